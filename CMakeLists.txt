@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(ibwarden VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "An InfiniBand subnet and QoS toolkit")
+
+option(IBWARDEN_TESTS "Build the tests and the tools that they and the benchmarks use" OFF)
+option(IBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(IBWARDEN_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Parts.cmake)
+include(GNUInstallDirs)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+ibwarden_add_subdirectories(src)
+enable_testing()
+add_subdirectory(tests)
+
+install(TARGETS ibwarden)

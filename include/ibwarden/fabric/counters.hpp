@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ibwarden/fabric/ids.hpp"
+
+namespace ibwarden {
+
+enum class Counter : std::uint8_t {
+  symbol_errors,
+  link_error_recoveries,
+  link_downed,
+  receive_errors,
+  remote_physical_errors,
+  switch_relay_errors,
+  transmit_discards,
+  transmit_constraint_errors,
+  receive_constraint_errors,
+  local_link_integrity_errors,
+  buffer_overrun_errors,
+  vl15_dropped,
+  transmit_wait,
+  transmit_data,  // in 4-byte words, whatever the link's width, as is the next
+  receive_data,
+  transmit_packets,
+  receive_packets,
+};
+
+inline constexpr unsigned kCounterCount = number(Counter::receive_packets) + 1;
+
+std::array<Counter, kCounterCount> all_counters();
+
+// As the specification and perfquery spell it, such as "SymbolErrorCounter".
+std::string_view name_of(Counter counter);
+
+// One reading of a port's counters. A counter that was not read has no value, never 0.
+class PortCounters {
+ public:
+  // Counters stop at their largest value, so a saturated one says only "at least this".
+  void set(Counter counter, std::uint64_t value, bool saturated = false) {
+    values_[number(counter)] = value;
+    known_ |= bit(counter);
+    saturated_ = saturated ? saturated_ | bit(counter) : saturated_ & ~bit(counter);
+  }
+  std::optional<std::uint64_t> get(Counter counter) const {
+    return (known_ & bit(counter)) != 0 ? std::optional(values_[number(counter)]) : std::nullopt;
+  }
+  bool saturated(Counter counter) const { return (saturated_ & bit(counter)) != 0; }
+
+  bool operator==(const PortCounters&) const = default;
+
+ private:
+  static std::uint32_t bit(Counter counter) { return 1U << number(counter); }
+
+  std::array<std::uint64_t, kCounterCount> values_{};
+  std::uint32_t known_ = 0;
+  std::uint32_t saturated_ = 0;
+};
+
+}  // namespace ibwarden

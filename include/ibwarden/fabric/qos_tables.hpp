@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ibwarden/fabric/ids.hpp"
+
+namespace ibwarden {
+
+// The lane of each service level, by SL.
+using SlToVl = std::array<VirtualLane, kServiceLevels>;
+
+struct ArbitrationEntry {
+  VirtualLane lane{};
+  std::uint8_t weight = 0;  // in units of 64 bytes
+
+  auto operator<=>(const ArbitrationEntry&) const = default;
+};
+
+using ArbitrationTable = std::vector<ArbitrationEntry>;
+
+// A switch maps by input port as well as output port. Other nodes have one map, with input 0.
+struct SlToVlReading {
+  PortNumber input{};
+  SlToVl lanes{};
+
+  bool operator==(const SlToVlReading&) const = default;
+};
+
+// The QoS tables that were read from one output port.
+struct PortQos {
+  std::vector<SlToVlReading> sl_to_vl;  // in order of input; only the pairs that were read
+  std::optional<ArbitrationTable> low;  // as long as the port's capacity
+  std::optional<ArbitrationTable> high;
+
+  bool operator==(const PortQos&) const = default;
+};
+
+}  // namespace ibwarden

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ibwarden/fabric/snapshot.hpp"
+#include "ibwarden/os/error.hpp"
+#include "ibwarden/text/json.hpp"
+
+// All text in a report is raw. Each output format escapes it in its own way.
+namespace ibwarden {
+
+enum class Severity : std::uint8_t { info, warning, error };
+enum class Verdict : std::uint8_t { pass, fail, inconclusive };
+
+std::string to_string(Severity severity);
+std::string to_string(Verdict verdict);
+
+// A catalogue entry. Each part lists its own in its rules.hpp.
+struct Rule {
+  std::string_view name;
+  Severity severity;
+  std::string_view meaning;  // in whole sentences, with the usual causes
+  std::string_view fix;      // in the imperative, lower case, with no full stop
+};
+
+struct PortPlace {
+  std::string node;
+  Guid guid{};
+  std::optional<PortNumber> port;  // absent for the whole node
+  bool far_end = false;            // of the cable whose near end is the place before this one
+  std::string note;                // what is particular to this place; of a cable, on its near end
+
+  bool operator==(const PortPlace&) const = default;
+};
+
+using Place = std::variant<PortPlace, FilePlace>;
+using Places = std::vector<Place>;
+
+PortPlace place_of(const Fabric& fabric, NodeId node);
+PortPlace place_of(const Fabric& fabric, PortRef port, std::string note = {});
+// Appends a port and, if it has a cable, the other end.
+void add_cable(Places& places, const Fabric& fabric, PortRef near_end, std::string note = {});
+
+// One cause, however many places it has.
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::warning;
+  std::string message;
+  std::string fix;
+  Places where;
+};
+
+struct Table {
+  std::string title;
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+struct Report {
+  std::vector<std::string> headlines;  // for people, as are the tables
+  std::vector<Table> tables;
+  text::Json::Object summary;  // for programs, as are the details
+  text::Json::Object details;  // further top-level members, such as "classes"
+  std::vector<Finding> findings;
+  std::vector<NotChecked> not_checked;
+  bool complete = true;
+  std::optional<Verdict> verdict;
+
+  // Starts from the rule's severity and fix; change them on the result to suit the case.
+  Finding& add(const Rule& rule, Places where, std::string message);
+
+  // 0, 1 or 3. An incomplete report gives 3; otherwise the verdict decides, or else the findings.
+  int exit_status() const;
+};
+
+}  // namespace ibwarden

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/counters.hpp"
+#include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/qos_tables.hpp"
+
+namespace ibwarden {
+
+// Something that was asked for and went unanswered. Any gap makes a snapshot incomplete.
+struct Gap {
+  std::string what;             // such as "NodeInfo of the neighbour"
+  std::string why;              // such as "no reply"
+  std::optional<PortRef> port;  // port 0 stands for the whole node
+  std::size_t line = 0;         // in the file that Origin names
+
+  bool operator==(const Gap&) const = default;
+};
+
+// Something that this source cannot hold, or this device does not offer. It is not a gap.
+struct NotChecked {
+  std::string what;
+  std::string why;
+
+  bool operator==(const NotChecked&) const = default;
+};
+
+struct Origin {
+  std::string source;      // "sweep", or the kind of dump, such as "ibnetdiscover"
+  std::string name;        // the device and port of a sweep, or the name of the dump
+  std::string taken_at;    // UTC, as in "2026-01-31T12:00:00Z"; empty for a dump
+  bool simulated = false;  // by ibsim, which stores only some of a port's settings
+  std::optional<PortRef> local_port;
+
+  bool operator==(const Origin&) const = default;
+};
+
+// The numbers are those of SMInfo.
+enum class ManagerState : std::uint8_t { not_active, discovering, standby, master };
+
+std::string to_string(ManagerState state);
+
+// A subnet manager, as it answered for itself.
+struct Manager {
+  PortRef port;
+  Guid guid{};
+  ManagerState state{};
+  std::uint8_t priority = 0;
+  std::uint32_t activity = 0;
+
+  bool operator==(const Manager&) const = default;
+};
+
+// A switch's output port for each destination, by LID.
+using ForwardingTable = std::vector<PortNumber>;
+inline constexpr PortNumber kNoRoute{255};
+
+// What is known of a fabric at one moment. An optional part is absent if nobody asked for it, or
+// the source cannot hold it. A port that is missing from a part is in `gaps` or `not_checked`.
+struct Snapshot {
+  Origin origin;
+  Fabric fabric;
+  std::optional<std::map<PortRef, PortCounters>> counters;
+  std::optional<std::map<PortRef, PortQos>> qos;
+  std::optional<std::map<NodeId, ForwardingTable>> forwarding;
+  std::optional<std::vector<Manager>> managers;
+  std::vector<Gap> gaps;
+  std::vector<NotChecked> not_checked;
+
+  bool complete() const { return gaps.empty(); }
+  bool operator==(const Snapshot&) const = default;
+};
+
+}  // namespace ibwarden

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ibwarden/fabric/report.hpp"
+#include "ibwarden/os/output.hpp"
+
+namespace ibwarden::report {
+
+struct TextStyle {
+  bool colour = false;
+  bool every_place = false;  // otherwise a finding shows its first few
+};
+
+// Headlines, tables, the findings worst first, what was not checked, and the outcome.
+void write_text(os::Output& out, const Report& report, TextStyle style = {});
+
+// The schema ibwarden.report/1.
+void write_json(os::Output& out, const Report& report);
+
+}  // namespace ibwarden::report

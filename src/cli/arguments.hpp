@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/os/error.hpp"
+
+namespace ibwarden::cli {
+
+// What the user gave, by Option::key(). A value that does not parse throws Error.
+class Arguments {
+ public:
+  void set(std::string_view key, std::vector<std::string> given, std::string_view default_value);
+
+  bool has(std::string_view key) const { return !all(key).empty(); }
+  const std::vector<std::string>& all(std::string_view key) const;
+
+  // Each gives the last value, or else the default, or else nothing.
+  std::optional<std::string> text(std::string_view key) const;
+  std::optional<std::uint64_t> number(std::string_view key, std::uint64_t least,
+                                      std::uint64_t most) const;
+  std::optional<std::chrono::nanoseconds> duration(std::string_view key) const;
+
+  // The error for a value that is not what the option wants, such as "a rate like 100Gbit".
+  Error invalid(std::string_view key, std::string_view wanted) const;
+
+ private:
+  struct Entry {
+    std::vector<std::string> given;
+    std::string default_value;
+  };
+
+  const Entry& entry(std::string_view key) const;
+
+  std::map<std::string, Entry, std::less<>> entries_;
+};
+
+}  // namespace ibwarden::cli

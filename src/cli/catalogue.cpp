@@ -1,0 +1,17 @@
+#include "catalogue.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/fabric/summary.hpp"
+
+namespace ibwarden::cli {
+
+std::vector<Rule> all_rules() {
+  std::vector<Rule> all;
+  const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
+  add(std::array{rules::scan_incomplete});
+  std::ranges::sort(all, {}, &Rule::name);
+  return all;
+}
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+// Commands are data, from which the parser, --help and the man pages are all made.
+namespace ibwarden::cli {
+
+class Arguments;
+
+struct Option {
+  // "-o,--output", "--yes", or a positional such as "POLICY". Arguments knows it by its last name.
+  std::string_view names;
+  // What the value is called, such as "FILE". Empty for a flag, and for a positional.
+  std::string_view value;
+  std::string_view help;
+  std::string_view default_value;
+  std::vector<std::string_view> choices;
+  bool required = false;
+  bool repeatable = false;  // as a positional, it takes all that is left
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_flag() const { return !is_positional() && value.empty(); }
+  std::string_view key() const { return names.substr(names.rfind(',') + 1); }
+};
+
+using Options = std::vector<Option>;
+
+inline Options combined(std::initializer_list<Options> groups) {
+  Options all;
+  for (const Options& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+struct Command {
+  std::string_view name;         // "audit", or "qos emit"
+  std::string_view summary;      // one line, in the imperative
+  std::string_view description;  // paragraphs, separated by a blank line
+  std::vector<std::string_view> examples;
+  Options options;
+  // Returns the exit status. Null for a group, such as "qos", which only holds other commands.
+  int (*run)(const Arguments&) = nullptr;
+};
+
+// Each group comes before its members.
+std::vector<Command> all_commands();
+
+}  // namespace ibwarden::cli

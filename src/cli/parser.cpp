@@ -1,0 +1,75 @@
+#include "parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+CLI::Option* declare(CLI::App& app, const Option& option) {
+  const std::string names(option.names);
+  if (option.is_flag()) return app.add_flag(names);
+  CLI::Option* declared = app.add_option(names);
+  if (!option.is_positional()) return declared->take_all();
+  return option.repeatable ? declared->expected(0, -1)->allow_extra_args() : declared;
+}
+
+Error unexpected(const Command& command, const std::string& word, const std::string& see_help) {
+  if (!word.starts_with('-')) return {"unexpected argument '" + word + "'", see_help};
+  std::vector<std::string> known;
+  for (const Option& option : command.options) {
+    if (!option.is_positional()) known.emplace_back(option.key());
+  }
+  // The value is left out, because it may be a key.
+  const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+  const auto meant = name.size() > 2 ? text::nearest(name, known) : std::nullopt;
+  return {"unknown option " + name, meant ? "did you mean " + *meant + "?" : see_help};
+}
+
+void check_values(const Option& option, const Arguments& arguments, const std::string& see_help) {
+  const std::string key(option.key());
+  if (option.required && !arguments.has(key)) throw Error(key + " is required", see_help);
+  const std::vector<std::string> choices(option.choices.begin(), option.choices.end());
+  if (choices.empty() || !arguments.has(key)) return;
+  if (std::ranges::find(choices, *arguments.text(key)) == choices.end()) {
+    throw arguments.invalid(key, text::listed(choices, "or"));
+  }
+}
+
+}  // namespace
+
+Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
+  const std::string see_help = "see 'ibwarden " + std::string(command.name) + " --help'";
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::vector<CLI::Option*> declared;
+  declared.reserve(command.options.size());
+  for (const Option& option : command.options) declared.push_back(declare(app, option));
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what(), see_help);
+  }
+  for (const std::string& word : app.remaining()) {
+    if (word != "--") throw unexpected(command, word, see_help);
+  }
+
+  Arguments arguments;
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    const Option& option = command.options[i];
+    std::vector<std::string> given = declared[i]->results();
+    // "--yes=no" must never count as "--yes".
+    if (option.is_flag() && std::ranges::count(given, "true") != std::ssize(given)) {
+      throw Error(std::string(option.key()) + " takes no value", see_help);
+    }
+    arguments.set(option.key(), std::move(given), option.default_value);
+    check_values(option, arguments, see_help);
+  }
+  return arguments;
+}
+
+}  // namespace ibwarden::cli

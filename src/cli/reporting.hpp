@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "arguments.hpp"
+#include "command.hpp"
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::cli {
+
+// --format and --all.
+Options report_options();
+
+// Prints the report as those options ask, and returns its exit status.
+int print_report(const Arguments& arguments, const Report& report);
+
+// One escaped line on standard error.
+void log(std::string_view line);
+
+}  // namespace ibwarden::cli

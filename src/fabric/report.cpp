@@ -1,0 +1,48 @@
+#include "ibwarden/fabric/report.hpp"
+
+#include <algorithm>
+
+namespace ibwarden {
+
+std::string to_string(Severity severity) {
+  return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "info";
+}
+
+std::string to_string(Verdict verdict) {
+  return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "inconclusive";
+}
+
+PortPlace place_of(const Fabric& fabric, NodeId node) {
+  return {fabric.node(node).name(), fabric.node(node).guid};
+}
+
+PortPlace place_of(const Fabric& fabric, PortRef port, std::string note) {
+  PortPlace place = place_of(fabric, port.node);
+  place.port = port.port;
+  place.note = std::move(note);
+  return place;
+}
+
+void add_cable(Places& places, const Fabric& fabric, PortRef near_end, std::string note) {
+  places.emplace_back(place_of(fabric, near_end, std::move(note)));
+  if (const auto peer = fabric.port(near_end).peer) {
+    PortPlace other = place_of(fabric, *peer);
+    other.far_end = true;
+    places.emplace_back(std::move(other));
+  }
+}
+
+Finding& Report::add(const Rule& rule, Places where, std::string message) {
+  findings.push_back({std::string(rule.name), rule.severity, std::move(message),
+                      std::string(rule.fix), std::move(where)});
+  return findings.back();
+}
+
+int Report::exit_status() const {
+  if (!complete || verdict == Verdict::inconclusive) return 3;
+  if (verdict) return verdict == Verdict::pass ? 0 : 1;
+  const auto serious = [](const Finding& finding) { return finding.severity != Severity::info; };
+  return std::ranges::any_of(findings, serious) ? 1 : 0;
+}
+
+}  // namespace ibwarden

@@ -1,0 +1,2 @@
+find_package(ZLIB REQUIRED)
+ibwarden_part(os LIBRARIES ZLIB::ZLIB)

@@ -1,0 +1,53 @@
+#include "ibwarden/os/signals.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "ibwarden/os/clock.hpp"
+
+namespace ibwarden::os {
+namespace {
+
+std::atomic<int> caught{0};
+
+void remember_signal(int signal) { caught = signal; }
+
+}  // namespace
+
+void catch_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action = {};
+    sigaction(signal, nullptr, &action);
+    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // under nohup
+    action.sa_handler = remember_signal;
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(signal, &action, nullptr);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+int caught_signal() { return caught; }
+
+void throw_if_interrupted() {
+  if (caught != 0) throw Interrupted();
+}
+
+void sleep_for(std::chrono::nanoseconds duration) {
+  constexpr std::chrono::nanoseconds kSlice = std::chrono::milliseconds(20);
+  const auto end = Clock::now() + duration;
+  for (auto now = Clock::now(); now < end; now = Clock::now()) {
+    throw_if_interrupted();
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(end - now, kSlice));
+  }
+  throw_if_interrupted();
+}
+
+InterruptionDeferred::InterruptionDeferred() : hidden_(caught.exchange(0)) {}
+
+InterruptionDeferred::~InterruptionDeferred() {
+  if (hidden_ != 0) caught = hidden_;
+}
+
+}  // namespace ibwarden::os

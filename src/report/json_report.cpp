@@ -1,0 +1,60 @@
+#include "ibwarden/report/render.hpp"
+#include "ibwarden/text/json_writer.hpp"
+#include "order.hpp"
+
+namespace ibwarden::report {
+namespace {
+
+using text::Json;
+
+Json to_json(const FilePlace& place) {
+  Json::Object object = {{"file", place.file}};
+  if (place.line != 0) object.emplace_back("line", place.line);
+  if (place.column != 0) object.emplace_back("column", place.column);
+  return object;
+}
+
+Json to_json(const PortPlace& place) {
+  Json::Object object = {{"node", place.node}, {"guid", to_string(place.guid)}};
+  if (place.port) object.emplace_back("port", number(*place.port));
+  if (place.far_end) object.emplace_back("far_end", true);
+  if (!place.note.empty()) object.emplace_back("note", place.note);
+  return object;
+}
+
+void write_json_finding(text::JsonWriter& json, const Finding& finding) {
+  json.begin_object();
+  json.members({{"rule", finding.rule},
+                {"severity", to_string(finding.severity)},
+                {"message", finding.message},
+                {"fix", finding.fix}});
+  json.key("where").begin_array();
+  for (const Place& place : finding.where) {
+    json.value(std::visit([](const auto& held) { return to_json(held); }, place));
+  }
+  json.end_array();
+  json.end_object();
+}
+
+}  // namespace
+
+void write_json(os::Output& out, const Report& report) {
+  text::JsonWriter json(out, 4);
+  json.begin_object();
+  json.members({{"schema", "ibwarden.report/1"}, {"complete", report.complete}});
+  if (report.verdict) json.key("verdict").value(to_string(*report.verdict));
+  json.key("summary").value(report.summary);
+  json.key("findings").begin_array();
+  for (const Finding* finding : worst_first(report)) write_json_finding(json, *finding);
+  json.end_array();
+  json.key("not_checked").begin_array();
+  for (const auto& [what, why] : report.not_checked) {
+    json.value(Json::Object{{"what", what}, {"why", why}});
+  }
+  json.end_array();
+  json.members(report.details);
+  json.end_object();
+  out.write("\n");
+}
+
+}  // namespace ibwarden::report

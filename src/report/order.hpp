@@ -1,0 +1,19 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::report {
+
+// Within a severity, the checks' own order stands.
+inline std::vector<const Finding*> worst_first(const Report& report) {
+  std::vector<const Finding*> ordered;
+  ordered.reserve(report.findings.size());
+  for (const Finding& finding : report.findings) ordered.push_back(&finding);
+  std::ranges::stable_sort(ordered, std::greater(), &Finding::severity);
+  return ordered;
+}
+
+}  // namespace ibwarden::report

@@ -1,0 +1,1 @@
+"""Rigs that the integration tests and the benchmarks share."""

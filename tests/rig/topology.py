@@ -1,0 +1,87 @@
+"""Makes fat trees in ibnetdiscover's format, which ibsim boots."""
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Device:
+    name: str
+    guid: int
+    ports: int
+    cables: dict[int, tuple[str, int, str]] = field(default_factory=dict)
+
+    @property
+    def is_switch(self) -> bool:
+        return self.ports > 1
+
+    @property
+    def id(self) -> str:
+        """Its name at ibsim's console."""
+        return f"{'S' if self.is_switch else 'H'}-{self.guid:016x}"
+
+    def port_text(self, port: int) -> str:
+        return f"[{port}]" if self.is_switch else f"[{port}]({self.guid + port:x})"
+
+
+class Topology:
+    """Ports are named as in "leaf001/5". The first host is where clients attach."""
+
+    def __init__(self) -> None:
+        self.devices: dict[str, Device] = {}
+
+    def __getitem__(self, name: str) -> Device:
+        return self.devices[name]
+
+    def add(self, name: str, ports: int = 1) -> str:
+        self.devices[name] = Device(name, 0x0002C90000000000 + 16 * (len(self.devices) + 1), ports)
+        return name
+
+    def cable(self, a: str, a_port: int, b: str, b_port: int, rate: str = "4xEDR") -> None:
+        self[a].cables[a_port] = (b, b_port, rate)
+        self[b].cables[b_port] = (a, a_port, rate)
+
+    def slow(self, end: str, rate: str) -> "Topology":
+        name, port = end.rsplit("/", 1)
+        peer, peer_port, _ = self[name].cables[int(port)]
+        self.cable(name, int(port), peer, peer_port, rate)
+        return self
+
+    def write(self, path: Path) -> Path:
+        hosts_first = sorted(self.devices.values(), key=lambda device: device.is_switch)
+        path.write_text("\n".join(self._block(device) for device in hosts_first))
+        return path
+
+    def _block(self, device: Device) -> str:
+        text = f"vendid=0x2c9\ndevid={0xD2F0 if device.is_switch else 0x101B:#x}\n"
+        text += f"sysimgguid={device.guid:#x}\n"
+        title = f'{device.ports} "{device.id}"\t\t# "{device.name}"'
+        if device.is_switch:
+            text += f"switchguid={device.guid:#x}({device.guid:x})\n"
+            text += f"Switch\t{title} enhanced port 0 lid 0 lmc 0\n"
+        else:
+            text += f"caguid={device.guid:#x}\nCa\t{title}\n"
+        for port, (name, peer_port, rate) in sorted(device.cables.items()):
+            own = "" if device.is_switch else "lid 0 lmc 0 "
+            far = f'"{self[name].id}"{self[name].port_text(peer_port)}'
+            text += f'{device.port_text(port)}\t{far}\t\t# {own}"{name}" lid 0 {rate}\n'
+        return text
+
+
+def fat_tree(radix: int, levels: int = 2, pods: int = 0) -> Topology:
+    """Non-blocking: radix^2/2 hosts on two levels, or pods * radix^2/4 on three."""
+    tree, half = Topology(), radix // 2
+    pods = (pods or radix) if levels == 3 else 1
+    leaves = half if levels == 3 else radix
+    for core in range(half * half if levels == 3 else 0):
+        tree.add(f"core{core + 1:03}", radix)
+    for pod in range(pods):
+        spines = [tree.add(f"spine{pod * half + i + 1:03}", radix) for i in range(half)]
+        for core in range(half * half if levels == 3 else 0):
+            tree.cable(spines[core // half], half + core % half + 1, f"core{core + 1:03}", pod + 1)
+        for slot in range(leaves):
+            index = pod * leaves + slot
+            leaf = tree.add(f"leaf{index + 1:03}", radix)
+            for i in range(half):
+                tree.cable(leaf, i + 1, tree.add(f"node{index * half + i + 1:05} mlx5_0"), 1)
+                tree.cable(leaf, half + i + 1, spines[i], slot + 1)
+    return tree
