@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ibwarden/qos/opensm/options.hpp"
+#include "ibwarden/qos/opensm/partitions.hpp"
+#include "ibwarden/qos/opensm/policy_file.hpp"
+
+namespace ibwarden::qos::opensm {
+
+// A file's name, for messages, and its bytes as they are on disk.
+struct File {
+  std::string name;
+  std::string bytes;
+};
+
+struct Files {
+  File options;
+  std::optional<File> policy;  // absent if there is no such file, as is the next
+  std::optional<File> partitions;
+  Surprises surprises;  // about finding them
+};
+
+// For a copy of a site's files, whose opensm.conf names paths on another machine.
+struct FileOverrides {
+  std::optional<std::string> policy;
+  std::optional<std::string> partitions;
+};
+
+// Reads opensm.conf and the files that it names. Throws Error if opensm.conf or an override is
+// missing, or if a file is unreadable or larger than 16 MiB.
+Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {});
+
+// All that decides what OpenSM does about QoS.
+struct Config {
+  Options options;
+  std::optional<PolicyFile> policy;  // parsed even while QoS is off, when OpenSM never opens it
+  Partitions partitions;
+  Surprises surprises;  // of all the files
+
+  // Null if QoS is off, or there is no policy file, or OpenSM discards it.
+  const PolicyFile* policy_in_force() const;
+};
+
+Config parse_config(const Files& files);
+
+inline Config read_config(const std::string& opensm_conf, const FileOverrides& overrides = {}) {
+  return parse_config(read_files(opensm_conf, overrides));
+}
+
+}  // namespace ibwarden::qos::opensm

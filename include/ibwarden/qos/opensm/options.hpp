@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/fabric/qos_tables.hpp"
+#include "ibwarden/qos/opensm/surprise.hpp"
+
+// opensm.conf.
+namespace ibwarden::qos::opensm {
+
+// OpenSM has one set of tables for each of these, and none for a single port.
+enum class PortKind : std::uint8_t { adapter, switch_external, switch_management, router };
+
+inline constexpr std::array kPortKinds = {PortKind::adapter, PortKind::switch_external,
+                                          PortKind::switch_management, PortKind::router};
+
+// "qos_ca_", "qos_swe_", "qos_sw0_", "qos_rtr_".
+std::string_view key_prefix(PortKind kind);
+// "adapter ports", "switch ports", "switch management ports", "router ports".
+std::string to_string(PortKind kind);
+
+// As parsed, before a port's lanes fold them or its capacity cuts them.
+struct TableSet {
+  Setting<SlToVl> sl_to_vl;
+  Setting<ArbitrationTable> high;  // the entries that were written, 64 at most
+  Setting<ArbitrationTable> low;
+  Setting<std::uint8_t> high_limit;
+};
+
+// A line that has a key, known or not. Its value may be a secret, such as m_key's.
+struct OptionLine {
+  std::string key;
+  std::string value;
+  std::size_t line = 0;
+};
+
+// Numbers are as OpenSM holds them: a port keeps only as many bits as its field has.
+struct Options {
+  std::string file;
+  Setting<bool> qos;
+  std::array<TableSet, kPortKinds.size()> table_sets;  // after falling back to qos_* and defaults
+  Setting<std::uint8_t> max_op_vls;                    // a code: see data_vls_of_code()
+  Setting<std::uint8_t> head_of_queue_lifetime;
+  Setting<std::uint8_t> leaf_head_of_queue_lifetime;
+  Setting<std::uint8_t> vl_stall_count;
+  Setting<std::uint8_t> leaf_vl_stall_count;
+  Setting<std::uint8_t> packet_life_time;
+  Setting<std::uint8_t> subnet_timeout;
+  Setting<std::uint8_t> local_phy_errors_threshold;
+  Setting<std::uint8_t> overrun_errors_threshold;
+  Setting<std::uint8_t> sm_sl;
+  Setting<std::uint8_t> nue_max_num_vls;
+  Setting<bool> allow_both_pkeys;
+  Setting<bool> use_optimized_slvl;
+  Setting<bool> congestion_control;
+  Setting<std::string> routing_engine;  // this and the next are empty for "(null)"
+  Setting<std::string> qos_policy_file;
+  Setting<std::string> partition_config_file;
+
+  std::vector<OptionLine> lines;
+  // Lines with which NVIDIA's OpenSM would program other tables or lanes than are modelled here.
+  std::vector<OptionLine> vendor_qos;
+  Surprises surprises;
+
+  const TableSet& tables(PortKind kind) const { return table_sets.at(number(kind)); }
+  // The last line with this key, or null.
+  const OptionLine* find(std::string_view key) const;
+};
+
+// `bytes` are the file's own, undecoded. Empty bytes give the defaults. Never throws.
+Options parse_options(const std::string& file, std::string_view bytes);
+
+inline constexpr std::string_view kDefaultPolicyFile = "/etc/opensm/qos-policy.conf";
+inline constexpr std::string_view kDefaultPartitionFile = "/etc/opensm/partitions.conf";
+
+// qos_sl2vl, qos_ca_max_vls and the like, with NVIDIA's qos_sw2sw_*.
+bool is_table_key(std::string_view key);
+// Whether a running OpenSM ignores a change to this key.
+bool needs_restart(std::string_view key);
+
+// Codes 1 to 5 are 1, 2, 4, 8 and 15 data VLs. Higher codes are 15, and 0 is 0.
+unsigned data_vls_of_code(unsigned code);
+// The lowest code that gives at least this many.
+unsigned code_of_data_vls(unsigned data_vls);
+
+// An engine in `routing_engine` that chooses paths' SLs itself, to avoid deadlock.
+struct SlOwner {
+  std::string engine;
+  bool rewrites_tables = false;
+};
+
+std::optional<SlOwner> sl_owner(const Options& options);
+
+// As opensm.conf spells them: "0,1,2,..." and "0:64,1:192".
+std::string spelled(const SlToVl& lanes);
+std::string spelled(const ArbitrationTable& table);
+
+}  // namespace ibwarden::qos::opensm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/fabric/node.hpp"
+#include "ibwarden/qos/opensm/surprise.hpp"
+
+// partitions.conf.
+namespace ibwarden::qos::opensm {
+
+inline constexpr std::uint16_t kDefaultPkey = 0x7fff;
+// The top bit of a P_Key only tells a full member from a limited one.
+constexpr std::uint16_t base_pkey(std::uint64_t pkey) { return pkey & kDefaultPkey; }
+
+// One item of a partition's member list. Of those that cover a port, the last decides.
+struct Grant {
+  enum class Who : std::uint8_t { all, node_type, manager, port };
+
+  Who who = Who::all;
+  NodeType node_type{};
+  Guid port{};
+  bool full = false;
+};
+
+struct Partition {
+  std::string name;
+  std::uint16_t pkey = 0;  // without the membership bit
+  ServiceLevel sl{};       // SL0 while QoS is off, whatever the file says
+  ServiceLevel written_sl{};
+  bool ipoib = false;
+  // Of its multicast groups, IPoIB's broadcast group included. No policy overrides them.
+  std::vector<ServiceLevel> multicast_sls;
+  std::vector<Grant> grants;
+  FilePlace where;  // its last definition; line 0 for a default partition that has none
+};
+
+struct Partitions {
+  std::vector<Partition> all;  // the default one first
+  // After any error OpenSM drops the file, and makes every port a full member of the default.
+  std::optional<Problem> rejection;
+  Surprises surprises;
+
+  const Partition* find(std::uint16_t pkey) const;
+  const Partition* find(std::string_view name) const;
+};
+
+// Without `bytes`, there is no such file. Never throws.
+Partitions parse_partitions(const std::string& file, std::optional<std::string_view> bytes,
+                            bool qos);
+
+}  // namespace ibwarden::qos::opensm

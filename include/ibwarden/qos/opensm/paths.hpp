@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/path_record.hpp"
+#include "ibwarden/qos/opensm/config.hpp"
+
+// From OpenSM's files and a PathRecord query, to the SL that the SA answers with.
+namespace ibwarden::qos::opensm {
+
+struct PathPrediction {
+  std::optional<ServiceLevel> sl;   // nothing if the SA finds no path
+  std::string refusal;              // why it finds none
+  const MatchRule* rule = nullptr;  // the rule that matched, if one did
+  FilePlace decided_by;             // the rule, default level or partition
+  // False if the files alone do not decide it, as under a routing engine that owns the SLs.
+  bool certain = true;
+};
+
+// It refers to the configuration and the fabric, which must outlive it.
+class PathModel {
+ public:
+  // `manager` is the master's port, which the files call SELF.
+  PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager);
+
+  // Why OpenSM discards the policy file on this fabric.
+  const std::optional<Problem>& rejection() const { return rejection_; }
+  // Null if none is in force on this fabric.
+  const PolicyFile* policy() const { return rejection_ ? nullptr : config_.policy_in_force(); }
+
+  PathPrediction predict(const PathQuery& query) const;
+
+  // The ports that a path can end at: cabled adapters' and routers', and each switch's port 0.
+  const std::vector<PortRef>& endpoints() const { return endpoints_; }
+  bool in_group(std::size_t group, PortRef port) const;
+  // Whether the port is a full member; nothing if it is no member.
+  std::optional<bool> membership(const Partition& partition, PortRef port) const;
+  bool share(const Partition& partition, PortRef a, PortRef b) const;
+
+ private:
+  std::vector<bool> members_of(const PortGroup& group);
+  void check_ipoib_rules();
+  bool matches(const MatchRule& rule, const PathQuery& query) const;
+  std::vector<const Partition*> usable_partitions(const PathQuery& query, const Level* level) const;
+  bool drops(const PathQuery& query, ServiceLevel sl) const;
+  std::size_t index_of(PortRef port) const;
+
+  const Config& config_;
+  const Fabric& fabric_;
+  std::optional<PortRef> manager_;
+  std::vector<PortRef> endpoints_;
+  std::vector<std::vector<bool>> groups_;  // by group, then by endpoint
+  std::optional<Problem> rejection_;
+};
+
+}  // namespace ibwarden::qos::opensm
