@@ -1,0 +1,15 @@
+# A GPU training cluster, on four lanes: all that the newest adapters are reported to have.
+version: 1
+classes:
+  # Cluster management and health checks: little traffic, which must never queue behind the rest.
+  - {name: management, sl: 3, priority: high, max_latency: 10us, dscp: 48}
+  # NCCL never asks the subnet manager. Jobs enter this class by loading gpu.env.
+  - {name: gpu,        sl: 1, share: 60%, dscp: 26, match: [nccl]}
+  - {name: storage,    sl: 2, share: 30%, dscp: 18, match: [nvme-of], workload: nvme-of}
+  # Backups, and whatever else is not classified.
+  - {name: backup,     sl: 0, share: 10%, dscp: 0,  default: true}
+fabric:
+  data_vls: 4
+  mtu: 4096
+credits:
+  head_of_queue_lifetime: 1s

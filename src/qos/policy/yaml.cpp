@@ -1,0 +1,159 @@
+#include "policy/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/mark.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::qos::yaml {
+namespace {
+
+constexpr std::size_t kDeepest = 16;
+constexpr std::size_t kMostValues = 50'000;
+constexpr std::size_t kMostTextBytes = 1 << 20;
+constexpr std::size_t kMostBlankProblems = 20;
+
+FilePlace place_at(const std::string& file, const YAML::Mark& mark) {
+  if (mark.is_null()) return {file};
+  return {file, static_cast<std::size_t>(mark.line) + 1, static_cast<std::size_t>(mark.column) + 1};
+}
+
+// Builds the tree from the parser's events, so that a limit stops the work as it is passed.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(std::string file) : file_(std::move(file)) {}
+
+  Value take() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!open_.empty() || anchor != 0) close(start(Value::Kind::nothing, mark), anchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                const std::string& scalar) override {
+    Value value = start(Value::Kind::scalar, mark);
+    value.text = scalar;
+    close(std::move(value), anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchored_.find(anchor);
+    if (found == anchored_.end()) {
+      throw Error(place_at(file_, mark), "this alias is inside its own anchor", "write it out");
+    }
+    charge(found->second, open_.size(), mark);
+    close(found->second, 0);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open_.emplace_back(start(Value::Kind::list, mark), anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open_.emplace_back(start(Value::Kind::map, mark), anchor);
+  }
+  void OnSequenceEnd() override { OnMapEnd(); }
+  void OnMapEnd() override {
+    auto [value, anchor] = std::move(open_.back());
+    open_.pop_back();
+    close(std::move(value), anchor);
+  }
+
+ private:
+  Value start(Value::Kind kind, const YAML::Mark& mark) {
+    const FilePlace place = place_at("", mark);
+    if (open_.empty() && root_.kind != Value::Kind::nothing) {
+      throw Error(place_at(file_, mark), "a second YAML document starts here",
+                  "keep one policy to a file; put '#' before a title, and indent the keys alike");
+    }
+    Value value{.kind = kind, .line = place.line, .column = place.column};
+    charge(value, open_.size(), mark);
+    return value;
+  }
+
+  void close(Value value, YAML::anchor_t anchor) {
+    if (anchor != 0) anchored_[anchor] = value;
+    if (open_.empty()) {
+      root_ = std::move(value);
+    } else {
+      open_.back().first.items.push_back(std::move(value));
+    }
+  }
+
+  void charge(const Value& value, std::size_t depth, const YAML::Mark& mark) {
+    if (depth > kDeepest) {
+      throw Error(place_at(file_, mark), fmt::format("this is nested more than {} deep", kDeepest),
+                  "check that this is a policy");
+    }
+    text_bytes_ += value.text.size();
+    if (++values_ > kMostValues || text_bytes_ > kMostTextBytes) {
+      throw Error(place_at(file_, mark),
+                  fmt::format("with its aliases expanded, the file has over {} values or 1 MiB",
+                              text::with_commas(kMostValues)),
+                  "use fewer aliases, and ranges for runs of GUIDs");
+    }
+    for (const Value& item : value.items) charge(item, depth + 1, mark);
+  }
+
+  std::string file_;
+  Value root_;
+  std::vector<std::pair<Value, YAML::anchor_t>> open_;
+  std::map<YAML::anchor_t, Value> anchored_;
+  std::size_t values_ = 0;
+  std::size_t text_bytes_ = 0;
+};
+
+// yaml-cpp blames something else for these, or reads another structure than the one on screen.
+void refuse_odd_blanks(const std::string& file, std::string_view content) {
+  std::vector<Problem> problems;
+  std::size_t number = 0;
+  for (const std::string_view whole : text::split(content, '\n')) {
+    ++number;
+    if (whole.find('\0') != std::string_view::npos) {
+      throw Error({file, number}, "this is not a text file", "name a YAML policy");
+    }
+    const std::string_view line = whole.substr(0, whole.find('#'));
+    if (text::trim(line).empty() || problems.size() == kMostBlankProblems) continue;
+    if (const auto tab = line.find('\t'); tab < line.find_first_not_of(" \t")) {
+      problems.push_back({{file, number, tab + 1},
+                          "a tab indents this line, which YAML forbids",
+                          "indent with spaces"});
+    } else if (const auto blank = line.find("\u00a0"); blank != std::string_view::npos) {
+      problems.push_back({{file, number, blank + 1},
+                          "this is a no-break space, as pasted from a web page",
+                          "type an ordinary space"});
+    }
+  }
+  if (!problems.empty()) throw Error(std::move(problems));
+}
+
+}  // namespace
+
+Value parse(const std::string& file, std::string content) {
+  refuse_odd_blanks(file, content);
+  std::ranges::replace(content, '\t', ' ');
+  std::istringstream stream(content);
+  TreeBuilder builder(file);
+  try {
+    YAML::Parser parser(stream);
+    // On a stray comma the parser gives empty documents for ever.
+    for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
+      if (documents == 8)
+        throw Error({file}, "this is not one YAML document", "look for a stray ','");
+    }
+  } catch (const YAML::Exception& error) {
+    throw Error(place_at(file, error.mark), "this is not valid YAML: " + error.msg,
+                "check the indentation, brackets and colons here and on the line before, and put "
+                "'#' before a title");
+  }
+  return builder.take();
+}
+
+}  // namespace ibwarden::qos::yaml
