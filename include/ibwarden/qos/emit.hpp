@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/qos/compiler.hpp"
+#include "ibwarden/qos/opensm/config.hpp"
+
+// From a policy to the texts of OpenSM's files. Nothing here touches the disk.
+namespace ibwarden::qos {
+
+struct EmitOptions {
+  // Where the files will be. It must be absolute if OpenSM is to load them.
+  std::string folder;
+  // A site's files, to merge into.
+  std::optional<opensm::Files> base;
+  // Without one, the policy's `fabric:` section describes the ports. The result refers to it.
+  const Snapshot* snapshot = nullptr;
+};
+
+struct Emitted {
+  // Ready for opensm::parse_config(). `options` is FOLDER/opensm.conf. `policy` is named by the
+  // path in it, which is the base's if that has one. `partitions` is the base's, unchanged.
+  opensm::Files files;
+  std::vector<opensm::File> environments;  // FOLDER/CLASS.env, one for each class
+  Target target;
+  Compiled compiled;
+
+  // What each line came from, in the policy or the base; by line, from the first.
+  std::vector<FilePlace> option_origins;
+  std::vector<FilePlace> policy_origins;
+  // A place in another file comes back unchanged.
+  FilePlace origin_of(const FilePlace& place) const;
+};
+
+// Throws Error rather than make files that would harm the fabric: with more classes than lanes,
+// under a routing engine that owns the SLs, or with no weight for SL0, the manager's SL or a
+// partition's.
+Emitted emit(const Policy& policy, const EmitOptions& options);
+
+// The same files with no refusal, to be judged but not installed.
+Emitted draft(const Policy& policy, const EmitOptions& options);
+
+// The settings of an opensm.conf of the site's own that would be lost if `emitted` replaced it.
+std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted);
+
+}  // namespace ibwarden::qos

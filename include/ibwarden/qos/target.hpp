@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/snapshot.hpp"
+#include "ibwarden/qos/opensm/ports.hpp"
+#include "ibwarden/qos/policy.hpp"
+
+namespace ibwarden::qos {
+
+// Ports that OpenSM would program alike.
+struct PortProfile {
+  opensm::PortFacts facts;
+  std::vector<PortRef> ports;  // empty if the profile is assumed
+
+  // A switch's own port carries only management traffic, so it limits no class.
+  bool carries_data() const { return facts.kind != opensm::PortKind::switch_management; }
+};
+
+// The fabric that files are compiled for, or judged against.
+struct Target {
+  std::vector<PortProfile> profiles;
+  unsigned data_vls = 8;             // the fewest of any port, as is the next
+  unsigned arbitration_entries = 8;  // in either table
+  unsigned mtu = 4096;               // the largest, since it is the hardest on weights
+  double link_rate = 100e9;          // the commonest, in bits a second
+  bool lanes_assumed = true;
+  bool rate_assumed = true;
+  std::vector<NotChecked> assumptions;
+  const Snapshot* snapshot = nullptr;
+};
+
+// What a snapshot knows wins over what is stated, and the rest is assumed. `lane_limit` is what
+// max_op_vls will allow; if that is not known, ports are taken to keep the lanes that they run.
+Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
+                       std::optional<unsigned> lane_limit);
+
+// "4 data lanes, 8 arbitration entries, MTU 4096".
+std::string to_string(const Target& target);
+
+}  // namespace ibwarden::qos

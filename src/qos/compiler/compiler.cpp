@@ -1,0 +1,131 @@
+#include "ibwarden/qos/compiler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::qos {
+namespace {
+
+// 128 KiB: a burst of small messages passes whole, and a flood still leaves the others 3% or more.
+constexpr std::uint8_t kCompiledHighLimit = 32;
+constexpr std::uint8_t kOnePacketWeight = 64;
+
+// The fewest lanes on which the classes stay apart, so that the tables suit the smallest ports.
+unsigned lanes_needed(const Policy& policy) {
+  for (const unsigned count : {1U, 2U, 4U, 8U}) {
+    Lanes taken;
+    std::size_t unpinned = 0;
+    for (const TrafficClass& traffic : policy.classes) {
+      if (!traffic.pinned_lane) ++unpinned;
+      if (traffic.pinned_lane) taken.set(number(opensm::folded(*traffic.pinned_lane, count)));
+    }
+    if (policy.classes.size() <= count && taken.count() + unpinned == policy.classes.size()) {
+      return count;
+    }
+  }
+  return 15;
+}
+
+// By class. A lane with the number of the SL is easiest to recognise, so that is tried first.
+std::vector<VirtualLane> assign_lanes(const Policy& policy, unsigned count) {
+  std::vector<std::optional<VirtualLane>> chosen(policy.classes.size());
+  Lanes taken;
+  const auto offer = [&](auto lane_for) {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const unsigned lane = lane_for(policy.classes[i]);
+      if (chosen[i] || lane >= count || taken[lane]) continue;
+      chosen[i] = VirtualLane(lane);
+      taken.set(lane);
+    }
+  };
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    chosen[i] = policy.classes[i].pinned_lane;
+    if (chosen[i]) taken.set(number(opensm::folded(*chosen[i], count)));
+  }
+  offer([](const TrafficClass& traffic) { return number(traffic.sl); });
+  offer([&](const TrafficClass& traffic) { return traffic.is_default ? 0 : count; });
+  for (unsigned lane = 0; lane < count; ++lane) offer([&](const TrafficClass&) { return lane; });
+  std::vector<VirtualLane> lanes;
+  lanes.reserve(chosen.size());
+  for (const auto& lane : chosen) lanes.push_back(lane.value_or(VirtualLane{0}));
+  return lanes;
+}
+
+// Merging the smallest shares gives up the least; high-priority classes have no share to lose.
+std::string suggest_merges(const Policy& policy, std::size_t excess) {
+  std::vector<const TrafficClass*> high;
+  std::vector<const TrafficClass*> low;
+  for (const TrafficClass& one : policy.classes) (one.high_priority ? high : low).push_back(&one);
+  std::ranges::stable_sort(low, {}, &TrafficClass::share);
+  if (high.size() + low.size() - excess == 1) return "merge them all";
+  std::vector<std::string> merges;
+  for (const auto* group : {&high, &low}) {
+    const std::size_t count = std::min(group->size(), excess + 1);
+    if (count < 2) continue;
+    std::vector<std::string> names;
+    names.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) names.push_back("'" + group->at(i)->name + "'");
+    merges.push_back(fmt::format("merge {} ({})", text::listed(names),
+                                 group == &high ? "all of high priority" : "the smallest shares"));
+    excess -= count - 1;
+  }
+  return text::join(merges, ", and ");
+}
+
+Problem lack_of_lanes(const Policy& policy, const Target& target) {
+  const bool is_limited = std::ranges::all_of(target.profiles, [&](const PortProfile& profile) {
+    return !profile.carries_data() || profile.facts.link_vls > target.data_vls;
+  });
+  std::string remedy = suggest_merges(policy, policy.classes.size() - target.data_vls);
+  const char* limiter = "the smallest port has only";
+  if (is_limited) {
+    limiter = "max_op_vls allows only";
+    remedy += ", or raise 'operational_vls' under 'credits', which bounces every host link";
+  } else if (target.lanes_assumed) {
+    limiter = "ports are assumed to have";
+    remedy += ", or give the real number as 'data_vls' under 'fabric'";
+  }
+  return {policy.classes.at(target.data_vls).place,
+          fmt::format("{} classes need a lane each, and {} {}", policy.classes.size(), limiter,
+                      text::counted(target.data_vls, "data lane")),
+          remedy};
+}
+
+}  // namespace
+
+Compiled compile(const Policy& policy, const Target& target) {
+  const std::vector<VirtualLane> lanes =
+      assign_lanes(policy, std::min(lanes_needed(policy), target.data_vls));
+  Compiled compiled{.arbiter = {.mtu = target.mtu}};
+  if (policy.classes.size() > target.data_vls) {
+    compiled.lack_of_lanes = lack_of_lanes(policy, target);
+  }
+  compiled.sl_to_vl.fill(lanes.at(&policy.default_class() - policy.classes.data()));
+  std::vector<LaneShare> wanted;
+  double total = 0;
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
+    const TrafficClass& traffic = policy.classes[i];
+    compiled.sl_to_vl.at(number(traffic.sl)) = lanes[i];
+    if (lanes[i] == kManagementLane) continue;
+    if (traffic.high_priority) {
+      compiled.arbiter.high.push_back({lanes[i], kOnePacketWeight});
+      compiled.arbiter.high_limit = kCompiledHighLimit;
+      continue;
+    }
+    auto lane = std::ranges::find(wanted, lanes[i], &LaneShare::lane);
+    if (lane == wanted.end()) lane = wanted.insert(lane, {lanes[i], 0});
+    // Under raw tables a class may have no share, and its lane needs weight all the same.
+    lane->share += traffic.share.value_or(kShareTolerance);
+    total += traffic.share.value_or(kShareTolerance);
+  }
+  for (LaneShare& lane : wanted) lane.share /= total;
+  if (!wanted.empty()) {
+    compiled.arbiter.low = fit_weights(wanted, target.arbitration_entries, target.mtu);
+  }
+  return compiled;
+}
+
+}  // namespace ibwarden::qos

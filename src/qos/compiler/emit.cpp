@@ -1,0 +1,143 @@
+#include "ibwarden/qos/emit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/texts.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "service_levels.hpp"
+
+namespace ibwarden::qos {
+namespace {
+
+std::string in_folder(const std::string& folder, const std::string& name) {
+  return folder.empty() || folder.ends_with('/') ? folder + name : folder + "/" + name;
+}
+
+void refuse_unreadable_base(const opensm::File& base) {
+  if (base.bytes.find('\0') == std::string::npos) return;
+  throw Error({base.name}, "this is UTF-16 or not text, so OpenSM reads no setting from it",
+              "save it as plain UTF-8");
+}
+
+bool has_raw_map(const Policy& policy) {
+  return std::ranges::any_of(
+      policy.tables, [](const RawTables& raw) { return raw.key_prefix == "qos_" && raw.sl_to_vl; });
+}
+
+void refuse_cut_off_users(const Policy& policy, const Emitted& emitted,
+                          const opensm::Config& config, std::vector<Problem>& problems) {
+  std::set<ServiceLevel> told;
+  for (const TrafficClass& traffic : policy.classes) {
+    if (traffic.pinned_lane != kManagementLane) continue;
+    told.insert(traffic.sl);
+    problems.push_back({traffic.place,
+                        fmt::format("'{}' is pinned to VL15, which carries only subnet management, "
+                                    "so every port would drop its packets",
+                                    traffic.name),
+                        "remove 'vl', and give it 'priority: high' if it must go first"});
+  }
+  const std::vector<SlUser> users = sl_users(config, &policy);
+  for (const PortProfile& profile : emitted.target.profiles) {
+    const auto service = service_of(config.options, profile.facts, emitted.target.mtu);
+    if (!service || !profile.carries_data()) continue;
+    const opensm::TableSet& tables = config.options.tables(profile.facts.kind);
+    for (const SlUser& user : users) {
+      const bool drops = service->drops(user.sl);
+      if (!user.vital || !(drops || service->starves(user.sl)) || !told.insert(user.sl).second) {
+        continue;
+      }
+      problems.push_back({emitted.origin_of(drops ? tables.sl_to_vl.where : tables.low.where),
+                          fmt::format("on {}, {} would {}, which cuts off {}",
+                                      opensm::to_string(profile.facts.kind), user.sl,
+                                      drops ? "be dropped" : "have no weight", user.who),
+                          "map it to a lane that has weight"});
+    }
+  }
+}
+
+}  // namespace
+
+FilePlace Emitted::origin_of(const FilePlace& place) const {
+  for (const auto& [name, origins] : {std::pair(&files.options.name, &option_origins),
+                                      std::pair(&files.policy->name, &policy_origins)}) {
+    if (place.file != *name) continue;
+    // A place with no line stands for the whole file, and so for the whole policy.
+    return place.line == 0 || place.line > origins->size() ? policy_origins.front()
+                                                           : origins->at(place.line - 1);
+  }
+  return place;
+}
+
+Emitted draft(const Policy& policy, const EmitOptions& options) {
+  std::optional<unsigned> lane_limit = policy.credits.operational_vls;
+  std::string policy_path = in_folder(options.folder, "qos-policy.conf");
+  bool keeps_path = false;
+  const opensm::File* base = options.base ? &options.base->options : nullptr;
+  if (base != nullptr) {
+    refuse_unreadable_base(*base);
+    const opensm::Options site = opensm::parse_options(base->name, base->bytes);
+    if (!lane_limit) lane_limit = std::max(1U, opensm::data_vls_of_code(site.max_op_vls.value));
+    keeps_path = site.qos_policy_file.given() && !site.qos_policy_file.value.empty();
+    if (keeps_path) policy_path = site.qos_policy_file.value;
+  }
+  FabricFacts stated = policy.fabric;
+  if (!stated.data_vls) stated.data_vls = policy.credits.operational_vls;
+  Emitted emitted{.target = describe_target(stated, options.snapshot, lane_limit)};
+  emitted.compiled = compile(policy, emitted.target);
+  if (has_raw_map(policy)) emitted.compiled.lack_of_lanes.reset();
+
+  TracedText conf = options_text(policy, emitted.compiled, keeps_path ? "" : policy_path, base);
+  TracedText rules = policy_file_text(policy);
+  emitted.files.options = {in_folder(options.folder, "opensm.conf"), std::move(conf.bytes)};
+  emitted.files.policy = {policy_path, std::move(rules.bytes)};
+  if (options.base) emitted.files.partitions = options.base->partitions;
+  emitted.option_origins = std::move(conf.origins);
+  emitted.policy_origins = std::move(rules.origins);
+  for (const TrafficClass& traffic : policy.classes) {
+    emitted.environments.push_back(
+        {in_folder(options.folder, traffic.slug() + ".env"), environment_text(traffic)});
+  }
+  return emitted;
+}
+
+Emitted emit(const Policy& policy, const EmitOptions& options) {
+  Emitted emitted = draft(policy, options);
+  const opensm::Config config = opensm::parse_config(emitted.files);
+  if (config.options.qos_policy_file.value != emitted.files.policy->name ||
+      text::printable(options.folder) != options.folder) {
+    throw Error({options.folder}, "opensm.conf cannot name a file in this folder",
+                "choose a shorter path, with no '#' or control character");
+  }
+  std::vector<Problem> problems;
+  if (const auto owner = opensm::sl_owner(config.options)) {
+    problems.push_back(
+        {emitted.origin_of(config.options.routing_engine.where),
+         fmt::format("the routing engine {} chooses SLs itself to avoid deadlock, so the classes "
+                     "would not hold, and remapping its lanes can deadlock the fabric",
+                     owner->engine),
+         "use an engine that leaves SLs alone, such as ftree or updn, or keep its own QoS files"});
+  }
+  if (emitted.compiled.lack_of_lanes) problems.push_back(*emitted.compiled.lack_of_lanes);
+  if (problems.empty()) refuse_cut_off_users(policy, emitted, config, problems);
+  if (!problems.empty()) throw Error(std::move(problems));
+  return emitted;
+}
+
+std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted) {
+  if (existing.bytes.find(kOwnComment) != std::string::npos) return {};
+  const opensm::Options before = opensm::parse_options(existing.name, existing.bytes);
+  const opensm::Options after = opensm::parse_options("", emitted.files.options.bytes);
+  std::set<std::string> lost;
+  for (const opensm::OptionLine& line : before.lines) {
+    if (!opensm::is_table_key(line.key) && after.find(line.key) == nullptr) lost.insert(line.key);
+  }
+  for (const opensm::Surprise& surprise : before.surprises) {
+    if (surprise.kind == opensm::Oddity::unknown_key) lost.erase(surprise.key);
+  }
+  return {lost.begin(), lost.end()};
+}
+
+}  // namespace ibwarden::qos

@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/texts.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::qos {
+namespace {
+
+// A prefix keeps a name from being read as one of the file's keywords, or as DEFAULT.
+std::string level_name(const TrafficClass& traffic) { return "class_" + traffic.slug(); }
+std::string group_name(const std::string& name) { return "group_" + name; }
+
+void write_ids(TracedText& out, std::string_view key, const std::vector<IdRange>& ids,
+               const FilePlace& origin) {
+  if (!ids.empty()) out.add(fmt::format("    {}: {}", key, spelled_ids(ids)), origin);
+}
+
+void write_port_group(TracedText& out, const PortGroupSpec& group) {
+  const auto write_each = [&](std::string_view key, const std::vector<std::string>& values) {
+    for (const std::string& value : values)
+      out.add(fmt::format("    {}: {}", key, value), group.place);
+  };
+  out.add("  port-group", group.place);
+  out.add("    name: " + group_name(group.name), group.place);
+  for (const IdRange& guids : group.guids) write_ids(out, "port-guid", {guids}, group.place);
+  write_each("port-name", group.port_names);
+  write_each("partition", group.partitions);
+  write_ids(out, "pkey", group.pkeys, group.place);
+  write_each("node-type", group.node_types);
+  out.add("  end-port-group", group.place);
+}
+
+void write_level(TracedText& out, const std::string& name, const TrafficClass& traffic) {
+  out.add("  qos-level", traffic.place);
+  out.add("    name: " + name, traffic.place);
+  out.add(fmt::format("    sl: {}", number(traffic.sl)), traffic.place);
+  out.add("  end-qos-level", traffic.place);
+}
+
+void write_match_rule(TracedText& out, const TrafficClass& traffic, const Match& match) {
+  const auto write_groups = [&](std::string_view key, std::vector<std::string> names) {
+    if (names.empty()) return;
+    std::ranges::transform(names, names.begin(), group_name);
+    out.add(fmt::format("    {}: {}", key, text::join(names, ", ")), match.place);
+  };
+  if (!match.service.empty()) out.add("  # " + match.service, match.place);
+  out.add("  qos-match-rule", match.place);
+  write_ids(out, "service-id", match.service_ids, match.place);
+  write_ids(out, "qos-class", match.qos_classes, match.place);
+  write_ids(out, "pkey", match.pkeys, match.place);
+  write_groups("source", match.sources);
+  write_groups("destination", match.destinations);
+  out.add("    qos-level-name: " + level_name(traffic), match.place);
+  out.add("  end-qos-match-rule", match.place);
+}
+
+// The first rule that matches wins, and nearly every query has a P_Key. So the narrow criteria go
+// first, or a partition's rule would capture the storage traffic inside the partition.
+auto precedence(const Match& match) {
+  return std::tuple(!match.order, match.order, match.service_ids.empty(), match.qos_classes.empty(),
+                    match.sources.empty() + match.destinations.empty(), match.pkeys.empty());
+}
+
+}  // namespace
+
+std::string spelled_ids(const std::vector<IdRange>& ranges) {
+  std::vector<std::string> items;
+  items.reserve(ranges.size());
+  for (const auto& [first, last] : ranges) {
+    items.push_back(first == last ? fmt::format("{:#x}", first)
+                                  : fmt::format("{:#x}-{:#x}", first, last));
+  }
+  return text::join(items, ", ");
+}
+
+TracedText policy_file_text(const Policy& policy) {
+  TracedText out;
+  const FilePlace whole{policy.file};
+  out.add("# Written by ibwarden from a policy; change that, and emit again.", whole);
+  if (!policy.port_groups.empty()) {
+    out.add("port-groups", whole);
+    for (const PortGroupSpec& group : policy.port_groups) write_port_group(out, group);
+    out.add("end-port-groups", whole);
+  }
+  std::vector<std::pair<const TrafficClass*, const Match*>> rules;
+  out.add("qos-levels", whole);
+  write_level(out, "DEFAULT", policy.default_class());
+  for (const TrafficClass& traffic : policy.classes) {
+    if (!traffic.matches.empty()) write_level(out, level_name(traffic), traffic);
+    for (const Match& match : traffic.matches) rules.emplace_back(&traffic, &match);
+  }
+  out.add("end-qos-levels", whole);
+  if (rules.empty()) return out;
+  std::ranges::stable_sort(rules, {}, [](const auto& rule) { return precedence(*rule.second); });
+  out.add("qos-match-rules", whole);
+  for (const auto& [traffic, match] : rules) write_match_rule(out, *traffic, *match);
+  out.add("end-qos-match-rules", whole);
+  return out;
+}
+
+std::string environment_text(const TrafficClass& traffic) {
+  std::string text = fmt::format(
+      "# Puts a job in the class {0}. Load it before the job starts: . ./{0}.env\n"
+      "# mpirun needs -x NCCL_IB_SL -x UCX_IB_SL to pass these on; srun passes them by itself.\n"
+      "export NCCL_IB_SL={1}\n"
+      "export UCX_IB_SL={1}\n"
+      "export OMPI_MCA_btl_openib_ib_service_level={1}\n",
+      traffic.slug(), number(traffic.sl));
+  if (traffic.dscp) {
+    text += fmt::format(
+        "# On RoCE the class travels as DSCP {0}, the top six bits of the traffic class.\n"
+        "export NCCL_IB_TC={1}\n"
+        "export UCX_IB_TRAFFIC_CLASS={1}\n",
+        *traffic.dscp, *traffic.dscp * 4);
+  }
+  return text;
+}
+
+}  // namespace ibwarden::qos

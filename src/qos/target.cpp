@@ -1,0 +1,120 @@
+#include "ibwarden/qos/target.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::qos {
+namespace {
+
+// What a snapshot tells of its cabled ports.
+struct Survey {
+  std::map<opensm::PortFacts, std::vector<PortRef>> profiles;
+  std::map<double, std::size_t> link_rates;
+  unsigned mtu = 0;
+  std::size_t unknown_ports = 0;
+};
+
+Survey survey_ports(const Fabric& fabric, bool keep_running_lanes) {
+  Survey survey;
+  for (const NodeId id : fabric.ids()) {
+    for (const PortRef ref : fabric.ports_of(id)) {
+      const Port& port = fabric.port(ref);
+      if (port.peer && port.rate.known()) ++survey.link_rates[port.rate.bits_per_second()];
+      auto facts = opensm::facts_of(fabric, ref);
+      if (!facts || !port.settings) {
+        survey.unknown_ports += port.peer && !port.settings ? 1 : 0;
+        continue;
+      }
+      const unsigned running = port.settings->operational_vls;
+      if (keep_running_lanes && port.state == PortState::active && running != 0) {
+        facts->link_vls = std::min(facts->link_vls, running);
+      }
+      if (port.peer && port.state == PortState::active) {
+        survey.mtu = std::max<unsigned>(survey.mtu, port.settings->mtu);
+      }
+      survey.profiles[*facts].push_back(ref);
+    }
+  }
+  return survey;
+}
+
+void take_smallest_port(Target& target, std::optional<unsigned> lane_limit) {
+  target.data_vls = lane_limit.value_or(15);
+  target.arbitration_entries = 64;
+  for (const PortProfile& profile : target.profiles) {
+    const opensm::PortFacts& facts = profile.facts;
+    if (!profile.carries_data()) continue;
+    target.data_vls = std::min(target.data_vls, facts.link_vls);
+    // A port with no room in a table is not programmed there, so it limits nothing.
+    for (const unsigned capacity : {facts.high_capacity, facts.low_capacity}) {
+      if (!facts.arbitrates || capacity == 0) continue;
+      target.arbitration_entries = std::min(target.arbitration_entries, capacity);
+    }
+  }
+}
+
+std::vector<PortProfile> assumed_profiles(unsigned data_vls, unsigned entries) {
+  std::vector<PortProfile> profiles;
+  profiles.reserve(opensm::kPortKinds.size());
+  for (const opensm::PortKind kind : opensm::kPortKinds) {
+    profiles.push_back(
+        {{.kind = kind, .link_vls = data_vls, .high_capacity = entries, .low_capacity = entries}});
+  }
+  return profiles;
+}
+
+}  // namespace
+
+Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
+                       std::optional<unsigned> lane_limit) {
+  Target target{.snapshot = snapshot};
+  Survey survey = snapshot != nullptr ? survey_ports(snapshot->fabric, !lane_limit) : Survey{};
+  for (auto& [facts, ports] : survey.profiles) target.profiles.push_back({facts, std::move(ports)});
+  const bool surveyed = std::ranges::any_of(target.profiles, &PortProfile::carries_data);
+  std::vector<std::string> assumed;
+  if (!surveyed) {
+    target.profiles =
+        assumed_profiles(stated.data_vls.value_or(8), stated.arbitration_entries.value_or(8));
+    if (!stated.data_vls) assumed.emplace_back("8 data lanes");
+    if (!stated.arbitration_entries) assumed.emplace_back("8 arbitration entries");
+  } else if (survey.unknown_ports != 0) {
+    target.assumptions.push_back(
+        {"the capacities of " + text::counted(survey.unknown_ports, "port"),
+         "the snapshot lacks them; assumed no smaller than the other ports'"});
+  }
+  target.lanes_assumed = !surveyed && !stated.data_vls;
+  take_smallest_port(target, lane_limit);
+  if (stated.mtu || survey.mtu != 0) {
+    target.mtu = std::max(stated.mtu.value_or(0), survey.mtu);
+  } else {
+    assumed.emplace_back("an MTU of 4096");
+  }
+  if (!survey.link_rates.empty()) {
+    target.link_rate = std::ranges::max_element(survey.link_rates, {}, [](const auto& counted) {
+                         return counted.second;
+                       })->first;
+  }
+  target.link_rate = stated.link_rate.value_or(target.link_rate);
+  target.rate_assumed = !stated.link_rate && survey.link_rates.empty();
+  if (!assumed.empty()) {
+    target.assumptions.push_back(
+        {"the ports' real capacities",
+         fmt::format("{}; assumed {}",
+                     snapshot != nullptr ? "a topology dump does not hold them"
+                                         : "no snapshot was given with --from",
+                     text::listed(assumed))});
+  }
+  return target;
+}
+
+std::string to_string(const Target& target) {
+  return fmt::format("{}, {} arbitration entries, MTU {}",
+                     text::counted(target.data_vls, "data lane"), target.arbitration_entries,
+                     target.mtu);
+}
+
+}  // namespace ibwarden::qos
