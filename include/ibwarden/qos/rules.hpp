@@ -1,0 +1,164 @@
+#pragma once
+
+#include <array>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::rules {
+
+inline constexpr Rule qos_disabled{
+    "qos.disabled", Severity::error,
+    "OpenSM programs no table and reads no QoS policy unless opensm.conf says 'qos TRUE', in "
+    "capitals, or it was started with -Q. Ports keep whatever tables they had.",
+    "write 'qos TRUE' in opensm.conf"};
+
+inline constexpr Rule qos_dropped{
+    "qos.dropped", Severity::error,
+    "An SL is mapped to VL15. That lane carries only subnet management, so a port discards every "
+    "data packet that is mapped to it. It is often chosen in the belief that it has top priority.",
+    "map the SL to a data lane, and put that lane in the high-priority table if it must go first"};
+
+inline constexpr Rule qos_folded{
+    "qos.folded", Severity::warning,
+    "A port runs fewer lanes than the tables use, so OpenSM masks the lane numbers: VL10 becomes "
+    "VL2 on 8 lanes, and VL14 becomes VL2 on 4. Classes that meet on one lane share its queue and "
+    "its weight, and nothing protects one from another.",
+    "use only the lanes that the smallest port has"};
+
+inline constexpr Rule qos_starved{
+    "qos.starved", Severity::error,
+    "A lane with no weight in either arbitration table sends nothing, so its connections time out. "
+    "A high limit of 255 lets high-priority traffic hold back the whole low table in the same way.",
+    "give the lane a weight, or map its SLs to a lane that has one"};
+
+inline constexpr Rule qos_truncated{
+    "qos.truncated", Severity::warning,
+    "A table is longer than the port or OpenSM can hold, and the rest is dropped without a word. "
+    "Many ports hold 8 arbitration entries, and OpenSM programs at most 32 reliably.",
+    "shorten the table"};
+
+inline constexpr Rule qos_wrapped{
+    "qos.wrapped", Severity::warning,
+    "A number is too large for its field, and OpenSM keeps only the remainder: a weight of 256 is "
+    "0, one of 300 is 44, and lane 16 is another lane.",
+    "keep weights to 255 and lanes to 14, and repeat a lane to give it more"};
+
+inline constexpr Rule qos_misread{
+    "qos.misread", Severity::warning,
+    "OpenSM reads a line in a way that its author is unlikely to have meant: a leading zero as "
+    "octal, 'true' as false, the later of two equal keys, or a table shifted by a stray separator.",
+    "rewrite the line"};
+
+inline constexpr Rule qos_unknown_key{
+    "qos.unknown-key", Severity::warning,
+    "OpenSM skips a key that it does not know, and says so only on its standard output. Keys of "
+    "NVIDIA's OpenSM are recognised, and are only noted.",
+    "correct the key, or remove the line"};
+
+inline constexpr Rule qos_missing_file{
+    "qos.missing-file", Severity::warning,
+    "opensm.conf names a file that is not on this machine, or names it by a relative path, which "
+    "depends on the folder in which OpenSM starts. Without the file OpenSM runs on its defaults.",
+    "correct the path, or name a copy with --policy-file or --partitions-file"};
+
+inline constexpr Rule qos_policy_rejected{
+    "qos.policy-rejected", Severity::error,
+    "After any error in qos-policy.conf, OpenSM discards the whole file and runs on, so no rule "
+    "applies. The usual causes are CRLF line ends, no default level, and a last line with no end.",
+    "mend the file, and send OpenSM a SIGHUP"};
+
+inline constexpr Rule qos_partitions_rejected{
+    "qos.partitions-rejected", Severity::error,
+    "After an error in partitions.conf, OpenSM discards the file, and makes every port a full "
+    "member of the default partition.",
+    "mend the file, and send OpenSM a SIGHUP"};
+
+inline constexpr Rule qos_unreachable_rule{
+    "qos.unreachable-rule", Severity::warning,
+    "A match rule cannot take effect. The first rule that matches wins, so an earlier and wider "
+    "one "
+    "may take all its queries: a rule on a P_Key alone, such as 'ipoib', takes those of storage "
+    "too. Or its port group is empty, or its partition does not exist.",
+    "put the narrower rule first, or remove it"};
+
+inline constexpr Rule qos_routing_engine{
+    "qos.routing-engine", Severity::error,
+    "lash, dfsssp, torus-2QoS and nue with several lanes choose each path's SL to avoid deadlock. "
+    "Their choice replaces the policy's, and remapping their lanes can deadlock the fabric.",
+    "use an engine that leaves SLs alone, such as ftree or updn, or remove the QoS settings"};
+
+inline constexpr Rule qos_partition_sl{
+    "qos.partition-sl", Severity::info,
+    "A partition's sl= reaches only programs that ask the subnet manager for a path, and a QoS "
+    "policy overrides it for all but multicast. NCCL, UCX and plain verbs programs never ask.",
+    "set NCCL_IB_SL and UCX_IB_SL for jobs, and match the partition's P_Key in the policy"};
+
+inline constexpr Rule qos_needs_environment{
+    "qos.needs-environment", Severity::info,
+    "NCCL, UCX and Open MPI set the SL of their own connections and never ask the subnet manager, "
+    "so no rule can classify them. Only their environment can.",
+    "load the class's .env file in each job, or in the scheduler's task prolog"};
+
+inline constexpr Rule qos_share_missed{
+    "qos.share-missed", Severity::warning,
+    "The tables do not give a class its share to within one point under every reading of the "
+    "arbitration rules. A table has few entries and each sends whole packets, so very unequal "
+    "shares may not fit.",
+    "choose rounder or less extreme shares, or use fewer classes"};
+
+inline constexpr Rule qos_share_uncertain{
+    "qos.share-uncertain", Severity::info,
+    "A weight counts 64 bytes, and a packet that has started is finished. Accounts differ on what "
+    "that makes of weights smaller than a packet: 1, 2 and 4 may all mean one packet.",
+    "use weights of 64, 128 and 192, and repeat a lane to give it more"};
+
+inline constexpr Rule qos_high_limit{
+    "qos.high-limit", Severity::info,
+    "The high-priority table sends only as much as the high limit allows, in units of 4,096 bytes, "
+    "before the low table has a turn. With the default of 0 that is one packet, so a high-priority "
+    "lane gets half of a busy link or less.",
+    "raise the high limit, to at most 254"};
+
+inline constexpr Rule qos_implied{
+    "qos.implied", Severity::info,
+    "The policy leaves something unsaid, such as which class is the default, and it was filled in.",
+    "say it in the policy, if something else is meant"};
+
+inline constexpr Rule qos_credits_unsettable{
+    "qos.credits-unsettable", Severity::warning,
+    "Some guides give each lane an initial credit and a high water mark. No subnet manager can set "
+    "these, since no management attribute holds them: a port derives its credits from its receive "
+    "buffer and the number of lanes that share it.",
+    "remove them; for more credits a lane, run fewer lanes (operational_vls in a policy, "
+    "max_op_vls "
+    "in opensm.conf), and for more bandwidth, raise the lane's share"};
+
+inline constexpr Rule qos_credits_short{
+    "qos.credits-short", Severity::warning,
+    "A lane can have only as many bytes in flight as the receiver has granted. If its part of the "
+    "buffer is less than the link carries in a round trip, the lane cannot fill the link.",
+    "run fewer lanes with operational_vls, or use a shorter cable or a port with a larger buffer"};
+
+inline constexpr std::array kQosRules = {qos_disabled,
+                                         qos_dropped,
+                                         qos_folded,
+                                         qos_starved,
+                                         qos_truncated,
+                                         qos_wrapped,
+                                         qos_misread,
+                                         qos_unknown_key,
+                                         qos_missing_file,
+                                         qos_policy_rejected,
+                                         qos_partitions_rejected,
+                                         qos_unreachable_rule,
+                                         qos_routing_engine,
+                                         qos_partition_sl,
+                                         qos_needs_environment,
+                                         qos_share_missed,
+                                         qos_share_uncertain,
+                                         qos_high_limit,
+                                         qos_implied,
+                                         qos_credits_unsettable,
+                                         qos_credits_short};
+
+}  // namespace ibwarden::rules
