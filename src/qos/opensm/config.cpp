@@ -1,0 +1,86 @@
+#include "ibwarden/qos/opensm/config.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "ibwarden/os/input.hpp"
+
+namespace ibwarden::qos::opensm {
+namespace {
+
+File file_at(const std::string& path) { return {path, os::read_bytes(path, 16 * os::kMiB)}; }
+
+// A file that cannot even be looked for is not known to be missing: reading it gives the error.
+bool is_missing(const std::string& path) {
+  std::error_code error;
+  return !std::filesystem::exists(path, error) && !error;
+}
+
+std::optional<File> named_file(const Setting<std::string>& name, bool usual, Surprises& surprises) {
+  std::string path = name.value;
+  if (path.empty()) return std::nullopt;
+  if (!path.starts_with('/')) {
+    if (is_missing(path)) path = std::filesystem::path(name.where.file).replace_filename(path);
+    surprises.push_back(
+        {Oddity::relative_path, name.where, name.key,
+         fmt::format("OpenSM looks for {} in the folder that it was started in; here it is taken "
+                     "to be {}",
+                     name.value, std::filesystem::absolute(path).string()),
+         "give the whole path"});
+  }
+  if (!is_missing(path)) return file_at(path);
+  if (!usual) {
+    surprises.push_back({Oddity::missing_file, name.where, name.key,
+                         fmt::format("{} names {}, which does not exist on this machine; OpenSM "
+                                     "would run on without it",
+                                     name.key, path),
+                         "mend the path, or run this on the manager's host"});
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Files read_files(const std::string& opensm_conf, const FileOverrides& overrides) {
+  Files files{.options = file_at(opensm_conf)};
+  const Options options = parse_options(opensm_conf, files.options.bytes);
+  const auto& policy = options.qos_policy_file;
+  const auto& partitions = options.partition_config_file;
+  // A stock file names both, under its build's prefix, whether they exist or not.
+  const bool usual_policy = policy.value == kDefaultPolicyFile || !options.qos.value;
+  files.policy = overrides.policy ? file_at(*overrides.policy)
+                                  : named_file(policy, usual_policy, files.surprises);
+  files.partitions = overrides.partitions
+                         ? file_at(*overrides.partitions)
+                         : named_file(partitions, partitions.value.ends_with(kDefaultPartitionFile),
+                                      files.surprises);
+  return files;
+}
+
+Config parse_config(const Files& files) {
+  Config config;
+  config.options = parse_options(files.options.name, files.options.bytes);
+  const bool qos = config.options.qos.value;
+  config.partitions =
+      files.partitions
+          ? parse_partitions(files.partitions->name, files.partitions->bytes, qos)
+          : parse_partitions(config.options.partition_config_file.value, std::nullopt, qos);
+  if (files.policy) {
+    config.policy = parse_policy_file(files.policy->name, files.policy->bytes, config.partitions);
+  }
+  const auto add = [&](const Surprises& more) {
+    config.surprises.insert(config.surprises.end(), more.begin(), more.end());
+  };
+  add(config.options.surprises);
+  add(files.surprises);
+  if (config.policy) add(config.policy->surprises);
+  add(config.partitions.surprises);
+  return config;
+}
+
+const PolicyFile* Config::policy_in_force() const {
+  return options.qos.value && policy && !policy->rejection ? &*policy : nullptr;
+}
+
+}  // namespace ibwarden::qos::opensm
