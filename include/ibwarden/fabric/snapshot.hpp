@@ -8,6 +8,7 @@
 
 #include "ibwarden/fabric/counters.hpp"
 #include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/path_record.hpp"
 #include "ibwarden/fabric/qos_tables.hpp"
 
 namespace ibwarden {
@@ -69,6 +70,7 @@ struct Snapshot {
   std::optional<std::map<PortRef, PortQos>> qos;
   std::optional<std::map<NodeId, ForwardingTable>> forwarding;
   std::optional<std::vector<Manager>> managers;
+  std::optional<std::vector<PathAnswer>> paths;
   std::vector<Gap> gaps;
   std::vector<NotChecked> not_checked;
 
