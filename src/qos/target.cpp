@@ -111,6 +111,10 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
   return target;
 }
 
+unsigned lane_limit_of(const opensm::Options& options) {
+  return std::max(1U, opensm::data_vls_of_code(options.max_op_vls.value));
+}
+
 std::string to_string(const Target& target) {
   return fmt::format("{}, {} arbitration entries, MTU {}",
                      text::counted(target.data_vls, "data lane"), target.arbitration_entries,

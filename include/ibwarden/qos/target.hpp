@@ -37,6 +37,9 @@ struct Target {
 Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
                        std::optional<unsigned> lane_limit);
 
+// The most data lanes that an opensm.conf lets a port run.
+unsigned lane_limit_of(const opensm::Options& options);
+
 // "4 data lanes, 8 arbitration entries, MTU 4096".
 std::string to_string(const Target& target);
 

@@ -79,7 +79,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   if (base != nullptr) {
     refuse_unreadable_base(*base);
     const opensm::Options site = opensm::parse_options(base->name, base->bytes);
-    if (!lane_limit) lane_limit = std::max(1U, opensm::data_vls_of_code(site.max_op_vls.value));
+    if (!lane_limit) lane_limit = lane_limit_of(site);
     keeps_path = site.qos_policy_file.given() && !site.qos_policy_file.value.empty();
     if (keeps_path) policy_path = site.qos_policy_file.value;
   }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ibwarden/qos/opensm/config.hpp"
+
+namespace ibwarden::qos {
+
+struct Imported {
+  std::string policy;  // YAML, with the notes and losses as comments
+  std::vector<std::string> notes;
+  // What OpenSM does now, and would not do with the files that the policy emits.
+  std::vector<std::string> losses;
+};
+
+// A policy whose raw tables are the site's as OpenSM reads them, with its rules and credit
+// settings.
+Imported import_policy(const opensm::Config& config);
+
+}  // namespace ibwarden::qos

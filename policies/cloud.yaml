@@ -1,0 +1,14 @@
+# A virtualisation cluster, with each class pinned to a lane.
+# It needs ports with 15 data lanes. On 8, VL10 folds onto VL2, so replication and the tenants share
+# a queue: see `ibwarden qos lint policies/cloud.yaml --data-vls 8`. Without the `vl` keys it fits 4.
+version: 1
+classes:
+  # RDMA live migration, on the ports that libvirt chooses from by default.
+  - {name: live-migration,      sl: 7, vl: 14, share: 40%, match: [{port: 49152-49215}]}
+  - {name: storage-replication, sl: 5, vl: 10, share: 30%, match: [nvme-of, iser]}
+  # IP over InfiniBand. For tenants in partitions of their own, list those as {pkey: 0x10-0x1f}.
+  - {name: tenants,             sl: 1, vl: 2,  share: 25%, match: [ipoib]}
+  - {name: background,          sl: 0, vl: 0,  share: 5%,  default: true}
+fabric:
+  data_vls: 15
+  mtu: 4096

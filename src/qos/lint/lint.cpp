@@ -1,0 +1,138 @@
+#include "ibwarden/qos/lint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "lint/checks.hpp"
+
+namespace ibwarden::qos {
+
+Subject subject_of(Policy policy, Emitted emitted) {
+  Subject subject{opensm::parse_config(emitted.files), emitted.target};
+  subject.policy = std::move(policy);
+  subject.emitted = std::move(emitted);
+  return subject;
+}
+
+Subject subject_of(opensm::Config config, const FabricFacts& stated, const Snapshot* snapshot) {
+  Target target = describe_target(stated, snapshot, lane_limit_of(config.options));
+  return {std::move(config), std::move(target)};
+}
+
+Report report_on_subject(const Subject& subject) {
+  const Target& target = subject.target;
+  const std::string& file = subject.policy ? subject.policy->file : subject.config.options.file;
+  Report report;
+  if (target.snapshot != nullptr) {
+    Report scan = report_on(*target.snapshot);
+    report.findings = std::move(scan.findings);
+    report.complete = scan.complete;
+  }
+  report.headlines = {fmt::format("{}: for ports with {}", file, to_string(target))};
+  report.summary = {{"file", file},
+                    {"qos", subject.config.options.qos.value},
+                    {"data_vls", target.data_vls},
+                    {"arbitration_entries", target.arbitration_entries},
+                    {"mtu", target.mtu}};
+  report.not_checked = target.assumptions;
+  for (const opensm::OptionLine& line : subject.config.options.vendor_qos) {
+    const FilePlace place = subject.origin_of({subject.config.options.file, line.line});
+    report.not_checked.push_back({fmt::format("{} at {}", line.key, to_string(place)),
+                                  "only NVIDIA's OpenSM reads it, and it may change the tables"});
+  }
+  return report;
+}
+
+Report lint(const Subject& subject) {
+  Report report = report_on_subject(subject);
+  lint_files(subject, report);
+  const auto owner = opensm::sl_owner(subject.config.options);
+  if (owner && owner->rewrites_tables) {
+    report.not_checked.push_back({"the tables", owner->engine + " writes its own"});
+  } else if (subject.config.options.qos.value || configures_qos(subject.config)) {
+    lint_lanes(subject, report);
+    lint_arbitration(subject, report);
+  }
+  lint_rules(subject, report);
+  lint_credits(subject, report);
+  return report;
+}
+
+bool configures_qos(const opensm::Config& config) {
+  return config.policy || std::ranges::any_of(config.options.table_sets, [](const auto& set) {
+           return set.sl_to_vl.given() || set.high.given() || set.low.given() ||
+                  set.high_limit.given();
+         });
+}
+
+Places traced_places(const Subject& subject, const std::vector<FilePlace>& places) {
+  std::set<std::tuple<std::string, std::size_t, std::size_t>> lines;
+  FilePlace whole = subject.origin_of({subject.config.options.file});
+  for (const FilePlace& place : places) {
+    const FilePlace origin = subject.origin_of(place);
+    if (origin.line != 0) lines.emplace(origin.file, origin.line, origin.column);
+    if (!origin.file.empty()) whole = origin;
+  }
+  Places traced;
+  for (const auto& [file, line, column] : lines) traced.emplace_back(FilePlace{file, line, column});
+  return traced.empty() ? Places{whole} : traced;
+}
+
+void PortFindings::add(const PortProfile& profile, Cause cause) {
+  for (Gathered& one : gathered_) {
+    if (one.cause.rule == cause.rule && one.cause.message == cause.message &&
+        one.cause.condition == cause.condition && one.cause.severity == cause.severity) {
+      one.cause.where.insert(one.cause.where.end(), cause.where.begin(), cause.where.end());
+      if (one.profiles.back() != &profile) one.profiles.push_back(&profile);
+      return;
+    }
+  }
+  gathered_.push_back({std::move(cause), {&profile}});
+}
+
+// Single ports are listed only where their type does not already say which they are.
+std::string PortFindings::which_ports(const Gathered& gathered, Places& places) const {
+  std::set<opensm::PortKind> kinds;
+  for (const PortProfile* profile : gathered.profiles) kinds.insert(profile->facts.kind);
+  bool whole_kinds = true;
+  bool all_data_ports = true;
+  for (const PortProfile& profile : subject_.target.profiles) {
+    if (std::ranges::count(gathered.profiles, &profile) != 0) continue;
+    whole_kinds = whole_kinds && !kinds.contains(profile.facts.kind);
+    all_data_ports = all_data_ports && !profile.carries_data();
+  }
+  if (all_data_ports) return "ports";
+  if (whole_kinds) {
+    std::vector<std::string> names;
+    names.reserve(kinds.size());
+    for (const opensm::PortKind kind : kinds) names.push_back(opensm::to_string(kind));
+    return text::listed(names);
+  }
+  std::set<PortRef> ports;
+  for (const PortProfile* profile : gathered.profiles) {
+    ports.insert(profile->ports.begin(), profile->ports.end());
+  }
+  for (const PortRef port : ports)
+    places.emplace_back(place_of(subject_.target.snapshot->fabric, port));
+  return text::counted(ports.size(), "port");
+}
+
+void PortFindings::report_to(Report& report) const {
+  for (const Gathered& one : gathered_) {
+    const Cause& cause = one.cause;
+    Places places = traced_places(subject_, cause.where);
+    std::string ports = which_ports(one, places);
+    if (!cause.condition.empty()) ports += " " + cause.condition;
+    std::string message = ports == "ports" ? cause.message : "on " + ports + ", " + cause.message;
+    if (!subject_.config.options.qos.value) message = "once QoS is on: " + message;
+    Finding& finding = report.add(*cause.rule, std::move(places), std::move(message));
+    finding.severity = cause.severity;
+    if (!cause.fix.empty()) finding.fix = cause.fix;
+  }
+}
+
+}  // namespace ibwarden::qos

@@ -1,0 +1,195 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibwarden/qos/opensm/paths.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "lint/checks.hpp"
+
+namespace ibwarden::qos {
+namespace {
+
+// Each rule is compared with every earlier one.
+constexpr std::size_t kMostRulesCompared = 2000;
+
+bool ranges_cover(const opensm::Ranges& wide, const opensm::Ranges& narrow) {
+  if (wide.empty() || narrow.empty()) return wide.empty();
+  return std::ranges::all_of(narrow, [&](const opensm::Range& part) {
+    const auto whole = std::ranges::lower_bound(wide, part.last, {}, &opensm::Range::last);
+    return whole != wide.end() && whole->first <= part.first;
+  });
+}
+
+bool only_guids(const opensm::PortGroup& group) {
+  return group.port_names.empty() && group.pkeys.empty() && group.partitions.empty() &&
+         group.node_types.empty() && !group.manager && !group.guids.empty();
+}
+
+bool groups_cover(const opensm::PolicyFile& file, const std::vector<std::size_t>& wide,
+                  const std::vector<std::size_t>& narrow) {
+  if (wide.empty() || narrow.empty()) return wide.empty();
+  return std::ranges::all_of(narrow, [&](std::size_t part) {
+    return std::ranges::any_of(wide, [&](std::size_t whole) {
+      const opensm::PortGroup& group = file.groups.at(whole);
+      return whole == part || (only_guids(file.groups.at(part)) && !group.guids.empty() &&
+                               ranges_cover(group.guids, file.groups.at(part).guids));
+    });
+  });
+}
+
+bool covers_but_for_pkey(const opensm::PolicyFile& file, const opensm::MatchRule& wide,
+                         const opensm::MatchRule& narrow) {
+  return ranges_cover(wide.service_ids, narrow.service_ids) &&
+         ranges_cover(wide.qos_classes, narrow.qos_classes) &&
+         groups_cover(file, wide.sources, narrow.sources) &&
+         groups_cover(file, wide.destinations, narrow.destinations);
+}
+
+void find_shadow(const Subject& subject, const opensm::PolicyFile& file, std::size_t index,
+                 Report& report) {
+  const opensm::MatchRule& rule = file.rules[index];
+  for (std::size_t i = 0; i < index; ++i) {
+    const opensm::MatchRule& earlier = file.rules[i];
+    if (!covers_but_for_pkey(file, earlier, rule)) continue;
+    const bool wholly = ranges_cover(earlier.pkeys, rule.pkeys);
+    // Every RDMA-CM query carries a P_Key, and most carry the default one.
+    const bool in_practice = rule.pkeys.empty() && earlier.level.sl != rule.level.sl &&
+                             opensm::contains(earlier.pkeys, opensm::kDefaultPkey);
+    if (!wholly && !in_practice) continue;
+    const FilePlace later_place = subject.origin_of(rule.where);
+    const FilePlace earlier_place = subject.origin_of(earlier.where);
+    Finding& finding = report.add(
+        rules::qos_unreachable_rule, {later_place, earlier_place},
+        fmt::format(
+            "the rule for SL{} on line {} {}: the rule on line {} is tried first, and gives "
+            "{} SL{}",
+            rule.level.sl, later_place.line,
+            wholly ? "never matches" : "misses every query with the default P_Key",
+            earlier_place.line, wholly ? "all its queries" : "them", earlier.level.sl));
+    if (earlier.level.sl == rule.level.sl) finding.severity = Severity::info;
+    return;
+  }
+}
+
+void find_empty_groups(const Subject& subject, const opensm::PolicyFile& file,
+                       const opensm::PathModel& model, Report& report) {
+  std::vector<bool> used(file.groups.size());
+  for (const opensm::MatchRule& rule : file.rules) {
+    for (const std::size_t group : rule.sources) used.at(group) = true;
+    for (const std::size_t group : rule.destinations) used.at(group) = true;
+  }
+  const bool knows_partitions = !subject.emitted || subject.emitted->files.partitions;
+  for (std::size_t i = 0; i < file.groups.size(); ++i) {
+    const opensm::PortGroup& group = file.groups[i];
+    const bool needs_partitions = !group.partitions.empty() || !group.pkeys.empty();
+    if (!used[i] || group.manager || (needs_partitions && !knows_partitions) ||
+        std::ranges::any_of(model.endpoints(),
+                            [&](PortRef port) { return model.in_group(i, port); })) {
+      continue;
+    }
+    report
+        .add(rules::qos_unreachable_rule, {subject.origin_of(group.where)},
+             "no port of this fabric is in this port group, so it matches nothing")
+        .fix = "list ports' GUIDs, as ibstat shows them, and not nodes'";
+  }
+}
+
+void report_rejection(const Subject& subject, const Problem& problem, Report& report) {
+  Finding& finding = report.add(rules::qos_policy_rejected, {subject.origin_of(problem.where)},
+                                "OpenSM discards the whole policy file: " + problem.cause);
+  if (!problem.remedy.empty()) finding.fix = problem.remedy;
+}
+
+void lint_policy_file(const Subject& subject, const opensm::PolicyFile& file, Report& report) {
+  if (file.rejection) return report_rejection(subject, *file.rejection, report);
+  for (std::size_t i = 0; i < std::min(file.rules.size(), kMostRulesCompared); ++i) {
+    find_shadow(subject, file, i, report);
+  }
+  if (file.rules.size() > kMostRulesCompared) {
+    report.not_checked.push_back(
+        {"whether the later rules can be reached",
+         fmt::format("only the first {} are compared", kMostRulesCompared)});
+  }
+  if (subject.target.snapshot == nullptr || !subject.config.options.qos.value) {
+    if (!file.groups.empty()) {
+      report.not_checked.push_back({"the members of port groups", "this needs --from, and QoS on"});
+    }
+    return;
+  }
+  const opensm::PathModel model(subject.config, subject.target.snapshot->fabric, std::nullopt);
+  if (model.rejection()) return report_rejection(subject, *model.rejection(), report);
+  find_empty_groups(subject, file, model, report);
+}
+
+void explain_partition_sls(const Subject& subject, Report& report) {
+  const opensm::PolicyFile* file = subject.config.policy_in_force();
+  for (const opensm::Partition& partition : subject.config.partitions.all) {
+    if (partition.written_sl == ServiceLevel{0}) continue;
+    const opensm::Level* level = file != nullptr ? &file->default_level : nullptr;
+    for (std::size_t i = file != nullptr ? file->rules.size() : 0; i-- > 0;) {
+      if (opensm::contains(file->rules[i].pkeys, partition.pkey)) level = &file->rules[i].level;
+    }
+    const std::string start =
+        fmt::format("partition '{}' asks for {}", partition.name, partition.written_sl);
+    if (level != nullptr && level->effective_sl() != partition.written_sl) {
+      report
+          .add(rules::qos_partition_sl, {partition.where, subject.origin_of(level->where)},
+               fmt::format("{}, but the policy overrides that with SL{} for all but multicast",
+                           start, level->sl))
+          .severity = Severity::warning;
+    } else if (!subject.config.options.qos.value) {
+      report.add(rules::qos_disabled, {partition.where}, start + ", but gets SL0 while QoS is off")
+          .severity = Severity::warning;
+    } else {
+      report
+          .add(rules::qos_partition_sl, {partition.where},
+               start + ", which NCCL, UCX and verbs programs will not use: they never ask the SA")
+          .fix = fmt::format("set NCCL_IB_SL={0} and UCX_IB_SL={0} for jobs in this partition",
+                             number(partition.written_sl));
+    }
+  }
+}
+
+void explain_classes(const Subject& subject, Report& report) {
+  const Policy& policy = *subject.policy;
+  bool names_partitions = false;
+  for (const TrafficClass& traffic : policy.classes) {
+    for (const Match& match : traffic.matches) names_partitions |= !match.pkeys.empty();
+    if (traffic.programs.empty()) continue;
+    report.add(rules::qos_needs_environment, {traffic.place},
+               fmt::format("{} never asks the SA, so jobs stay on SL0, in the {} class, until they "
+                           "load {}.env",
+                           text::listed(traffic.programs, "or"),
+                           policy.class_on({}) == nullptr || policy.class_on({})->is_default
+                               ? "default"
+                               : "'" + policy.class_on({})->name + "'",
+                           traffic.slug()));
+  }
+  for (const PortGroupSpec& group : policy.port_groups) {
+    names_partitions |= !group.pkeys.empty() || !group.partitions.empty();
+  }
+  if (names_partitions && !subject.emitted->files.partitions) {
+    report.not_checked.push_back(
+        {"whether the partitions exist", "no partitions.conf was found through --base"});
+  }
+  if (policy.default_assumed && policy.default_class().sl != ServiceLevel{0}) {
+    report.add(rules::qos_implied, {policy.default_class().place},
+               fmt::format("no class is the default, so '{}' takes unclassified traffic",
+                           policy.default_class().name));
+  }
+  if (policy.written_shares < 1 - kShareTolerance) {
+    report.add(rules::qos_implied, {policy.classes.front().place},
+               fmt::format("the shares add up to {}, so the rest is dealt out in proportion",
+                           as_percent({policy.written_shares, policy.written_shares})));
+  }
+}
+
+}  // namespace
+
+void lint_rules(const Subject& subject, Report& report) {
+  if (subject.config.policy) lint_policy_file(subject, *subject.config.policy, report);
+  explain_partition_sls(subject, report);
+  if (subject.policy) explain_classes(subject, report);
+}
+
+}  // namespace ibwarden::qos
