@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <memory>
+
+#include "comparison.hpp"
+#include "ibwarden/qos/emit.hpp"
+
+namespace ibwarden::qos::drift {
+namespace {
+
+std::size_t lanes_in_use(const Intent& intent, unsigned data_vls) {
+  const SlToVl& map =
+      intent.config.options.tables(opensm::PortKind::switch_external).sl_to_vl.value;
+  std::set<VirtualLane> lanes;
+  for (const NamedClass& each : intent.classes) {
+    lanes.insert(opensm::folded(map.at(number(each.sl)), data_vls));
+  }
+  return lanes.size();
+}
+
+// A site may limit its lanes by itself. That is no drift, as long as it parts the same classes.
+void adopt_lane_limit(Intent& intent, const Fabric& fabric) {
+  auto& limit = intent.config.options.max_op_vls;
+  if (limit.given()) return;
+  std::array<std::size_t, 6> links_explained{};  // by max_op_vls
+  unsigned widest = 1;
+  for (const Link& link : fabric.links()) {
+    const auto facts = opensm::facts_of(fabric, link.a);
+    if (!facts) continue;
+    widest = std::max(widest, facts->link_vls);
+    for (unsigned code = 1; code < links_explained.size(); ++code) {
+      const unsigned lanes = std::min(facts->link_vls, opensm::data_vls_of_code(code));
+      if (lanes == fabric.port(link.a).settings->operational_vls) ++links_explained.at(code);
+    }
+  }
+  for (std::uint8_t code = 4; code >= 1; --code) {
+    if (links_explained.at(code) > links_explained.at(limit.value) &&
+        lanes_in_use(intent, opensm::data_vls_of_code(code)) == lanes_in_use(intent, widest)) {
+      limit.value = code;
+    }
+  }
+}
+
+// Each partition that a rule names is taken to exist, with every port in it.
+void assume_partitions(opensm::Config& config) {
+  if (!config.policy) return;
+  for (const opensm::MatchRule& rule : config.policy->rules) {
+    for (const auto& [first, last] : rule.pkeys) {
+      for (const std::uint16_t pkey : {opensm::base_pkey(first), opensm::base_pkey(last)}) {
+        if (pkey == 0 || config.partitions.find(pkey) != nullptr) continue;
+        config.partitions.all.push_back({.pkey = pkey, .grants = {{.full = true}}});
+      }
+    }
+  }
+}
+
+std::size_t misfit(const Intent& intent, const Snapshot& snapshot) {
+  Report report;
+  Comparison with(intent, snapshot, report);
+  compare_tables(with);
+  std::size_t places = 0;
+  for (const Finding& finding : report.findings) places += finding.where.size();
+  return places;
+}
+
+}  // namespace
+
+Intent intent_of(opensm::Config config) {
+  Intent intent{.config = std::move(config)};
+  const auto add = [&](std::optional<ServiceLevel> sl, const std::string& name) {
+    if (!sl || std::ranges::count(intent.classes, *sl, &NamedClass::sl) != 0) return;
+    intent.classes.push_back({name.empty() ? to_string(*sl) : name, *sl});
+  };
+  if (const opensm::PolicyFile* policy = intent.config.policy_in_force()) {
+    for (const opensm::Level& level : policy->levels) add(level.effective_sl(), level.name);
+    for (const opensm::MatchRule& rule : policy->rules) add(rule.level.effective_sl(), "");
+    add(policy->default_level.effective_sl(), "");
+  }
+  for (const opensm::Partition& partition : intent.config.partitions.all) add(partition.sl, "");
+  return intent;
+}
+
+Intent intent_of(const Policy& policy, const Emitted& emitted) {
+  Intent intent{.config = opensm::parse_config(emitted.files)};
+  for (const TrafficClass& each : policy.classes) {
+    intent.classes.push_back({each.name, each.sl,
+                              each.is_default ? decltype(each.programs)() : each.programs,
+                              each.pinned_lane.has_value()});
+  }
+  intent.origin = [kept = std::make_shared<const Emitted>(emitted)](const FilePlace& place) {
+    return kept->origin_of(place);
+  };
+  return intent;
+}
+
+Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
+                 const Snapshot& snapshot) {
+  const auto from = [&](const Emitted& emitted) {
+    Intent intent = intent_of(policy, emitted);
+    intent.knows_site = base.has_value();
+    if (!base) {
+      assume_partitions(intent.config);
+      adopt_lane_limit(intent, snapshot.fabric);
+    }
+    return intent;
+  };
+  const Emitted blind = draft(policy, {.base = base});
+  const Emitted informed = draft(policy, {.base = base, .snapshot = &snapshot});
+  if (blind.compiled.lack_of_lanes && informed.compiled.lack_of_lanes) {
+    throw Error({*informed.compiled.lack_of_lanes});
+  }
+  if (informed.compiled.lack_of_lanes) return from(blind);
+  if (blind.compiled.lack_of_lanes || !snapshot.qos ||
+      blind.files.options.bytes == informed.files.options.bytes) {
+    return from(informed);
+  }
+  Intent first = from(informed);
+  Intent second = from(blind);
+  return std::move(misfit(first, snapshot) <= misfit(second, snapshot) ? first : second);
+}
+
+}  // namespace ibwarden::qos::drift
