@@ -78,7 +78,13 @@ class PathCheck {
   // Without the site's partitions, it is not known who may talk to whom, or who is in a group.
   bool site_may_explain(const PathAnswer& answer) const {
     if (with_.intent.knows_site) return false;
-    if (!answer.sl) return true;
+    if (!answer.sl) {
+      return std::ranges::none_of(*with_.snapshot.paths, [&](const PathAnswer& other) {
+        return other.sl && other.query.source == answer.query.source &&
+               other.query.destination == answer.query.destination &&
+               other.query.pkey == answer.query.pkey;
+      });
+    }
     if (model_.policy() == nullptr) return false;
     const MatchRule* predicted = model_.predict(answer.query).rule;
     return std::ranges::any_of(model_.policy()->rules, [&](const MatchRule& rule) {

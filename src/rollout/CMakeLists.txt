@@ -1,0 +1,1 @@
+ibwarden_part(rollout USES qos)

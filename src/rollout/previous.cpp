@@ -1,0 +1,124 @@
+#include "previous.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "ibwarden/qos/opensm/ports.hpp"
+
+namespace ibwarden::rollout {
+namespace {
+
+namespace opensm = qos::opensm;
+
+std::string with_lines(std::string file, const std::string& lines) {
+  if (lines.empty()) return file;
+  if (!file.empty() && !file.ends_with('\n')) file += '\n';
+  return file +
+         "\n# Spelled out by a rollback: a running OpenSM does not notice a key's removal.\n" +
+         lines;
+}
+
+// The lines that set one kind of port to what most of them held. A port with fewer lanes holds a
+// folded copy, so only the widest have a vote.
+std::string held_table_lines(const Snapshot& before, opensm::PortKind kind) {
+  std::map<std::pair<unsigned, std::string>, std::size_t> votes;
+  for (const auto& [port, held] : *before.qos) {
+    const auto& settings = before.fabric.port(port).settings;
+    if (opensm::kind_of(before.fabric, port) != kind || !settings) continue;
+    const std::string_view prefix = opensm::key_prefix(kind);
+    std::string lines = fmt::format("{}high_limit {}\n", prefix, settings->vl_high_limit);
+    if (!held.sl_to_vl.empty()) {
+      lines += fmt::format("{}sl2vl {}\n", prefix, opensm::spelled(held.sl_to_vl.front().lanes));
+    }
+    if (held.high) lines += fmt::format("{}vlarb_high {}\n", prefix, opensm::spelled(*held.high));
+    if (held.low) lines += fmt::format("{}vlarb_low {}\n", prefix, opensm::spelled(*held.low));
+    ++votes[{settings->operational_vls, std::move(lines)}];
+  }
+  const auto merit = [](const auto& vote) { return std::pair(vote.first.first, vote.second); };
+  return votes.empty() ? "" : std::ranges::max_element(votes, {}, merit)->first.second;
+}
+
+// Two sweeps may number the nodes differently.
+std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric& to) {
+  const auto node = to.find(from.node(port.node).guid);
+  if (!node || !to.node(*node).has_port(port.port)) return std::nullopt;
+  return PortRef{*node, port.port};
+}
+
+auto answers_by_guid(const Snapshot& snapshot) {
+  std::vector<std::tuple<Guid, Guid, PathQuery, std::optional<ServiceLevel>>> answers;
+  for (auto [query, sl] : snapshot.paths.value_or(std::vector<PathAnswer>())) {
+    const Guid source = snapshot.fabric.port(std::exchange(query.source, {})).guid;
+    const Guid destination = snapshot.fabric.port(std::exchange(query.destination, {})).guid;
+    answers.emplace_back(source, destination, query, sl);
+  }
+  std::ranges::sort(answers);
+  return answers;
+}
+
+}  // namespace
+
+PreviousSettings previous_settings(const Plan& plan) {
+  const opensm::Options& old = plan.old_intent.config.options;
+  std::map<std::string, std::optional<std::string>> lines;  // nothing if the file has the line
+  for (const auto* flag : {&old.qos, &old.congestion_control}) {
+    lines[flag->key] = flag->given() ? std::nullopt : std::optional<std::string>("FALSE");
+  }
+  for (const auto* byte :
+       {&old.max_op_vls, &old.head_of_queue_lifetime, &old.leaf_head_of_queue_lifetime,
+        &old.vl_stall_count, &old.leaf_vl_stall_count, &old.packet_life_time, &old.subnet_timeout,
+        &old.local_phy_errors_threshold, &old.overrun_errors_threshold, &old.sm_sl}) {
+    lines[byte->key] = byte->given() ? std::nullopt : std::optional(std::to_string(byte->value));
+  }
+  PreviousSettings previous;
+  std::string added;
+  for (const std::string& key : changed_keys(old, plan.new_intent.config.options)) {
+    if (const auto known = lines.find(key); known != lines.end()) {
+      if (known->second) added += fmt::format("{} {}\n", key, *known->second);
+    } else if (old.find(key) == nullptr && !opensm::is_table_key(key) &&
+               !opensm::needs_restart(key)) {
+      previous.keys_left.push_back(key);
+    }
+  }
+  previous.options = with_lines(plan.old_files.options.bytes, added);
+  return previous;
+}
+
+opensm::Files files_with_previous_tables(const Plan& plan) {
+  opensm::Files files = plan.new_files;
+  std::string lines = fmt::format("qos TRUE\nqos_policy_file {}\n", files.policy->name);
+  for (const opensm::PortKind kind : opensm::kPortKinds)
+    lines += held_table_lines(plan.before, kind);
+  files.options.bytes = with_lines(previous_settings(plan).options, lines);
+  // With QoS off, every path had SL0.
+  files.policy->bytes = "qos-ulps\n  default : 0\nend-qos-ulps\n";
+  return files;
+}
+
+std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snapshot& after) {
+  std::vector<PortRef> ports;
+  for (const auto& [port, held] : *after.qos) {
+    const auto earlier = same_port(port, after.fabric, before.fabric);
+    if (!earlier || !before.qos->contains(*earlier)) continue;
+    if (before.qos->at(*earlier) != held) ports.push_back(port);
+  }
+  return ports;
+}
+
+bool holds_the_same(const Snapshot& before, const Snapshot& after) {
+  for (const NodeId id : after.fabric.ids()) {
+    const Node& node = after.fabric.node(id);
+    const auto earlier = before.fabric.find(node.guid);
+    if (!earlier) return false;
+    const Node& was = before.fabric.node(*earlier);
+    if (node.switch_settings != was.switch_settings ||
+        !std::ranges::equal(node.ports, was.ports, {}, &Port::settings, &Port::settings)) {
+      return false;
+    }
+  }
+  return ports_with_other_tables(before, after).empty() &&
+         answers_by_guid(before) == answers_by_guid(after);
+}
+
+}  // namespace ibwarden::rollout
