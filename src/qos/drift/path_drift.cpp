@@ -25,7 +25,8 @@ class PathCheck {
  public:
   explicit PathCheck(Comparison& comparison)
       : with_(comparison),
-        model_(with_.intent.config, with_.snapshot.fabric, master_of(with_.snapshot)) {}
+        model_(with_.intent.config, with_.snapshot.fabric, master_of(with_.snapshot),
+               with_.snapshot.origin.local_port) {}
 
   void run() {
     if (model_.rejection() && with_.options.qos.value) {
@@ -135,7 +136,7 @@ class PathCheck {
     bool unasked = false;
     for (const MatchRule* rule : all) {
       if (answered_.contains(rule)) continue;
-      const char* why = "no query between hosts of this fabric reaches it";
+      const char* why = "no query between the hosts that this port may ask about reaches it";
       if (undecided_.contains(rule) ||
           (rule != nullptr && !with_.intent.knows_site && uses_partition_group(*rule))) {
         why = "it depends on the site's partitions; give its opensm.conf with --base";

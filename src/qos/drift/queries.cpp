@@ -63,7 +63,7 @@ std::vector<PortRef> sample_ends(const PathModel& model, const opensm::Config& c
     const Node& node = fabric.node(port.node);
     const auto is_in = [&](std::size_t group) { return model.in_group(group, port); };
     if (node.is_switch() || node.is_aggregation_node() || fabric.lid(port) == Lid{} ||
-        fabric.port(port).state != PortState::active ||
+        fabric.port(port).state != PortState::active || !model.is_visible(port) ||
         (!groups.empty() && std::ranges::none_of(groups, is_in))) {
       continue;
     }
@@ -121,7 +121,8 @@ std::vector<PathQuery> witnesses(const PathModel& model, const opensm::Config& c
 }
 
 std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot) {
-  const PathModel model(intent.config, snapshot.fabric, master_of(snapshot));
+  const PathModel model(intent.config, snapshot.fabric, master_of(snapshot),
+                        snapshot.origin.local_port);
   std::set<PathQuery> queries;
   const auto add = [&](const MatchRule* rule) {
     const auto more = witnesses(model, intent.config, snapshot.fabric, rule);

@@ -68,7 +68,10 @@ class TableCheck {
     const bool management = port.facts.kind == PortKind::switch_management;
     // One write then covers a whole switch, folded for its commonest port.
     if (management && with_.options.use_optimized_slvl.value) return skip_management_map();
-    pairs_ += node.is_switch() ? node.port_count() + 1 : 1;
+    const auto is_up = [](const Port& each) {
+      return each.settings && each.state != PortState::down;
+    };
+    pairs_ += node.is_switch() ? std::ranges::count_if(node.ports, is_up) : 1;
     pairs_read_ += held.sl_to_vl.size();
     std::map<std::pair<SlToVl, SlToVl>, std::vector<unsigned>> inputs;
     for (const auto& [input, lanes] : held.sl_to_vl) {

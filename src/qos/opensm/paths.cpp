@@ -31,8 +31,9 @@ bool meets(const Ranges& condition, std::optional<std::uint64_t> value) {
 
 }  // namespace
 
-PathModel::PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager)
-    : config_(config), fabric_(fabric), manager_(manager) {
+PathModel::PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager,
+                     std::optional<PortRef> asker)
+    : config_(config), fabric_(fabric), manager_(manager), asker_(asker) {
   for (const NodeId id : fabric.ids()) {
     for (const PortRef port : fabric.ports_of(id)) {
       if (fabric.node(id).is_switch() ? port.port == kManagementPort
@@ -126,6 +127,12 @@ bool PathModel::share(const Partition& partition, PortRef a, PortRef b) const {
   return first && second && (*first || *second);
 }
 
+bool PathModel::is_visible(PortRef port) const {
+  return !asker_ || std::ranges::any_of(config_.partitions.all, [&](const Partition& partition) {
+    return share(partition, *asker_, port);
+  });
+}
+
 bool PathModel::matches(const MatchRule& rule, const PathQuery& query) const {
   const auto holds = [&](const std::vector<std::size_t>& groups, PortRef port) {
     return groups.empty() ||
@@ -169,7 +176,8 @@ bool PathModel::drops(const PathQuery& query, ServiceLevel sl) const {
 
 PathPrediction PathModel::predict(const PathQuery& query) const {
   // Paths to and from a switch's own port depend on tables that are not modelled.
-  PathPrediction path{.certain = !sl_owner(config_.options) &&
+  PathPrediction path{.certain = !sl_owner(config_.options) && is_visible(query.source) &&
+                                 is_visible(query.destination) &&
                                  !fabric_.node(query.source.node).is_switch() &&
                                  !fabric_.node(query.destination.node).is_switch()};
   const Level* level = nullptr;

@@ -17,15 +17,18 @@ struct PathPrediction {
   std::string refusal;              // why it finds none
   const MatchRule* rule = nullptr;  // the rule that matched, if one did
   FilePlace decided_by;             // the rule, default level or partition
-  // False if the files alone do not decide it, as under a routing engine that owns the SLs.
+  // False if the files alone do not decide it, as under a routing engine that owns the SLs, or if
+  // the answer is withheld from the asker.
   bool certain = true;
 };
 
 // It refers to the configuration and the fabric, which must outlive it.
 class PathModel {
  public:
-  // `manager` is the master's port, which the files call SELF.
-  PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager);
+  // `manager` is the master's port, which the files call SELF. `asker` is the port that sends the
+  // queries, if that is not their source.
+  PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager,
+            std::optional<PortRef> asker = std::nullopt);
 
   // Why OpenSM discards the policy file on this fabric.
   const std::optional<Problem>& rejection() const { return rejection_; }
@@ -40,6 +43,8 @@ class PathModel {
   // Whether the port is a full member; nothing if it is no member.
   std::optional<bool> membership(const Partition& partition, PortRef port) const;
   bool share(const Partition& partition, PortRef a, PortRef b) const;
+  // The SA tells the asker only of ports that it shares a partition with.
+  bool is_visible(PortRef port) const;
 
  private:
   std::vector<bool> members_of(const PortGroup& group);
@@ -52,6 +57,7 @@ class PathModel {
   const Config& config_;
   const Fabric& fabric_;
   std::optional<PortRef> manager_;
+  std::optional<PortRef> asker_;
   std::vector<PortRef> endpoints_;
   std::vector<std::vector<bool>> groups_;  // by group, then by endpoint
   std::optional<Problem> rejection_;
