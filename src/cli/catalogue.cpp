@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/rules.hpp"
 
 namespace ibwarden::cli {
 
@@ -10,6 +11,7 @@ std::vector<Rule> all_rules() {
   std::vector<Rule> all;
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
   add(std::array{rules::scan_incomplete});
+  add(rules::kQosRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;
 }

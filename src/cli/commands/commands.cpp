@@ -3,9 +3,16 @@
 namespace ibwarden::cli {
 
 std::vector<Command> all_commands() {
+  // clang-format off
   return {
+      qos_command(),
+      qos_lint_command(),
+      qos_predict_command(),
+      qos_emit_command(),
+      qos_import_command(),
       explain_command(),
   };
+  // clang-format on
 }
 
 }  // namespace ibwarden::cli

@@ -6,5 +6,10 @@
 namespace ibwarden::cli {
 
 Command explain_command();
+Command qos_command();
+Command qos_emit_command();
+Command qos_import_command();
+Command qos_lint_command();
+Command qos_predict_command();
 
 }  // namespace ibwarden::cli

@@ -8,9 +8,13 @@
 namespace ibwarden::qos {
 namespace {
 
-// A prefix keeps a name from being read as one of the file's keywords, or as DEFAULT.
-std::string level_name(const TrafficClass& traffic) { return "class_" + traffic.slug(); }
-std::string group_name(const std::string& name) { return "group_" + name; }
+// Outside quotes, OpenSM drops a name's blanks and finds its own keywords inside words.
+std::string opensm_name(const std::string& name) { return '"' + name + '"'; }
+
+// A level called "default", in any letter case, would be taken for the default.
+std::string level_name(const TrafficClass& traffic) {
+  return opensm_name("class " + traffic.slug());
+}
 
 void write_ids(TracedText& out, std::string_view key, const std::vector<IdRange>& ids,
                const FilePlace& origin) {
@@ -18,17 +22,16 @@ void write_ids(TracedText& out, std::string_view key, const std::vector<IdRange>
 }
 
 void write_port_group(TracedText& out, const PortGroupSpec& group) {
-  const auto write_each = [&](std::string_view key, const std::vector<std::string>& values) {
-    for (const std::string& value : values)
-      out.add(fmt::format("    {}: {}", key, value), group.place);
+  const auto write = [&](std::string_view key, const std::string& value) {
+    out.add(fmt::format("    {}: {}", key, value), group.place);
   };
   out.add("  port-group", group.place);
-  out.add("    name: " + group_name(group.name), group.place);
+  out.add("    name: " + opensm_name(group.name), group.place);
   for (const IdRange& guids : group.guids) write_ids(out, "port-guid", {guids}, group.place);
-  write_each("port-name", group.port_names);
-  write_each("partition", group.partitions);
+  for (const std::string& name : group.port_names) write("port-name", opensm_name(name));
+  for (const std::string& name : group.partitions) write("partition", opensm_name(name));
   write_ids(out, "pkey", group.pkeys, group.place);
-  write_each("node-type", group.node_types);
+  for (const std::string& type : group.node_types) write("node-type", type);
   out.add("  end-port-group", group.place);
 }
 
@@ -42,7 +45,7 @@ void write_level(TracedText& out, const std::string& name, const TrafficClass& t
 void write_match_rule(TracedText& out, const TrafficClass& traffic, const Match& match) {
   const auto write_groups = [&](std::string_view key, std::vector<std::string> names) {
     if (names.empty()) return;
-    std::ranges::transform(names, names.begin(), group_name);
+    std::ranges::transform(names, names.begin(), opensm_name);
     out.add(fmt::format("    {}: {}", key, text::join(names, ", ")), match.place);
   };
   if (!match.service.empty()) out.add("  # " + match.service, match.place);

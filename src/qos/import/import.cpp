@@ -156,8 +156,9 @@ void note_what_stays_behind(const opensm::Config& config, Imported& result) {
         "the routing engine {} chooses the SLs, which no policy can do", owner->engine));
   }
   for (const opensm::OptionLine& line : options.vendor_qos) {
-    result.losses.push_back(fmt::format("{}:{}: {} is NVIDIA's own, and is left out", options.file,
-                                        line.line, line.key));
+    auto& remarks = opensm::is_table_key(line.key) ? result.losses : result.notes;
+    remarks.push_back(fmt::format("{}:{}: {} is NVIDIA's own, and is left out", options.file,
+                                  line.line, line.key));
   }
   for (const opensm::Surprise& surprise : config.surprises) {
     if (surprise.kind != opensm::Oddity::missing_file) continue;

@@ -114,16 +114,18 @@ class LaneCheck {
     findings_.add(profile_, {&rule, severity, std::move(message), std::move(where)});
   }
 
-  // OpenSM's own map names 15 lanes, so only a lane that is in use or was singled out counts.
+  // OpenSM's own map names 15 lanes, so there only a lane that is in use or was given weight
+  // counts.
   Lanes meant_lanes() const {
     const SlToVl& map = tables_.sl_to_vl.value;
     Lanes weighted;
     if (tables_.high.value != default_tables().high.value) weighted |= lanes_of(tables_.high.value);
     if (tables_.low.value != default_tables().low.value) weighted |= lanes_of(tables_.low.value);
+    const bool is_stock =
+        std::equal(map.begin(), map.end() - 1, default_tables().sl_to_vl.value.begin());
     Lanes meant;
-    for (unsigned sl = 0; sl < kServiceLevels; ++sl) {
-      const unsigned lane = number(map.at(sl));
-      if (weighted[lane] || map.at(sl) != default_tables().sl_to_vl.value.at(sl)) meant.set(lane);
+    for (const VirtualLane lane : map) {
+      if (weighted[number(lane)] || !is_stock) meant.set(number(lane));
     }
     for (const SlUser& user : users_) meant.set(number(map.at(number(user.sl))));
     return meant;

@@ -39,6 +39,16 @@ Report report_on_subject(const Subject& subject) {
                     {"arbitration_entries", target.arbitration_entries},
                     {"mtu", target.mtu}};
   report.not_checked = target.assumptions;
+  std::size_t unmapped = 0;
+  for (const PortProfile& profile : target.profiles) {
+    if (profile.carries_data() && !service_of(subject.config.options, profile.facts, target.mtu))
+      unmapped += profile.ports.size();
+  }
+  if (unmapped != 0) {
+    report.not_checked.push_back(
+        {text::counted(unmapped, "port"),
+         "OpenSM gives them no SL-to-VL table, so the classes do not hold there"});
+  }
   for (const opensm::OptionLine& line : subject.config.options.vendor_qos) {
     const FilePlace place = subject.origin_of({subject.config.options.file, line.line});
     report.not_checked.push_back({fmt::format("{} at {}", line.key, to_string(place)),

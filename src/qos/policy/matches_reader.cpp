@@ -109,13 +109,13 @@ Match read_criteria(const yaml::Field& field, const Policy& policy) {
   return match;
 }
 
-// These go into OpenSM's policy file as they are, and it has no way to escape a character.
+// These go into OpenSM's policy file in double quotes, and it has no way to escape one.
 std::vector<std::string> read_opensm_names(const yaml::Field& field) {
   std::vector<std::string> names;
   for (const yaml::Field& item : field.items()) {
     const auto name = item.text();
-    if (name && name->find_first_of("\",#:") != std::string::npos) {
-      item.reject("it with no quote, comma, colon or '#', or name the port by its GUID");
+    if (name && name->find('"') != std::string::npos) {
+      item.reject("it with no double quote, or name the port by its GUID");
     } else if (name) {
       names.push_back(*name);
     }
@@ -186,7 +186,7 @@ void read_port_groups(const yaml::Field& field, Policy& policy) {
     const std::string word = yaml::folded(member.key());
     if (word.empty() || word.size() > 64 ||
         word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos) {
-      field.problems().add(member.key_place(), "OpenSM cannot take this name for a port group",
+      field.problems().add(member.key_place(), "a port group cannot have this name",
                            "use up to 64 letters, digits, '.', '-' and '_'");
     }
     policy.port_groups.push_back(read_port_group(member));

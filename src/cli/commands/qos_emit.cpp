@@ -1,0 +1,117 @@
+#include <filesystem>
+
+#include "commands.hpp"
+#include "ibwarden/os/files.hpp"
+#include "ibwarden/os/input.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "qos_subject.hpp"
+#include "reporting.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+void refuse_to_replace_site_settings(const qos::Emitted& emitted) {
+  const std::string& path = emitted.files.options.name;
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return;
+  const auto lost = qos::settings_lost({path, os::read_bytes(path, 16 * os::kMiB)}, emitted);
+  if (lost.empty()) return;
+  throw Error({path},
+              fmt::format("this file has {} of its own that would be lost, such as {}",
+                          text::counted(lost.size(), "setting"), lost.front()),
+              "name it with --base to keep them, or write to another folder");
+}
+
+// opensm.conf goes last, so that it never points to a file that is not there yet.
+std::vector<qos::opensm::File> files_to_write(const qos::Emitted& emitted,
+                                              const std::filesystem::path& folder) {
+  std::vector<qos::opensm::File> files(emitted.environments.rbegin(), emitted.environments.rend());
+  const std::filesystem::path wanted = emitted.files.policy->name;
+  const bool is_in_folder = wanted.lexically_normal().parent_path() == (folder / "").parent_path();
+  files.push_back(
+      {is_in_folder ? wanted : folder / "qos-policy.conf", emitted.files.policy->bytes});
+  files.push_back(emitted.files.options);
+  return files;
+}
+
+void write_all_or_none(const std::filesystem::path& folder,
+                       const std::vector<qos::opensm::File>& files) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw file_error(folder, "make the folder", error.value());
+  std::vector<os::StagedFile> staged;
+  staged.reserve(files.size());
+  for (const auto& file : files) {
+    if (std::filesystem::is_directory(file.name, error))
+      throw file_error(file.name, "write", EISDIR);
+    staged.emplace_back(file.name, file.bytes);
+  }
+  for (os::StagedFile& file : staged) file.commit();
+}
+
+int run_qos_emit(const Arguments& arguments) {
+  const std::string output = *arguments.text("--output");
+  if (output.empty()) throw arguments.invalid("--output", "a folder");
+  const auto folder = std::filesystem::absolute(output).lexically_normal();
+  const LoadedSubject loaded = load_policy_subject(arguments, folder, qos::emit);
+  const qos::Emitted& emitted = *loaded.subject.emitted;
+  if (!arguments.has("--base")) refuse_to_replace_site_settings(emitted);
+  Report report = qos::describe_emitted(loaded.subject);
+  const std::vector<qos::opensm::File> files = files_to_write(emitted, folder);
+  write_all_or_none(folder, files);
+
+  std::vector<std::string> names;
+  text::Json::Array paths;
+  for (auto file = files.rbegin(); file != files.rend(); ++file) {
+    names.push_back(std::filesystem::path(file->name).filename());
+    paths.emplace_back(file->name);
+  }
+  report.headlines.push_back(fmt::format("wrote {} in {}", text::listed(names), output));
+  const std::string& policy_path = emitted.files.policy->name;
+  if (std::filesystem::path(files.at(files.size() - 2).name) != policy_path) {
+    report.headlines.push_back(fmt::format(
+        "opensm.conf keeps the site's policy path: install qos-policy.conf as {}", policy_path));
+  }
+  report.details.emplace_back("files", std::move(paths));
+  report.details.emplace_back("qos_policy_file", policy_path);
+  return print_report(arguments, report);
+}
+
+}  // namespace
+
+Command qos_emit_command() {
+  return {
+      .name = "qos emit",
+      .summary = "Compile a policy into opensm.conf, qos-policy.conf and environment files",
+      .description =
+          "Writes DIR/opensm.conf, which 'opensm -F' loads as it is, the qos-policy.conf that it "
+          "points to, and CLASS.env for each class, for programs that never ask the subnet "
+          "manager. "
+          "It then shows what each class gets, and lint's findings. It writes nothing outside "
+          "DIR.\n\n"
+          "--base merges into a site's opensm.conf. Every QoS table key is replaced, and so is "
+          "each "
+          "setting that the policy's credits section names. Every other line stays, as does the "
+          "path of the policy file, so install the new qos-policy.conf there.\n\n"
+          "It refuses, and changes no file, if there are more classes than lanes, if the routing "
+          "engine chooses SLs itself, or if SL0, the manager's SL or a partition's would have no "
+          "weight.",
+      .examples =
+          {"ibwarden qos emit policies/ai-training.yaml -o out",
+           "ibwarden qos emit site.yaml -o out --base /etc/opensm/opensm.conf --from fabric.json"},
+      .options = combined(
+          {{{.names = "POLICY",
+             .help = "A policy, as ibwarden-policy(5) describes",
+             .required = true},
+            {.names = "-o,--output",
+             .value = "DIR",
+             .help = "The folder to write to",
+             .required = true},
+            {"--base", "OPENSM_CONF", "A site's opensm.conf, to merge into"},
+            {"--partitions-file", "FILE", "A copy of the partitions.conf that --base names"}},
+           target_options(),
+           report_options()}),
+      .run = run_qos_emit};
+}
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,42 @@
+#include "commands.hpp"
+#include "ibwarden/os/files.hpp"
+#include "ibwarden/qos/import.hpp"
+#include "qos_subject.hpp"
+#include "reporting.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+int run_qos_import(const Arguments& arguments) {
+  const qos::Imported imported = qos::import_policy(
+      qos::opensm::read_config(*arguments.text("--opensm-conf"), site_file_overrides(arguments)));
+  if (const auto path = arguments.text("--output")) {
+    os::replace_file(*path, imported.policy);
+  } else {
+    os::write_stdout([&](os::Output& out) { out.write(imported.policy); });
+  }
+  for (const std::string& note : imported.notes) log(note);
+  for (const std::string& loss : imported.losses) log(loss);
+  return imported.losses.empty() ? 0 : 1;
+}
+
+}  // namespace
+
+Command qos_import_command() {
+  return {.name = "qos import",
+          .summary = "Turn a site's OpenSM files into a policy",
+          .description =
+              "Prints a policy that emits the same tables as the site's files, as OpenSM reads "
+              "them, with their match rules, port groups and credit settings. If something cannot "
+              "be carried over, such as a level's rate limit, it says so and exits with 1.",
+          .examples = {"ibwarden qos import --opensm-conf /etc/opensm/opensm.conf -o site.yaml"},
+          .options = combined({{{.names = "--opensm-conf",
+                                 .value = "FILE",
+                                 .help = "The site's opensm.conf",
+                                 .required = true},
+                                {"-o,--output", "FILE", "Write the policy here, not to stdout"}},
+                               site_file_options()}),
+          .run = run_qos_import};
+}
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,46 @@
+#include "commands.hpp"
+#include "ibwarden/text/units.hpp"
+#include "qos_subject.hpp"
+#include "reporting.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+int run_qos_predict(const Arguments& arguments) {
+  LoadedSubject loaded = load_subject(arguments);
+  if (const auto given = arguments.text("--link-rate")) {
+    const auto rate = text::parse_bit_rate(*given);
+    if (!(rate >= 1)) throw arguments.invalid("--link-rate", "a rate like 200Gbit");
+    loaded.subject.target.link_rate = *rate;
+    loaded.subject.target.rate_assumed = false;
+  }
+  return print_report(arguments, qos::predict(loaded.subject, arguments.all("--idle")));
+}
+
+}  // namespace
+
+Command qos_predict_command() {
+  return {
+      .name = "qos predict",
+      .summary = "Show each class's share of a saturated link, and its worst wait",
+      .description =
+          "Works out the tables that OpenSM would give each type of port, and what their "
+          "arbiter then does with packets as large as the MTU. Where the published readings of "
+          "the arbitration rules differ, a figure is a range. Nothing is measured.\n\n"
+          "'guaranteed' is a class's part of what high-priority traffic leaves, when every other "
+          "class is busy. 'all busy' is its part of the link if high-priority traffic floods "
+          "too. 'worst wait' is the longest that a packet at the head of its lane waits for "
+          "other lanes, at one port.",
+      .examples = {"ibwarden qos predict policies/ai-training.yaml --idle gpu",
+                   "ibwarden qos predict --opensm-conf /etc/opensm/opensm.conf"},
+      .options = combined({subject_options(),
+                           {{.names = "--idle",
+                             .value = "CLASS",
+                             .help = "Suppose that this class, or an SL such as SL2, sends nothing",
+                             .repeatable = true},
+                            {"--link-rate", "RATE", "For the waits, such as 200Gbit"}},
+                           report_options()}),
+      .run = run_qos_predict};
+}
+
+}  // namespace ibwarden::cli

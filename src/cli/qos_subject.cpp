@@ -1,0 +1,76 @@
+#include "qos_subject.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+void take_stated_lanes(const Arguments& arguments, qos::FabricFacts& facts) {
+  if (const auto lanes = arguments.number("--data-vls", 1, 15)) {
+    facts.data_vls = static_cast<unsigned>(*lanes);
+  }
+}
+
+}  // namespace
+
+Options target_options() {
+  return {{"--data-vls",
+           "N",
+           "The fewest data lanes of any port, unless --from tells",
+           "",
+           {"1", "2", "4", "8", "15"}}};
+}
+
+Options site_file_options() {
+  return {
+      {"--policy-file", "FILE", "A copy of qos-policy.conf, instead of the one opensm.conf names"},
+      {"--partitions-file", "FILE", "A copy of partitions.conf, in the same way"}};
+}
+
+Options subject_options() {
+  return combined({{{"POLICY", "", "A policy, as ibwarden-policy(5) describes"},
+                    {"--opensm-conf", "FILE", "A site's opensm.conf, instead of a policy"},
+                    {"--base", "OPENSM_CONF", "Judge the policy as merged into this opensm.conf"}},
+                   site_file_options(),
+                   target_options()});
+}
+
+qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments) {
+  return {arguments.text("--policy-file"), arguments.text("--partitions-file")};
+}
+
+LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
+                                  Emitter emitter) {
+  qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
+  take_stated_lanes(arguments, policy.fabric);
+  std::unique_ptr<Snapshot> snapshot;
+  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get()};
+  const auto partitions = arguments.text("--partitions-file");
+  if (const auto base = arguments.text("--base")) {
+    options.base = qos::opensm::read_files(*base, {.partitions = partitions});
+  } else if (partitions) {
+    throw Error("--partitions-file stands for a file that opensm.conf names", "give --base too");
+  }
+  qos::Emitted emitted = emitter(policy, options);
+  return {std::move(snapshot), qos::subject_of(std::move(policy), std::move(emitted))};
+}
+
+LoadedSubject load_subject(const Arguments& arguments) {
+  const auto conf = arguments.text("--opensm-conf");
+  if (arguments.has("POLICY") == conf.has_value()) {
+    throw Error(
+        conf ? "both a policy and --opensm-conf are given" : "there is nothing to read",
+        "give either POLICY or --opensm-conf FILE; --base FILE merges a policy into a site's");
+  }
+  if (arguments.has(conf ? "--base" : "--policy-file")) {
+    throw Error(conf ? "--base goes with a policy" : "--policy-file goes with --opensm-conf",
+                "leave it out");
+  }
+  if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft);
+  qos::opensm::Config config = qos::opensm::read_config(*conf, site_file_overrides(arguments));
+  qos::FabricFacts stated;
+  take_stated_lanes(arguments, stated);
+  std::unique_ptr<Snapshot> snapshot;
+  qos::Subject subject = qos::subject_of(std::move(config), stated, snapshot.get());
+  return {std::move(snapshot), std::move(subject)};
+}
+
+}  // namespace ibwarden::cli

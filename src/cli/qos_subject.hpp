@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "arguments.hpp"
+#include "command.hpp"
+#include "ibwarden/qos/lint.hpp"
+
+// What the offline qos commands have in common.
+namespace ibwarden::cli {
+
+// --from and --data-vls.
+Options target_options();
+// --policy-file and --partitions-file.
+Options site_file_options();
+// POLICY or --opensm-conf, --base, and all of the above.
+Options subject_options();
+
+qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments);
+
+struct LoadedSubject {
+  std::unique_ptr<Snapshot> snapshot;  // the subject refers to it
+  qos::Subject subject;
+};
+
+using Emitter = qos::Emitted (*)(const qos::Policy&, const qos::EmitOptions&);
+
+LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
+                                  Emitter emitter);
+LoadedSubject load_subject(const Arguments& arguments);
+
+}  // namespace ibwarden::cli
