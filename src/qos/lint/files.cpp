@@ -28,12 +28,10 @@ const Rule& rule_for(Oddity oddity) {
   }
 }
 
-// Without a site's files, the partitions are not known, and the emitted files have no folder yet.
+// Without a site's files, the partitions are not known.
 bool is_beyond_a_policy(const Subject& subject, const opensm::Surprise& surprise) {
-  if (!subject.emitted) return false;
-  return surprise.kind == Oddity::relative_path
-             ? subject.origin_of(surprise.where).line == 0
-             : surprise.kind == Oddity::missing_partition && !subject.emitted->files.partitions;
+  return surprise.kind == Oddity::missing_partition && subject.emitted &&
+         !subject.emitted->files.partitions;
 }
 
 // Many an opensm.conf has a line such as "VL14: initial credit 16, high water 12".

@@ -54,13 +54,10 @@ class ClassListReader {
     read_service(section, traffic);
     read_options(section, traffic);
     take_per_lane_credits(section, policy_.credits);
-    if (section.refuse_unknown_keys()) {
-      for (const char* key : {"name", "sl"}) {
-        if (section[key]) continue;
-        problems_.add(traffic.place, fmt::format("this class has no '{}'", key), "give it one");
-      }
-    } else {
-      shares_known_ = false;
+    if (!section.refuse_unknown_keys()) shares_known_ = false;
+    for (const char* key : {"name", "sl"}) {
+      if (!section.lacks(key)) continue;
+      problems_.add(traffic.place, fmt::format("this class has no '{}'", key), "give it one");
     }
     if (!traffic.name.empty()) {
       claim(fmt::format("the name '{}'", traffic.slug()), section["name"], traffic);

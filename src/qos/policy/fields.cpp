@@ -266,6 +266,14 @@ std::vector<Field> Section::take(bool (*wanted)(const Field&)) {
   return taken;
 }
 
+bool Section::lacks(const std::string& key) const {
+  return std::ranges::none_of(members_, [&](const Field& member) {
+    const std::string word =
+        folded(member.key().substr(0, std::min(member.key().find_first_of(":="), kLongestText)));
+    return word == key || text::nearest(word, known_) == key;
+  });
+}
+
 bool Section::refuse_unknown_keys() const {
   const std::size_t before = problems_->found.size();
   for (const Field& member : members_) {

@@ -89,6 +89,8 @@ class Section {
   Field operator[](const std::string& key);
   // Takes out the members that `wanted` picks, so that they are not unknown.
   std::vector<Field> take(bool (*wanted)(const Field&));
+  // Whether a key is absent, and no unknown key looks like a slip for it.
+  bool lacks(const std::string& key) const;
   // True if there was none.
   bool refuse_unknown_keys() const;
 

@@ -48,7 +48,8 @@ Policy policy_from(os::TextInput input) {
   read_classes(top["classes"], policy);
   read_credits(top["credits"], policy);
   take_per_lane_credits(top, policy.credits);
-  if (top.refuse_unknown_keys() && !top["classes"]) {
+  top.refuse_unknown_keys();
+  if (top.lacks("classes")) {
     problems.add({input.name(), root.line, root.column}, "the policy has no 'classes'",
                  "list them, as in 'classes: [{name: all, sl: 0, share: 100%}]'");
   }

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kDeepest = 16;
 constexpr std::size_t kMostValues = 50'000;
 constexpr std::size_t kMostTextBytes = 1 << 20;
-constexpr std::size_t kMostBlankProblems = 20;
+constexpr std::size_t kMostStrayCharacters = 20;
 
 FilePlace place_at(const std::string& file, const YAML::Mark& mark) {
   if (mark.is_null()) return {file};
@@ -111,7 +111,7 @@ class TreeBuilder : public YAML::EventHandler {
 };
 
 // yaml-cpp blames something else for these, or reads another structure than the one on screen.
-void refuse_odd_blanks(const std::string& file, std::string_view content) {
+void refuse_stray_characters(const std::string& file, std::string_view content) {
   std::vector<Problem> problems;
   std::size_t number = 0;
   for (const std::string_view whole : text::split(content, '\n')) {
@@ -120,11 +120,15 @@ void refuse_odd_blanks(const std::string& file, std::string_view content) {
       throw Error({file, number}, "this is not a text file", "name a YAML policy");
     }
     const std::string_view line = whole.substr(0, whole.find('#'));
-    if (text::trim(line).empty() || problems.size() == kMostBlankProblems) continue;
+    if (text::trim(line).empty() || problems.size() == kMostStrayCharacters) continue;
     if (const auto tab = line.find('\t'); tab < line.find_first_not_of(" \t")) {
       problems.push_back({{file, number, tab + 1},
                           "a tab indents this line, which YAML forbids",
                           "indent with spaces"});
+    } else if (line.starts_with("```")) {
+      problems.push_back({{file, number, 1},
+                          "this is a Markdown fence, pasted with the policy",
+                          "remove the line"});
     } else if (const auto blank = line.find("\u00a0"); blank != std::string_view::npos) {
       problems.push_back({{file, number, blank + 1},
                           "this is a no-break space, as pasted from a web page",
@@ -137,7 +141,7 @@ void refuse_odd_blanks(const std::string& file, std::string_view content) {
 }  // namespace
 
 Value parse(const std::string& file, std::string content) {
-  refuse_odd_blanks(file, content);
+  refuse_stray_characters(file, content);
   std::ranges::replace(content, '\t', ' ');
   std::istringstream stream(content);
   TreeBuilder builder(file);

@@ -79,6 +79,8 @@ TEST(PolicyReader, NamesTheCauseOfEachMistakeOnce) {
            {"classes:\n\t- name: a\n", "p.yaml:2:1: a tab indents this line"},
            {"classes:\n\u00a0 - name: a\n", "no-break space"},
            {"classes: [{name: a", "not valid YAML"},
+           {"```yaml\n" + one, "Markdown fence"},
+           {"classes: [{nmae: a, sl: 0}]", "did you mean 'name'?"},
            {one + "---\n" + one, "p.yaml:3:1: a second YAML document"},
            {one + one, "p.yaml:2:1: 'classes' is given twice"},
            {"version: 2\nnovelty: 1\n" + one, "use a later ibwarden"},
