@@ -28,7 +28,7 @@ ArbitrationTable fit_weights(const std::vector<LaneShare>& wanted, unsigned entr
 struct Compiled {
   SlToVl sl_to_vl{};
   Arbiter arbiter;
-  // With more classes than lanes. The tables then put several classes on one lane.
+  // With more classes than lanes, or than table entries. The tables then fail some class.
   std::optional<Problem> lack_of_lanes;
 };
 

@@ -94,6 +94,21 @@ Problem lack_of_lanes(const Policy& policy, const Target& target) {
           remedy};
 }
 
+std::optional<Problem> lack_of_entries(const Policy& policy, const Target& target) {
+  std::array<unsigned, 2> needed{};
+  for (const TrafficClass& traffic : policy.classes) {
+    if (++needed.at(traffic.high_priority ? 1 : 0) <= target.arbitration_entries) continue;
+    return Problem{
+        traffic.place,
+        fmt::format(
+            "each class needs an entry in an arbitration table, and the smallest port's hold {}",
+            target.arbitration_entries),
+        "merge the smallest classes, or give the real size as 'arbitration_entries' under "
+        "'fabric'"};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Compiled compile(const Policy& policy, const Target& target) {
@@ -102,6 +117,8 @@ Compiled compile(const Policy& policy, const Target& target) {
   Compiled compiled{.arbiter = {.mtu = target.mtu}};
   if (policy.classes.size() > target.data_vls) {
     compiled.lack_of_lanes = lack_of_lanes(policy, target);
+  } else {
+    compiled.lack_of_lanes = lack_of_entries(policy, target);
   }
   compiled.sl_to_vl.fill(lanes.at(&policy.default_class() - policy.classes.data()));
   std::vector<LaneShare> wanted;

@@ -36,8 +36,8 @@ Policy policy_from(os::TextInput input) {
     throw Error(
         {input.name(), root.line, root.column},
         root.kind == yaml::Value::Kind::nothing ? "the file is empty" : "this is not a policy",
-        "a policy is YAML with a list under 'classes:', as in ibwarden-policy(5); OpenSM's "
-        "own file goes after --opensm-conf");
+        "write YAML with a list under 'classes:', and '#' before any title, or give "
+        "OpenSM's own file with --opensm-conf");
   }
   Policy policy{.file = input.name()};
   yaml::Section top(yaml::Field(problems, "the policy", &root), "the policy");

@@ -28,17 +28,27 @@ FilePlace place_at(const std::string& file, const YAML::Mark& mark) {
 // Builds the tree from the parser's events, so that a limit stops the work as it is passed.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string file) : file_(std::move(file)) {}
+  TreeBuilder(std::string file, std::string_view content)
+      : file_(std::move(file)), content_(content) {}
 
   Value take() { return std::move(root_); }
+  bool is_plain_text() const { return root_.is_scalar(); }
 
   void OnDocumentStart(const YAML::Mark&) override {}
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!open_.empty() || anchor != 0) close(start(Value::Kind::nothing, mark), anchor);
   }
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& scalar) override {
+    // YAML joins a stray line to the value above it. Only a list with commas is likely to mean
+    // that.
+    if (tag == "?" && !open_.empty() && scalar.find(',') == std::string::npos && anchor == 0 &&
+
+        !content_.substr(mark.pos).starts_with(scalar)) {
+      throw Error(place_at(file_, mark), "this value runs on into the next line",
+                  "look there for a missing colon, or too much indentation");
+    }
     Value value = start(Value::Kind::scalar, mark);
     value.text = scalar;
     close(std::move(value), anchor);
@@ -71,7 +81,7 @@ class TreeBuilder : public YAML::EventHandler {
     const FilePlace place = place_at("", mark);
     if (open_.empty() && root_.kind != Value::Kind::nothing) {
       throw Error(place_at(file_, mark), "a second YAML document starts here",
-                  "keep one policy to a file; put '#' before a title, and indent the keys alike");
+                  "keep one policy to a file, and indent its top keys alike");
     }
     Value value{.kind = kind, .line = place.line, .column = place.column};
     charge(value, open_.size(), mark);
@@ -103,6 +113,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   std::string file_;
+  std::string_view content_;
   Value root_;
   std::vector<std::pair<Value, YAML::anchor_t>> open_;
   std::map<YAML::anchor_t, Value> anchored_;
@@ -143,16 +154,23 @@ void refuse_stray_characters(const std::string& file, std::string_view content) 
 Value parse(const std::string& file, std::string content) {
   refuse_stray_characters(file, content);
   std::ranges::replace(content, '\t', ' ');
+  // With a line end last, yaml-cpp lets an unclosed quote swallow the rest of the file.
+  content.erase(content.find_last_not_of(" \n") + 1);
   std::istringstream stream(content);
-  TreeBuilder builder(file);
+  TreeBuilder builder(file, content);
   try {
     YAML::Parser parser(stream);
     // On a stray comma the parser gives empty documents for ever.
-    for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
+    for (int documents = 0; !builder.is_plain_text() && parser.HandleNextDocument(builder);
+         ++documents) {
       if (documents == 8)
         throw Error({file}, "this is not one YAML document", "look for a stray ','");
     }
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      throw Error(place_at(file, error.mark), "the file ends inside a quoted text",
+                  "close the quote");
+    }
     throw Error(place_at(file, error.mark), "this is not valid YAML: " + error.msg,
                 "check the indentation, brackets and colons here and on the line before, and put "
                 "'#' before a title");

@@ -57,6 +57,8 @@ TEST(Emit, RefusesMoreClassesThanLanesAndSuggestsAMerge) {
             "merge 'bulk', 'storage' and 'gpu' (the smallest shares)");
   EXPECT_THAT(emit_error(four_classes(), {.base = site_files("max_op_vls 2\n")}),
               AllOf(HasSubstr("max_op_vls allows only 2"), HasSubstr("operational_vls")));
+  EXPECT_THAT(emit_error(four_classes("fabric: {arbitration_entries: 2}")),
+              HasSubstr("each class needs an entry"));
 }
 
 TEST(Emit, TakesTheSmallestPortFromASnapshot) {

@@ -49,7 +49,7 @@ TEST(PolicyReader, ReadsAPolicyAsPeopleSaveIt) {
            "---\nCLASSES:\n- {Name: a, SL: SL1, Share: '60%', Match: [NVMe-oF, Lustre]}\n"
            "- {NAME: b, sl: 0x0, share: 40.0%, Default: TRUE}\n---\n",
            "classes:\n- name:\ta\t# why\n  sl:\t1\n  share: 60%\t\n  match: nvmeof, lustre\n\t\n"
-           "- name: b\n  sl: 0\n",
+           "# \u00e9\u00e9\n- name: b\n  sl: 0\n",
            "classes:\n- &a {name: a, sl: 1, share: 60%, match: [{service: nvme_of}, lustre]}\n"
            "- {<<: *a, name: b, sl: 0, share: 40%, match: []}\n",
        }) {
@@ -73,12 +73,14 @@ TEST(PolicyReader, NamesTheCauseOfEachMistakeOnce) {
   const std::string one = "classes: [{name: a, sl: 0}]\n";
   for (const auto& [content, expected] : std::vector<std::pair<std::string, std::string>>{
            {"", "the file is empty"},
-           {"qos TRUE\n", "this is not a policy"},
+           {"qos TRUE\n# why\nlmc 0\n", "this is not a policy"},
            {"fabric: {mtu: 4096}", "has no 'classes'"},
            {"clases: []", "did you mean 'classes'?"},
            {"classes:\n\t- name: a\n", "p.yaml:2:1: a tab indents this line"},
            {"classes:\n\u00a0 - name: a\n", "no-break space"},
            {"classes: [{name: a", "not valid YAML"},
+           {"classes:\n- sl: 0\n  name: \"a\nfabric: {}\n", "close the quote"},
+           {"classes:\n- sl: 0\n  name: a\n    share 60%\n", "p.yaml:3:9: this value runs on"},
            {"```yaml\n" + one, "Markdown fence"},
            {"classes: [{nmae: a, sl: 0}]", "did you mean 'name'?"},
            {one + "---\n" + one, "p.yaml:3:1: a second YAML document"},
