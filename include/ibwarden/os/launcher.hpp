@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/os/process.hpp"
+
+namespace ibwarden::os {
+
+// How to run a program on a named host.
+struct Launcher {
+  enum class Kind { local, ssh, srun };
+
+  Kind kind = Kind::ssh;
+  std::vector<std::string> options;  // further words for ssh or srun
+
+  // The words to run here, so that `command` runs on `host` with its words unchanged.
+  // Throws Error unless the host passes check_host_name().
+  std::vector<std::string> words_for(const std::string& host,
+                                     const std::vector<std::string>& command) const;
+};
+
+std::string to_string(Launcher::Kind kind);
+std::optional<Launcher::Kind> parse_launcher(std::string_view name);
+
+// Throws Error unless the text is one name or address, perhaps after "user@". So ssh cannot take it
+// for an option, srun for a file or a list, or the shell of a ProxyCommand for anything at all.
+void check_host_name(const std::string& host);
+
+// The absolute path of the running program, and this machine's name.
+std::string own_program();
+std::string own_host_name();
+
+// A program on a host, with pipes to its standard streams. Its launcher dies with this object or
+// this process; the program learns of that from the end of its input, and must then exit.
+class RemoteProcess {
+ public:
+  RemoteProcess(const Launcher& launcher, const std::string& host,
+                const std::vector<std::string>& command);
+
+  int input() const { return input_.write_end.get(); }
+  int output() const { return output_.read_end.get(); }
+  void close_input() { input_.write_end.close(); }
+
+  // Takes what has arrived on standard error, and returns the last of it. It never waits. Call it
+  // now and then, or a talkative program blocks.
+  const std::string& errors();
+
+  // Closes its input, and gives its status if it ends in time; if not, asks the launcher to stop.
+  std::optional<int> finish(std::chrono::nanoseconds timeout);
+
+ private:
+  Pipe input_ = make_pipe();
+  Pipe output_ = make_pipe();
+  Pipe errors_ = make_pipe();
+  Process process_;
+  std::string last_errors_;
+};
+
+}  // namespace ibwarden::os
