@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "ibwarden/text/json.hpp"
+
+namespace ibwarden::traffic {
+
+// Durations, each kept to within 0.4% in a fixed 36 KiB. Those over 73 minutes count as that.
+class Histogram {
+ public:
+  using Duration = std::chrono::nanoseconds;
+  using Exact = std::chrono::duration<double, std::nano>;
+
+  // Only the first call allocates.
+  void record(Duration duration, std::uint64_t times = 1);
+  void merge(const Histogram& other);
+
+  std::uint64_t count() const { return count_; }
+  // All of these are 0 if it is empty.
+  Duration min() const { return Duration(min_); }
+  Duration max() const { return Duration(max_); }
+  Exact mean() const;
+  Exact deviation() const;
+  // The least duration that this part of the samples, from 0 to 1, does not exceed.
+  Duration quantile(double part) const;
+
+  text::Json to_json() const;
+  // Throws Error.
+  static Histogram from_json(const text::Json& json);
+
+  bool operator==(const Histogram&) const = default;
+
+ private:
+  std::vector<std::uint64_t> buckets_;
+  std::uint64_t count_ = 0;
+  std::uint64_t min_ = 0;
+  std::uint64_t max_ = 0;
+  double sum_ = 0;
+  double sum_of_squares_ = 0;
+};
+
+}  // namespace ibwarden::traffic

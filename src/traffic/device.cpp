@@ -1,0 +1,194 @@
+#include "ibwarden/traffic/device.hpp"
+
+#include <arpa/inet.h>
+#include <endian.h>
+#include <net/if.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "ibwarden/fabric/rate.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "machine.hpp"
+#include "verbs.hpp"
+
+namespace ibwarden::traffic {
+namespace {
+
+Gid gid_of(const ibv_gid_entry& entry) { return std::to_array(entry.gid.raw); }
+
+bool is_ipv4(const Gid& gid) { return to_string(gid).starts_with("::ffff:"); }
+
+// librdmacm opens each device for itself, and its connections work only with those contexts.
+ibv_context* managed_context(const std::string& name) {
+  int count = 0;
+  const std::unique_ptr<ibv_context*, decltype(&rdma_free_devices)> list(rdma_get_devices(&count),
+                                                                         rdma_free_devices);
+  for (ibv_context* context : std::span(list.get(), list ? count : 0)) {
+    if (name == ibv_get_device_name(context->device)) return context;
+  }
+  throw Error("RDMA-CM does not offer " + name, "load the module rdma_ucm");
+}
+
+// Leaves the first active port that the choice allows in `verbs`, and returns its number.
+unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
+  int count = 0;
+  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
+      ibv_get_device_list(&count), ibv_free_device_list);
+  if (!list || count == 0) {
+    throw Error("there is no RDMA device",
+                "load the adapter's driver and ib_uverbs, and install ibverbs-providers");
+  }
+  std::vector<std::string> names;
+  std::vector<std::string> states;
+  for (ibv_device* device : std::span(list.get(), count)) {
+    const std::string& name = names.emplace_back(ibv_get_device_name(device));
+    if (!choice.name.empty() && name != choice.name) continue;
+    if (!choice.for_connection_manager) verbs.opened = own(ibv_open_device(device), "open " + name);
+    verbs.context = verbs.opened ? verbs.opened.get() : managed_context(name);
+    if (const int error = ibv_query_device(verbs.context, &verbs.limits)) {
+      throw verbs_error("query " + name, error);
+    }
+    if (choice.port > verbs.limits.phys_port_cnt) {
+      states.push_back(name + " has only " + text::counted(verbs.limits.phys_port_cnt, "port"));
+    }
+    for (std::uint8_t port = 1; port != 0 && port <= verbs.limits.phys_port_cnt; ++port) {
+      if (choice.port.value_or(port) != port) continue;
+      if (const int error = ibv_query_port(verbs.context, port, &verbs.port)) {
+        throw verbs_error("query " + name, error);
+      }
+      if (verbs.port.state == IBV_PORT_ACTIVE) return port;
+      states.push_back(
+          fmt::format("{} port {} is {}", name, port, ibv_port_state_str(verbs.port.state)));
+    }
+  }
+  if (states.empty()) {
+    throw Error("there is no RDMA device '" + choice.name + "'",
+                "use " + text::listed(names, "or"));
+  }
+  throw Error("no port is active: " + text::listed(states),
+              "check the cable, and that a subnet manager runs");
+}
+
+std::vector<ibv_gid_entry> gids_of(const Device::Verbs& verbs, unsigned port) {
+  constexpr int kAddressable = 256;  // an address handle holds the index in a byte
+  std::vector<ibv_gid_entry> entries;
+  for (int index = 0; index < std::min(verbs.port.gid_tbl_len, kAddressable); ++index) {
+    ibv_gid_entry entry{};
+    if (ibv_query_gid_ex(verbs.context, port, index, &entry, 0) == 0 && gid_of(entry) != Gid{}) {
+      entries.push_back(entry);
+    }
+  }
+  return entries;
+}
+
+// RoCE v2 over IPv4 is the usual one; link-local addresses cross no router and often no switch.
+int likelihood(const ibv_gid_entry& entry) {
+  const bool link_local = entry.gid.raw[0] == 0xfe;
+  return (entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? 4 : 0) + (is_ipv4(gid_of(entry)) ? 2 : 0) +
+         (link_local ? 0 : 1);
+}
+
+ibv_gid_entry choose_gid(const Device::Verbs& verbs, const PortInfo& port,
+                         std::optional<unsigned> index) {
+  const std::vector<ibv_gid_entry> entries = gids_of(verbs, port.port);
+  const auto chosen = index ? std::ranges::find(entries, *index, &ibv_gid_entry::gid_index)
+                            : std::ranges::max_element(entries, {}, likelihood);
+  if (chosen != entries.end()) return *chosen;
+  std::vector<std::string> known;
+  known.reserve(entries.size());
+  for (const ibv_gid_entry& entry : entries) {
+    known.push_back(fmt::format("{} ({}{})", entry.gid_index, to_string(gid_of(entry)),
+                                entry.gid_type == IBV_GID_TYPE_ROCE_V1 ? ", RoCE v1" : ""));
+  }
+  throw Error(fmt::format("{} port {} has no GID{}", port.device, port.port,
+                          index ? fmt::format(" at index {}", *index) : ""),
+              known.empty() ? "give its interface an IP address"
+                            : "use the GID index " + text::listed(known, "or"));
+}
+
+// Speeds from XDR on do not fit ibv_port_attr, so sysfs is asked first.
+double rate_of(const Device::Verbs& verbs, const PortInfo& port) {
+  if (const auto rate = rate_in_sysfs(port, verbs.interface)) return *rate;
+  constexpr std::array kWidthBits = {Width::x1, Width::x4, Width::x8, Width::x12, Width::x2};
+  LinkRate rate;
+  for (std::size_t bit = 0; bit < kWidthBits.size(); ++bit) {
+    if (verbs.port.active_width == 1U << bit) rate.width = kWidthBits.at(bit);
+  }
+  for (std::size_t bit = 0; bit < kSpeeds.size(); ++bit) {
+    if (verbs.port.active_speed == 1U << bit) rate.speed = kSpeeds.at(bit);
+  }
+  return rate.bits_per_second();
+}
+
+void raise_locked_memory_limit() {
+  rlimit locked{};
+  if (getrlimit(RLIMIT_MEMLOCK, &locked) != 0) return;
+  locked.rlim_cur = locked.rlim_max;
+  setrlimit(RLIMIT_MEMLOCK, &locked);
+}
+
+}  // namespace
+
+std::string to_string(const Gid& gid) {
+  std::array<char, INET6_ADDRSTRLEN> shown{};
+  return inet_ntop(AF_INET6, gid.data(), shown.data(), shown.size());
+}
+
+Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
+  constexpr std::uint32_t kSoftRoceVendor = 0xffffff;
+  constexpr std::uint32_t kSoftIwarpVendor = 0x626d74;
+  raise_locked_memory_limit();
+  Verbs& verbs = *verbs_;
+  info_.port = open_port(choice, verbs);
+  info_.device = ibv_get_device_name(verbs.context->device);
+  if (verbs.context->device->transport_type == IBV_TRANSPORT_IWARP && verbs.opened) {
+    throw Error(info_.device + " is an iWARP adapter, which connects only through RDMA-CM",
+                "'ibwarden perf' uses that with -R");
+  }
+  info_.firmware.assign(verbs.limits.fw_ver,
+                        strnlen(verbs.limits.fw_ver, sizeof verbs.limits.fw_ver));
+  info_.node_guid = Guid{be64toh(verbs.limits.node_guid)};
+  info_.ethernet = verbs.port.link_layer == IBV_LINK_LAYER_ETHERNET;
+  info_.software = verbs.limits.vendor_id == kSoftRoceVendor ||
+                   verbs.limits.vendor_id == kSoftIwarpVendor || info_.device.starts_with("rxe");
+  info_.lid = Lid{verbs.port.lid};
+  info_.mtu = 128U << verbs.port.active_mtu;
+  if (info_.ethernet || choice.gid_index || (verbs.port.flags & IBV_QPF_GRH_REQUIRED) != 0) {
+    const ibv_gid_entry entry = choose_gid(verbs, info_, choice.gid_index);
+    info_.gid_index = entry.gid_index;
+    info_.gid = gid_of(entry);
+    std::array<char, IF_NAMESIZE> name{};
+    if (if_indextoname(entry.ndev_ifindex, name.data()) != nullptr) verbs.interface = name.data();
+  }
+  if (choice.pkey_index >= std::max<unsigned>(verbs.port.pkey_tbl_len, 1)) {
+    throw Error(fmt::format("{} has no P_Key index {}", info_.device, choice.pkey_index),
+                fmt::format("give one below {}", verbs.port.pkey_tbl_len));
+  }
+  verbs.pkey_index = choice.pkey_index;
+  info_.bits_per_second = rate_of(verbs, info_);
+  info_.numa_node = numa_node_of(info_.device);
+  verbs.domain = own(ibv_alloc_pd(verbs.context), "allocate a protection domain");
+}
+
+Device::~Device() = default;
+
+PortTraffic Device::traffic() const { return traffic_in_sysfs(info_, verbs_->interface); }
+
+void Device::pin_to_numa_node() const {
+  if (info_.numa_node) pin_to(*info_.numa_node);
+}
+
+Framing framing_of(const PortInfo& port) {
+  constexpr unsigned kTransport = 12 + 4;  // BTH and ICRC
+  if (!port.ethernet) {
+    const unsigned counted = 8 + (port.gid_index ? kRoutingHeader : 0) + kTransport;  // with LRH
+    return {counted, counted + 2 + 2};  // VCRC and delimiters
+  }
+  const unsigned counted = 14 + (is_ipv4(port.gid) ? 20 : 40) + 8 + kTransport;  // MAC, IP, UDP
+  return {counted, counted + (port.software ? 0 : 4 + 8 + 12)};  // FCS, preamble and gap
+}
+
+}  // namespace ibwarden::traffic

@@ -1,0 +1,111 @@
+#include "ibwarden/traffic/histogram.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "ibwarden/traffic/codec.hpp"
+
+namespace ibwarden::traffic {
+namespace {
+
+// Each power of two is cut into 2^7 buckets, and values below 2^8 have one each.
+constexpr unsigned kPrecision = 7;
+constexpr std::uint64_t kLongestSample = (std::uint64_t{1} << 42) - 1;
+
+constexpr unsigned bits_dropped(std::uint64_t value) {
+  return std::max<unsigned>(std::bit_width(value), kPrecision + 1) - (kPrecision + 1);
+}
+
+constexpr std::size_t bucket_of(std::uint64_t value) {
+  const unsigned dropped = bits_dropped(value);
+  return (std::size_t{dropped} << kPrecision) + (value >> dropped);
+}
+
+constexpr std::uint64_t middle_of(std::size_t bucket) {
+  const std::size_t dropped = std::max<std::size_t>(bucket >> kPrecision, 1) - 1;
+  return ((bucket - (dropped << kPrecision)) << dropped) + (std::uint64_t{1} << dropped) / 2;
+}
+
+constexpr std::size_t kBuckets = bucket_of(kLongestSample) + 1;
+
+}  // namespace
+
+void Histogram::record(Duration duration, std::uint64_t times) {
+  const std::uint64_t value = std::clamp<std::int64_t>(duration.count(), 0, kLongestSample);
+  if (count_ == 0) {
+    buckets_.resize(kBuckets);
+    min_ = value;
+  }
+  count_ += times;
+  buckets_[bucket_of(value)] += times;
+  min_ = std::min(min_, value);
+  max_ = std::max(max_, value);
+  const double total = static_cast<double>(value) * static_cast<double>(times);
+  sum_ += total;
+  sum_of_squares_ += total * static_cast<double>(value);
+}
+
+void Histogram::merge(const Histogram& other) {
+  if (other.count_ == 0) return;
+  buckets_.resize(kBuckets);
+  for (std::size_t i = 0; i < kBuckets; ++i) buckets_[i] += other.buckets_[i];
+  min_ = count_ == 0 ? other.min_ : std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+  count_ += other.count_;
+  sum_ += other.sum_;
+  sum_of_squares_ += other.sum_of_squares_;
+}
+
+Histogram::Exact Histogram::mean() const {
+  return Exact(count_ == 0 ? 0 : sum_ / static_cast<double>(count_));
+}
+
+Histogram::Exact Histogram::deviation() const {
+  if (count_ < 2) return {};
+  const double squares = std::max(sum_of_squares_ - sum_ * mean().count(), 0.0);
+  return Exact(std::sqrt(squares / static_cast<double>(count_ - 1)));
+}
+
+Histogram::Duration Histogram::quantile(double part) const {
+  const double rank = std::ceil(part * static_cast<double>(count_));
+  if (rank <= 1) return min();
+  if (rank >= static_cast<double>(count_)) return max();
+  std::uint64_t seen = 0;
+  for (std::size_t i = 0; i < buckets_.size(); ++i) {
+    seen += buckets_[i];
+    if (static_cast<double>(seen) >= rank) return Duration(std::clamp(middle_of(i), min_, max_));
+  }
+  return max();
+}
+
+text::Json Histogram::to_json() const {
+  text::Json::Array samples;
+  for (std::size_t i = 0; i < buckets_.size(); ++i) {
+    if (buckets_[i] != 0) samples.emplace_back(text::Json::Array{middle_of(i), buckets_[i]});
+  }
+  return text::Json::Object{{"min_ns", min_},
+                            {"max_ns", max_},
+                            {"sum", sum_},
+                            {"sum_of_squares", sum_of_squares_},
+                            {"ns_and_count", std::move(samples)}};
+}
+
+Histogram Histogram::from_json(const text::Json& json) {
+  Histogram read;
+  read.min_ = number_at<std::uint64_t>(json, "min_ns", 0, kLongestSample);
+  read.max_ = number_at<std::uint64_t>(json, "max_ns", read.min_, kLongestSample);
+  read.sum_ = amount_at(json, "sum");
+  read.sum_of_squares_ = amount_at(json, "sum_of_squares");
+  for (const text::Json& sample : json.at("ns_and_count").as_array()) {
+    const text::Json::Array& pair = sample.as_array();
+    if (pair.size() != 2) throw Error("a histogram's entry is not a time and a count", "");
+    const std::uint64_t count = bounded_number(pair[1], "a count", 1, kLongestSample);
+    read.buckets_.resize(kBuckets);
+    read.buckets_[bucket_of(bounded_number(pair[0], "a time", 0, kLongestSample))] += count;
+    read.count_ += count;
+  }
+  return read;
+}
+
+}  // namespace ibwarden::traffic

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "verbs.hpp"
+
+namespace ibwarden::traffic {
+
+// Keeps an endpoint's receive queues full, and counts and perhaps checks what arrives.
+class Inbox {
+ public:
+  explicit Inbox(Endpoint::Verbs& end);
+
+  // Takes the messages that have arrived, which should be of this size, and says how many.
+  std::uint32_t take(std::uint32_t size);
+  // Replaces the receives that take() used. It is apart, so that a reply need not wait for it.
+  void refill();
+
+  std::uint64_t total() const { return total_; }
+
+ private:
+  struct Queue {
+    std::uint32_t used = 0;
+    std::uint32_t next_slot = 0;  // for the next receive that is posted
+  };
+
+  void post(std::uint32_t queue, std::uint32_t count);
+  void check(const ibv_wc& completion, std::uint32_t size) const;
+
+  Endpoint::Verbs& end_;
+  std::uint32_t batch_;
+  std::vector<Queue> queues_;
+  std::vector<ibv_recv_wr> requests_;
+  std::vector<ibv_sge> buffers_;
+  std::array<ibv_wc, 32> completions_{};
+  std::uint32_t taken_ = 0;  // of those, and not yet refilled
+  std::uint64_t total_ = 0;
+};
+
+}  // namespace ibwarden::traffic

@@ -1,0 +1,92 @@
+#include "machine.hpp"
+
+#include <sched.h>
+
+#include <fstream>
+
+#include "ibwarden/fabric/rate.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::traffic {
+namespace {
+
+std::string first_line(const std::string& path) {
+  std::ifstream file(path);
+  std::string line;
+  std::getline(file, line);
+  return line;
+}
+
+std::string folder_of(const PortInfo& port, const std::string& sysfs) {
+  return fmt::format("{}/class/infiniband/{}/ports/{}/", sysfs, port.device, port.port);
+}
+
+std::optional<PortBytes> bytes_in(const std::string& sent_path, const std::string& received_path,
+                                  unsigned unit) {
+  const auto sent = text::parse_unsigned(first_line(sent_path));
+  const auto received = text::parse_unsigned(first_line(received_path));
+  if (!sent || !received) return std::nullopt;
+  return PortBytes{*sent * unit, *received * unit};
+}
+
+cpu_set_t allowed_cpus() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
+}  // namespace
+
+std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& interface,
+                                    const std::string& sysfs) {
+  if (port.ethernet) {
+    const auto megabits =
+        text::parse_unsigned(first_line(sysfs + "/class/net/" + interface + "/speed"));
+    return megabits ? std::optional(static_cast<double>(*megabits) * 1e6) : std::nullopt;
+  }
+  // "56 Gb/sec (4X FDR)". The figure is before line coding, so the names are used.
+  const std::string line = first_line(folder_of(port, sysfs) + "rate");
+  std::string names = line.substr(line.find('(') + 1);
+  std::erase_if(names, [](char letter) { return letter == ' ' || letter == ')'; });
+  const auto rate = parse_rate(names);
+  return rate && rate->known() ? std::optional(rate->bits_per_second()) : std::nullopt;
+}
+
+PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,
+                             const std::string& sysfs) {
+  const std::string rdma = folder_of(port, sysfs) + "counters/";
+  const std::string ethernet = sysfs + "/class/net/" + interface + "/statistics/";
+  return {bytes_in(rdma + "port_xmit_data", rdma + "port_rcv_data", 4),
+          port.ethernet ? bytes_in(ethernet + "tx_bytes", ethernet + "rx_bytes", 1) : std::nullopt};
+}
+
+std::optional<unsigned> numa_node_of(const std::string& device, const std::string& sysfs) {
+  return text::parse_unsigned(
+      first_line(sysfs + "/class/infiniband/" + device + "/device/numa_node"));
+}
+
+void pin_to(unsigned numa_node, const std::string& sysfs) {
+  const std::string list =
+      first_line(fmt::format("{}/devices/system/node/node{}/cpulist", sysfs, numa_node));
+  const cpu_set_t allowed = allowed_cpus();
+  cpu_set_t near;
+  CPU_ZERO(&near);
+  for (const std::string_view range : text::split(list, ',')) {
+    const auto first = text::parse_unsigned(range.substr(0, range.find('-')));
+    const auto last = text::parse_unsigned(range.substr(range.find('-') + 1));
+    if (!first || !last) continue;
+    for (std::uint64_t cpu = *first; cpu <= *last && cpu < CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &near);
+    }
+  }
+  if (CPU_COUNT(&near) > 0) sched_setaffinity(0, sizeof near, &near);
+}
+
+unsigned usable_cpus() {
+  const cpu_set_t allowed = allowed_cpus();
+  return static_cast<unsigned>(CPU_COUNT(&allowed));
+}
+
+}  // namespace ibwarden::traffic

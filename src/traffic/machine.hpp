@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ibwarden/traffic/device.hpp"
+
+// What sysfs says of an adapter. Whatever it lacks is left out, and is never an error.
+namespace ibwarden::traffic {
+
+std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& interface,
+                                    const std::string& sysfs = "/sys");
+PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,
+                             const std::string& sysfs = "/sys");
+std::optional<unsigned> numa_node_of(const std::string& device, const std::string& sysfs = "/sys");
+void pin_to(unsigned numa_node, const std::string& sysfs = "/sys");
+
+}  // namespace ibwarden::traffic
