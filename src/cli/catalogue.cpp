@@ -4,6 +4,7 @@
 
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/rules.hpp"
+#include "ibwarden/verify/rules.hpp"
 
 namespace ibwarden::cli {
 
@@ -12,6 +13,7 @@ std::vector<Rule> all_rules() {
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
   add(std::array{rules::scan_incomplete});
   add(rules::kQosRules);
+  add(rules::kVerifyRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;
 }

@@ -10,6 +10,8 @@ std::vector<Command> all_commands() {
       qos_predict_command(),
       qos_emit_command(),
       qos_import_command(),
+      verify_command(),
+      agent_command(),
       explain_command(),
   };
   // clang-format on

@@ -11,5 +11,7 @@ Command qos_emit_command();
 Command qos_import_command();
 Command qos_lint_command();
 Command qos_predict_command();
+Command verify_command();
+Command agent_command();
 
 }  // namespace ibwarden::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ibwarden/fabric/report.hpp"
+#include "ibwarden/verify/host.hpp"
+
+// Which port a set of hosts contends, and which hosts contend a port.
+namespace ibwarden::verify {
+
+// The output ports from one adapter's port to another's, or nothing if the snapshot cannot tell.
+std::optional<std::vector<PortRef>> route_between(const Snapshot& snapshot, PortRef from,
+                                                  PortRef to);
+
+// The last port on the routes that is offered more than it can send, which is the one whose
+// choices the receiver sees. If there is none, a lone sender contends its own port.
+std::optional<PortRef> contended_port(const Fabric& fabric,
+                                      const std::vector<std::vector<PortRef>>& routes);
+
+// The one adapter port whose description names this host, as in "node1 mlx5_0".
+std::optional<PortRef> find_host(const Fabric& fabric, const Host& host);
+
+// Senders and a receiver for which this is the contended port. Throws Error if there are none.
+Report suggest_hosts(const Snapshot& snapshot, PortRef port);
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/report.hpp"
+#include "ibwarden/traffic/load.hpp"
+
+// All that a run measured. The verdict is a function of this alone, so it can be examined again.
+namespace ibwarden::verify {
+
+inline constexpr std::size_t kMostSenders = 64;
+
+// What the policy promises one class.
+struct Promise {
+  std::string name;
+  ServiceLevel sl{};
+  std::optional<std::uint8_t> dscp;
+  bool high_priority = false;
+  std::optional<double> share;
+  std::optional<std::chrono::nanoseconds> max_latency;
+  std::optional<std::chrono::nanoseconds> max_latency_p99;
+
+  bool operator==(const Promise&) const = default;
+};
+
+// A sender or the receiver, as its agent described itself.
+struct Party {
+  std::string host;  // as the user named it
+  std::string host_name;
+  std::string kernel;
+  traffic::PortInfo port;
+  unsigned cpus = 0;
+  bool events = false;  // it slept until completions came, instead of polling
+
+  // "node1:mlx5_0:1".
+  std::string label() const;
+  bool same_port_as(const Party& other) const;
+  bool operator==(const Party&) const = default;
+};
+
+// Where the flows compete, which is all that a run says anything about.
+struct Bottleneck {
+  enum class Kind {
+    sender,       // the one sender's own adapter
+    switch_port,  // where more is offered than a port can send
+    none          // several senders that the receiver's link can carry in full
+  };
+
+  Kind kind = Kind::sender;
+  std::string name;
+  std::optional<PortPlace> place;
+  double bits_per_second = 0;
+  bool rate_was_given = false;
+
+  bool operator==(const Bottleneck&) const = default;
+};
+
+struct FlowRecord {
+  std::size_t promise = 0;
+  traffic::FlowSpec spec;
+  double messages_per_second = 0;  // 0 if it was not paced
+  traffic::StreamResult result;
+
+  bool operator==(const FlowRecord&) const = default;
+};
+
+struct ProbeRecord {
+  std::size_t promise = 0;
+  traffic::ProbeResult result;
+
+  bool operator==(const ProbeRecord&) const = default;
+};
+
+// What one party did and saw in a phase.
+struct Contribution {
+  std::vector<FlowRecord> flows;
+  std::vector<ProbeRecord> probes;
+  std::chrono::nanoseconds out_of_step{};  // at most how far its window was from the others'
+  // Of all the port's users: what a sender's sent, or the receiver's received.
+  std::optional<double> port_bits_per_second;
+
+  bool operator==(const Contribution&) const = default;
+};
+
+enum class PhaseKind { pilot, alone, together, aggressor, sl_sweep };
+
+struct Phase {
+  PhaseKind kind = PhaseKind::together;
+  std::size_t subject = 0;  // the class that is alone, or the aggressor
+  std::chrono::nanoseconds interval{};
+  unsigned intervals = 0;
+  std::chrono::nanoseconds lead{};  // in, and half of it out
+  std::vector<Contribution> senders;
+  Contribution receiver;
+
+  bool is_contended() const { return kind == PhaseKind::together || kind == PhaseKind::aggressor; }
+  std::chrono::duration<double> measured() const { return interval * intervals; }
+  bool operator==(const Phase&) const = default;
+};
+
+struct Record {
+  std::string started;
+  std::string version;  // of ibwarden, which is the same on every host
+  std::string policy_file;
+  std::string policy_text;
+  std::vector<Promise> promises;
+  double tolerance = 0;  // of shares, from 0 to 1
+  std::vector<Party> senders;
+  Party receiver;
+  Bottleneck bottleneck;
+  std::vector<Phase> phases;
+  std::string interruption;  // why the run stopped early, if it did
+
+  bool operator==(const Record&) const = default;
+};
+
+// "gpu alone", "together", "gpu as aggressor".
+std::string name_of(const Phase& phase, const std::vector<Promise>& promises);
+
+// The schema ibwarden.verify/1.
+text::Json to_json(const Record& record);
+// Reads a record, or a JSON report that holds one. Throws Error.
+Record read_record(const std::string& path);
+Record record_from(const text::Json& json);
+
+}  // namespace ibwarden::verify

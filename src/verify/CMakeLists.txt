@@ -1,0 +1,1 @@
+ibwarden_part(verify USES traffic qos LIBRARIES Threads::Threads)

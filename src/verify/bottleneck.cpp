@@ -1,0 +1,96 @@
+#include "bottleneck.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/verify/contention.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+PortRef port_in(const Fabric& fabric, const Party& party) {
+  const auto node = fabric.find(party.port.node_guid);
+  const PortNumber port{static_cast<std::uint8_t>(party.port.port)};
+  if (node && fabric.node(*node).has_port(port) && fabric.lid({*node, port}) == party.port.lid) {
+    return {*node, port};
+  }
+  throw Error(fmt::format("the snapshot does not have {} ({}, LID {})", party.label(),
+                          party.port.node_guid, party.port.lid),
+              "take a new one with 'ibwarden discover --routes', or leave out --from");
+}
+
+std::optional<Bottleneck> by_routes(const std::vector<Party>& senders, const Party& receiver,
+                                    const Snapshot& snapshot) {
+  const Fabric& fabric = snapshot.fabric;
+  std::vector<std::vector<PortRef>> routes;
+  for (const Party& sender : senders) {
+    auto route = route_between(snapshot, port_in(fabric, sender), port_in(fabric, receiver));
+    if (!route) return std::nullopt;
+    routes.push_back(std::move(*route));
+  }
+  const auto contended = contended_port(fabric, routes);
+  const PortRef port = contended.value_or(routes.front().back());
+  const bool on_switch = fabric.node(port.node).is_switch();
+  using Kind = Bottleneck::Kind;
+  return Bottleneck{!contended ? Kind::none : (on_switch ? Kind::switch_port : Kind::sender),
+                    fmt::format("{} port {}", fabric.node(port.node).name(), port.port),
+                    place_of(fabric, port), fabric.link_at(port).rate.bits_per_second()};
+}
+
+Bottleneck by_adapters(const std::vector<Party>& senders, const Party& receiver,
+                       std::optional<double> link_rate) {
+  const double taken = link_rate.value_or(receiver.port.bits_per_second);
+  const Party& first = senders.front();
+  // A rate that was given may be a shaper's, in the adapter or just beyond it.
+  if (senders.size() == 1 && first.port.bits_per_second <= receiver.port.bits_per_second) {
+    const bool slower = taken < first.port.bits_per_second && link_rate;
+    return {Bottleneck::Kind::sender,
+            slower ? "the narrowest port on the way out of " + first.label() : first.label(),
+            PortPlace{first.host + " " + first.port.device, first.port.node_guid,
+                      PortNumber{static_cast<std::uint8_t>(first.port.port)}},
+            first.port.bits_per_second};
+  }
+  double offered = 0;
+  for (const Party& sender : senders) offered += sender.port.bits_per_second;
+  return {offered > taken ? Bottleneck::Kind::switch_port : Bottleneck::Kind::none,
+          "the switch port that faces " + receiver.label() +
+              ", or an earlier one if the routes meet or narrow there",
+          std::nullopt, receiver.port.bits_per_second};
+}
+
+}  // namespace
+
+std::vector<Party> distinct_ports(const std::vector<Party>& senders) {
+  std::vector<Party> distinct;
+  for (const Party& sender : senders) {
+    const auto same = [&](const Party& other) { return other.same_port_as(sender); };
+    if (std::ranges::none_of(distinct, same)) distinct.push_back(sender);
+  }
+  return distinct;
+}
+
+Bottleneck find_bottleneck(const std::vector<Party>& senders, const Party& receiver,
+                           const Snapshot* snapshot, std::optional<double> link_rate) {
+  for (const Party& sender : senders) {
+    if (sender.same_port_as(receiver)) {
+      throw Error(sender.label() + " is both a sender and the receiver, so nothing would leave it",
+                  "name another host, device or port");
+    }
+    if (sender.port.ethernet != receiver.port.ethernet) {
+      throw Error(fmt::format("of {} and {}, one is InfiniBand and the other Ethernet",
+                              sender.label(), receiver.label()),
+                  "name the devices, as in HOST:DEVICE");
+    }
+  }
+  const std::vector<Party> ports = distinct_ports(senders);
+  std::optional<Bottleneck> found;
+  if (snapshot != nullptr) found = by_routes(ports, receiver, *snapshot);
+  if (!found) found = by_adapters(ports, receiver, link_rate);
+  found->bits_per_second = link_rate.value_or(found->bits_per_second);
+  found->rate_was_given = link_rate.has_value();
+  if (found->bits_per_second <= 0) {
+    throw Error("the rate of " + found->name + " is not known", "give it with --link-rate");
+  }
+  return *found;
+}
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+
+// A coordinator writes one JSON request to a line, and its agent answers each with one line. An
+// agent's lines start with a mark, which tells them from what a login script prints. A line with no
+// JSON only says that its writer lives.
+//
+//   (on starting)                           {"version"}
+//   {"do": "open", "device", ...}           a Party
+//   {"do": "clock"}                         {"now_ns"}
+//   {"do": "prepare", "flows": [FlowSpec]}  {"addresses": [Address]}
+//   {"do": "connect", "peers": [Address]}   {}
+//   {"do": "run", "start_ns", "roles", ...} a Contribution
+//   any of them                             {"error", "remedy"}
+namespace ibwarden::verify {
+
+inline constexpr std::string_view kAgentMark = "ibwarden-agent:";
+inline constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
+inline constexpr std::chrono::milliseconds kHeartbeat{500};
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,170 @@
+#include "readings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace ibwarden::verify {
+namespace {
+
+// The address, key and length that start every RDMA request.
+constexpr double kRdmaHeader = 16;
+
+double written_with_headers(const FlowRecord& flow, double bytes, unsigned framing) {
+  const double packets = std::ceil(static_cast<double>(flow.spec.size) / flow.spec.mtu);
+  return bytes + bytes / flow.spec.size * (packets * framing + kRdmaHeader);
+}
+
+double read_requests(const FlowRecord& flow, unsigned framing) {
+  return static_cast<double>(flow.result.bytes_read) / flow.spec.size * (framing + kRdmaHeader);
+}
+
+double bytes_sent(const Contribution& sender, unsigned framing) {
+  double bytes = 0;
+  for (const FlowRecord& flow : sender.flows) {
+    bytes += written_with_headers(flow, static_cast<double>(bytes_in(flow)), framing) +
+             read_requests(flow, framing);
+  }
+  for (const ProbeRecord& probe : sender.probes) {
+    bytes += static_cast<double>(probe.result.round_trips.count() - probe.result.unanswered) *
+             (framing + kRdmaHeader);
+  }
+  return bytes;
+}
+
+// Student's t for 95% on both sides.
+double critical_value(std::size_t samples) {
+  constexpr std::array kByFreedom = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
+  return kByFreedom.at(std::min(samples - 2, kByFreedom.size() - 1));
+}
+
+double sum_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+}  // namespace
+
+Readings::Readings(const Record& record, const Phase& phase)
+    : record_(record),
+      phase_(phase),
+      bytes_(record.promises.size(), std::vector<double>(phase.intervals)) {
+  const double seconds = phase.measured().count();
+  for (std::size_t i = 0; i < phase.senders.size(); ++i) {
+    const traffic::Framing framing = traffic::framing_of(record.senders[i].port);
+    total_ += bytes_sent(phase.senders[i], framing.on_wire) * 8 / seconds;
+    counted_.push_back(bytes_sent(phase.senders[i], framing.counted) * 8 / seconds);
+    for (const FlowRecord& flow : phase.senders[i].flows) {
+      for (std::size_t at = 0; at < phase.intervals; ++at) {
+        bytes_[flow.promise][at] +=
+            written_with_headers(flow, static_cast<double>(flow.result.bytes[at]),
+                                 framing.on_wire) +
+            read_requests(flow, framing.on_wire) / phase.intervals;
+      }
+    }
+  }
+}
+
+double Readings::bits_per_second(std::size_t promise) const {
+  return sum_of(bytes_.at(promise)) * 8 / phase_.measured().count();
+}
+
+// A ratio of totals, with the variance that its intervals show about that ratio.
+Estimate Readings::share(std::size_t promise) const {
+  std::vector<double> shared(phase_.intervals);
+  for (std::size_t i = 0; i < bytes_.size(); ++i) {
+    if (record_.promises[i].share)
+      std::ranges::transform(shared, bytes_[i], shared.begin(), std::plus());
+  }
+  const double whole = sum_of(shared);
+  if (whole == 0) return {0, 1};
+  const double ratio = sum_of(bytes_.at(promise)) / whole;
+  double squares = 0;
+  for (std::size_t at = 0; at < shared.size(); ++at) {
+    squares += std::pow(bytes_[promise][at] - ratio * shared[at], 2);
+  }
+  const auto count = static_cast<double>(shared.size());
+  return {ratio, critical_value(shared.size()) * std::sqrt(squares * count / (count - 1)) / whole};
+}
+
+double Readings::part_of_queue_pairs(std::size_t promise) const {
+  double own = 0;
+  double all = 0;
+  for (const FlowRecord& flow : phase_.senders.front().flows) {
+    if (record_.promises[flow.promise].share) all += flow.spec.queue_pairs;
+    if (flow.promise == promise) own += flow.spec.queue_pairs;
+  }
+  return all == 0 ? 0 : own / all;
+}
+
+traffic::Histogram Readings::round_trips(std::size_t promise) const {
+  traffic::Histogram all;
+  for (const Contribution& sender : phase_.senders) {
+    for (const ProbeRecord& probe : sender.probes) {
+      if (probe.promise == promise) all.merge(probe.result.round_trips);
+    }
+  }
+  return all;
+}
+
+std::optional<Readings::Stranger> Readings::other_traffic() const {
+  std::optional<Stranger> most;
+  const auto compare = [&](const Party& party, std::optional<double> seen, double ours) {
+    // A counter that missed our own traffic is stuck at its limit, or counts something else.
+    if (!seen || *seen < 0.8 * ours) return;
+    if (!most || *seen - ours > most->bits_per_second) most = {party.label(), *seen - ours};
+  };
+  compare(record_.receiver, phase_.receiver.port_bits_per_second, sum_of(counted_));
+  // With several senders, what one of them sends elsewhere does not pass the bottleneck.
+  if (record_.bottleneck.kind == Bottleneck::Kind::sender) {
+    compare(record_.senders.front(), phase_.senders.front().port_bits_per_second, sum_of(counted_));
+  }
+  return most;
+}
+
+std::optional<std::string> Readings::failure() const {
+  for (std::size_t i = 0; i < phase_.senders.size(); ++i) {
+    const auto describe = [&](const auto& part) {
+      return fmt::format("{} from {}: {}", record_.promises[part.promise].name,
+                         record_.senders[i].label(), part.result.failure);
+    };
+    for (const FlowRecord& flow : phase_.senders[i].flows) {
+      if (!flow.result.failure.empty()) return describe(flow);
+    }
+    for (const ProbeRecord& probe : phase_.senders[i].probes) {
+      if (!probe.result.failure.empty()) return describe(probe);
+    }
+  }
+  return std::nullopt;
+}
+
+std::uint64_t bytes_in(const FlowRecord& flow) {
+  return std::accumulate(flow.result.bytes.begin(), flow.result.bytes.end(), std::uint64_t{0});
+}
+
+bool was_answered(const ProbeRecord& probe) {
+  return probe.result.round_trips.count() > probe.result.unanswered;
+}
+
+std::vector<DeadClass> dead_classes(const Record& record) {
+  std::vector<DeadClass> dead;
+  for (const Phase& phase : record.phases) {
+    for (std::size_t i = 0; phase.kind == PhaseKind::alone && i < phase.senders.size(); ++i) {
+      const Contribution& sender = phase.senders[i];
+      // A sender that was stopped for the whole window has waited for nothing.
+      const auto waited = [](const ProbeRecord& probe) {
+        return probe.result.unanswered != 0 || !probe.result.failure.empty();
+      };
+      if (std::ranges::none_of(sender.flows, bytes_in) &&
+          std::ranges::none_of(sender.probes, was_answered) &&
+          std::ranges::any_of(sender.probes, waited)) {
+        dead.push_back({phase.subject, i});
+      }
+    }
+  }
+  return dead;
+}
+
+std::string percent(double part) { return fmt::format("{:.1f}%", 100 * part); }
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <functional>
+
+#include "checks.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "ibwarden/verify/rules.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+using text::format_bit_rate;
+
+// Parts of the bottleneck's rate. Flow control and acknowledgements take a little of any link.
+constexpr double kLeastUtilisation = 0.9;
+constexpr double kMostUtilisation = 1.05;
+constexpr double kMostOtherTraffic = 0.04;
+// A part of the window. It moves a share by as much at most.
+constexpr double kLongestDrySpell = 0.02;
+
+using Flaw = std::optional<std::string>;
+
+Flaw unsaturated(const Record& record, const Readings& phase) {
+  const Bottleneck& link = record.bottleneck;
+  if (link.kind == Bottleneck::Kind::none) {
+    return "the senders together cannot offer any port more than it can send";
+  }
+  if (phase.utilisation() >= kLeastUtilisation && phase.utilisation() <= kMostUtilisation)
+    return {};
+  const std::string rate =
+      fmt::format("the {} that {}", format_bit_rate(link.bits_per_second),
+                  link.rate_was_given ? "--link-rate gives" : "the link runs at");
+  if (phase.utilisation() > 1) {
+    return fmt::format("traffic reached {}, so {} is not what limits it",
+                       format_bit_rate(phase.bits_per_second()), rate);
+  }
+  return fmt::format("the link was not saturated: traffic reached {}, {} of {}",
+                     format_bit_rate(phase.bits_per_second()), percent(phase.utilisation()), rate);
+}
+
+Flaw short_of_cpu(const Record& record, const Readings& readings) {
+  const Phase& phase = readings.phase();
+  for (std::size_t i = 0; i < phase.senders.size(); ++i) {
+    const std::string sender = record.senders[i].label();
+    if (phase.senders[i].out_of_step > phase.lead / 2) {
+      return fmt::format("{} may have been {} out of step with the others", sender,
+                         text::format_duration(phase.senders[i].out_of_step));
+    }
+    for (const FlowRecord& flow : phase.senders[i].flows) {
+      const double dry = flow.result.ran_dry / phase.measured();
+      if (dry <= kLongestDrySpell) continue;
+      return fmt::format("{} was short of CPU: {} had nothing posted for up to {} of the time",
+                         sender, record.promises[flow.promise].name, percent(dry));
+    }
+  }
+  return {};
+}
+
+Flaw shared_with_others(const Record& record, const Readings& phase) {
+  const auto other = phase.other_traffic();
+  if (!other || other->bits_per_second <= kMostOtherTraffic * record.bottleneck.bits_per_second) {
+    return {};
+  }
+  return fmt::format("other traffic took {} at {}, {} of the link",
+                     format_bit_rate(other->bits_per_second), other->port,
+                     percent(other->bits_per_second / record.bottleneck.bits_per_second));
+}
+
+}  // namespace
+
+Phases sound_phases(const Record& record, const Phases& contended, Report& report) {
+  Phases sound = contended;
+  std::erase_if(sound, [](const Readings* phase) { return phase->failure().has_value(); });
+  const Phases finished = sound;
+  const auto rule_out = [&](const Rule& rule, Flaw (*flaw_of)(const Record&, const Readings&)) {
+    std::vector<std::string> flaws;
+    for (const Readings* phase : finished) {
+      if (const Flaw flaw = flaw_of(record, *phase)) {
+        flaws.push_back(fmt::format("in phase '{}', {}", phase->name(), *flaw));
+        std::erase(sound, phase);
+      }
+    }
+    if (flaws.empty()) return;
+    if (flaws.size() > 1)
+      flaws[0] += "; likewise in " + text::counted(flaws.size() - 1, "other phase");
+    report.add(rule, places_of(record.bottleneck), flaws[0]);
+  };
+  rule_out(rules::verify_not_saturated, unsaturated);
+  rule_out(rules::verify_short_of_cpu, short_of_cpu);
+  rule_out(rules::verify_other_traffic, shared_with_others);
+  if (std::ranges::any_of(finished,
+                          [](const Readings* phase) { return !phase->other_traffic(); })) {
+    report.not_checked.push_back({"other traffic of under a tenth of the link",
+                                  "the adapters' counters could not be read, or did not move"});
+  }
+  return sound;
+}
+
+}  // namespace ibwarden::verify
