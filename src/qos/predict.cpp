@@ -239,9 +239,7 @@ void add_spoilers(const Subject& subject, Report& report) {
   report.details.insert(report.details.end(), linted.details.begin(), linted.details.end());
 }
 
-}  // namespace
-
-Report predict(const Subject& subject, const std::vector<std::string>& idle) {
+Report report_forecasts(const Subject& subject, const std::vector<std::string>& idle) {
   const Target& target = subject.target;
   Report report = report_on_subject(subject);
   report.headlines.push_back(fmt::format(
@@ -271,22 +269,27 @@ Report predict(const Subject& subject, const std::vector<std::string>& idle) {
   }
   report_outlooks(std::move(outlooks), report);
   findings.report_to(report);
+  return report;
+}
+
+}  // namespace
+
+Report predict(const Subject& subject, const std::vector<std::string>& idle) {
+  Report report = report_forecasts(subject, idle);
   add_spoilers(subject, report);
   return report;
 }
 
 Report describe_emitted(const Subject& subject) {
-  Report report = lint(subject);
-  const Report forecasts = predict(subject);
-  for (std::size_t i = 0; i < forecasts.tables.size(); ++i) {
-    Table table = forecasts.tables[i];
-    if (table.columns.at(1) != "SL") continue;
-    constexpr std::size_t kUpToGuaranteed = 6;
-    table.columns.resize(kUpToGuaranteed);
-    for (auto& row : table.rows) row.resize(kUpToGuaranteed);
-    report.tables.insert(report.tables.begin() + static_cast<std::ptrdiff_t>(i), std::move(table));
+  constexpr std::size_t kColumnsUpToGuaranteed = 6;
+  Report forecasts = report_forecasts(subject, {});
+  for (Table& table : forecasts.tables) {
+    table.columns.resize(kColumnsUpToGuaranteed);
+    for (auto& row : table.rows) row.resize(kColumnsUpToGuaranteed);
   }
-  report.details.push_back(forecasts.details.front());
+  Report report = lint(subject);
+  report.tables.insert(report.tables.begin(), forecasts.tables.begin(), forecasts.tables.end());
+  report.details.insert(report.details.end(), forecasts.details.begin(), forecasts.details.end());
   return report;
 }
 

@@ -55,12 +55,12 @@ void report_surprises(const Subject& subject, Report& report) {
   std::map<std::pair<Oddity, std::string>, std::vector<const opensm::Surprise*>> causes;
   std::vector<const std::vector<const opensm::Surprise*>*> in_order;
   for (const opensm::Surprise& surprise : subject.config.surprises) {
+    const bool is_credit_line =
+        surprise.kind == Oddity::unknown_key &&
+        std::ranges::binary_search(credit_lines, surprise.where.line, {}, &FilePlace::line);
     if (surprise.kind == Oddity::vendor_key) {
       vendor_lines.push_back(surprise.where);
-    } else if (!is_beyond_a_policy(subject, surprise) &&
-               !(surprise.kind == Oddity::unknown_key &&
-                 std::ranges::binary_search(credit_lines, surprise.where.line, {},
-                                            &FilePlace::line))) {
+    } else if (!is_beyond_a_policy(subject, surprise) && !is_credit_line) {
       auto& alike = causes[{surprise.kind, surprise.message}];
       if (alike.empty()) in_order.push_back(&alike);
       alike.push_back(&surprise);

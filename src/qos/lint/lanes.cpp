@@ -41,6 +41,7 @@ class LaneCheck {
     const Affected starved = affected([&](ServiceLevel sl) { return service.starves(sl); });
     if (starved.levels.empty()) return;
     std::vector<unsigned> lanes;
+    lanes.reserve(starved.levels.size());
     for (const unsigned sl : starved.levels) lanes.push_back(number(service.lanes.at(sl)));
     std::ranges::sort(lanes);
     lanes.erase(std::unique(lanes.begin(), lanes.end()), lanes.end());

@@ -137,8 +137,9 @@ void PortFindings::report_to(Report& report) const {
     Places places = traced_places(subject_, cause.where);
     std::string ports = which_ports(one, places);
     if (!cause.condition.empty()) ports += " " + cause.condition;
-    std::string message = ports == "ports" ? cause.message : "on " + ports + ", " + cause.message;
-    if (!subject_.config.options.qos.value) message = "once QoS is on: " + message;
+    std::string message =
+        ports == "ports" ? cause.message : fmt::format("on {}, {}", ports, cause.message);
+    if (!subject_.config.options.qos.value) message.insert(0, "once QoS is on: ");
     Finding& finding = report.add(*cause.rule, std::move(places), std::move(message));
     finding.severity = cause.severity;
     if (!cause.fix.empty()) finding.fix = cause.fix;

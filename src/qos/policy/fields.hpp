@@ -48,7 +48,7 @@ class Field {
   std::nullopt_t reject(std::string_view wanted) const;
 
   template <typename Parser>
-  auto parsed(Parser parser, std::string_view wanted) const -> decltype(parser("")) {
+  auto parsed(const Parser& parser, std::string_view wanted) const -> decltype(parser("")) {
     if (value_ == nullptr) return std::nullopt;
     const auto result = value_->is_scalar() ? parser(value_->text) : std::nullopt;
     return result ? result : reject(wanted);

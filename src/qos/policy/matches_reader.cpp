@@ -48,6 +48,7 @@ std::vector<std::string> read_group_names(const yaml::Field& field, const Policy
       continue;
     }
     std::vector<std::string> known;
+    known.reserve(policy.port_groups.size());
     for (const PortGroupSpec& one : policy.port_groups) known.push_back(one.name);
     field.problems().add(
         item.place(), fmt::format("there is no port group '{}'", *name),

@@ -110,7 +110,7 @@ TEST(Arbitration, AgreesWithAPacketLevelArbiterOnRandomTables) {
   for (int round = 0; round < 60; ++round) {
     const std::uint8_t limit = std::array<std::uint8_t, 5>{0, 1, 2, 6, 255}.at(random() % 5);
     const Arbiter arbiter{random_table(3), random_table(8), limit, 1024U << random() % 3};
-    const Lanes busy(random() | random());
+    const Lanes busy(round % 2 == 0 ? 0x1f : random());
     for (const Reading reading : kReadings) {
       const Observed seen = run_arbiter(arbiter, busy, reading, 6000);
       const auto predicted = shares(arbiter, busy, reading);

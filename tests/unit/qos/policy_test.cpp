@@ -83,7 +83,7 @@ TEST(PolicyReader, NamesTheCauseOfEachMistakeOnce) {
            {"classes:\n- sl: 0\n  name: a\n    share 60%\n", "p.yaml:3:9: this value runs on"},
            {"```yaml\n" + one, "Markdown fence"},
            {"classes: [{nmae: a, sl: 0}]", "did you mean 'name'?"},
-           {one + "---\n" + one, "p.yaml:3:1: a second YAML document"},
+           {fmt::format("{0}---\n{0}", one), "p.yaml:3:1: a second YAML document"},
            {one + one, "p.yaml:2:1: 'classes' is given twice"},
            {"version: 2\nnovelty: 1\n" + one, "use a later ibwarden"},
            {"classes: [{name: a, sl:0}]", "with a colon and a blank"},
