@@ -91,11 +91,12 @@ def test_opensms_own_stock_file_has_no_warning(tmp_path):
 
 def test_lint_on_real_sites_files(corpus):
     def lint(name):
-        return ibwarden("qos", "lint", "--opensm-conf", corpus / "opensm" / name, "--format", "json",
-                        "--partitions-file", corpus / "opensm/partitions.conf")
+        return ibwarden("qos", "lint", "--opensm-conf", name, "--format", "json",
+                        "--partitions-file", "partitions.conf", cwd=corpus / "opensm")
     assert lint("container.conf").status == 0
     assert lint("nvidia.conf").status == 0
-    assert {("qos.disabled", "error"), ("qos.starved", "warning")} <= severities(lint("small-site.conf"))
+    assert severities(lint("small-site.conf")) == {("qos.disabled", "error"),
+                                                   ("qos.starved", "warning")}
 
 
 @pytest.mark.parametrize("name", ["container.conf", "nvidia.conf", "small-site.conf"])

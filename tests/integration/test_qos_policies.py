@@ -36,7 +36,7 @@ class Fabric:
         return result.out
 
     def maps(self, route, port):
-        rows = re.findall(r"^ports: in +\d+, out +\d+: (.*)", self.query("sl2vl", route, port), re.M)
+        rows = re.findall(r"^ports: in .*: (.*)", self.query("sl2vl", route, port), re.M)
         return {tuple(map(int, re.findall(r"\d+", row))) for row in rows}
 
     def arbitration(self, route, port):
@@ -77,7 +77,8 @@ def test_opensm_programs_a_shipped_policy_as_intended(name, tmp_path):
     classes, default_sl, services = SHIPPED[name]
     conf = emitted(ROOT / f"policies/{name}.yaml", tmp_path / "a folder")
     with booted(conf, tmp_path) as fabric:
-        assert not re.search("ERR|Unrecognized|Invalid|Warning", fabric.manager.log + fabric.manager.output)
+        said = fabric.manager.log + fabric.manager.output
+        assert not re.search("ERR|Unrecognized|Invalid|Warning", said)
         for maps, (low, high) in fabric.tables():
             assert maps == {tuple(classes.get(sl, classes[default_sl])[0] for sl in range(16))}
             assert {lane for lane, _ in high} == {vl for vl, share in classes.values() if not share}
@@ -116,7 +117,8 @@ credits: {{operational_vls: 4, head_of_queue_lifetime: 130ms, leaf_head_of_queue
         assert fabric.sl(source="0,1,2", destination="0") == 3
         for maps, (low, _) in fabric.tables():
             assert maps == {(0, 1, 2, 3) + (0,) * 12} and len(low) == 4
-        assert re.search(r"HoqLife:\.+20\n.*OperVLs:\.+VL0-3", fabric.query("portinfo", "0,1", 1), re.S)
+        host_facing = fabric.query("portinfo", "0,1", 1)
+        assert re.search(r"HoqLife:\.+20\n.*OperVLs:\.+VL0-3", host_facing, re.S)
         assert re.search(r"HoqLife:\.+15\n", fabric.query("portinfo", "0,1", 3))
 
 
