@@ -33,21 +33,6 @@ void write_row(os::Output& out, const std::vector<std::string>& cells,
   out.print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
 }
 
-void write_table(os::Output& out, const Table& table) {
-  std::vector<std::size_t> widths(table.columns.size());
-  const auto measure = [&](const std::vector<std::string>& cells) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      widths.at(i) = std::max(widths.at(i), width_of(printable(cells[i])));
-    }
-  };
-  measure(table.columns);
-  std::ranges::for_each(table.rows, measure);
-  out.write("\n");
-  if (!table.title.empty()) out.print("{}\n", printable(table.title));
-  write_row(out, table.columns, widths);
-  for (const auto& row : table.rows) write_row(out, row, widths);
-}
-
 // One line of a finding's places: a file's line, a cable, or some ports of one node.
 struct PlaceLine {
   const Place* first;
@@ -127,9 +112,26 @@ std::string outcome(const Report& report, TextStyle style) {
 
 }  // namespace
 
+void write_table(os::Output& out, const Table& table) {
+  std::vector<std::size_t> widths(table.columns.size());
+  const auto measure = [&](const std::vector<std::string>& cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      widths.at(i) = std::max(widths.at(i), width_of(printable(cells[i])));
+    }
+  };
+  measure(table.columns);
+  std::ranges::for_each(table.rows, measure);
+  if (!table.title.empty()) out.print("{}\n", printable(table.title));
+  write_row(out, table.columns, widths);
+  for (const auto& row : table.rows) write_row(out, row, widths);
+}
+
 void write_text(os::Output& out, const Report& report, TextStyle style) {
   for (const std::string& line : report.headlines) out.print("{}\n", printable(line));
-  for (const Table& table : report.tables) write_table(out, table);
+  for (const Table& table : report.tables) {
+    out.write("\n");
+    write_table(out, table);
+  }
   for (const Finding* finding : worst_first(report)) write_finding(out, *finding, style);
   if (!report.not_checked.empty()) out.write("\n");
   for (const auto& [what, why] : report.not_checked) {

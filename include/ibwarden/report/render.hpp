@@ -13,6 +13,8 @@ struct TextStyle {
 // Headlines, tables, the findings worst first, what was not checked, and the outcome.
 void write_text(os::Output& out, const Report& report, TextStyle style = {});
 
+void write_table(os::Output& out, const Table& table);
+
 // The schema ibwarden.report/1.
 void write_json(os::Output& out, const Report& report);
 

@@ -5,6 +5,7 @@ namespace ibwarden::cli {
 std::vector<Command> all_commands() {
   // clang-format off
   return {
+      discover_command(),
       qos_command(),
       qos_lint_command(),
       qos_predict_command(),

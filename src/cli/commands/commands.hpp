@@ -5,6 +5,7 @@
 // One file of this folder makes each.
 namespace ibwarden::cli {
 
+Command discover_command();
 Command explain_command();
 Command qos_command();
 Command qos_emit_command();

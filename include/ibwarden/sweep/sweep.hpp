@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "ibwarden/fabric/snapshot.hpp"
+#include "ibwarden/mad/scheduler.hpp"
+#include "ibwarden/sweep/keys.hpp"
+
+namespace ibwarden::sweep {
+
+// A switch has an SL-to-VL table for each pair of input and output port. The diagonal has each
+// port that is up once as an input and once as an output. Both read every arbitration table.
+enum class QosDepth : std::uint8_t { none, diagonal, full };
+
+// Nodes, links and port settings are always read.
+struct SweepRequest {
+  bool counters = false;
+  bool forwarding = false;
+  bool managers = false;
+  QosDepth qos = QosDepth::none;
+
+  mad::Pacing pacing;
+  Keys keys;
+  std::function<void(mad::Progress)> on_progress;  // called very often
+};
+
+// Only reads. What goes unanswered becomes a gap, never an exception. Nodes come in order of type
+// and GUID, so the result does not depend on timing. Throws os::Interrupted.
+Snapshot sweep(mad::Transport& transport, const SweepRequest& request);
+
+}  // namespace ibwarden::sweep

@@ -1,0 +1,74 @@
+#include "commands.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/formats/files.hpp"
+#include "ibwarden/os/files.hpp"
+#include "ibwarden/report/render.hpp"
+#include "listing.hpp"
+#include "reporting.hpp"
+#include "source.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+void write_fabric_as(std::string_view format, os::Output& out, const Snapshot& snapshot) {
+  if (format == "ibnetdiscover") return formats::write_ibnetdiscover(out, snapshot);
+  formats::write_snapshot(out, snapshot);
+}
+
+int run_discover(const Arguments& arguments) {
+  const std::string format = *arguments.text("--format");
+  const auto file = arguments.text("--output");
+  if (format != "text" && asks_for_listing(arguments)) {
+    throw Error("--list and the filters apply only to text", "leave them out, or --format");
+  }
+  const Snapshot snapshot = load_snapshot(arguments, {.counters = arguments.has("--counters"),
+                                                      .forwarding = arguments.has("--routes")});
+  const Report report = report_on(snapshot);
+  const bool lists = format == "text" && (!file || asks_for_listing(arguments));
+  const auto tables = lists ? listing_of(arguments, snapshot.fabric) : std::vector<Table>();
+  const auto write_fabric = [&](os::Output& out) { write_fabric_as(format, out, snapshot); };
+  // A scan that saw nothing at all must not replace a good file.
+  if (file && !snapshot.fabric.nodes().empty()) os::replace_file(*file, write_fabric);
+
+  if (format == "text") {
+    os::write_stdout([&](os::Output& out) {
+      for (const Table& table : tables) {
+        report::write_table(out, table);
+        out.write("\n");
+      }
+    });
+    return print_report(arguments, report);
+  }
+  if (!file) os::write_stdout(write_fabric);
+  for (const Finding& finding : report.findings) log("incomplete: " + finding.message);
+  return report.exit_status();
+}
+
+}  // namespace
+
+Command discover_command() {
+  return {
+      .name = "discover",
+      .summary = "Find the fabric's nodes and links, and list or save them",
+      .description =
+          "Scans by directed route, so it needs no subnet manager, and only reads. Whatever does "
+          "not answer is named, the rest is still found, and the exit status is 3.\n\n"
+          "-o saves a snapshot, which every command that takes --from can read. With --format it "
+          "saves that format instead.",
+      .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
+                   "ibwarden discover --from ibnetdiscover.txt --list switches"},
+      .options = combined({{{"-o,--output", "FILE", "Save the fabric in this file"},
+                            {"--format",
+                             "FORMAT",
+                             "What to print or save",
+                             "text",
+                             {"text", "json", "ibnetdiscover"}},
+                            {"--counters", "", "Read the port counters too"},
+                            {"--routes", "", "Read the forwarding tables too"},
+                            {"--all", "", "List every place that was not seen"}},
+                           listing_options(),
+                           source_options()}),
+      .run = run_discover};
+}
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,85 @@
+#include "listing.hpp"
+
+#include <set>
+
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/report/inventory.hpp"
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+bool has_filter(const Arguments& arguments) {
+  return arguments.has("--name") || arguments.has("--guid") || arguments.has("--lid");
+}
+
+std::vector<NodeId> nodes_fitting(const Fabric& fabric, std::string_view filter,
+                                  const std::string& value) {
+  if (filter == "--name") {
+    std::vector<NodeId> exact = nodes_named(fabric, value);
+    return exact.empty() ? nodes_named(fabric, "*" + value + "*") : exact;
+  }
+  if (filter == "--guid") return nodes_with_guid(fabric, Guid{text::parse_hex(value).value_or(0)});
+  const std::uint64_t lid = text::parse_unsigned(value).value_or(0);
+  return nodes_with_lid(fabric, static_cast<Lid>(lid <= kHighestUnicastLid ? lid : 0));
+}
+
+std::vector<NodeId> filtered_nodes(const Arguments& arguments, const Fabric& fabric) {
+  if (!has_filter(arguments)) return fabric.ids();
+  std::set<NodeId> chosen;
+  for (const std::string_view filter : {"--name", "--guid", "--lid"}) {
+    for (const std::string& value : arguments.all(filter)) {
+      const std::vector<NodeId> found = nodes_fitting(fabric, filter, value);
+      if (found.empty()) {
+        throw Error(fmt::format("no node fits {} '{}'", filter, value),
+                    "leave it out to see them all");
+      }
+      chosen.insert(found.begin(), found.end());
+    }
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+}  // namespace
+
+Options listing_options() {
+  return {
+      {.names = "--list",
+       .value = "WHAT",
+       .help = "What the text lists; by default nodes, or with a filter their links too",
+       .choices = {"nodes", "hosts", "switches", "routers", "links", "none"}},
+      {.names = "--name",
+       .value = "NAME",
+       .help = "Only nodes with this name, or else with it in their name; * and ? are wildcards",
+       .repeatable = true},
+      {.names = "--guid",
+       .value = "GUID",
+       .help = "Only the node with this node or port GUID",
+       .repeatable = true},
+      {.names = "--lid",
+       .value = "LID",
+       .help = "Only the node with this LID",
+       .repeatable = true}};
+}
+
+bool asks_for_listing(const Arguments& arguments) {
+  return arguments.has("--list") || has_filter(arguments);
+}
+
+std::vector<Table> listing_of(const Arguments& arguments, const Fabric& fabric) {
+  const std::vector<NodeId> nodes = filtered_nodes(arguments, fabric);
+  const std::string what = arguments.text("--list").value_or("nodes");
+  std::vector<Table> tables;
+  for (const auto& [name, type] :
+       {std::pair{"switches", NodeType::switch_}, std::pair{"hosts", NodeType::adapter},
+        std::pair{"routers", NodeType::router}}) {
+    if (what == name || what == "nodes") tables.push_back(report::node_table(fabric, nodes, type));
+  }
+  if (what == "links" || (!arguments.has("--list") && has_filter(arguments))) {
+    tables.push_back(report::port_table(fabric, nodes));
+  }
+  if (what == "nodes") std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+  return tables;
+}
+
+}  // namespace ibwarden::cli

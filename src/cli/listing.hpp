@@ -1,0 +1,16 @@
+#pragma once
+
+#include "arguments.hpp"
+#include "command.hpp"
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::cli {
+
+// --list, and the filters --name, --guid and --lid.
+Options listing_options();
+bool asks_for_listing(const Arguments& arguments);
+
+// Throws Error if a filter fits no node.
+std::vector<Table> listing_of(const Arguments& arguments, const Fabric& fabric);
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,80 @@
+#include "source.hpp"
+
+#include "ibwarden/formats/files.hpp"
+#include "ibwarden/os/files.hpp"
+#include "ibwarden/text/units.hpp"
+#include "progress_bar.hpp"
+
+namespace ibwarden::cli {
+
+Options live_options() {
+  return {{"-C,--Ca", "DEVICE",
+           "The local adapter; by default the first with an active InfiniBand port"},
+          {"-P,--Port", "PORT", "The local adapter's port"},
+          {"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
+          {"--retries", "N", "How often to repeat an unanswered request", "7"},
+          {"--window", "N", "The most requests in the fabric at once, up to 64", "64"},
+          {"-y,--m_key", "KEY", "The subnet's M_Key"},
+          {"--m-key-file", "FILE", "OpenSM's guid2mkey, for a key to each port"},
+          {"--node-name-map", "FILE", "Names for GUIDs, as lines of: 0xGUID \"name\""}};
+}
+
+Options source_options() {
+  return combined({{{"--from", "FILE",
+                     "Read a snapshot, the output of ibnetdiscover or iblinkinfo, or "
+                     "opensm-subnet.lst, instead of the fabric; - is standard input"}},
+                   live_options()});
+}
+
+std::unique_ptr<mad::Transport> open_transport(const Arguments& arguments) {
+  mad::PortChoice choice{arguments.text("--Ca").value_or("")};
+  // As in infiniband-diags, port 0 means any.
+  if (const auto port = arguments.number("--Port", 0, kHighestPortNumber).value_or(0)) {
+    choice.port = static_cast<PortNumber>(port);
+  }
+  return mad::open_umad(choice);
+}
+
+sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRequest request) {
+  request.pacing.window = *arguments.number("--window", 1, mad::Pacing::kWidestWindow);
+  request.pacing.timeout = std::chrono::milliseconds(*arguments.number("--timeout", 1, 600'000));
+  request.pacing.retries = *arguments.number("--retries", 0, 100);
+  if (const auto file = arguments.text("--m-key-file")) request.keys = sweep::read_keys(*file);
+  if (const auto given = arguments.text("--m_key")) {
+    const auto key = text::parse_unsigned(*given);
+    if (!key)
+      throw Error("the M_Key is not a number", "give it in decimal, or as 0x and 16 digits");
+    request.keys.common = *key;
+  }
+  return request;
+}
+
+void apply_names(const Arguments& arguments, Snapshot& snapshot) {
+  if (const auto file = arguments.text("--node-name-map")) {
+    formats::apply_node_name_map(*file, snapshot.fabric);
+  }
+}
+
+Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request) {
+  request = with_live_options(arguments, std::move(request));
+  const auto transport = open_transport(arguments);
+  ProgressBar bar("reading the fabric");
+  request.on_progress = [&](mad::Progress now) { bar.show(now.finished, now.submitted); };
+  Snapshot snapshot = sweep::sweep(*transport, request);
+  apply_names(arguments, snapshot);
+  return snapshot;
+}
+
+Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& request) {
+  const auto file = arguments.text("--from");
+  if (!file) return sweep_fabric(arguments, request);
+  Snapshot snapshot = formats::read_snapshot(*file);
+  apply_names(arguments, snapshot);
+  return snapshot;
+}
+
+void save_snapshot(const std::string& path, const Snapshot& snapshot) {
+  os::replace_file(path, [&](os::Output& out) { formats::write_snapshot(out, snapshot); });
+}
+
+}  // namespace ibwarden::cli

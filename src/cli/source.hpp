@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "arguments.hpp"
+#include "command.hpp"
+#include "ibwarden/sweep/sweep.hpp"
+
+// Where a command's snapshot comes from: the fabric, or a file.
+namespace ibwarden::cli {
+
+// infiniband-diags' -C, -P, -t and -y, and --window, --retries, --m-key-file, --node-name-map.
+Options live_options();
+// Those, and --from.
+Options source_options();
+
+std::unique_ptr<mad::Transport> open_transport(const Arguments& arguments);
+// Adds the pacing and keys that the options give.
+sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRequest request);
+void apply_names(const Arguments& arguments, Snapshot& snapshot);
+
+// Sweeps, with a progress bar on a terminal. For a command with live_options().
+Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request);
+// Reads --from, or else sweeps. For a command with source_options().
+Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& request);
+
+void save_snapshot(const std::string& path, const Snapshot& snapshot);
+
+}  // namespace ibwarden::cli

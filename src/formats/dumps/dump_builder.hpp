@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "ibwarden/fabric/snapshot.hpp"
+
+namespace ibwarden::formats {
+
+// Collects what a dump's lines say. Every tool lists each cable from both ends, so a cable that is
+// listed once shows that the dump is not whole.
+class DumpBuilder {
+ public:
+  explicit DumpBuilder(std::string file);
+
+  Fabric& fabric() { return snapshot_.fabric; }
+  Origin& origin() { return snapshot_.origin; }
+
+  // The node that the dump calls `key`; a new one the first time.
+  NodeId node(std::string_view key, NodeType type, Guid guid);
+  // Makes the port exist.
+  PortRef port(NodeId node, PortNumber number);
+  void cable(PortRef near_end, PortRef far_end, std::size_t line);
+
+  void gap(std::size_t line, std::string what, std::string why,
+           std::optional<PortRef> port = std::nullopt);
+  void damaged_line(std::size_t line);
+
+  Snapshot finish();
+
+ private:
+  static std::uint64_t key_of(PortRef port) {
+    return std::uint64_t{number(port.node)} << 8 | number(port.port);
+  }
+
+  Snapshot snapshot_;
+  std::unordered_map<std::string, NodeId> nodes_;
+  std::string lookup_;
+  std::unordered_map<std::uint64_t, PortRef> awaited_;  // far ends that have not been listed yet
+};
+
+}  // namespace ibwarden::formats

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "dump_builder.hpp"
+#include "ibwarden/os/input.hpp"
+
+namespace ibwarden::formats {
+
+// Our own dump of an incomplete scan says so, lest it read back as a whole fabric.
+inline constexpr std::string_view kIncompleteMark = "# Incomplete: part of the fabric was not seen";
+
+// One tool's format. Lines come without their leading blanks.
+class DumpFormat {
+ public:
+  virtual ~DumpFormat() = default;
+
+  virtual std::string_view name() const = 0;
+  // Whether the line is this format's, whole or not.
+  virtual bool owns(std::string_view line) const = 0;
+  // False if a line that it owns is damaged.
+  virtual bool read(std::string_view line, std::size_t line_number) = 0;
+  // Sees each line that no format owns.
+  virtual void overhear(std::string_view /*line*/) {}
+  virtual void finish() {}
+};
+
+std::unique_ptr<DumpFormat> ibnetdiscover_format(DumpBuilder& builder);
+std::unique_ptr<DumpFormat> port_list_format(DumpBuilder& builder);
+std::unique_ptr<DumpFormat> iblinkinfo_format(DumpBuilder& builder);
+std::unique_ptr<DumpFormat> subnet_list_format(DumpBuilder& builder);
+
+Snapshot read_dump(os::TextInput& input);
+
+}  // namespace ibwarden::formats

@@ -1,0 +1,64 @@
+#include "snapshot_format.hpp"
+#include "values.hpp"
+
+namespace ibwarden::formats {
+
+using text::Json;
+
+// The index is what counts. The GUID is there for people, and for programs that go by it.
+Json to_json(PortRef port, const Fabric& fabric) {
+  return Json::Object{{"node", number(port.node)},
+                      {"guid", to_string(fabric.node(port.node).guid)},
+                      {"port", number(port.port)}};
+}
+
+PortRef port_ref_from(const Json& json) {
+  return {whole_number<NodeId>(json.at("node")), whole_number<PortNumber>(json.at("port"))};
+}
+
+Json to_json(const Manager& manager, const Fabric& fabric) {
+  return Json::Object{{"guid", to_string(manager.guid)},
+                      {"state", to_string(manager.state)},
+                      {"priority", manager.priority},
+                      {"activity", manager.activity},
+                      {"at", to_json(manager.port, fabric)}};
+}
+
+Manager manager_from(const Json& json) {
+  return {port_ref_from(json.at("at")), Guid{hex_number(json.at("guid"))},
+          enumerator(json.at("state"), ManagerState::not_active, ManagerState::master),
+          whole_number<std::uint8_t>(json.at("priority")),
+          whole_number<std::uint32_t>(json.at("activity"))};
+}
+
+Json to_json(const Gap& gap, const Fabric& fabric) {
+  Json::Object object = {{"what", gap.what}, {"why", gap.why}};
+  if (gap.port) object.emplace_back("at", to_json(*gap.port, fabric));
+  if (gap.line != 0) object.emplace_back("line", gap.line);
+  return object;
+}
+
+Gap gap_from(const Json& json) {
+  Gap gap{json.at("what").as_string(), json.at("why").as_string()};
+  if (const Json* port = json.find("at")) gap.port = port_ref_from(*port);
+  gap.line = number_or_zero<std::size_t>(json, "line");
+  return gap;
+}
+
+Json to_json(const Origin& origin, const Fabric& fabric) {
+  Json::Object object = {{"source", origin.source},
+                         {"name", origin.name},
+                         {"taken_at", origin.taken_at},
+                         {"simulated", origin.simulated}};
+  if (origin.local_port) object.emplace_back("local_port", to_json(*origin.local_port, fabric));
+  return object;
+}
+
+Origin origin_from(const Json& json) {
+  Origin origin{json.at("source").as_string(), json.at("name").as_string(),
+                json.at("taken_at").as_string(), json.at("simulated").as_bool()};
+  if (const Json* port = json.find("local_port")) origin.local_port = port_ref_from(*port);
+  return origin;
+}
+
+}  // namespace ibwarden::formats

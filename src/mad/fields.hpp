@@ -1,0 +1,20 @@
+#pragma once
+
+#include <infiniband/mad.h>
+
+#include "ibwarden/mad/request.hpp"
+
+namespace ibwarden::mad {
+
+// libibmad's accessors only read, but their parameter is not const.
+template <typename T = std::uint32_t>
+T field(Data data, MAD_FIELDS name) {
+  return static_cast<T>(mad_get_field(const_cast<std::uint8_t*>(data.data()), 0, name));
+}
+
+template <typename T = std::uint64_t>
+T field64(Data data, MAD_FIELDS name) {
+  return static_cast<T>(mad_get_field64(const_cast<std::uint8_t*>(data.data()), 0, name));
+}
+
+}  // namespace ibwarden::mad

@@ -1,0 +1,1 @@
+ibwarden_part(sweep USES mad)

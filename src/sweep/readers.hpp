@@ -1,0 +1,27 @@
+#pragma once
+
+#include "survey.hpp"
+
+// Each starts on an addressed port as soon as its settings are known, while the rest of the fabric
+// is still being found.
+namespace ibwarden::sweep {
+
+void read_counters(Survey& survey, PortRef port);
+// Once all is found: what was read by a LID that two ports hold may be either's.
+void drop_counters_of_shared_lids(Survey& survey);
+
+void read_qos_tables(Survey& survey, PortRef port);
+void read_forwarding_table(Survey& survey, PortRef port);
+void read_manager(Survey& survey, PortRef port);
+
+// The external ports behind an addressed port that are known to be up.
+inline std::vector<PortRef> live_ports(const Fabric& fabric, PortRef port) {
+  std::vector<PortRef> ports =
+      fabric.node(port.node).is_switch() ? fabric.ports_of(port.node) : std::vector{port};
+  std::erase_if(ports, [&](PortRef each) {
+    return each.port == kManagementPort || !fabric.port(each).settings;
+  });
+  return ports;
+}
+
+}  // namespace ibwarden::sweep
