@@ -1,3 +1,6 @@
+# The demo uses one of the tools.
+add_subdirectory(tools)
+
 if(NOT IBWARDEN_TESTS)
   return()
 endif()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -11,6 +12,7 @@ namespace ibwarden::cli {
 std::vector<Rule> all_rules() {
   std::vector<Rule> all;
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
+  add(rules::kAuditRules);
   add(std::array{rules::scan_incomplete});
   add(rules::kQosRules);
   add(rules::kVerifyRules);

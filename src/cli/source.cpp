@@ -74,6 +74,7 @@ Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& re
 }
 
 void save_snapshot(const std::string& path, const Snapshot& snapshot) {
+  if (snapshot.fabric.nodes().empty()) return;
   os::replace_file(path, [&](os::Output& out) { formats::write_snapshot(out, snapshot); });
 }
 

@@ -24,6 +24,7 @@ Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request);
 // Reads --from, or else sweeps. For a command with source_options().
 Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& request);
 
+// A scan that saw nothing at all does not replace the file.
 void save_snapshot(const std::string& path, const Snapshot& snapshot);
 
 }  // namespace ibwarden::cli

@@ -6,6 +6,7 @@ std::vector<Command> all_commands() {
   // clang-format off
   return {
       discover_command(),
+      audit_command(),
       qos_command(),
       qos_lint_command(),
       qos_predict_command(),
@@ -13,6 +14,7 @@ std::vector<Command> all_commands() {
       qos_import_command(),
       verify_command(),
       agent_command(),
+      lab_command(),
       explain_command(),
   };
   // clang-format on

@@ -5,6 +5,8 @@
 // One file of this folder makes each.
 namespace ibwarden::cli {
 
+Command audit_command();
+Command lab_command();
 Command discover_command();
 Command explain_command();
 Command qos_command();

@@ -1,0 +1,16 @@
+#include "ibwarden/audit/audit.hpp"
+
+#include "checks.hpp"
+#include "ibwarden/fabric/summary.hpp"
+
+namespace ibwarden::audit {
+
+Report audit(const Snapshot& snapshot) {
+  Report report = report_on(snapshot);
+  for (const auto check : {check_identities, check_states, check_rates, check_counters}) {
+    check(snapshot, report);
+  }
+  return report;
+}
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <map>
+
+#include "checks.hpp"
+#include "cohorts.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::audit {
+namespace {
+
+struct RateVerdict {
+  const Rule* rule;
+  std::string message;
+};
+
+bool slower(LinkRate a, LinkRate b) { return a.bits_per_second() < b.bits_per_second(); }
+
+// Ports support more than they enable, and only what both enable can be expected.
+LinkRate best_enabled(const Fabric& fabric, const Link& link) {
+  const auto& a = fabric.port(link.a).settings;
+  const auto& b = fabric.port(link.b).settings;
+  if (!a || !b) return {};
+  return {(a->widths_enabled & b->widths_enabled).best(),
+          (a->speeds_enabled & b->speeds_enabled).best()};
+}
+
+// An old switch among new ones holds its links back by design. It shows by having several links,
+// and none at the speed in question.
+bool held_back_by_a_switch(const Fabric& fabric, const Link& link, LinkRate expected) {
+  if (link.rate.width < expected.width) return false;
+  return std::ranges::any_of(std::array{link.a.node, link.b.node}, [&](NodeId id) {
+    const std::vector<Port>& ports = fabric.node(id).ports;
+    return fabric.node(id).is_switch() &&
+           std::ranges::count_if(ports, [](const Port& port) { return port.peer.has_value(); }) >
+               1 &&
+           std::ranges::none_of(ports, [&](const Port& port) {
+             return port.peer && port.rate.speed > link.rate.speed;
+           });
+  });
+}
+
+std::string unlike_the_others(const PlacedLink& placed, const Cohort& cohort) {
+  const bool all = cohort.at_usual + 1 == cohort.size && cohort.size == placed.wide.size;
+  return fmt::format("runs at {}; {}{} {}{} {} at {}", with_bit_rate(placed.link.rate),
+                     all ? "the other " : "", text::with_commas(cohort.at_usual),
+                     all ? "" : "other ", placed.tiers,
+                     cohort.at_usual == 1 ? "link runs" : "links run", with_bit_rate(cohort.usual));
+}
+
+std::optional<RateVerdict> judge_rate(const Fabric& fabric, const PlacedLink& placed) {
+  const Link& link = placed.link;
+  const LinkRate a = fabric.port(link.a).rate;
+  const LinkRate b = fabric.port(link.b).rate;
+  if (a.known() && b.known() && a != b) {
+    return {{&rules::link_degraded,
+             fmt::format("one end reports {} and the other {}", with_bit_rate(link.rate),
+                         with_bit_rate(slower(a, b) ? b : a))}};
+  }
+  const bool uniform = placed.narrow.size > 1 && placed.narrow.at_usual == placed.narrow.size;
+  const auto by_design = [&](const std::string& comparison) {
+    return RateVerdict{&rules::link_slow_group,
+                       fmt::format("these like {} links all run at {}; {}", placed.tiers,
+                                   with_bit_rate(link.rate), comparison)};
+  };
+  if (const LinkRate enabled = best_enabled(fabric, link); slower(link.rate, enabled)) {
+    const std::string comparison = "both ends enable " + with_bit_rate(enabled);
+    // A lower grade of cable lowers the speed, and a split one gives 2x. Nobody buys 1x.
+    if (uniform && link.rate.width != Width::x1) return by_design(comparison);
+    return {{&rules::link_degraded,
+             fmt::format("runs at {}; {}", with_bit_rate(link.rate), comparison)}};
+  }
+  const Cohort& cohort = placed.narrow.size > 1 && !uniform ? placed.narrow : placed.wide;
+  if (!slower(link.rate, cohort.usual)) return std::nullopt;
+  if ((uniform && link.rate.width != Width::x1) ||
+      held_back_by_a_switch(fabric, link, cohort.usual)) {
+    return by_design("most others run at " + with_bit_rate(cohort.usual));
+  }
+  return {{&rules::link_degraded, unlike_the_others(placed, cohort)}};
+}
+
+}  // namespace
+
+void check_rates(const Snapshot& snapshot, Report& report) {
+  const Fabric& fabric = snapshot.fabric;
+  // Slowest first; links with one message are one finding.
+  std::map<std::pair<double, std::string>, std::pair<const Rule*, Places>> found;
+  bool any_settings = false;
+  for (const PlacedLink& placed : links_with_cohorts(fabric)) {
+    any_settings |= fabric.port(placed.link.a).settings.has_value();
+    const auto verdict = judge_rate(fabric, placed);
+    if (!verdict) continue;
+    auto& [rule, places] = found[{placed.link.rate.bits_per_second(), verdict->message}];
+    rule = verdict->rule;
+    add_cable(places, fabric, placed.link.a);
+  }
+  for (auto& [key, entry] : found) report.add(*entry.first, std::move(entry.second), key.second);
+  if (!any_settings && snapshot.origin.source != "sweep") {
+    report.not_checked.push_back(
+        {"links against what their ports enable",
+         "a dump does not hold that, so they were compared with like links"});
+  }
+}
+
+}  // namespace ibwarden::audit

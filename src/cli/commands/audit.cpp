@@ -1,0 +1,32 @@
+#include "ibwarden/audit/audit.hpp"
+
+#include "commands.hpp"
+#include "reporting.hpp"
+#include "source.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+int run_audit(const Arguments& arguments) {
+  const Snapshot snapshot = load_snapshot(arguments, {.counters = true});
+  if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
+  return print_report(arguments, audit::audit(snapshot));
+}
+
+}  // namespace
+
+Command audit_command() {
+  return {.name = "audit",
+          .summary = "Find slow links, bad cables and other faults",
+          .description =
+              "Scans the fabric, reads every port's counters, and names both ends of each cable to "
+              "look at. It only reads, and never clears a counter. From a file, it runs the checks "
+              "that the file has the data for, and lists the others as not checked.",
+          .examples = {"ibwarden audit", "ibwarden audit --from ibnetdiscover.txt --format json"},
+          .options = combined({{{"-o,--output", "FILE", "Save the snapshot, with its counters"}},
+                               report_options(),
+                               source_options()}),
+          .run = run_audit};
+}
+
+}  // namespace ibwarden::cli
