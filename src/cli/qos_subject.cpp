@@ -1,7 +1,14 @@
 #include "qos_subject.hpp"
 
+#include "ibwarden/formats/files.hpp"
+
 namespace ibwarden::cli {
 namespace {
+
+std::unique_ptr<Snapshot> snapshot_of_target(const Arguments& arguments) {
+  const auto path = arguments.text("--from");
+  return path ? std::make_unique<Snapshot>(formats::read_snapshot(*path)) : nullptr;
+}
 
 void take_stated_lanes(const Arguments& arguments, qos::FabricFacts& facts) {
   if (const auto lanes = arguments.number("--data-vls", 1, 15)) {
@@ -12,7 +19,8 @@ void take_stated_lanes(const Arguments& arguments, qos::FabricFacts& facts) {
 }  // namespace
 
 Options target_options() {
-  return {{"--data-vls",
+  return {{"--from", "FILE", "A snapshot, for its ports' lanes, table sizes, MTU and link rate"},
+          {"--data-vls",
            "N",
            "The fewest data lanes of any port, unless --from tells",
            "",
@@ -41,7 +49,7 @@ LoadedSubject load_policy_subject(const Arguments& arguments, const std::string&
                                   Emitter emitter) {
   qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
   take_stated_lanes(arguments, policy.fabric);
-  std::unique_ptr<Snapshot> snapshot;
+  auto snapshot = snapshot_of_target(arguments);
   qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get()};
   const auto partitions = arguments.text("--partitions-file");
   if (const auto base = arguments.text("--base")) {
@@ -68,7 +76,7 @@ LoadedSubject load_subject(const Arguments& arguments) {
   qos::opensm::Config config = qos::opensm::read_config(*conf, site_file_overrides(arguments));
   qos::FabricFacts stated;
   take_stated_lanes(arguments, stated);
-  std::unique_ptr<Snapshot> snapshot;
+  auto snapshot = snapshot_of_target(arguments);
   qos::Subject subject = qos::subject_of(std::move(config), stated, snapshot.get());
   return {std::move(snapshot), std::move(subject)};
 }

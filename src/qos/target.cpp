@@ -88,6 +88,8 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
   }
   target.lanes_assumed = !surveyed && !stated.data_vls;
   take_smallest_port(target, lane_limit);
+  target.arbitration_entries =
+      std::min(target.arbitration_entries, stated.arbitration_entries.value_or(64));
   if (stated.mtu || survey.mtu != 0) {
     target.mtu = std::max(stated.mtu.value_or(0), survey.mtu);
   } else {

@@ -160,6 +160,21 @@ def test_an_imported_policy_gives_the_same_tables_and_paths(tmp_path):
     assert seen[0] == seen[1]
 
 
+def test_lint_and_emit_take_the_lanes_from_a_live_snapshot(tmp_path):
+    cloud, snapshot = ROOT / "policies/cloud.yaml", tmp_path / "fabric.json"
+    (tmp_path / "site.conf").write_text("max_op_vls 2\n")
+    with booted(tmp_path / "site.conf", tmp_path) as fabric:
+        assert fabric.subnet.ibwarden("discover", "-o", snapshot).status == 0
+    refused = ibwarden("qos", "emit", cloud, "--from", snapshot, "-o", tmp_path / "out")
+    assert refused.status == 2 and "only 2 data lanes" in refused.err
+    (tmp_path / "site.conf").write_text("max_op_vls 5\n")
+    result = ibwarden("qos", "lint", cloud, "--from", snapshot, "--base", tmp_path / "site.conf",
+                      "--format", "json")
+    [finding] = result.findings("qos.folded")
+    assert result.status == 1 and "8 data lanes, VL10 folds onto VL2" in finding["message"]
+    assert not result.json["not_checked"]
+
+
 def test_the_example_mistake_is_real_and_lint_says_what_its_page_shows(tmp_path):
     folder = ROOT / "examples/management-on-vl15"
     with booted(folder / "opensm.conf", tmp_path) as fabric:

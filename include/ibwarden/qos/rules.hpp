@@ -104,7 +104,7 @@ inline constexpr Rule qos_share_missed{
     "The tables do not give a class its share to within one point under every reading of the "
     "arbitration rules. A table has few entries and each sends whole packets, so very unequal "
     "shares may not fit.",
-    "choose rounder or less extreme shares, or use fewer classes"};
+    "use multiples of 5%, or fewer classes; if the ports have larger tables, say so with --from"};
 
 inline constexpr Rule qos_share_uncertain{
     "qos.share-uncertain", Severity::info,

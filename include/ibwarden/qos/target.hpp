@@ -32,8 +32,9 @@ struct Target {
   const Snapshot* snapshot = nullptr;
 };
 
-// What a snapshot knows wins over what is stated, and the rest is assumed. `lane_limit` is what
-// max_op_vls will allow; if that is not known, ports are taken to keep the lanes that they run.
+// A snapshot's lanes win over the stated ones; of two MTUs or table sizes, the stricter wins. The
+// rest is assumed. `lane_limit` is what max_op_vls will allow; if that is not known, ports are
+// taken to keep the lanes that they run.
 Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
                        std::optional<unsigned> lane_limit);
 

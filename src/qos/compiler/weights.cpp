@@ -116,11 +116,11 @@ ArbitrationTable fit_weights(const std::vector<LaneShare>& wanted, unsigned entr
   Fit best;
   for (const unsigned limit : {kCommonEntries, kUsableEntries}) {
     const unsigned room = std::max(std::min(entries, limit), lanes);
+    if (best.error <= kShareTolerance) break;
+    improve_fit(wanted, {room, 64, 3}, mtu, best);
     // 255 stands for 256: the same number of packets, and nearly the same number of bytes.
-    for (const Grid& grid :
-         {Grid{room, 64, 3}, Grid{room, 64, 4}, Grid{room, packet, 256 / packet}}) {
-      if (best.error > kShareTolerance) improve_fit(wanted, grid, mtu, best);
-    }
+    if (best.error > kShareTolerance * 0.9) improve_fit(wanted, {room, 64, 4}, mtu, best);
+    if (best.error > kShareTolerance) improve_fit(wanted, {room, packet, 256 / packet}, mtu, best);
   }
   return best.table;
 }

@@ -154,7 +154,10 @@ void explain_classes(const Subject& subject, Report& report) {
   const Policy& policy = *subject.policy;
   bool names_partitions = false;
   for (const TrafficClass& traffic : policy.classes) {
-    for (const Match& match : traffic.matches) names_partitions |= !match.pkeys.empty();
+    for (const Match& match : traffic.matches) {
+      names_partitions |= std::ranges::any_of(
+          match.pkeys, [](IdRange keys) { return keys.first != opensm::kDefaultPkey; });
+    }
     if (traffic.programs.empty()) continue;
     report.add(rules::qos_needs_environment, {traffic.place},
                fmt::format("{} never asks the SA, so jobs stay on SL0, in the {} class, until they "

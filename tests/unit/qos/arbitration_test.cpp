@@ -156,6 +156,28 @@ TEST(Weights, HoldRandomSharesToOnePointInAPacketLevelArbiter) {
   }
 }
 
+TEST(Weights, FitAnyFourSharesThatAreMultiplesOfFiveInEightEntries) {
+  for (int a = 1; a <= 20; ++a) {
+    for (int b = 0; b <= a; ++b) {
+      for (int c = 0; c <= b; ++c) {
+        const int d = 20 - a - b - c;
+        if (d < 0 || d > c) continue;
+        std::vector<LaneShare> wanted;
+        for (const int fives : {a, b, c, d}) {
+          if (fives != 0) wanted.push_back({VirtualLane(wanted.size()), fives * 0.05});
+        }
+        const ArbitrationTable table = fit_weights(wanted, 8, 4096);
+        ASSERT_LE(table.size(), 8U);
+        const auto got = shares({.low = table}, Lanes().set());
+        for (const LaneShare& lane : wanted) {
+          ASSERT_NEAR(got[number(lane.lane)].least, lane.share, 0.009);
+          ASSERT_NEAR(got[number(lane.lane)].most, lane.share, 0.009);
+        }
+      }
+    }
+  }
+}
+
 TEST(Weights, AreTheSameForLargerPortsAndOtherMtusWhenEightEntriesSuffice) {
   const std::vector<LaneShare> wanted = {{VirtualLane{1}, 0.6}, {VirtualLane{2}, 0.3}, {{}, 0.1}};
   const ArbitrationTable expected = table_of({{1, 192}, {2, 192}, {1, 192}, {0, 64}});
