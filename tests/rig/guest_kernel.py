@@ -15,9 +15,10 @@ import tempfile
 from pathlib import Path
 
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "veth", "sch_tbf", "sch_ets", "cls_u32",
-           "crc32_generic", "rdma_rxe", "rdma_ucm"]
+           "crc32_generic", "configfs", "rdma_rxe", "rdma_ucm"]
 # Where those and what they need can be. The rest of the package is 400 MB.
-MODULE_FOLDERS = re.compile(r"/kernel/(crypto|lib|fs/(9p|netfs|fscache)|net/(9p|sched|ipv[46])"
+MODULE_FOLDERS = re.compile(r"/kernel/(crypto|lib|fs/(9p|netfs|fscache|configfs)"
+                            r"|net/(9p|sched|ipv[46])"
                             r"|drivers/(virtio|net/veth|infiniband/(core|sw/rxe)))")
 
 # All that is writable lies under /dev, so that no folder of the host's is hidden.
