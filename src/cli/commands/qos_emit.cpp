@@ -62,9 +62,9 @@ int run_qos_emit(const Arguments& arguments) {
 
   std::vector<std::string> names;
   text::Json::Array paths;
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
-    names.push_back(std::filesystem::path(file->name).filename());
-    paths.emplace_back(file->name);
+  for (const qos::opensm::File& file : files) {
+    names.insert(names.begin(), std::filesystem::path(file.name).filename());
+    paths.emplace(paths.begin(), file.name);
   }
   report.headlines.push_back(fmt::format("wrote {} in {}", text::listed(names), output));
   const std::string& policy_path = emitted.files.policy->name;
