@@ -4,7 +4,9 @@
 
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/rules.hpp"
+#include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/verify/rules.hpp"
 
 namespace ibwarden::cli {
@@ -15,6 +17,8 @@ std::vector<Rule> all_rules() {
   add(rules::kAuditRules);
   add(std::array{rules::scan_incomplete});
   add(rules::kQosRules);
+  add(rules::kDriftRules);
+  add(rules::kRolloutRules);
   add(rules::kVerifyRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;

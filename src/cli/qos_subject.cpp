@@ -45,23 +45,18 @@ qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments) {
   return {arguments.text("--policy-file"), arguments.text("--partitions-file")};
 }
 
-LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
-                                  Emitter emitter) {
-  qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
-  take_stated_lanes(arguments, policy.fabric);
-  auto snapshot = snapshot_of_target(arguments);
-  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get()};
+std::optional<qos::opensm::Files> base_files(const Arguments& arguments) {
   const auto partitions = arguments.text("--partitions-file");
   if (const auto base = arguments.text("--base")) {
-    options.base = qos::opensm::read_files(*base, {.partitions = partitions});
-  } else if (partitions) {
+    return qos::opensm::read_files(*base, {.partitions = partitions});
+  }
+  if (partitions) {
     throw Error("--partitions-file stands for a file that opensm.conf names", "give --base too");
   }
-  qos::Emitted emitted = emitter(policy, options);
-  return {std::move(snapshot), qos::subject_of(std::move(policy), std::move(emitted))};
+  return std::nullopt;
 }
 
-LoadedSubject load_subject(const Arguments& arguments) {
+void refuse_unclear_subject(const Arguments& arguments) {
   const auto conf = arguments.text("--opensm-conf");
   if (arguments.has("POLICY") == conf.has_value()) {
     throw Error(
@@ -72,6 +67,22 @@ LoadedSubject load_subject(const Arguments& arguments) {
     throw Error(conf ? "--base goes with a policy" : "--policy-file goes with --opensm-conf",
                 "leave it out");
   }
+}
+
+LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
+                                  Emitter emitter) {
+  qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
+  take_stated_lanes(arguments, policy.fabric);
+  auto snapshot = snapshot_of_target(arguments);
+  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get()};
+  options.base = base_files(arguments);
+  qos::Emitted emitted = emitter(policy, options);
+  return {std::move(snapshot), qos::subject_of(std::move(policy), std::move(emitted))};
+}
+
+LoadedSubject load_subject(const Arguments& arguments) {
+  const auto conf = arguments.text("--opensm-conf");
+  refuse_unclear_subject(arguments);
   if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft);
   qos::opensm::Config config = qos::opensm::read_config(*conf, site_file_overrides(arguments));
   qos::FabricFacts stated;

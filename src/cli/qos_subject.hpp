@@ -17,6 +17,10 @@ Options site_file_options();
 Options subject_options();
 
 qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments);
+// The files of --base, if it is given.
+std::optional<qos::opensm::Files> base_files(const Arguments& arguments);
+// Throws Error unless exactly one of POLICY and --opensm-conf is given, with options that suit it.
+void refuse_unclear_subject(const Arguments& arguments);
 
 struct LoadedSubject {
   std::unique_ptr<Snapshot> snapshot;  // the subject refers to it

@@ -68,6 +68,12 @@ Snapshot in_order(Snapshot snapshot) {
     for (Manager& manager : *snapshot.managers) renumbering.apply(manager.port);
     std::ranges::sort(*snapshot.managers, {}, &Manager::port);
   }
+  if (snapshot.paths) {
+    for (PathAnswer& answer : *snapshot.paths) {
+      renumbering.apply(answer.query.source);
+      renumbering.apply(answer.query.destination);
+    }
+  }
   for (Gap& gap : snapshot.gaps) renumbering.apply(gap.port);
   std::ranges::sort(snapshot.gaps, {},
                     [](const Gap& gap) { return std::tie(gap.line, gap.port, gap.what, gap.why); });

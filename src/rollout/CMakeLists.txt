@@ -1,1 +1,1 @@
-ibwarden_part(rollout USES qos)
+ibwarden_part(rollout USES sweep qos)

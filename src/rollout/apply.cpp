@@ -111,8 +111,9 @@ class Rollout {
   Sighting look(const drift::Intent& intent, const Snapshot* or_as = nullptr) const {
     Sighting seen{controls_.read(queries_of(intent))};
     seen.report = drift::check(intent, seen.snapshot);
-    seen.holds = distance_of(seen.report) == 0 || (or_as != nullptr && seen.snapshot.complete() &&
-                                                   holds_the_same(*or_as, seen.snapshot));
+    seen.holds = distance_of(seen.report) == 0 ||
+                 (or_as != nullptr && seen.report.complete &&
+                  drifts_only_as_before(seen.report, *or_as, seen.snapshot));
     return seen;
   }
 
@@ -198,6 +199,9 @@ class Rollout {
     });
     report_.verdict = Verdict::fail;
     report_.details.emplace_back("rolled_back", tables_back && settings_back);
+    for (const Finding& finding : last.report.findings) {
+      if (finding.rule == rules::qos_lifetime_stuck.name) report_.findings.push_back(finding);
+    }
     if (tables_back && settings_back) return report_rollback(failure, last.snapshot, previous);
     Places where;
     for (const Finding& finding : last.report.findings) {

@@ -118,6 +118,27 @@ Places lost_tables(const Plan& plan) {
   return lost;
 }
 
+// With QoS off OpenSM has seen no table, and its blank copy equals any table of all zeros.
+Places blank_tables(const Plan& plan) {
+  if (plan.old_intent.config.options.qos.value) return {};
+  Places skipped;
+  const auto blank = [](const auto& table) {
+    return table &&
+           std::ranges::all_of(*table, [](auto entry) { return entry == decltype(entry){}; });
+  };
+  for (const auto& [port, held] : *plan.before.qos) {
+    const auto facts = opensm::facts_of(plan.before.fabric, port);
+    if (!facts) continue;
+    const opensm::PortProgram will = opensm::program(plan.new_intent.config.options, *facts);
+    if ((blank(will.high) && !blank(held.high)) || (blank(will.low) && !blank(held.low)) ||
+        (blank(will.sl_to_vl) && !held.sl_to_vl.empty() &&
+         held.sl_to_vl.front().lanes != SlToVl{})) {
+      skipped.emplace_back(place_of(plan.before.fabric, port));
+    }
+  }
+  return skipped;
+}
+
 void warn_of_restart(const Plan& plan, Report& report) {
   const opensm::Config& from = plan.old_intent.config;
   const opensm::Options& to = plan.new_intent.config.options;
@@ -137,10 +158,13 @@ void warn_of_restart(const Plan& plan, Report& report) {
   if (from.options.qos.value && from.policy && from.policy->rejection &&
       plan.old_files.policy->bytes.find("qos-ulps") != std::string::npos) {
     warn({from.policy->rejection->where},
-         "it may keep qos-ulps rules of a policy file that it discarded, and add them to the next");
+         "for one sweep, it adds the qos-ulps rules of a file that it discarded to the next file");
   }
   if (Places lost = lost_tables(plan); !lost.empty()) {
     warn(std::move(lost), "ports have lost tables that it believes them to hold");
+  }
+  if (Places skipped = blank_tables(plan); !skipped.empty()) {
+    warn(std::move(skipped), "when SIGHUP turns QoS on, it skips a table of all zeros");
   }
   report.details.emplace_back("restart_needed", report.findings.size() != findings);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 
 namespace ibwarden::rollout {
@@ -44,6 +45,14 @@ std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric&
   const auto node = to.find(from.node(port.node).guid);
   if (!node || !to.node(*node).has_port(port.port)) return std::nullopt;
   return PortRef{*node, port.port};
+}
+
+auto state_of(const Snapshot& snapshot, PortRef port) {
+  const auto tables = snapshot.qos->find(port);
+  const auto& of_switch = snapshot.fabric.node(port.node).switch_settings;
+  return std::tuple(tables == snapshot.qos->end() ? PortQos() : tables->second,
+                    snapshot.fabric.port(port).settings,
+                    of_switch ? of_switch->packet_lifetime : 0);
 }
 
 auto answers_by_guid(const Snapshot& snapshot) {
@@ -106,19 +115,20 @@ std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snaps
   return ports;
 }
 
-bool holds_the_same(const Snapshot& before, const Snapshot& after) {
-  for (const NodeId id : after.fabric.ids()) {
-    const Node& node = after.fabric.node(id);
-    const auto earlier = before.fabric.find(node.guid);
-    if (!earlier) return false;
-    const Node& was = before.fabric.node(*earlier);
-    if (node.switch_settings != was.switch_settings ||
-        !std::ranges::equal(node.ports, was.ports, {}, &Port::settings, &Port::settings)) {
-      return false;
+bool drifts_only_as_before(const Report& check, const Snapshot& before, const Snapshot& after) {
+  const auto is_unchanged = [&](const Place& place) {
+    const auto* at = std::get_if<PortPlace>(&place);
+    if (at == nullptr) return true;
+    const PortRef now{after.fabric.find(at->guid).value(), at->port.value()};
+    const auto then = same_port(now, after.fabric, before.fabric);
+    return then && state_of(before, *then) == state_of(after, now);
+  };
+  return std::ranges::all_of(check.findings, [&](const Finding& finding) {
+    if (finding.rule == rules::qos_path_drift.name) {
+      return answers_by_guid(before) == answers_by_guid(after);
     }
-  }
-  return ports_with_other_tables(before, after).empty() &&
-         answers_by_guid(before) == answers_by_guid(after);
+    return !qos::drift::is_drift(finding) || std::ranges::all_of(finding.where, is_unchanged);
+  });
 }
 
 }  // namespace ibwarden::rollout

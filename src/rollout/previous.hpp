@@ -23,7 +23,7 @@ qos::opensm::Files files_with_previous_tables(const Plan& plan);
 // The ports whose tables differ between the two.
 std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snapshot& after);
 
-// Whether the tables, the settings and the SA's answers are all the same.
-bool holds_the_same(const Snapshot& before, const Snapshot& after);
+// Whether each difference that a check of `after` found was there before the rollout, as it is now.
+bool drifts_only_as_before(const Report& check, const Snapshot& before, const Snapshot& after);
 
 }  // namespace ibwarden::rollout

@@ -16,9 +16,15 @@ struct Pairs {
 
   std::size_t count() const {
     if (outputs.empty()) return 0;
-    return every ? inputs.size() * outputs.size() : std::max(inputs.size(), outputs.size());
+    if (every) return inputs.size() * outputs.size();
+    const bool has_own_table = inputs.size() > 1 && outputs.back().port == kManagementPort;
+    return std::max(inputs.size(), outputs.size()) + (has_own_table ? 1 : 0);
   }
-  PortRef output(std::size_t i) const { return outputs[i % outputs.size()]; }
+  // An enhanced port 0 has a table of its own, at input 0. It is read after the diagonal.
+  bool is_own_table(std::size_t i) const { return !every && i == inputs.size(); }
+  PortRef output(std::size_t i) const {
+    return is_own_table(i) ? outputs.back() : outputs[i % outputs.size()];
+  }
   // The diagonal is one off the main one, since nothing leaves by the port that it came in by.
   PortNumber input(std::size_t i) const {
     return inputs[every ? i / outputs.size() : (i + inputs.size() - 1) % inputs.size()];

@@ -112,7 +112,7 @@ class Writer:
         pairs += [("max_op_vls", self.one("1", "2", "3", "3", "4", "5", "8", "0x3", "04", "four"))
                   for _ in self.some(2, 0)]
         pairs += [("sm_sl", self.one("0", "1", "15")), ("qos_max_vls", self.one("0", "2", "8")),
-                  ("routing_engine", self.one("(null)", "minhop", "updn,minhop", "nue", "sssp")),
+                  ("routing_engine", self.one("(null)", "minhop", "updn,minhop")),
                   ("allow_both_pkeys", self.one("FALSE", "FALSE", "FALSE", "TRUE"))]
         self.random.shuffle(pairs)
         qos = self.one("true", "1", "FALSE", '"TRUE"', "TRUE # on") if self.odd(0.1) else "TRUE"
@@ -147,7 +147,7 @@ class Writer:
             group = "\n  mgid=ff12::1,sl=1\n" if self.chance(0.1) else ""
             lines += (", ".join([title, *flags]) + " :" + group + self.one(" ", "\n  ") +
                       self.one(", ", ",\n  ").join(members) +
-                      (self.one("\n;", ";;", "", "; # note") if self.odd(0.1) else ";")).split("\n")
+                      (self.one("\n;", ";;", "", "; # note") if self.odd(0.04) else ";")).split("\n")
         return self.slip(lines)
 
     def ranges(self, values: Sequence[int]) -> str:

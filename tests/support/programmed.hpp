@@ -27,6 +27,8 @@ inline void program_port(Snapshot& snapshot, PortRef port, const qos::opensm::Po
 inline void program_fabric(Snapshot& snapshot, const qos::opensm::Options& options) {
   if (!snapshot.qos) snapshot.qos.emplace();
   if (!snapshot.managers) {
+    Port& local = snapshot.fabric.port(snapshot.origin.local_port.value());
+    local.settings->sm_lid = local.lid;
     snapshot.managers = {
         {.port = snapshot.origin.local_port.value(), .state = ManagerState::master}};
   }

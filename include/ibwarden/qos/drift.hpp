@@ -42,7 +42,7 @@ Intent intent_of(const Policy& policy, const Emitted& emitted);
 Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
                  const Snapshot& snapshot);
 
-// The master's port, if there is exactly one master.
+// The port of the manager that the local port obeys, which is the one that answers queries.
 std::optional<PortRef> master_of(const Snapshot& snapshot);
 
 // Queries that between them reach every rule that can be reached, the default and each partition.

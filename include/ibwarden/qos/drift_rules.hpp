@@ -27,6 +27,12 @@ inline constexpr Rule qos_port_setting_drift{
     "other files, or the port was changed since, or the port refuses the value.",
     "see that the master runs on these files, and send it SIGHUP"};
 
+inline constexpr Rule qos_lifetime_stuck{
+    "qos.lifetime-stuck", Severity::warning,
+    "OpenSM 3.3.23 can set the two lowest bits of a switch's packet lifetime, but never clears "
+    "them: a switch that holds 0x13 stays there when told 0x10 or 0x12. A restart does not help.",
+    "choose a packet_life_time with the same two lowest bits, or reset the switch"};
+
 inline constexpr Rule qos_path_drift{
     "qos.path-drift", Severity::error,
     "The subnet administrator answers a path query with another SL than the rules give, so new "
@@ -48,8 +54,8 @@ inline constexpr Rule qos_not_modelled{
     "engine that sets SLs or tables itself, or a QoS key that only NVIDIA's OpenSM reads.",
     "compare those ports by hand, with smpquery sl2vl and smpquery vlarb"};
 
-inline constexpr std::array kDriftRules = {qos_sl2vl_drift,        qos_vlarb_drift,
-                                           qos_port_setting_drift, qos_path_drift,
-                                           qos_switch_master,      qos_not_modelled};
+inline constexpr std::array kDriftRules = {
+    qos_sl2vl_drift, qos_vlarb_drift,   qos_port_setting_drift, qos_lifetime_stuck,
+    qos_path_drift,  qos_switch_master, qos_not_modelled};
 
 }  // namespace ibwarden::rules

@@ -12,6 +12,8 @@ std::vector<Command> all_commands() {
       qos_predict_command(),
       qos_emit_command(),
       qos_import_command(),
+      qos_check_command(),
+      qos_apply_command(),
       verify_command(),
       agent_command(),
       lab_command(),

@@ -10,6 +10,8 @@ Command lab_command();
 Command discover_command();
 Command explain_command();
 Command qos_command();
+Command qos_apply_command();
+Command qos_check_command();
 Command qos_emit_command();
 Command qos_import_command();
 Command qos_lint_command();

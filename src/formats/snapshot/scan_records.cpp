@@ -31,6 +31,31 @@ Manager manager_from(const Json& json) {
           whole_number<std::uint32_t>(json.at("activity"))};
 }
 
+Json to_json(const PathAnswer& answer, const Fabric& fabric) {
+  const PathQuery& query = answer.query;
+  Json::Object object = {{"source", to_json(query.source, fabric)},
+                         {"destination", to_json(query.destination, fabric)}};
+  if (query.service_id)
+    object.emplace_back("service_id", fmt::format("{:#018x}", *query.service_id));
+  if (query.pkey) object.emplace_back("pkey", *query.pkey);
+  if (query.qos_class) object.emplace_back("qos_class", *query.qos_class);
+  object.emplace_back("sl", answer.sl ? Json(number(*answer.sl)) : Json());
+  return object;
+}
+
+PathAnswer path_from(const Json& json) {
+  PathAnswer answer{{port_ref_from(json.at("source")), port_ref_from(json.at("destination"))}};
+  if (const Json* id = json.find("service_id")) answer.query.service_id = hex_number(*id);
+  if (const Json* key = json.find("pkey")) answer.query.pkey = whole_number<std::uint16_t>(*key);
+  if (const Json* qos_class = json.find("qos_class")) {
+    answer.query.qos_class = whole_number<std::uint16_t>(*qos_class);
+  }
+  if (!json.at("sl").is_null()) {
+    answer.sl = static_cast<ServiceLevel>(at_most(json.at("sl"), kServiceLevels - 1));
+  }
+  return answer;
+}
+
 Json to_json(const Gap& gap, const Fabric& fabric) {
   Json::Object object = {{"what", gap.what}, {"why", gap.why}};
   if (gap.port) object.emplace_back("at", to_json(*gap.port, fabric));

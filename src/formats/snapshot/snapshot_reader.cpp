@@ -46,6 +46,7 @@ class SnapshotReader {
     if (key == "port_settings") return settings_.push_back(settings_from(piece));
     if (key == "gaps") return snapshot_.gaps.push_back(gap_from(piece));
     if (key == "managers") return present(snapshot_.managers).push_back(manager_from(piece));
+    if (key == "paths") return present(snapshot_.paths).push_back(path_from(piece));
     if (key == "parts") return take_part(piece.as_string());
     if (key == "schema") return take_schema(piece.as_string());
     if (key == "origin") snapshot_.origin = origin_from(piece);
@@ -76,6 +77,7 @@ class SnapshotReader {
     if (name == "qos") present(snapshot_.qos);
     if (name == "forwarding") present(snapshot_.forwarding);
     if (name == "managers") present(snapshot_.managers);
+    if (name == "paths") present(snapshot_.paths);
   }
 
   void take_node(const Json& json) {
@@ -113,6 +115,10 @@ class SnapshotReader {
     for (const Gap& gap : snapshot_.gaps) check(gap.port);
     if (snapshot_.managers) {
       for (const Manager& manager : *snapshot_.managers) check(manager.port);
+    }
+    for (const PathAnswer& answer : snapshot_.paths.value_or(std::vector<PathAnswer>())) {
+      check(answer.query.source);
+      check(answer.query.destination);
     }
     if (link_count_ != links_.size()) throw damaged("its links do not match its summary");
     if (says_complete_ != snapshot_.complete()) throw damaged("its gaps do not match \"complete\"");

@@ -40,6 +40,10 @@ class SnapshotWriter {
       write_array("managers", *snapshot_.managers,
                   [&](const Manager& manager) { return to_json(manager, fabric_); });
     }
+    if (snapshot_.paths) {
+      write_array("paths", *snapshot_.paths,
+                  [&](const PathAnswer& answer) { return to_json(answer, fabric_); });
+    }
     write_array("nodes", fabric_.ids(), [&](NodeId id) { return node_record(id); });
     write_array("port_settings", settings_, [](const PortSettings& each) { return to_json(each); });
     write_array("links", fabric_.links(), [&](const Link& link) {
@@ -64,6 +68,7 @@ class SnapshotWriter {
     if (snapshot_.qos) names.emplace_back("qos");
     if (snapshot_.forwarding) names.emplace_back("forwarding");
     if (snapshot_.managers) names.emplace_back("managers");
+    if (snapshot_.paths) names.emplace_back("paths");
     return names;
   }
 

@@ -41,9 +41,10 @@ Placed<Value> table_for(const Policy& policy, std::string_view key_prefix,
   return {std::move(compiled), {policy.file}};
 }
 
-// Left out, a table would be OpenSM's default, which gives VL0 high priority.
+// Left out, a table would be OpenSM's default, which gives VL0 high priority. Nor may it be all
+// zeros: when SIGHUP turns QoS on, OpenSM takes such a table as written already.
 std::string spelled_or_zero(const ArbitrationTable& table) {
-  return table.empty() ? "0:0" : opensm::spelled(table);
+  return table.empty() ? "1:0" : opensm::spelled(table);
 }
 
 void want_tables(WantedLines& lines, const Policy& policy, const Compiled& compiled) {

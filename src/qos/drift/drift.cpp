@@ -93,7 +93,7 @@ void note_programs(Comparison& with) {
 
 void note_master(Comparison& with) {
   const auto master = master_of(with.snapshot);
-  if (!master) return;
+  if (!master || !with.snapshot.paths || with.snapshot.paths->empty()) return;
   const Node& node = with.snapshot.fabric.node(master->node);
   with.report.details.emplace_back(
       "master", text::Json::Object{{"node", node.name()}, {"guid", to_string(node.guid)}});
@@ -138,11 +138,16 @@ Places Comparison::places(const std::vector<PortRef>& refs) const {
 }
 
 std::optional<PortRef> master_of(const Snapshot& snapshot) {
-  if (!snapshot.managers ||
-      std::ranges::count(*snapshot.managers, ManagerState::master, &Manager::state) != 1) {
-    return std::nullopt;
+  const auto local = snapshot.origin.local_port;
+  if (!local) return std::nullopt;
+  const auto& settings = snapshot.fabric.node(local->node).addressed_port(local->port).settings;
+  if (!settings || settings->sm_lid == Lid{}) return std::nullopt;
+  for (const NodeId id : snapshot.fabric.ids()) {
+    for (const PortRef port : snapshot.fabric.ports_of(id)) {
+      if (snapshot.fabric.port(port).lid == settings->sm_lid) return port;
+    }
   }
-  return std::ranges::find(*snapshot.managers, ManagerState::master, &Manager::state)->port;
+  return std::nullopt;
 }
 
 Report check(const Intent& intent, const Snapshot& snapshot) {

@@ -62,7 +62,7 @@ std::vector<PortRef> sample_ends(const PathModel& model, const opensm::Config& c
   for (const PortRef port : model.endpoints()) {
     const Node& node = fabric.node(port.node);
     const auto is_in = [&](std::size_t group) { return model.in_group(group, port); };
-    if (node.is_switch() || node.is_aggregation_node() || fabric.lid(port) == Lid{} ||
+    if (node.type != NodeType::adapter || node.is_aggregation_node() || fabric.lid(port) == Lid{} ||
         fabric.port(port).state != PortState::active || !model.is_visible(port) ||
         (!groups.empty() && std::ranges::none_of(groups, is_in))) {
       continue;

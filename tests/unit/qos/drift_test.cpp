@@ -108,6 +108,15 @@ TEST_F(Drift, DoesNotLeaveToTheSiteALaneLimitThatMergesClasses) {
               HasSubstr("data lanes is 2, not 8"));
 }
 
+TEST_F(Drift, TellsALifetimeThatOpensmCannotSetFromOneThatDrifted) {
+  tree.node("spine001").switch_settings->packet_lifetime = 0x13;
+  EXPECT_EQ(only(against_files(), "qos.lifetime-stuck").severity, Severity::info);
+  const Report report = against_files("packet_life_time 0x10\n");
+  EXPECT_EQ(testing::findings_of(report, "qos.lifetime-stuck").size(), 2);
+  EXPECT_EQ(report.exit_status(), 1);
+  EXPECT_TRUE(std::ranges::none_of(report.findings, is_drift));
+}
+
 TEST_F(Drift, PointsAtThePolicyLineWhoseRuleTheSaIgnores) {
   files.policy.reset();
   run_opensm();
@@ -129,7 +138,7 @@ TEST_F(Drift, NeverPassesOnWhatItDidNotRead) {
 }
 
 TEST_F(Drift, SaysThatAHostsFilesAreNotInForceUnderASwitchsMaster) {
-  tree.snapshot.managers->front().port = tree.ref("spine002/0");
+  settings("node00001 mlx5_0/1").sm_lid = tree.port("spine002/0").lid;
   EXPECT_EQ(against_files().exit_status(), 0);
   EXPECT_THAT(only(against_files("qos_ca_high_limit 77\n"), "qos.switch-master"),
               AllOf(Field(&Finding::message, HasSubstr("spine002")),

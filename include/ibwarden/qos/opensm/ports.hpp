@@ -50,6 +50,11 @@ struct PortProgram {
 // It does not hold under a routing engine that rewrites the tables: see sl_owner().
 PortProgram program(const Options& options, const PortFacts& port);
 
+// OpenSM masks the old value wrongly, so its two lowest bits survive.
+constexpr unsigned packet_lifetime_after(unsigned held, unsigned written) {
+  return written | (held & 3U);
+}
+
 // The lane that stands for `lane` on a port with this many data VLs. VL15 stays VL15.
 VirtualLane folded(VirtualLane lane, unsigned data_vls);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ibwarden/fabric/path_record.hpp"
+#include "ibwarden/mad/request.hpp"
+
+// The subnet administrator's records. A Get yields one at most, so it needs no RMPP.
+namespace ibwarden::mad {
+
+// The query's own ports are not used: they are given here as LIDs.
+Request path_record(Lid source, Lid destination, const PathQuery& query);
+ServiceLevel decode_path_sl(Data data);
+
+// The SA answered that no record fits, which is an answer and not a failure.
+bool is_no_record(const Reply& reply);
+
+}  // namespace ibwarden::mad

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ibwarden/rollout/apply.hpp"
+#include "ibwarden/sweep/sweep.hpp"
+
+namespace ibwarden::rollout {
+
+// All that a QoS check needs: ports, tables, managers, and then the SA's answers. It reads the
+// diagonal unless `request` asks for more.
+Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const QueryPlan& plan);
+
+}  // namespace ibwarden::rollout

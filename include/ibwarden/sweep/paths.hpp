@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "ibwarden/fabric/snapshot.hpp"
+#include "ibwarden/mad/scheduler.hpp"
+
+namespace ibwarden::sweep {
+
+// Asks the subnet administrator about the ports of a snapshot that was just swept, and fills in
+// Snapshot::paths. What goes unanswered becomes a gap. Throws os::Interrupted.
+void ask_paths(mad::Transport& transport, const mad::Pacing& pacing,
+               const std::vector<PathQuery>& queries, Snapshot& snapshot);
+
+}  // namespace ibwarden::sweep

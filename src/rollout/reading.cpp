@@ -1,0 +1,17 @@
+#include "ibwarden/rollout/reading.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/sweep/paths.hpp"
+
+namespace ibwarden::rollout {
+
+Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const QueryPlan& plan) {
+  request.managers = true;
+  request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
+  Snapshot snapshot = sweep::sweep(transport, request);
+  sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot);
+  return snapshot;
+}
+
+}  // namespace ibwarden::rollout

@@ -1,0 +1,208 @@
+"""qos check and qos apply, with the real OpenSM on ibsim."""
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from rig.differential import sweep_again
+from rig.product import BUILD, IBWARDEN, ROOT, ibwarden
+from rig.subnet import Subnet, wait_until
+from rig.topology import fat_tree
+
+POLICY = ROOT / "policies/ai-training.yaml"
+TREE = fat_tree(4)
+OTHER_POLICY = """
+classes:
+  - {name: web, sl: 0, share: 25%, default: true}
+  - {name: disks, sl: 5, share: 75%, match: [nvme-of]}
+"""
+
+
+class Site:
+    """A subnet, its master and the master's files."""
+
+    def __init__(self, subnet, folder):
+        self.subnet, self.folder, self.conf = subnet, folder, folder / "opensm.conf"
+
+    def start(self, lines="", emit=None, **options):
+        self.folder.mkdir(exist_ok=True)
+        self.conf.write_text(f"m_key_lookup FALSE\nsm_key 0x5ec2e7\n{lines}"
+                             f"partition_config_file {self.folder}/partitions.conf\n"
+                             f"qos_policy_file {self.folder}/qos-policy.conf\n")
+        (self.folder / "partitions.conf").write_text("Default=0x7fff, ipoib : ALL=full;\n")
+        if emit:
+            assert ibwarden("qos", "emit", emit, "-o", self.folder, "--base", self.conf).status == 0
+        self.manager = self.subnet.start_manager("-F", self.conf, **options)
+        return self
+
+    def stop(self):
+        self.manager.stop()
+        self.subnet.run("saquery", "-c")  # ibsim forgets a dead client when a packet comes for it
+
+    def check(self, *words):
+        return self.subnet.ibwarden("qos", "check", *words, "--format", "json")
+
+    def apply_words(self, policy, reload=None):
+        return ["qos", "apply", policy, "--opensm-conf", self.conf, "--format", "json",
+                "--reload-with", reload or f"kill -HUP {self.manager.process.pid}"]
+
+    def apply(self, policy, *words, reload=None):
+        return self.subnet.ibwarden(*self.apply_words(policy, reload), *words)
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.glob("[!.]*") if path.is_file()}
+
+    def ports(self):
+        """What smpquery reads from the first host, and from the switch port that faces it."""
+        asked = [("sl2vl", "0"), ("vlarb", "0"), ("sl2vl", "0,1", 1), ("vlarb", "0,1", 1),
+                 ("portinfo", "0,1", 1)]
+        return [self.subnet.run("smpquery", "-D", *words).out for words in asked]
+
+    def reset_switch(self):
+        own_port = self.subnet.run("smpquery", "-D", "portinfo", "0,1", 0).out
+        done = self.subnet.run(BUILD / "tests/reset-sl2vl", re.search(r"\nLid:\.+(\d+)", own_port)[1])
+        assert done.status == 0, done.err
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Subnet(TREE.write(tmp_path / "fabric")) as subnet:
+        yield Site(subnet, tmp_path / "etc")
+
+
+@pytest.fixture
+def other_policy(tmp_path):
+    (tmp_path / "other.yaml").write_text(OTHER_POLICY)
+    return tmp_path / "other.yaml"
+
+
+def nodes_of(finding):
+    return {place["node"] for place in finding["where"] if "node" in place}
+
+
+def test_check_names_a_reset_switch_and_its_remedy_works(site, tmp_path):
+    site.start(emit=POLICY)
+    healthy = site.check(POLICY)
+    assert healthy.status == 0 and 0 < healthy.json["summary"]["sl2vl_fraction_read"] < 1
+    assert healthy.json["summary"]["match_rules_checked"] == healthy.json["summary"]["match_rules"]
+    assert healthy.findings("qos.needs-environment")
+    assert any("high limit" in entry["what"] for entry in healthy.json["not_checked"])
+
+    site.reset_switch()
+    sweep_again(site.manager)
+    broken = site.check(POLICY, "-o", tmp_path / "saved.json")
+    [finding] = broken.findings("qos.sl2vl-drift")
+    assert broken.status == 1 and nodes_of(finding) == {"leaf001"}
+    assert {place["port"] for place in finding["where"]} >= {1, 2, 3, 4}
+    assert "gpu loses its guaranteed 60%" in finding["message"] and "restart" in finding["fix"]
+    offline = ibwarden("qos", "check", POLICY, "--from", tmp_path / "saved.json", "--format", "json")
+    assert (offline.status, offline.json) == (1, broken.json)
+    assert ibwarden("qos", "check", POLICY, "--from", tmp_path / "saved.json", "--full").status == 2
+    assert site.apply(POLICY).json["restart_needed"]
+
+    site.stop()
+    site.subnet.start_manager("-F", site.conf)
+    repaired = site.check("--opensm-conf", site.conf, "--full")
+    assert repaired.status == 0 and repaired.json["summary"]["sl2vl_fraction_read"] == 1
+
+
+def test_check_sees_from_the_sa_that_the_policy_file_was_discarded(site):
+    rules = site.start(emit=POLICY).folder / "qos-policy.conf"
+    rules.write_bytes(rules.read_bytes().replace(b"\n", b"\r\n"))
+    sweep_again(site.manager)
+    [finding] = site.check(POLICY).findings("qos.path-drift")
+    assert "not SL2 (storage)" in finding["message"]
+    assert site.check("--opensm-conf", site.conf).findings("qos.policy-rejected")
+
+
+def test_check_does_not_pass_without_a_master(site):
+    site.start(emit=POLICY).stop()
+    assert site.check(POLICY, "-t", 50).status == 3
+
+
+def test_check_names_a_master_inside_a_switch(site):
+    site.start(host=TREE["spine002"].id)
+    [finding] = site.check(POLICY).findings("qos.switch-master")
+    assert "spine002" in finding["message"] and finding["severity"] == "warning"
+
+
+def test_check_refuses_a_dump_which_holds_no_tables(tmp_path):
+    refused = ibwarden("qos", "check", POLICY, "--from", TREE.write(tmp_path / "fabric"))
+    assert refused.status == 2 and "no QoS tables" in refused.err
+
+
+def test_apply_shows_its_plan_then_installs_and_names_the_standby(site):
+    site.start("sm_priority 9\n")
+    site.subnet.start_manager("-k", "0x5ec2e7", host=TREE["node00005 mlx5_0"].id, wait="STANDBY")
+    before = site.files()
+    plan = site.apply(POLICY)
+    assert plan.status == 3 and site.files() == before
+    assert {"key": "qos", "old": None, "new": "TRUE"} in plan.json["changes"]
+    assert not plan.json["restart_needed"] and not plan.findings("qos.links-bounce")
+
+    done = site.apply(POLICY, "--yes")
+    assert done.status == 0 and site.check(POLICY).status == 0
+    assert nodes_of(done.findings("qos.standby-files")[0]) == {"node00005 mlx5_0"}
+    backup = site.folder / done.json["backup"]
+    assert (backup / "opensm.conf").read_bytes() == before["opensm.conf"]
+    assert backup.stat().st_mode & 0o077 == 0 and "5ec2e7" not in done.out + done.err
+    assert site.apply(POLICY, "--yes", reload="false").status == 0  # nothing is left to do
+
+
+def test_apply_warns_of_bouncing_links_and_sweeps_twice(site, other_policy):
+    other_policy.write_text(OTHER_POLICY + "credits: {operational_vls: 4}\n")
+    site.start("max_op_vls 2\n")
+    assert len(site.apply(other_policy).findings("qos.links-bounce")[0]["where"]) == 8
+    assert site.apply(other_policy, "--yes", "--patience", "20s").status == 0
+    assert site.check(other_policy, "--full").status == 0
+
+
+def test_apply_knows_that_sighup_skips_a_table_of_zeros(site, other_policy):
+    other_policy.write_text("classes: [{name: all, sl: 0, share: 100%}]\n")
+    done = site.start().apply(other_policy, "--yes", "--patience", "1s")
+    assert "all zeros" in done.findings("qos.restart-needed")[0]["message"]
+    assert done.findings("qos.sl2vl-drift") and done.json["rolled_back"]
+
+
+def test_rollback_spells_out_the_defaults_that_opensm_would_not_return_to(site, other_policy):
+    other_policy.write_text(OTHER_POLICY + "credits: {leaf_head_of_queue_lifetime: 10ms}\n")
+    site.start(emit=POLICY)
+    files, ports = site.files(), site.ports()
+    site.reset_switch()
+    reset = site.ports()
+    # The new files load, and then the command reports a failure.
+    done = site.apply(other_policy, "--yes",
+                      reload=f"kill -HUP {site.manager.process.pid}; sleep 1; false")
+    assert done.status == 1 and done.json["rolled_back"] and done.findings("qos.rolled-back")
+    assert site.ports() == ports != reset
+    assert site.conf.read_bytes().startswith(files.pop("opensm.conf"))
+    assert "\nleaf_head_of_queue_lifetime 16\n" in site.conf.read_text()
+    assert {name: data for name, data in site.files().items() if name != "opensm.conf"} == files
+
+
+def test_rollback_restores_tables_that_were_left_from_before_qos_was_off(site, other_policy):
+    site.start(emit=other_policy).stop()
+    # The new path of the policy file needs a restart, so SIGHUP changes only the tables.
+    site.conf.write_text("# QoS is off\n")
+    site.manager = site.subnet.start_manager("-F", site.conf)
+    ports = site.ports()
+    done = site.apply(POLICY, "--yes", "--patience", "1s")
+    assert done.status == 1 and done.json["rolled_back"] and done.json["restart_needed"]
+    assert done.findings("qos.path-drift") and not done.findings("qos.sl2vl-drift")
+    sweep_again(site.manager)
+    assert site.ports() == ports and site.conf.read_text().endswith("\nqos FALSE\n")
+
+
+def test_apply_killed_while_it_replaces_files_leaves_all_the_new_ones(site, other_policy):
+    old = site.start(emit=POLICY).files()
+    words = map(str, [IBWARDEN, *site.apply_words(other_policy, "true"), "--yes"])
+    with subprocess.Popen(words, env={**os.environ, **site.subnet.env}, cwd=site.subnet.folder,
+                          stderr=subprocess.DEVNULL, start_new_session=True) as process:
+        while site.conf.read_bytes() == old["opensm.conf"]:
+            assert process.poll() is None
+        os.killpg(process.pid, signal.SIGKILL)
+    wait_until(lambda: "disks.env" in site.files(), "the last file", 30)
+    sweep_again(site.manager)
+    assert site.check(other_policy).status == 0
