@@ -20,6 +20,7 @@ SHIPPED = {
     "hpc-lustre": ({1: (1, .55), 2: (2, .35), 0: (0, .1)}, 0, {LUSTRE: 2, NVME_OF: 0}),
     "storage": ({1: (1, .45), 2: (2, .25), 3: (3, .2), 0: (0, .1)}, 0,
                 {NVME_OF: 1, ISER: 2, NFS: 3, SMB: 3}),
+    "roce-lossless": ({6: (1, None), 5: (2, .9), 0: (0, .1)}, 0, {NVME_OF: 5}),
     "roce": ({6: (1, None), 5: (2, .7), 3: (3, .2), 0: (0, .1)}, 0, {NVME_OF: 3}),
 }
 # A directed route and a port: an adapter, and a switch's ports to a host and to a spine.

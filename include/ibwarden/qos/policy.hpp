@@ -9,6 +9,7 @@
 
 #include "ibwarden/fabric/qos_tables.hpp"
 #include "ibwarden/os/error.hpp"
+#include "ibwarden/qos/roce.hpp"
 
 // What the administrator wants of the fabric. ibwarden-policy(5) describes the file.
 namespace ibwarden::qos {
@@ -123,6 +124,7 @@ struct Policy {
   FabricFacts fabric;
   Credits credits;
   std::vector<RawTables> tables;
+  std::optional<Roce> roce;
   double written_shares = 1;     // their sum in the file; if under 1, they were scaled up
   bool default_assumed = false;  // no class said `default: true`
 

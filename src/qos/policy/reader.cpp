@@ -47,6 +47,7 @@ Policy policy_from(os::TextInput input) {
   read_raw_tables(top["tables"], policy);
   read_classes(top["classes"], policy);
   read_credits(top["credits"], policy);
+  read_roce(top["roce"], policy);
   take_per_lane_credits(top, policy.credits);
   top.refuse_unknown_keys();
   if (top.lacks("classes")) {
