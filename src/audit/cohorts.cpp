@@ -1,6 +1,7 @@
 #include "cohorts.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "ibwarden/fabric/tiers.hpp"
@@ -67,7 +68,15 @@ std::vector<PlacedLink> links_with_cohorts(const Fabric& fabric) {
     tallies_of_link.emplace_back(&wide, &narrow);
     placed.push_back({link, tier_name(low_tier) + "-" + tier_name(high_tier)});
   }
+  std::set<std::tuple<const RateTally*, Width, Speed>> established;
+  for (const auto& [wide, narrow] : tallies_of_link) {
+    const Cohort& family = narrow->cohort();
+    if (family.uniform()) established.emplace(wide, family.usual.width, family.usual.speed);
+  }
   for (std::size_t i = 0; i < placed.size(); ++i) {
+    const LinkRate rate = placed[i].link.rate;
+    placed[i].rate_is_established =
+        established.contains({tallies_of_link[i].first, rate.width, rate.speed});
     placed[i].wide = tallies_of_link[i].first->cohort();
     placed[i].narrow = tallies_of_link[i].second->cohort();
   }

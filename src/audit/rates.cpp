@@ -40,7 +40,8 @@ bool held_back_by_a_switch(const Fabric& fabric, const Link& link, LinkRate expe
 }
 
 std::string unlike_the_others(const PlacedLink& placed, const Cohort& cohort) {
-  const bool all = cohort.at_usual + 1 == cohort.size && cohort.size == placed.wide.size;
+  const bool all =
+      cohort.at_usual + 1 == cohort.size && cohort.size == placed.wide.size && cohort.at_usual > 1;
   return fmt::format("runs at {}; {}{} {}{} {} at {}", with_bit_rate(placed.link.rate),
                      all ? "the other " : "", text::with_commas(cohort.at_usual),
                      all ? "" : "other ", placed.tiers,
@@ -56,7 +57,9 @@ std::optional<RateVerdict> judge_rate(const Fabric& fabric, const PlacedLink& pl
              fmt::format("one end reports {} and the other {}", with_bit_rate(link.rate),
                          with_bit_rate(slower(a, b) ? b : a))}};
   }
-  const bool uniform = placed.narrow.size > 1 && placed.narrow.at_usual == placed.narrow.size;
+  // A host with a name of its own, such as mds01 beside oss01 to oss04, goes by such a group.
+  const bool uniform =
+      placed.narrow.uniform() || (placed.narrow.size == 1 && placed.rate_is_established);
   const auto by_design = [&](const std::string& comparison) {
     return RateVerdict{&rules::link_slow_group,
                        fmt::format("these like {} links all run at {}; {}", placed.tiers,

@@ -1,6 +1,7 @@
 #include "ibwarden/lab/twin.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -28,13 +29,24 @@ std::size_t make_guids_unique(Fabric& fabric) {
   for (Node node : fabric.nodes()) {
     if (node.guid == Guid{} || unique.find(node.guid)) {
       node.guid = Guid{kFirstMadeUpGuid + (++changed << 8)};
-      for (std::size_t i = 0; i < (node.is_switch() ? 1 : node.ports.size()); ++i) {
-        node.ports[i].guid = Guid{number(node.guid) + i};
-      }
     }
     unique.add(std::move(node));
   }
   fabric = std::move(unique);
+  return changed;
+}
+
+// Whatever the file says, ibsim adds a port's number to its node's GUID.
+std::size_t derive_port_guids(Fabric& fabric) {
+  std::size_t changed = 0;
+  for (const NodeId id : fabric.ids()) {
+    for (const PortRef port : fabric.ports_of(id)) {
+      if (fabric.node(id).is_switch() ? port.port != kManagementPort : !fabric.port(port).peer)
+        continue;
+      const Guid derived{number(fabric.node(id).guid) + number(port.port)};
+      changed += std::exchange(fabric.port(port).guid, derived) == derived ? 0 : 1;
+    }
+  }
   return changed;
 }
 
@@ -78,6 +90,12 @@ Twin twin_of(const Snapshot& snapshot) {
   if (const std::size_t count = make_guids_unique(twin.snapshot.fabric)) {
     twin.differences.push_back(fmt::format(
         "a made-up GUID replaces the missing or repeated one of {}", text::counted(count, "node")));
+  }
+  if (const std::size_t count = derive_port_guids(twin.snapshot.fabric)) {
+    twin.differences.push_back(fmt::format(
+        "the GUID of {} differs, so a rule that names it will not match: ibsim always adds "
+        "the port's number to the node's GUID",
+        text::counted(count, "port")));
   }
   return twin;
 }

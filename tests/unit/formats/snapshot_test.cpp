@@ -1,0 +1,73 @@
+#include <gmock/gmock.h>
+
+#include "ibwarden/formats/files.hpp"
+#include "support/random_fabric.hpp"
+
+namespace ibwarden::formats {
+namespace {
+
+std::string as_json(const Snapshot& snapshot) {
+  return os::write_to_string([&](os::Output& out) { write_snapshot(out, snapshot); });
+}
+
+Snapshot from_json(std::string text) {
+  return read_snapshot(os::TextInput::from_string("f", std::move(text)));
+}
+
+Snapshot snapshot_with_everything(unsigned seed) {
+  testing::Builder fabric = testing::random_fabric(seed);
+  Snapshot& snapshot = fabric.snapshot;
+  PortCounters counters;
+  counters.set(Counter::symbol_errors, 65535, true);
+  counters.set(Counter::receive_data, UINT64_MAX - 1);
+  snapshot.counters = {{fabric.ref("s0/2"), counters}};
+  snapshot.qos = {{fabric.ref("s1/1"),
+                   {{{PortNumber{3}, {VirtualLane{14}, VirtualLane{15}}}},
+                    ArbitrationTable{{VirtualLane{2}, 192}}}}};
+  snapshot.forwarding = {{fabric.id("s2"), {kNoRoute, PortNumber{7}}}};
+  snapshot.managers = {{fabric.ref("h0/1"), Guid{UINT64_MAX}, ManagerState::master, 15, 9}};
+  snapshot.gaps = {{"PortInfo", "no reply", fabric.ref("s0/3")},
+                   {"a line", "damaged", std::nullopt, 12}};
+  snapshot.not_checked = {{"this", "because"}};
+  fabric.node("h1").alias = "alias";
+  fabric.node("h1").description = "\"\\\n\033\xff</script>";
+  return snapshot;
+}
+
+TEST(SnapshotFile, EverythingSurvives) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    const Snapshot snapshot = snapshot_with_everything(seed);
+    EXPECT_TRUE(from_json(as_json(snapshot)) == snapshot) << seed;
+  }
+}
+
+TEST(SnapshotFile, APartThatWasReadAndIsEmptyDiffersFromOneNotRead) {
+  Snapshot snapshot = testing::fat_tree(2).snapshot;
+  snapshot.managers.emplace();
+  const Snapshot read = from_json(as_json(snapshot));
+  EXPECT_TRUE(read.managers && !read.counters);
+}
+
+TEST(SnapshotFile, DamageIsNamed) {
+  const std::string whole = as_json(snapshot_with_everything(0));
+  const auto refusal = [&](std::string_view from, std::string_view to) {
+    return testing::error_of(
+        [&] { from_json(std::string(whole).replace(whole.find(from), from.size(), to)); });
+  };
+  using ::testing::ContainsRegex;
+  EXPECT_THAT(refusal("snapshot/1", "snapshot/2"), ContainsRegex("or a later one"));
+  EXPECT_THAT(refusal("snapshot/1", "report/1"), ContainsRegex("not a snapshot"));
+  EXPECT_THAT(refusal("\"complete\": false", "\"complete\": true"),
+              ContainsRegex("gaps do not match"));
+  EXPECT_THAT(refusal("\"lid\":1,", "\"lid\":70000,"),
+              ContainsRegex("f:[0-9]+: in \"nodes\": expected at most 65535"));
+  EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":999"),
+              ContainsRegex("node 999, which it lacks"));
+  EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":1"),
+              ContainsRegex("does not fit the nodes"));
+  EXPECT_THAT(testing::error_of([&] { from_json(whole.substr(0, whole.size() / 2)); }),
+              ContainsRegex("cut short"));
+}
+
+}  // namespace
+}  // namespace ibwarden::formats

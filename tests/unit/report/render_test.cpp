@@ -1,0 +1,66 @@
+#include "ibwarden/report/render.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/builder.hpp"
+
+namespace ibwarden::report {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr Rule kWarning = {"a.warning", Severity::warning, "", "mend it"};
+constexpr Rule kError = {"an.error", Severity::error, "", ""};
+
+std::string as_text(const Report& report, TextStyle style = {}) {
+  return os::write_to_string([&](os::Output& out) { write_text(out, report, style); });
+}
+
+TEST(TextReport, TheWorstComesFirstAndPortsOfOneNodeShareALine) {
+  auto tree = testing::fat_tree(4);
+  const Fabric& fabric = tree.snapshot.fabric;
+  Report report{.headlines = {"Title"}, .not_checked = {{"this", "because"}}};
+  Places cable;
+  add_cable(cable, fabric, tree.ref("leaf001/3"), "a note");
+  report.add(kWarning, cable, "slow");
+  report.add(kError,
+             {place_of(fabric, tree.ref("spine001/1")), place_of(fabric, tree.ref("spine001/2")),
+              place_of(fabric, tree.ref("spine001/4")), FilePlace{"f", 7}},
+             "broken");
+  EXPECT_EQ(
+      as_text(report),
+      "Title\n\n"
+      "error an.error: broken\n"
+      "  at spine001 ports 1-2, 4 [0x0002c90200000010]\n"
+      "  at f:7\n\n"
+      "warning a.warning: slow\n"
+      "  at leaf001 port 3 [0x0002c90200000030] <-> spine001 port 1 [0x0002c90200000010]: a note\n"
+      "  fix: mend it\n\n"
+      "not checked: this: because\n\n"
+      "1 error, 1 warning\n");
+}
+
+TEST(TextReport, ManyPlacesAreCutUnlessAllAreAskedFor) {
+  Report report;
+  Finding& finding = report.add(kWarning, {}, "");
+  for (std::size_t line = 1; line <= 20; ++line) finding.where.emplace_back(FilePlace{"f", line});
+  EXPECT_THAT(as_text(report), HasSubstr("f:8\n  and 12 more; --all lists them"));
+  EXPECT_THAT(as_text(report, {.every_place = true}), HasSubstr("f:20\n"));
+}
+
+TEST(Reports, UsersTextStaysText) {
+  const std::string hostile = "\033[2J\"\n\xff";
+  Report report{.headlines = {hostile}, .tables = {{hostile, {hostile}, {{hostile}}}}};
+  report.add(kWarning, {PortPlace{hostile, Guid{1}, PortNumber{2}, false, hostile}}, hostile);
+  EXPECT_THAT(as_text(report), Not(HasSubstr("\033")));
+
+  const text::Json json =
+      text::parse_json(os::write_to_string([&](os::Output& out) { write_json(out, report); }), {});
+  const text::Json& place = json.at("findings").as_array().at(0).at("where").as_array().at(0);
+  EXPECT_EQ(place.at("node").as_string(), "\033[2J\"\n\uFFFD");
+  EXPECT_EQ(place.at("guid").as_string(), "0x0000000000000001");
+}
+
+}  // namespace
+}  // namespace ibwarden::report

@@ -1,0 +1,34 @@
+#include "ibwarden/text/units.hpp"
+
+#include <gtest/gtest.h>
+
+namespace ibwarden::text {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Units, NumbersAreWholeOrNothing) {
+  EXPECT_EQ(parse_unsigned(" 010 "), 10U);
+  EXPECT_EQ(parse_unsigned("0XfF"), 255U);
+  for (const char* bad : {"", "-1", "1x", "1.5", "18446744073709551616"}) {
+    EXPECT_EQ(parse_unsigned(bad), std::nullopt) << bad;
+  }
+}
+
+TEST(Units, AQuantityNeedsAUnitThatMeansOneThing) {
+  EXPECT_EQ(parse_duration("1.5 MS"), 1500us);
+  EXPECT_EQ(parse_duration("10"), std::nullopt);
+  EXPECT_EQ(parse_bit_rate("20 Mbit/s"), 20e6);
+  EXPECT_EQ(parse_bit_rate("400Gb/s"), 400e9);
+  EXPECT_EQ(parse_bit_rate("12GB/s"), std::nullopt);
+  EXPECT_EQ(parse_size("64KiB"), 65536U);
+}
+
+TEST(Units, FiguresHaveThreeDigits) {
+  EXPECT_EQ(format_duration(27'740us), "27.7 ms");
+  EXPECT_EQ(format_duration(999'900ns), "1 ms");
+  EXPECT_EQ(format_bit_rate(2400e9), "2400 Gb/s");
+}
+
+}  // namespace
+}  // namespace ibwarden::text
