@@ -6,6 +6,7 @@ if(NOT IBWARDEN_TESTS)
 endif()
 
 find_package(GTest REQUIRED)
+add_custom_target(unit_tests)
 
 # ibwarden_unit_tests(PART [target...]) makes build/tests/PART_test from this folder's sources.
 function(ibwarden_unit_tests part)
@@ -19,6 +20,7 @@ function(ibwarden_unit_tests part)
   target_include_directories(${part}_test PRIVATE ${PROJECT_SOURCE_DIR}/src/${part})
   target_link_libraries(${part}_test PRIVATE ibwarden_${part} test_support ${ARGN}
                                              GTest::gmock GTest::gtest_main)
+  add_dependencies(unit_tests ${part}_test)
   add_test(NAME ${part} COMMAND ${part}_test)
 endfunction()
 

@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
       agent_command(),
       lab_command(),
       explain_command(),
+      manual_command(),
   };
   // clang-format on
 }

@@ -7,6 +7,7 @@ namespace ibwarden::cli {
 
 Command audit_command();
 Command lab_command();
+Command manual_command();
 Command discover_command();
 Command explain_command();
 Command qos_command();

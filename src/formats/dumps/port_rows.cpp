@@ -1,5 +1,7 @@
 #include "port_rows.hpp"
 
+#include <map>
+
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -42,8 +44,10 @@ void add_row(std::vector<PortRow>& rows, PortRow row) {
 
 void build_from_rows(DumpBuilder& builder, const std::vector<PortRow>& rows,
                      const std::unordered_set<Guid>& node_guids) {
+  std::map<NodeId, unsigned> rows_of_switch;
   for (const PortRow& row : rows) {
     const PortRef near_end = add_listed(builder, row.near_end, node_guids);
+    if (row.near_end.type == NodeType::switch_) ++rows_of_switch[near_end.node];
     Port& port = builder.fabric().port(near_end);
     port.state = row.state;
     port.physical_state = row.physical_state;
@@ -54,6 +58,12 @@ void build_from_rows(DumpBuilder& builder, const std::vector<PortRow>& rows,
       builder.gap(row.line, "the node beyond the port", "it did not answer the dump's tool",
                   near_end);
     }
+  }
+  // Both tools list every port of a switch, empty or not.
+  for (const auto& [node, count] : rows_of_switch) {
+    if (count >= builder.fabric().node(node).port_count()) continue;
+    builder.gap(0, "some ports of a switch", "the dump skips them, so it is cut short",
+                PortRef{node, kManagementPort});
   }
 }
 

@@ -4,8 +4,9 @@ namespace ibwarden::sweep {
 namespace {
 
 std::size_t longest_queue(const FakeSubnet& subnet) {
-  return std::ranges::max(subnet.most_at_node, {}, [](const auto& entry) { return entry.second; })
-      .second;
+  std::size_t longest = 0;
+  for (const auto& [guid, most] : subnet.most_at_node) longest = std::max(longest, most);
+  return longest;
 }
 
 TEST(Discovery, RandomFabricsAreFoundExactlyAndNothingIsAskedTwice) {

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What scripts/build, demo and test share. Sourcing it enters the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+PATH=$PATH:/usr/sbin:/sbin
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# install_packages JOB: whichever packages of scripts/packages.txt that job needs and lacks.
+install_packages() {
+  local package missing=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian: install the equivalents of scripts/packages.txt yourself." >&2
+    return
+  fi
+  while read -r package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done < <(awk -v job="[$1]" '/^\[/ { if (done) exit; done = ($0 == job); next } /^[a-z0-9]/' \
+    scripts/packages.txt)
+  [ ${#missing[@]} != 0 ] || return 0
+  echo "Installing ${missing[*]}"
+  as_root apt-get -qq update
+  # Debian starts a service when it installs one, and a second subnet manager would disturb a fabric.
+  local hold=/usr/sbin/policy-rc.d status=0
+  if [ -e $hold ]; then hold=; else printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin $hold; fi
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends \
+    install "${missing[@]}" >/dev/null || status=$?
+  [ -z "$hold" ] || as_root rm $hold
+  if [[ " ${missing[*]} " == *" opensm "* ]]; then
+    as_root systemctl disable opensm &>/dev/null || true
+  fi
+  return $status
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  local generator=()
+  [ -e "$1/CMakeCache.txt" ] || generator=(-G Ninja)
+  cmake -S . -B "$1" "${generator[@]}" -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+  local targets=("${@:2}")
+  cmake --build "$1" --parallel "$(nproc)" --target "${targets[@]:-all}"
+}

@@ -1,0 +1,44 @@
+import re
+
+import pytest
+
+from rig.product import ROOT, ibwarden
+
+
+def test_every_command_has_help_with_an_example():
+    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    assert {"discover", "audit", "qos emit", "qos check", "verify"} <= set(commands)
+    for command in commands:
+        assert re.search(r"Examples:\n.*ibwarden ", ibwarden(*command.split(), "--help").out), command
+
+
+@pytest.mark.parametrize("words, message", [
+    (["adit"], "did you mean 'audit'?"),
+    (["audit", "--form", "x"], "did you mean --from?"),
+    (["audit", "--format", "xml"], "--format cannot be 'xml'"),
+    (["audit", "extra"], "unexpected argument 'extra'"),
+    (["audit", "--window", "65"], "from 1 to 64"),
+    (["audit", "--all=no"], "takes no value"),
+    (["qos", "emit"], "POLICY is required"),
+    (["explain", "link.degarded"], "did you mean 'link.degraded'?")])
+def test_bad_usage_gets_one_message(words, message):
+    result = ibwarden(*words)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert message in result.err
+
+
+def test_a_mistyped_key_is_not_echoed():
+    assert "5ec2e7" not in ibwarden("audit", "-y", "0x5ec2e7z").err
+    assert "5ec2e7" not in ibwarden("audit", "--mkey=0x5ec2e7").err
+
+
+def test_every_rule_can_be_explained():
+    declared = {name for header in (ROOT / "include").rglob("*.hpp")
+                for name in re.findall(r'constexpr Rule \w+\s*=?\s*\{\s*"([^"]+)"', header.read_text())}
+    assert len(declared) > 20
+    assert declared == set(re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE))
+
+
+def test_the_man_page_is_current():
+    assert ibwarden("manual").out == (ROOT / "man/ibwarden.1").read_text(), (
+        "run: build/ibwarden manual >man/ibwarden.1")
