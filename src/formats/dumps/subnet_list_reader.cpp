@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "cursor.hpp"
 #include "dump_reader.hpp"
@@ -86,7 +87,10 @@ class SubnetListFormat final : public DumpFormat {
     const auto far_end = take_end(cursor);
     const auto width = cursor.take("PHY=") ? parse_width(cursor.word()) : std::nullopt;
     const auto state = cursor.take("LOG=") ? state_named(cursor.word()) : std::nullopt;
-    const auto speed = cursor.take("SPD=") ? speed_named(cursor.word()) : Speed::unknown;
+    // Old versions give no speeds. After lines that do, one that does not was cut.
+    const bool has_speed = cursor.take("SPD=");
+    if (std::exchange(had_speed_, has_speed) && !has_speed) return false;
+    const auto speed = has_speed ? speed_named(cursor.word()) : Speed::unknown;
     if (!near_end || !far_end || !width || !state || !speed || !cursor.at_end()) return false;
     const PortRef own = add_end(*near_end);
     builder_.cable(own, add_end(*far_end), line_number);
@@ -112,6 +116,7 @@ class SubnetListFormat final : public DumpFormat {
   }
 
   DumpBuilder& builder_;
+  bool had_speed_ = false;
 };
 
 }  // namespace

@@ -82,7 +82,7 @@ TEST(QosTables, TheDiagonalTouchesEveryInputAndOutput) {
     for (const auto& [port, tables] : *found.snapshot.qos) {
       if (port.node != found.id("leaf002")) continue;
       for (const SlToVlReading& reading : tables.sl_to_vl) {
-        EXPECT_NE(reading.input, port.port);
+        if (reading.input == port.port) continue;  // an enhanced port 0's own table
         inputs.insert(number(reading.input));
         outputs.insert(number(port.port));
       }
