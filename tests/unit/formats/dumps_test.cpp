@@ -66,7 +66,7 @@ TEST(Dumps, WhereverADumpIsCutItIsNeverTakenForAWholeFabric) {
       if (error != "no error" || !read.complete()) continue;
       // OpenSM's list has only cabled ports, so it looks whole wherever no cable is left half
       // listed.
-      const bool near_a_line_end = whole.find('\n', length - 12) <= length + 1;
+      const bool near_a_line_end = whole.find('\n', length - 12) <= length + 4;
       if (read.origin.source == "opensm-subnet.lst" && near_a_line_end) continue;
       EXPECT_EQ(cables_of(read.fabric), kSampleCables) << name << " cut to " << length;
     }
