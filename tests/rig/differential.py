@@ -25,6 +25,8 @@ def tiny_fabric(path: Path) -> list[Host]:
         fabric.cable(["left", "right"][index % 2], index // 2 + 1, fabric.add(name), 1)
     text = fabric.write(path).read_text().replace("twin'", "twin")
     text = text.replace('"right" enhanced port 0', '"right" base port 0')
+    # For a port that an adapter does not have at all, OpenSM reads past the end of an array.
+    text = text.replace("Ca\t1", "Ca\t2")
     path.write_text(re.sub(r'caguid(=.*\n)Ca(.*"gateway")', r"rtguid\1Rt\2", text))
     return [Host(name.rstrip("'"), fabric[name].guid + 1) for name in names]
 
@@ -46,7 +48,7 @@ def random_answers(subnet: Subnet, snapshot: Any, seed: int) -> Iterable[Any]:
     chooser = random.Random(seed)
     ends = [({"node": index, "port": port["port"]}, port["lid"])
             for index, node in enumerate(snapshot["nodes"]) if node["type"] != "switch"
-            for port in node["ports"]]
+            for port in node["ports"] if port.get("lid")]
     for _ in range(QUERIES):
         (source, slid), (destination, dlid) = chooser.choice(ends), chooser.choice(ends)
         terms = {name: chooser.choice(values) for name, values, chance in [
@@ -68,6 +70,7 @@ class Trial:
     def __init__(self, folder: Path, ports: int) -> None:
         self.folder, self.varied = folder, ports != 0
         self.hosts = tiny_fabric(folder / "fabric")
+        self.lifetime = 0
         self.seen: Counter[str] = Counter()
         self.environment = {"LD_PRELOAD": str(BUILD / "tests/libvaried_ports.so"),
                             "VARIED_PORTS_SEED": str(ports)} if ports else {}
@@ -93,11 +96,19 @@ class Trial:
         saved.write_text(json.dumps(snapshot))
         report = ibwarden("qos", "check", "--opensm-conf", conf, "--from", saved, "--format",
                           "json").json
-        return self._compare(report, conf, manager.log)
+        run("opensm", "-F", conf, "-c", folder / "as-read")
+        as_read = (folder / "as-read").read_text(errors="replace")
+        return self._compare(report, as_read, manager.log) + self._lifetime(snapshot, as_read)
 
-    def _compare(self, report: Any, conf: Path, log: str) -> list[str]:
-        run("opensm", "-F", conf, "-c", conf.with_name("as-read"))
-        happened = {"qos.disabled": b"\nqos FALSE" in conf.with_name("as-read").read_bytes(),
+    def _lifetime(self, snapshot: Any, as_read: str) -> list[str]:
+        """A check cannot know what a switch held before, so it excuses any stuck bits. We know."""
+        written = int(as_read.split("\npacket_life_time ")[1].split()[0], 0) % 32
+        self.lifetime = written | self.lifetime & 3
+        held = snapshot["nodes"][0]["switch_settings"]["packet_lifetime"]
+        return [] if held == self.lifetime else [f"packet lifetime {held}, not {self.lifetime}"]
+
+    def _compare(self, report: Any, as_read: str, log: str) -> list[str]:
+        happened = {"qos.disabled": "\nqos FALSE" in as_read,
                     "qos.policy-rejected": "ERR AC03" in log or "ERR AC04" in log,
                     "qos.partitions-rejected": "retrying with default config" in log}
         foretold = {finding["rule"] for finding in report["findings"]}

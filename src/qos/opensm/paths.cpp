@@ -79,6 +79,7 @@ std::vector<bool> PathModel::members_of(const PortGroup& group) {
     if (name.port <= node.port_count() && std::ranges::binary_search(endpoints_, port)) {
       members[index_of(port)] = true;
     } else if (!rejection_) {
+      // Past the node's last port OpenSM reads stray memory, and now and then accepts the file.
       rejection_ = {name.where,
                     fmt::format("{} has no port {} in the subnet", cited(name.node), name.port),
                     "mend the port's number, or name it by GUID"};
