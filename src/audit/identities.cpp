@@ -30,6 +30,24 @@ void find_duplicate_guids(const Fabric& fabric, Report& report) {
   }
 }
 
+// Ports of nodes that share a GUID are left to the finding on those nodes.
+void find_duplicate_port_guids(const Fabric& fabric, Report& report) {
+  std::map<Guid, std::vector<PortRef>> holders;
+  for (const NodeId id : fabric.ids()) {
+    if (fabric.find(fabric.node(id).guid) != id) continue;
+    for (const PortRef port : fabric.ports_of(id)) {
+      if (fabric.port(port).guid != Guid{}) holders[fabric.port(port).guid].push_back(port);
+    }
+  }
+  for (const auto& [guid, ports] : holders) {
+    if (ports.size() < 2) continue;
+    Places places;
+    for (const PortRef port : ports) add_cable(places, fabric, port);
+    report.add(rules::topology_duplicate_guid, std::move(places),
+               fmt::format("{} ports have the GUID {}", ports.size(), guid));
+  }
+}
+
 void find_duplicate_lids(const Fabric& fabric, Report& report) {
   for (const SharedLid& shared : shared_lids(fabric)) {
     Places places;
@@ -44,6 +62,7 @@ void find_duplicate_lids(const Fabric& fabric, Report& report) {
 
 void check_identities(const Snapshot& snapshot, Report& report) {
   find_duplicate_guids(snapshot.fabric, report);
+  find_duplicate_port_guids(snapshot.fabric, report);
   find_duplicate_lids(snapshot.fabric, report);
 }
 

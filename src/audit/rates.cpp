@@ -24,13 +24,13 @@ LinkRate best_enabled(const Fabric& fabric, const Link& link) {
           (a->speeds_enabled & b->speeds_enabled).best()};
 }
 
-// An old switch among new ones holds its links back by design. It shows by having several links,
-// and none at the speed in question.
+// An old switch among new ones holds its links back by design. Where models are known, it is in a
+// cohort of its own. Otherwise it shows by having several links, and none that is faster.
 bool held_back_by_a_switch(const Fabric& fabric, const Link& link, LinkRate expected) {
   if (link.rate.width < expected.width) return false;
   return std::ranges::any_of(std::array{link.a.node, link.b.node}, [&](NodeId id) {
     const std::vector<Port>& ports = fabric.node(id).ports;
-    return fabric.node(id).is_switch() &&
+    return fabric.node(id).is_switch() && fabric.node(id).device_id == 0 &&
            std::ranges::count_if(ports, [](const Port& port) { return port.peer.has_value(); }) >
                1 &&
            std::ranges::none_of(ports, [&](const Port& port) {

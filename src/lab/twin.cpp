@@ -50,6 +50,18 @@ std::size_t derive_port_guids(Fabric& fabric) {
   return changed;
 }
 
+// ibsim ends a description at its first quote.
+std::size_t replace_quotes(Fabric& fabric) {
+  std::size_t changed = 0;
+  for (const NodeId id : fabric.ids()) {
+    Node& node = fabric.node(id);
+    std::string& name = node.alias.empty() ? node.description : node.alias;
+    changed += name.find('"') == std::string::npos ? 0 : 1;
+    std::ranges::replace(name, '"', '\'');
+  }
+  return changed;
+}
+
 // ibsim attaches a client to a node's first port.
 PortRef attachment(const Snapshot& snapshot) {
   const Fabric& fabric = snapshot.fabric;
@@ -96,6 +108,10 @@ Twin twin_of(const Snapshot& snapshot) {
         "the GUID of {} differs, so a rule that names it will not match: ibsim always adds "
         "the port's number to the node's GUID",
         text::counted(count, "port")));
+  }
+  if (const std::size_t count = replace_quotes(twin.snapshot.fabric)) {
+    twin.differences.push_back("double quotes become single ones in the name of " +
+                               text::counted(count, "node"));
   }
   return twin;
 }

@@ -123,15 +123,20 @@ SpeedFields decode_speed_fields(Data data) {
                         (field(data, IB_PORT_CAPMASK2_F) & kExtendedSpeeds2Supported) != 0};
 }
 
-void decode_port_info(Data data, std::optional<SpeedFields> valid, bool addressed, Port& port) {
-  port.state = state_in(data, IB_PORT_STATE_F, PortState::active);
+PortState decode_port_state(Data data) {
+  return state_in(data, IB_PORT_STATE_F, PortState::active);
+}
+
+void decode_port_info(Data data, std::optional<SpeedFields> valid, Node& node, PortNumber which) {
+  Port& port = node.port(which);
+  port.state = decode_port_state(data);
   port.physical_state = state_in(data, IB_PORT_PHYS_STATE_F, PhysicalState::phy_test);
-  // Of a port that is down, only the two states are valid.
-  if (port.state == PortState::down) return;
+  // Of a port that is down, only the two states are valid. A base port 0's state means nothing.
+  if (port.state == PortState::down && which != kManagementPort) return;
   port.rate = {widths_in(data, IB_PORT_LINK_WIDTH_ACTIVE_F).best(),
                speeds_in(data, valid, kActiveSpeed).best()};
   PortSettings& settings = port.settings.emplace(settings_in(data, valid));
-  if (!addressed) return;
+  if (node.is_switch() && which != kManagementPort) return;
   port.lid = field<Lid>(data, IB_PORT_LID_F);
   port.lmc = field<std::uint8_t>(data, IB_PORT_LMC_F);
   settings.subnet_timeout = field<std::uint8_t>(data, IB_PORT_SUBN_TIMEOUT_F);

@@ -71,9 +71,7 @@ void Explorer::identify_by_its_cable(const Arrival& arrival, std::size_t candida
   const PortRef port{known[candidate], arrival.info.arrival_port};
   survey_.ask(port, "PortInfo", mad::port_info(port.port),
               [this, arrival, candidate](mad::Data data) {
-                Port read;
-                mad::decode_port_info(data, std::nullopt, false, read);
-                if (read.state == PortState::down)
+                if (mad::decode_port_state(data) == PortState::down)
                   return identify_by_its_cable(arrival, candidate + 1);
                 look_back(arrival, candidate);
               });
@@ -98,7 +96,11 @@ void Explorer::look_back(const Arrival& arrival, std::size_t candidate) {
 bool Explorer::fits(const Arrival& arrival, NodeId node) const {
   const Node& known = survey_.snapshot.fabric.node(node);
   const mad::NodeInfo& info = arrival.info;
-  if (known.type != info.type || known.port_count() != info.port_count) return false;
+  if (known.type != info.type || known.port_count() != info.port_count ||
+      known.system_guid != info.system_guid || known.device_id != info.device_id ||
+      (known.is_switch() && known.port(kManagementPort).guid != info.port_guid)) {
+    return false;
+  }
   const Port& port = known.port(info.arrival_port);
   return !port.peer && port.state != PortState::down &&
          arrival.from != PortRef{node, info.arrival_port} &&

@@ -34,10 +34,9 @@ class SettingsReader : public std::enable_shared_from_this<SettingsReader> {
   }
 
   void on_port_info(PortNumber which, const mad::Reply& reply) {
-    const bool addressed = which == port_.port;
     if (survey_.accept(reply, {port_.node, which}, "PortInfo")) {
-      if (addressed) speed_fields_ = mad::decode_speed_fields(reply.data);
-      mad::decode_port_info(reply.data, speed_fields_, addressed, node().port(which));
+      if (which == port_.port) speed_fields_ = mad::decode_speed_fields(reply.data);
+      mad::decode_port_info(reply.data, speed_fields_, node(), which);
       if (which != kManagementPort && mad::may_be_fdr10(node(), node().port(which))) {
         read_vendor_speed(which);
       }

@@ -37,9 +37,9 @@ void look_for_dropped_links(Survey& survey, DroppedLinks& dropped) {
     const Guid node = survey.fabric().node(port.node).guid;
     survey.ask(port, {1, [port](std::size_t) { return mad::port_info(port.port); },
                       [&dropped, node, port](std::size_t, const mad::Reply& reply) {
-                        Port now;
-                        if (reply) mad::decode_port_info(reply.data, std::nullopt, false, now);
-                        if (now.state == PortState::down) dropped.emplace(node, port.port);
+                        if (reply && mad::decode_port_state(reply.data) == PortState::down) {
+                          dropped.emplace(node, port.port);
+                        }
                       }});
   }
   survey.scheduler.run();

@@ -128,7 +128,8 @@ def test_forwarding_tables_are_ibroutes(subnet):
 
 @pytest.mark.parametrize("tool", [["ibnetdiscover"], ["ibnetdiscover", "-g"],
                                   ["ibnetdiscover", "-p"], ["ibnetdiscover", "-p", "-s"],
-                                  ["iblinkinfo"], ["iblinkinfo", "-l"], ["iblinkinfo", "-p"]])
+                                  ["iblinkinfo"], ["iblinkinfo", "-l"], ["iblinkinfo", "-p"],
+                                  ["iblinkinfo", "--switches-only"]])
 def test_every_tools_output_lists_what_a_scan_lists(subnet, tool):
     def cables(result):
         assert result.status == 0

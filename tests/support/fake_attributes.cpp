@@ -48,12 +48,13 @@ void fill_speeds(const Port& port, const PortSettings& settings, Bytes data) {
   data[63] = extended_mask(settings.speeds_enabled);
 }
 
-void fill_port_info(const Port& port, Bytes data) {
+void fill_port_info(const Port& port, PortNumber which, Bytes data) {
   // Of a port that is down, a node may return anything but the states.
-  if (port.state == PortState::down) std::ranges::fill(data.first(64), 0x5a);
+  const bool down = port.state == PortState::down && which != kManagementPort;
+  if (down) std::ranges::fill(data.first(64), 0x5a);
   data[32] = number(port.state);
   data[33] = number(port.physical_state) << 4;
-  if (port.state == PortState::down) return;
+  if (down) return;
   const PortSettings& settings = port.settings.value();
   put(data, 8, 8, settings.subnet_prefix);
   put(data, 16, 2, number(port.lid));
@@ -188,7 +189,7 @@ unsigned answer_subnet_management(const Snapshot& truth, PortRef arrival, unsign
     case 0x10: std::ranges::copy(node.description.substr(0, 64), data.begin()); return 0;
     case 0x11: fill_node_info(node, arrival.port, data); return 0;
     case 0x12: fill_switch_info(node, data); return 0;
-    case 0x15: fill_port_info(truth.fabric.port(port), data); return 0;
+    case 0x15: fill_port_info(truth.fabric.port(port), port.port, data); return 0;
     case 0x17:
       fill_sl_to_vl(tables_of(truth, port), static_cast<PortNumber>(modifier >> 8), data);
       return 0;

@@ -58,7 +58,8 @@ inline constexpr Rule topology_no_links = {
 
 inline constexpr Rule topology_duplicate_guid = {
     "topology.duplicate-guid", Severity::error,
-    "Several nodes have one GUID, usually after a firmware image was copied. A subnet manager "
+    "Several nodes or ports have one GUID, usually after a firmware image was copied. A subnet "
+    "manager "
     "cannot tell them apart, and may stop or leave them down.",
     "burn the GUID on its label back into each device"};
 

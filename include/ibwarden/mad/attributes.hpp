@@ -39,8 +39,9 @@ struct SpeedFields {
 
 Request port_info(PortNumber port);
 SpeedFields decode_speed_fields(Data data);
-// Without `valid`, speeds stay unknown. `addressed` is false for a switch's external port.
-void decode_port_info(Data data, std::optional<SpeedFields> valid, bool addressed, Port& port);
+PortState decode_port_state(Data data);
+// Fills in one port of the node. Without `valid`, its speeds stay unknown.
+void decode_port_info(Data data, std::optional<SpeedFields> valid, Node& node, PortNumber which);
 
 // FDR10 reads as QDR in PortInfo. Only this vendor attribute tells them apart.
 bool may_be_fdr10(const Node& node, const Port& port);

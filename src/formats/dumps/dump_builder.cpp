@@ -25,7 +25,9 @@ PortRef DumpBuilder::port(NodeId node, PortNumber which) {
 
 void DumpBuilder::cable(PortRef near_end, PortRef far_end, std::size_t line) {
   if (fabric().port(near_end).peer == far_end) {
-    awaited_.erase(key_of(near_end));
+    if (awaited_.erase(key_of(near_end)) != 0) return;
+    gap(line, "which of two listings of a cable holds",
+        "the file has it twice, as when it holds two dumps");
   } else if (fabric().port(near_end).peer || fabric().port(far_end).peer || near_end == far_end) {
     gap(line, "which cable is in a port",
         "the dump gives it two, so cables moved during the scan or two nodes share a GUID",
@@ -34,6 +36,15 @@ void DumpBuilder::cable(PortRef near_end, PortRef far_end, std::size_t line) {
     fabric().connect(near_end, far_end);
     awaited_.emplace(key_of(far_end), far_end);
   }
+}
+
+void DumpBuilder::expect_no_adapters() {
+  const auto is_adapters = [&](const auto& entry) {
+    return !fabric().node(entry.second.node).is_switch();
+  };
+  if (std::erase_if(awaited_, is_adapters) == 0) return;
+  snapshot_.not_checked.push_back(
+      {"the adapters' ends of their cables", "the dump lists only switches"});
 }
 
 void DumpBuilder::gap(std::size_t line, std::string what, std::string why,
@@ -53,7 +64,8 @@ void DumpBuilder::damaged_line(std::size_t line) {
 Snapshot DumpBuilder::finish() {
   for (const auto& [key, port] : awaited_) {
     snapshot_.gaps.push_back({"the other end of some cables",
-                              "the dump lists them from one end only, so it is cut short", port});
+                              "the dump lists them from one end only, as when it is cut short",
+                              port});
   }
   const std::size_t unrated =
       std::ranges::count_if(fabric().links(), [](const Link& link) { return !link.rate.known(); });

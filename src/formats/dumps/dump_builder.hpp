@@ -23,6 +23,9 @@ class DumpBuilder {
   PortRef port(NodeId node, PortNumber number);
   void cable(PortRef near_end, PortRef far_end, std::size_t line);
 
+  // For a dump that lists only switches.
+  void expect_no_adapters();
+
   void gap(std::size_t line, std::string what, std::string why,
            std::optional<PortRef> port = std::nullopt);
   void damaged_line(std::size_t line);

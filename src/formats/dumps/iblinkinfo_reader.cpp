@@ -121,6 +121,11 @@ class IblinkinfoFormat final : public DumpFormat {
     find_far_guids();
     find_types();
     build_from_rows(builder_, rows_, {});
+    // As with --switches-only, and in old versions. No switch has fewer than 8 ports.
+    const auto is_switchs = [](const PortRow& row) {
+      return row.near_end.type == NodeType::switch_;
+    };
+    if (std::ranges::all_of(rows_, is_switchs) && rows_.size() >= 8) builder_.expect_no_adapters();
   }
 
  private:

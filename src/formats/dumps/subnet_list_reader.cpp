@@ -109,6 +109,12 @@ class SubnetListFormat final : public DumpFormat {
     node.device_id = std::max(node.device_id, end.node.device_id);
     node.revision = std::max(node.revision, end.node.revision);
     node.description = end.node.description;
+    // Some of ibutils' lists call every node a CA. Only a switch has one GUID on several ports.
+    if (!node.is_switch() && node.port(end.port).guid == Guid{} && end.port_guid != Guid{} &&
+        std::ranges::count(node.ports, end.port_guid, &Port::guid) != 0) {
+      node.type = NodeType::switch_;
+      for (Port& port : node.ports) std::tie(port.guid, port.lid) = std::pair(Guid{}, Lid{});
+    }
     Port& addressed = node.port(node.is_switch() ? kManagementPort : end.port);
     addressed.guid = end.port_guid;
     addressed.lid = end.lid;

@@ -87,7 +87,12 @@ TEST(Rates, WhatIsSlowerByDesignIsOnlyInformation) {
 
   auto old_leaf = fat_tree(8);
   for (int port = 1; port <= 8; ++port) old_leaf.limit(fmt::format("leaf003/{}", port), "4xQDR");
-  EXPECT_EQ(audit(old_leaf.as_dump().snapshot).exit_status(), 0);
+  EXPECT_THAT(rules_in(old_leaf), ElementsAre("link.degraded", "link.degraded")) << "a like model";
+  old_leaf.node("leaf003").device_id = 0xbd36;
+  EXPECT_THAT(rules_in(old_leaf), IsEmpty());
+  for (const NodeId id : old_leaf.snapshot.fabric.ids())
+    old_leaf.snapshot.fabric.node(id).device_id = 0;
+  EXPECT_THAT(rules_in(old_leaf), ElementsAre("link.slow-group", "link.slow-group"));
 }
 
 TEST(Rates, EndsThatDisagree) {
@@ -132,6 +137,12 @@ TEST(Identities, DuplicatesAreShownByTheirCables) {
               ElementsAre("node00001 mlx5_0/1", "leaf001/1", "node00008 mlx5_0/1", "leaf004/2"));
   EXPECT_THAT(places_of(only(tree, "topology.duplicate-lid")),
               ElementsAre("spine001/0", "leaf002/0"));
+}
+
+TEST(Identities, APortsGuidCountsToo) {
+  auto tree = fat_tree(4);
+  tree.port("node00008 mlx5_0/1").guid = tree.port("node00001 mlx5_0/1").guid;
+  EXPECT_THAT(only(tree, "topology.duplicate-guid").message, HasSubstr("2 ports have"));
 }
 
 TEST(Audit, GapsOfOneCauseAreOneFinding) {

@@ -85,6 +85,17 @@ TEST(Dumps, AWrappedLineOrATimeoutMakesItIncomplete) {
   EXPECT_EQ(cables_of(read.fabric), kSampleCables);
 }
 
+TEST(Dumps, TwoInOneFileAreNotMergedSilently) {
+  for (const char* name : kSampleDumps) {
+    EXPECT_FALSE(read_text(sample_dump(name) + sample_dump(name)).complete()) << name;
+  }
+}
+
+TEST(Dumps, ASwitchThatAListCallsAnAdapterIsASwitch) {
+  const Snapshot read = read_text(replaced(sample_dump("opensm-subnet.lst"), "{ SW", "{ CA"));
+  EXPECT_TRUE(read.fabric == read_text(sample_dump("opensm-subnet.lst")).fabric);
+}
+
 TEST(Dumps, AFileWithNoFabricIsAnError) {
   const auto refusal = [](const std::string& text) { return error_of([&] { read_text(text); }); };
   EXPECT_THAT(refusal("\n \n"), HasSubstr("f: is empty"));

@@ -41,8 +41,8 @@ TEST_F(SchedulerTest, BothWindowsAreFilledAndNeverPassed) {
   EXPECT_EQ(answered(), 1600U);
   EXPECT_EQ(subnet.requests, 1600U);
   EXPECT_EQ(subnet.most_in_fabric, 40U);
-  for (const auto& [guid, most] : subnet.most_at_node)
-    EXPECT_LE(most, Pacing::kNodeWindow) << number(guid);
+  ask_every_neighbour({.window = 1000}, 50);
+  for (const auto& [guid, most] : subnet.most_at_node) EXPECT_EQ(most, 2U) << number(guid);
 }
 
 TEST_F(SchedulerTest, LossNarrowsTheWindow) {

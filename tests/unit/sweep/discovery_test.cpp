@@ -81,6 +81,16 @@ TEST(Discovery, NewAndUnusualPortsAreReadRight) {
   EXPECT_TRUE(found.fabric == as_visible(tree.snapshot));
 }
 
+TEST(Discovery, ABasePortZeroMaySayThatItIsDown) {
+  auto tree = fat_tree(4);
+  tree.node("spine002").enhanced_port0 = false;
+  tree.port("spine002/0").state = PortState::down;
+  FakeSubnet subnet(tree.snapshot);
+  const Builder found = swept(subnet, {.counters = true, .qos = QosDepth::diagonal});
+  EXPECT_THAT(gaps_of(found.snapshot), IsEmpty());
+  EXPECT_FALSE(found.snapshot.qos->at(found.ref("spine002/1")).sl_to_vl.empty());
+}
+
 TEST(Discovery, ExtendedSpeedsCountOnlyIfPortZeroSaysSo) {
   auto tree = fat_tree(4);
   tree.port("spine002/0").settings->capabilities = 0;

@@ -112,12 +112,30 @@ TEST(Faults, NodesWithOneGuidAreToldApartByTheirCables) {
     SCOPED_TRACE(a);
     auto tree = fat_tree(8);
     tree.node(b).guid = tree.node(a).guid;
+    tree.node(b).system_guid = tree.node(a).system_guid;
+    tree.node(b).ports[0].guid = tree.node(a).ports[0].guid;
     FakeSubnet subnet(tree.snapshot);
     const Snapshot found = sweep(subnet, {});
     EXPECT_EQ(cables_of(found.fabric), cables_of(tree.snapshot.fabric));
     EXPECT_THAT(gaps_of(found), ElementsAre(HasSubstr("2 nodes have the GUID"),
                                             HasSubstr("2 nodes have the GUID")));
   }
+}
+
+TEST(Faults, ATwinEnteredWhereTheFirstHasAHostIsStillNoticed) {
+  Builder fabric;
+  fabric.add_adapter("local")
+      .add_adapter("host")
+      .add_switch("top", 3)
+      .add_switch("a", 2)
+      .add_switch("b", 2);
+  fabric.cable("local/1", "top/1")
+      .cable("top/2", "a/1")
+      .cable("top/3", "b/2")
+      .cable("a/2", "host/1");
+  fabric.node("b").guid = fabric.node("a").guid;
+  FakeSubnet subnet(fabric.snapshot);
+  EXPECT_EQ(cables_of(sweep(subnet, {}).fabric), cables_of(fabric.snapshot.fabric));
 }
 
 TEST(Faults, WhatIsBeyond63HopsIsNamed) {
