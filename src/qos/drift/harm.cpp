@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "ibwarden/text/strings.hpp"
 
@@ -39,41 +40,49 @@ std::vector<Standing> standings(const std::vector<NamedClass>& classes, const Tr
   return all;
 }
 
-std::string loss_between(const Standing& wanted, const Standing& found) {
+bool is_crowded(const Standing& wanted, const Standing& found) {
+  return found.lane != kManagementLane && !found.starved &&
+         std::ranges::any_of(found.lane_mates, [&](const std::string& mate) {
+           return std::ranges::count(wanted.lane_mates, mate) == 0;
+         });
+}
+
+std::string loss_between(const Standing& wanted, const Standing& found, bool with_shares) {
   if (wanted.lane == kManagementLane || wanted.starved) return "";
   if (found.lane == kManagementLane) return "is dropped, on VL15";
   if (found.starved) return fmt::format("stops, since {} has no weight", found.lane);
-  const bool crowded = std::ranges::any_of(found.lane_mates, [&](const std::string& mate) {
-    return std::ranges::count(wanted.lane_mates, mate) == 0;
-  });
-  if (crowded) {
-    return fmt::format("loses its {}, and shares {} with {}",
-                       wanted.high ? "priority" : "guaranteed " + as_percent(wanted.share),
-                       found.lane, text::listed(found.lane_mates));
+  if (wanted.high && (!found.high || is_crowded(wanted, found))) return "loses its priority";
+  if (is_crowded(wanted, found)) {
+    return with_shares ? "loses its guaranteed " + as_percent(wanted.share) : "loses its own lane";
   }
-  if (found.high) return "";
-  if (wanted.high) return "loses its priority";
-  if (found.share.least >= wanted.share.least - 0.01) return "";
+  if (found.high || found.share.least >= wanted.share.least - 0.01) return "";
+  if (!with_shares) return "gets less of a busy link";
   return fmt::format("falls from {} to {} of a busy link", as_percent(wanted.share),
                      as_percent(found.share));
 }
 
 }  // namespace
 
-std::vector<Harm> harm_done(const std::vector<NamedClass>& classes, const Treatment& wanted,
-                            const Treatment& found) {
-  const std::vector<Standing> before = standings(classes, wanted);
-  const std::vector<Standing> after = standings(classes, found);
-  std::multimap<double, Harm, std::greater<>> by_stake;
-  for (std::size_t i = 0; i < classes.size(); ++i) {
-    std::string loss = loss_between(before[i], after[i]);
+Harm harm_done(const Intent& intent, const Treatment& wanted, const Treatment& found) {
+  const std::vector<Standing> before = standings(intent.classes, wanted);
+  const std::vector<Standing> after = standings(intent.classes, found);
+  std::vector<std::size_t> by_stake(before.size());
+  std::iota(by_stake.begin(), by_stake.end(), 0);
+  std::ranges::stable_sort(by_stake, std::greater(),
+                           [&](std::size_t i) { return before[i].share.most; });
+  Harm harm;
+  std::map<VirtualLane, std::size_t> crowds;
+  for (const std::size_t i : by_stake) {
+    const std::string loss = loss_between(before[i], after[i], intent.knows_all_classes);
     if (loss.empty()) continue;
-    by_stake.emplace(before[i].share.most, Harm{classes[i].name, std::move(loss)});
+    harm.victims.push_back(intent.classes[i].name);
+    harm.clauses.push_back(intent.classes[i].name + " " + loss);
+    if (is_crowded(before[i], after[i])) crowds[after[i].lane] = after[i].lane_mates.size() + 1;
   }
-  std::vector<Harm> harms;
-  harms.reserve(by_stake.size());
-  for (auto& [stake, harm] : by_stake) harms.push_back(std::move(harm));
-  return harms;
+  for (const auto& [lane, count] : crowds) {
+    harm.clauses.push_back(fmt::format("{} classes share {}", count, lane));
+  }
+  return harm;
 }
 
 }  // namespace ibwarden::qos::drift

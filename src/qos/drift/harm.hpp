@@ -15,12 +15,10 @@ struct Treatment {
 };
 
 struct Harm {
-  std::string victim;  // a class's name
-  std::string loss;    // such as "loses its 60%: it shares VL0 with storage and bulk"
+  std::vector<std::string> victims;  // the classes that are worse off
+  std::vector<std::string> clauses;  // such as "gpu loses its guaranteed 60%"; the worst first
 };
 
-// The classes that are worse off under `found`, the one that loses most first.
-std::vector<Harm> harm_done(const std::vector<NamedClass>& classes, const Treatment& wanted,
-                            const Treatment& found);
+Harm harm_done(const Intent& intent, const Treatment& wanted, const Treatment& found);
 
 }  // namespace ibwarden::qos::drift

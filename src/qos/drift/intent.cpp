@@ -80,7 +80,7 @@ Intent intent_of(opensm::Config config) {
 }
 
 Intent intent_of(const Policy& policy, const Emitted& emitted) {
-  Intent intent{.config = opensm::parse_config(emitted.files)};
+  Intent intent{.config = opensm::parse_config(emitted.files), .knows_all_classes = true};
   for (const TrafficClass& each : policy.classes) {
     intent.classes.push_back({each.name, each.sl,
                               each.is_default ? decltype(each.programs)() : each.programs,

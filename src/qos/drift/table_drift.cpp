@@ -53,8 +53,8 @@ class TableCheck {
   void report() {
     report_coverage();
     for (const auto& [maps, difference] : maps_) {
-      add(rules::qos_sl2vl_drift, difference, "SL-to-VL table",
-          fmt::format("it is {}, not {}", opensm::spelled(maps.second),
+      add(rules::qos_sl2vl_drift, difference, "SL-to-VL",
+          fmt::format("the table is {}, not {}", opensm::spelled(maps.second),
                       opensm::spelled(maps.first)));
     }
     for (const auto& [how, difference] : weights_) {
@@ -144,11 +144,9 @@ class TableCheck {
            const std::string& how) {
     std::vector<std::string> parts;
     if (difference.carries_data) {
-      for (const Harm& harm :
-           harm_done(with_.intent.classes, difference.wanted, difference.found)) {
-        parts.push_back(harm.victim + " " + harm.loss);
-        with_.classes_hurt.insert(harm.victim);
-      }
+      const Harm harm = harm_done(with_.intent, difference.wanted, difference.found);
+      if (!harm.clauses.empty()) parts.push_back(text::join(harm.clauses, ", "));
+      with_.classes_hurt.insert(harm.victims.begin(), harm.victims.end());
     }
     parts.push_back(how);
     Places where;

@@ -34,8 +34,7 @@ bool changes_vendor_qos(const OptionLine& line) {
   if (line.key == "qos_sw2sw_high_limit") return line.value != "-1";
   if (line.key == "qos_sw2sw_max_vls") return false;
   if (line.key.starts_with("qos_sw2sw_")) return line.value != "(null)";
-  if (line.key.starts_with("max_op_vls_")) return c_number(line.value).value != 0;
-  return line.key == "enable_vl_packing" && line.value == "TRUE";
+  return line.key.starts_with("max_op_vls_") && c_number(line.value).value != 0;
 }
 
 void note_foreign_key(Options& options, const OptionLine& line) {

@@ -64,10 +64,14 @@ TEST_F(Drift, PassesAFabricThatHoldsThePolicy) {
 TEST_F(Drift, NamesTheResetSwitchItsPortsAndTheClassThatLosesMostFirst) {
   for (const char* port : {"leaf002/1", "leaf002/3"}) tables(port).sl_to_vl.front().lanes = {};
   const Finding finding = only(against_policy(), "qos.sl2vl-drift");
-  EXPECT_THAT(finding.message, HasSubstr("2 ports of leaf002: gpu loses its guaranteed 60%, and "
-                                         "shares VL0 with storage and bulk; storage loses"));
+  EXPECT_THAT(
+      finding.message,
+      HasSubstr(
+          "2 ports of leaf002: gpu loses its guaranteed 60%, "
+          "storage loses its guaranteed 30%, bulk loses its guaranteed 10%, 3 classes share VL0"));
   EXPECT_THAT(places_of(finding), ElementsAre("leaf002/1", "leaf002/3"));
   EXPECT_THAT(finding.fix, HasSubstr("restart OpenSM, which rewrites"));
+  EXPECT_THAT(only(against_files(), "qos.sl2vl-drift").message, HasSubstr("loses its own lane"));
 }
 
 TEST_F(Drift, TellsAStarvedClassFromOneThatOnlyLosesShare) {
