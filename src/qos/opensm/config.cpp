@@ -9,7 +9,9 @@
 namespace ibwarden::qos::opensm {
 namespace {
 
-File file_at(const std::string& path) { return {path, os::read_bytes(path, 16 * os::kMiB)}; }
+File file_at(const std::string& path, std::size_t limit = 16 * os::kMiB) {
+  return {path, os::read_bytes(path, limit)};
+}
 
 // A file that cannot even be looked for is not known to be missing: reading it gives the error.
 bool is_missing(const std::string& path) {
@@ -43,7 +45,7 @@ std::optional<File> named_file(const Setting<std::string>& name, bool usual, Sur
 }  // namespace
 
 Files read_files(const std::string& opensm_conf, const FileOverrides& overrides) {
-  Files files{.options = file_at(opensm_conf)};
+  Files files{.options = file_at(opensm_conf, 2 * os::kMiB)};
   const Options options = parse_options(opensm_conf, files.options.bytes);
   const auto& policy = options.qos_policy_file;
   const auto& partitions = options.partition_config_file;

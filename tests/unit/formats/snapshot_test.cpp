@@ -26,6 +26,9 @@ Snapshot snapshot_with_everything(unsigned seed) {
                     ArbitrationTable{{VirtualLane{2}, 192}}}}};
   snapshot.forwarding = {{fabric.id("s2"), {kNoRoute, PortNumber{7}}}};
   snapshot.managers = {{fabric.ref("h0/1"), Guid{UINT64_MAX}, ManagerState::master, 15, 9}};
+  snapshot.paths = {
+      {{fabric.ref("h0/1"), fabric.ref("h1/1"), UINT64_MAX, 0xffff, 7}, ServiceLevel{2}},
+      {{fabric.ref("h1/1"), fabric.ref("h0/1")}, std::nullopt}};
   snapshot.gaps = {{"PortInfo", "no reply", fabric.ref("s0/3")},
                    {"a line", "damaged", std::nullopt, 12}};
   snapshot.not_checked = {{"this", "because"}};

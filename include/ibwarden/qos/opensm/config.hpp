@@ -29,7 +29,7 @@ struct FileOverrides {
 };
 
 // Reads opensm.conf and the files that it names. Throws Error if opensm.conf or an override is
-// missing, or if a file is unreadable or larger than 16 MiB.
+// missing, or if a file is unreadable or too large: 2 MiB for opensm.conf, 16 for the others.
 Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {});
 
 // All that decides what OpenSM does about QoS.
