@@ -153,7 +153,7 @@ def test_apply_shows_its_plan_then_installs_and_names_the_standby(site):
 
 def test_apply_warns_of_bouncing_links_and_sweeps_twice(site, other_policy):
     other_policy.write_text(OTHER_POLICY + "credits: {operational_vls: 4}\n")
-    site.start("max_op_vls 2\n")
+    site.start("max_op_vls 2\nsweep_on_trap FALSE\n")
     assert len(site.apply(other_policy).findings("qos.links-bounce")[0]["where"]) == 8
     assert site.apply(other_policy, "--yes", "--patience", "20s").status == 0
     assert site.check(other_policy, "--full").status == 0

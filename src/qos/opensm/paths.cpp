@@ -61,6 +61,7 @@ std::vector<bool> PathModel::members_of(const PortGroup& group) {
     if (const Partition* named = config_.partitions.find(name)) partitions.push_back(named);
   }
   std::vector<bool> members;
+  members.reserve(endpoints_.size());
   for (const PortRef port : endpoints_) {
     members.push_back(
         contains(group.guids, number(fabric_.port(port).guid)) ||
@@ -111,12 +112,13 @@ bool PathModel::in_group(std::size_t group, PortRef port) const {
 std::optional<bool> PathModel::membership(const Partition& partition, PortRef port) const {
   const NodeType type = fabric_.node(port.node).type;
   const Guid guid = fabric_.port(port).guid;
-  for (auto grant = partition.grants.rbegin(); grant != partition.grants.rend(); ++grant) {
-    if (grant->who == Grant::Who::all ||
-        (grant->who == Grant::Who::node_type && grant->node_type == type) ||
-        (grant->who == Grant::Who::manager && port == manager_) ||
-        (grant->who == Grant::Who::port && grant->port == guid)) {
-      return grant->full;
+  for (std::size_t i = partition.grants.size(); i-- > 0;) {
+    const Grant& grant = partition.grants[i];
+    if (grant.who == Grant::Who::all ||
+        (grant.who == Grant::Who::node_type && grant.node_type == type) ||
+        (grant.who == Grant::Who::manager && port == manager_) ||
+        (grant.who == Grant::Who::port && grant.port == guid)) {
+      return grant.full;
     }
   }
   return std::nullopt;
