@@ -52,7 +52,8 @@ class Site:
         return self.subnet.ibwarden(*self.apply_words(policy, reload), *words)
 
     def files(self):
-        return {path.name: path.read_bytes() for path in self.folder.glob("[!.]*") if path.is_file()}
+        paths = self.folder.glob("[!.]*")
+        return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
     def ports(self):
         """What smpquery reads from the first host, and from the switch port that faces it."""
@@ -62,7 +63,8 @@ class Site:
 
     def reset_switch(self):
         own_port = self.subnet.run("smpquery", "-D", "portinfo", "0,1", 0).out
-        done = self.subnet.run(BUILD / "tests/reset-sl2vl", re.search(r"\nLid:\.+(\d+)", own_port)[1])
+        lid = re.search(r"\nLid:\.+(\d+)", own_port)[1]
+        done = self.subnet.run(BUILD / "tests/reset-sl2vl", lid)
         assert done.status == 0, done.err
 
 
@@ -97,9 +99,10 @@ def test_check_names_a_reset_switch_and_its_remedy_works(site, tmp_path):
     assert broken.status == 1 and nodes_of(finding) == {"leaf001"}
     assert {place["port"] for place in finding["where"]} >= {1, 2, 3, 4}
     assert "gpu loses its guaranteed 60%" in finding["message"] and "restart" in finding["fix"]
-    offline = ibwarden("qos", "check", POLICY, "--from", tmp_path / "saved.json", "--format", "json")
+    from_file = ["qos", "check", POLICY, "--from", tmp_path / "saved.json"]
+    offline = ibwarden(*from_file, "--format", "json")
     assert (offline.status, offline.json) == (1, broken.json)
-    assert ibwarden("qos", "check", POLICY, "--from", tmp_path / "saved.json", "--full").status == 2
+    assert ibwarden(*from_file, "--full").status == 2
     assert site.apply(POLICY).json["restart_needed"]
 
     site.stop()

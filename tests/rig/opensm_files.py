@@ -145,9 +145,10 @@ class Writer:
             if pkey == 0x7FFF and self.chance(0.7):
                 members.append("ALL=full")
             group = "\n  mgid=ff12::1,sl=1\n" if self.chance(0.1) else ""
-            lines += (", ".join([title, *flags]) + " :" + group + self.one(" ", "\n  ") +
-                      self.one(", ", ",\n  ").join(members) +
-                      (self.one("\n;", ";;", "", "; # note") if self.odd(0.04) else ";")).split("\n")
+            text = (", ".join([title, *flags]) + " :" + group + self.one(" ", "\n  ") +
+                    self.one(", ", ",\n  ").join(members))
+            text += self.one("\n;", ";;", "", "; # note") if self.odd(0.04) else ";"
+            lines += text.split("\n")
         return self.slip(lines)
 
     def ranges(self, values: Sequence[int]) -> str:
