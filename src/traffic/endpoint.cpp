@@ -129,8 +129,8 @@ void to_ready_to_send(const Endpoint::Verbs& end, ibv_qp* pair) {
                             .sq_psn = end.first_psn,
                             .max_rd_atomic = static_cast<std::uint8_t>(end.spec.reads_in_flight),
                             .timeout = end.spec.ack_timeout,
-                            .retry_cnt = kMostRetries,
-                            .rnr_retry = kMostRetries};
+                            .retry_cnt = kRetriesAfterTimeout,
+                            .rnr_retry = kRetriesUntilReady};
   int mask = IBV_QP_STATE | IBV_QP_SQ_PSN;
   if (end.spec.transport == Transport::rc) {
     mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;

@@ -21,26 +21,32 @@ struct ReceiveId {
 Inbox::Inbox(Endpoint::Verbs& end)
     : end_(end),
       batch_(std::clamp(end.spec.receive_depth / 8, 1U, 16U)),
-      queues_(end.shared_receives ? 1 : end.spec.queue_pairs),
+      free_slots_(end.shared_receives ? 1 : end.spec.queue_pairs),
       requests_(batch_),
       buffers_(batch_) {
-  for (std::uint32_t queue = 0; queue < queues_.size(); ++queue) {
-    for (std::uint32_t posted = 0; posted < end.spec.receive_depth; posted += batch_) {
-      post(queue, std::min(batch_, end.spec.receive_depth - posted));
-    }
+  for (std::uint32_t queue = 0; queue < free_slots_.size(); ++queue) {
+    for (std::uint32_t i = 0; i < end.spec.receive_depth; ++i)
+      release(queue, i % end.layout.slots());
+    if (!free_slots_[queue].empty()) post(queue);
   }
 }
 
-void Inbox::post(std::uint32_t queue, std::uint32_t count) {
+void Inbox::release(std::uint32_t queue, std::uint32_t slot) {
+  free_slots_[queue].push_back(slot);
+  if (free_slots_[queue].size() == batch_) post(queue);
+}
+
+void Inbox::post(std::uint32_t queue) {
+  std::vector<std::uint32_t>& slots = free_slots_[queue];
   const std::uint32_t length =
       end_.spec.size + (end_.spec.transport == Transport::ud ? kRoutingHeader : 0);
-  for (std::uint32_t i = 0; i < count; ++i) {
-    const std::uint32_t slot = queues_[queue].next_slot++ & (end_.layout.slots() - 1);
-    buffers_[i] = {end_.memory.address(end_.layout.incoming(queue, slot)), length,
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    buffers_[i] = {end_.memory.address(end_.layout.incoming(queue, slots[i])), length,
                    end_.region->lkey};
-    requests_[i] = {std::bit_cast<std::uint64_t>(ReceiveId{queue, slot}),
-                    i + 1 < count ? &requests_[i + 1] : nullptr, &buffers_[i], 1};
+    requests_[i] = {std::bit_cast<std::uint64_t>(ReceiveId{queue, slots[i]}),
+                    i + 1 < slots.size() ? &requests_[i + 1] : nullptr, &buffers_[i], 1};
   }
+  slots.clear();
   ibv_recv_wr* refused = nullptr;
   const int error = end_.shared_receives
                         ? ibv_post_srq_recv(end_.shared_receives.get(), requests_.data(), &refused)
@@ -64,8 +70,8 @@ std::uint32_t Inbox::take(std::uint32_t size) {
 
 void Inbox::refill() {
   for (const ibv_wc& completion : std::span(completions_).first(std::exchange(taken_, 0))) {
-    const std::uint32_t queue = std::bit_cast<ReceiveId>(completion.wr_id).queue;
-    if (++queues_[queue].used == batch_) post(queue, std::exchange(queues_[queue].used, 0));
+    const auto [queue, slot] = std::bit_cast<ReceiveId>(completion.wr_id);
+    release(queue, slot);
   }
 }
 

@@ -21,17 +21,13 @@ class Inbox {
   std::uint64_t total() const { return total_; }
 
  private:
-  struct Queue {
-    std::uint32_t used = 0;
-    std::uint32_t next_slot = 0;  // for the next receive that is posted
-  };
-
-  void post(std::uint32_t queue, std::uint32_t count);
+  void release(std::uint32_t queue, std::uint32_t slot);
+  void post(std::uint32_t queue);
   void check(const ibv_wc& completion, std::uint32_t size) const;
 
   Endpoint::Verbs& end_;
   std::uint32_t batch_;
-  std::vector<Queue> queues_;
+  std::vector<std::vector<std::uint32_t>> free_slots_;  // of each queue, until they make a batch
   std::vector<ibv_recv_wr> requests_;
   std::vector<ibv_sge> buffers_;
   std::array<ibv_wc, 32> completions_{};

@@ -73,6 +73,10 @@ class StreamSource : public Source {
     return false;
   }
 
+  void overslept(Instant now, std::chrono::nanoseconds by) {
+    if (in_window(now)) result_.paused += by;
+  }
+
   StreamResult finish() {
     result_.failure = failure_;
     return std::move(result_);
@@ -155,7 +159,12 @@ class ProbeSource : public Source {
 template <typename Kind>
 auto run_sources(const std::vector<Stream>& streams, const Window& window,
                  const std::stop_token& stop) {
-  constexpr std::chrono::milliseconds kLongestRest{50};
+  constexpr bool kStreams = std::same_as<Kind, StreamSource>;
+  constexpr std::chrono::microseconds kOrdinaryLateness{300};
+  // A pause shows only as an alarm that rings late, so alarms must be frequent.
+  const bool times_pauses =
+      kStreams && !streams.empty() && streams[0].endpoint->verbs().device.info().software;
+  const std::chrono::milliseconds longest_rest(times_pauses ? 2 : 50);
   std::vector<Kind> sources;
   std::vector<Endpoint::Verbs*> ends;
   sources.reserve(streams.size());
@@ -172,12 +181,18 @@ auto run_sources(const std::vector<Stream>& streams, const Window& window,
     }
     bool busy = false;
     Instant until =
-        now < window.start ? std::min(window.start, now + kLongestRest) : now + kLongestRest;
+        now < window.start ? std::min(window.start, now + longest_rest) : now + longest_rest;
     for (Kind& source : sources) {
       if (now >= window.start) busy |= source.step();
       until = std::min(until, source.next_due(now));
     }
-    if (!busy) idler.rest(until);
+    if (busy) continue;
+    idler.rest(until);
+    if constexpr (kStreams) {
+      const Instant woken = times_pauses ? os::Clock::now() : Instant::min();
+      if (woken < until + kOrdinaryLateness) continue;
+      for (Kind& source : sources) source.overslept(woken, woken - std::max(until, now));
+    }
   }
   std::vector<decltype(sources.front().finish())> results;
   results.reserve(sources.size());

@@ -92,8 +92,8 @@ rdma_conn_param parameters_of(const Endpoint::Verbs& end) {
       std::min<unsigned>(end.spec.reads_in_flight, reads_accepted_by(end.device)));
   return {.responder_resources = reads,
           .initiator_depth = reads,
-          .retry_count = kMostRetries,
-          .rnr_retry_count = kMostRetries};
+          .retry_count = kRetriesAfterTimeout,
+          .rnr_retry_count = kRetriesUntilReady};
 }
 
 }  // namespace

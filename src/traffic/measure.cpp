@@ -204,6 +204,7 @@ Throughput transmit(Endpoint& endpoint, const Extent& extent, const Watch& watch
 
 void absorb(Endpoint& endpoint, std::uint32_t size, const std::function<bool()>& over) {
   Endpoint::Verbs& end = endpoint.verbs();
+  if (!end.inbox) return;
   Lookout lookout(end, over);
   for (bool was_over = false;; was_over = lookout.is_over()) {
     if (end.inbox->take(size) != 0) {

@@ -76,8 +76,10 @@ class Pages {
 // Every UD queue pair of ours accepts this key.
 inline constexpr std::uint32_t kQueueKey = 0x1b3a4de0;
 
-// As a count of retries after "receiver not ready", it means for ever.
-inline constexpr std::uint8_t kMostRetries = 7;
+// Soft-RoCE takes 7 to mean for ever, and would then never report a dead path.
+inline constexpr std::uint8_t kRetriesAfterTimeout = 6;
+// After "receiver not ready", 7 means for ever on every adapter.
+inline constexpr std::uint8_t kRetriesUntilReady = 7;
 
 class Inbox;
 

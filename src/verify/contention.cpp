@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "ibwarden/fabric/select.hpp"
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -40,22 +41,24 @@ double offered_to(const Fabric& fabric, const std::map<PortRef, std::set<PortRef
   return offered;
 }
 
-// rdma-ndd describes an adapter as "HOST DEVICE". Firmware's own descriptions are longer, and name
-// no host. What is returned is safe to paste into a shell.
+// rdma-ndd describes an adapter as "HOST DEVICE". What is returned is safe to paste into a shell.
 std::optional<Host> host_of(const Fabric& fabric, PortRef port) {
   const Node& node = fabric.node(port.node);
   if (node.type != NodeType::adapter || node.is_aggregation_node() || !fabric.port(port).peer) {
     return std::nullopt;
   }
+  Host host = {host_name(node)};
   const auto words = text::split(text::trim(node.description), ' ');
-  if (words.empty() || words.size() > 2) return std::nullopt;
+  if (words.size() == 2 && !words[1].starts_with("HCA-")) {
+    host = {host.name, std::string(words[1]), number(port.port)};
+  }
   try {
-    for (const std::string_view word : words) os::check_host_name(std::string(word));
+    os::check_host_name(host.name + host.device);
+    return !host.name.empty() && parse_host(to_string(host)) == host ? std::optional(host)
+                                                                     : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }
-  if (words.size() == 1 || words[1].starts_with("HCA-")) return Host{std::string(words[0])};
-  return Host{std::string(words[0]), std::string(words[1]), number(port.port)};
 }
 
 std::vector<PortRef> named_hosts(const Fabric& fabric) {

@@ -75,7 +75,9 @@ PlannedFlow probe_of(const Promise& promise, std::size_t index, double rate, std
   spec.depth = kProbeDepth;
   spec.chain = 1;
   const bool judged = promise.high_priority || promise.max_latency || promise.max_latency_p99;
-  const double frequency = std::clamp(rate / 125e3 / static_cast<double>(senders), 20.0, 10e3);
+  // It takes about 400 samples to put any bound on a p99.
+  const double least = promise.max_latency_p99 ? 400 : 20;
+  const double frequency = std::clamp(rate / 125e3 / static_cast<double>(senders), least, 10e3);
   return {index, spec, judged ? frequency : std::max(frequency / 20, 10.0), true};
 }
 

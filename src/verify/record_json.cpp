@@ -95,6 +95,7 @@ Json flow_json(const FlowRecord& flow) {
                       {"bytes", Json::Array(flow.result.bytes.begin(), flow.result.bytes.end())},
                       {"bytes_read", flow.result.bytes_read},
                       {"ran_dry_ns", flow.result.ran_dry.count()},
+                      {"paused_ns", flow.result.paused.count()},
                       {"failure", flow.result.failure}};
 }
 
@@ -105,6 +106,7 @@ FlowRecord flow_from(const Json& json, std::size_t classes, unsigned intervals) 
       amount_at(json, "messages_per_second"),
       {items_of(json.at("bytes"), [](const Json& bytes) { return bytes.as_unsigned(); }),
        json.at("bytes_read").as_unsigned(), time_at(json, "ran_dry_ns"),
+       json.find("paused_ns") != nullptr ? time_at(json, "paused_ns") : std::chrono::nanoseconds{},
        json.at("failure").as_string()}};
   if (flow.result.bytes.size() != intervals || flow.spec.mtu == 0) {
     throw Error("a flow lacks its MTU or some of its intervals", "");

@@ -20,12 +20,25 @@ constexpr double kLongestDrySpell = 0.02;
 
 using Flaw = std::optional<std::string>;
 
+// An emulated port stops when its machine does, so it can be full and yet send less than its rate.
+double part_paused(const Record& record, const Phase& phase) {
+  constexpr double kMostExcused = 0.5;
+  double least = kMostExcused;
+  for (std::size_t i = 0; i < phase.senders.size(); ++i) {
+    const std::vector<FlowRecord>& flows = phase.senders[i].flows;
+    if (!record.senders[i].port.software || flows.empty()) return 0;
+    least = std::min(least, flows.front().result.paused / phase.measured());
+  }
+  return least;
+}
+
 Flaw unsaturated(const Record& record, const Readings& phase) {
   const Bottleneck& link = record.bottleneck;
   if (link.kind == Bottleneck::Kind::none) {
     return "the senders together cannot offer any port more than it can send";
   }
-  if (phase.utilisation() >= kLeastUtilisation && phase.utilisation() <= kMostUtilisation)
+  const double running = 1 - part_paused(record, phase.phase());
+  if (phase.utilisation() >= kLeastUtilisation * running && phase.utilisation() <= kMostUtilisation)
     return {};
   const std::string rate =
       fmt::format("the {} that {}", format_bit_rate(link.bits_per_second),
@@ -57,6 +70,8 @@ Flaw short_of_cpu(const Record& record, const Readings& readings) {
 }
 
 Flaw shared_with_others(const Record& record, const Readings& phase) {
+  // A sender that is short of CPU counts its own traffic late, which would look like another's.
+  if (short_of_cpu(record, phase)) return {};
   const auto other = phase.other_traffic();
   if (!other || other->bits_per_second <= kMostOtherTraffic * record.bottleneck.bits_per_second) {
     return {};
@@ -92,6 +107,14 @@ Phases sound_phases(const Record& record, const Phases& contended, Report& repor
                           [](const Readings* phase) { return !phase->other_traffic(); })) {
     report.not_checked.push_back({"other traffic of under a tenth of the link",
                                   "the adapters' counters could not be read, or did not move"});
+  }
+  const auto excused = [](const Readings* phase) {
+    return phase->utilisation() < kLeastUtilisation;
+  };
+  if (std::ranges::any_of(sound, excused)) {
+    report.not_checked.push_back(
+        {"the link's whole rate",
+         "the Soft-RoCE machine kept pausing, and the link was full only while it ran"});
   }
   return sound;
 }

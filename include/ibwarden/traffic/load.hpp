@@ -39,6 +39,8 @@ struct StreamResult {
   std::uint64_t bytes_read = 0;      // from the peer, in all of them
   // At most how long it had nothing outstanding, because this thread came too late to post more.
   std::chrono::nanoseconds ran_dry{};
+  // On Soft-RoCE, how long the machine stood still, as a virtual one does on a busy host.
+  std::chrono::nanoseconds paused{};
   std::string failure;  // why its queue pairs stopped, if they did
 
   bool operator==(const StreamResult&) const = default;

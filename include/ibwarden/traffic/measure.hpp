@@ -30,6 +30,7 @@ struct Throughput {
 Throughput transmit(Endpoint& endpoint, const Extent& extent, const Watch& watch);
 
 // Takes the peer's messages of this size until `over`, which is asked as a Watch is, says so.
+// It returns at once if the flow's messages need no receiver.
 void absorb(Endpoint& endpoint, std::uint32_t size, const std::function<bool()>& over);
 
 // How many messages have consumed a receive, since the endpoint was made.

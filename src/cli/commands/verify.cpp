@@ -1,8 +1,11 @@
 #include "commands.hpp"
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/formats/files.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/text/json_writer.hpp"
 #include "ibwarden/text/units.hpp"
+#include "ibwarden/verify/contention.hpp"
 #include "ibwarden/verify/experiment.hpp"
 #include "ibwarden/verify/judge.hpp"
 #include "launching.hpp"
@@ -95,7 +98,18 @@ int reexamine(const Arguments& arguments) {
 
 int run_verify(const Arguments& arguments) {
   if (arguments.has("--reexamine")) return reexamine(arguments);
-  const verify::Experiment experiment = experiment_from(arguments);
+  std::optional<Snapshot> snapshot;
+  if (const auto from = arguments.text("--from")) snapshot = formats::read_snapshot(*from);
+  if (const auto port = arguments.text("--contend")) {
+    if (!snapshot || arguments.has("--sender") || arguments.has("--yes")) {
+      throw Error("--contend only suggests hosts, from a snapshot",
+                  "give it --from, and neither hosts nor --yes");
+    }
+    return print_report(arguments,
+                        verify::suggest_hosts(*snapshot, select_port(snapshot->fabric, *port)));
+  }
+  verify::Experiment experiment = experiment_from(arguments);
+  if (snapshot) experiment.snapshot = &*snapshot;
   const Report plan = verify::plan_of(experiment);
   if (!arguments.has("--yes")) return print_report(arguments, plan);
   const auto path = arguments.text("--output");
@@ -131,6 +145,8 @@ Options verify_options() {
       {"--wait", "HOW", "How agents wait for completions", "auto", {"auto", "poll", "events"}},
       {"--timeout", "TIME", "How long an agent may be silent; it gets thrice that to start", "10s"},
       {"--sl-sweep", "", "Only show which of the 16 SLs carry traffic; POLICY is optional"},
+      {"--from", "SNAPSHOT", "Name the links and the contended port by this snapshot's routes"},
+      {"--contend", "SWITCH/PORT", "Only suggest hosts that contend this port; needs --from"},
       {"-o,--output", "FILE", "Save the record: the policy, versions and raw intervals"},
       {"--reexamine", "FILE", "Judge a saved record or JSON report again, and send nothing"}};
 }
@@ -155,6 +171,7 @@ Command verify_command() {
       .examples =
           {"ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --yes",
            "ibwarden verify --sl-sweep --sender node1:mlx5_0 --receiver node2:mlx5_0 --yes",
+           "ibwarden verify --from fabric.json --contend leaf001/5",
            "ibwarden verify --reexamine run.json --tolerance 2"},
       .options = combined({verify_options(), launcher_options(), report_options()}),
       .run = run_verify};
