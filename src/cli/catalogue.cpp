@@ -5,6 +5,7 @@
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
+#include "ibwarden/perf/rules.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -20,6 +21,7 @@ std::vector<Rule> all_rules() {
   add(rules::kDriftRules);
   add(rules::kRolloutRules);
   add(rules::kVerifyRules);
+  add(rules::kPerfRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;
 }

@@ -19,5 +19,9 @@ Command qos_lint_command();
 Command qos_predict_command();
 Command verify_command();
 Command agent_command();
+Command perf_command();
+Command perf_test_command(std::size_t test);  // one of perftest's six
+Command perf_all_command();
+Command perf_ping_command();
 
 }  // namespace ibwarden::cli

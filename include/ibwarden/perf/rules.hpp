@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::rules {
+
+inline constexpr Rule perf_low_bandwidth = {
+    "perf.low-bandwidth", Severity::warning,
+    "Large messages reached less than 90% of what the slower adapter's link can carry. The usual "
+    "causes are a PCIe slot with too few lanes, a degraded link on the path, other traffic, and "
+    "memory on another NUMA node than the adapter's.",
+    "compare LnkSta with LnkCap in 'lspci -vv' at both ends, and run 'ibwarden audit'"};
+
+inline constexpr Rule perf_slow_reads = {
+    "perf.slow-reads", Severity::warning,
+    "Reads reached only about half the bandwidth of writes. They wait for flow control, or too few "
+    "of them may be outstanding to cover the round trip.",
+    "look for congestion and missing credits or PFC on the path from the server, and try more QPs"};
+
+inline constexpr Rule perf_high_latency = {
+    "perf.high-latency", Severity::warning,
+    "A small message took longer than is usual across one or two switches: 1.2 to 1.5 us for a "
+    "send, and 1.5 to 1.8 us for a read. CPU power saving, a far NUMA node, a long route and other "
+    "traffic all add to it.",
+    "set the CPU governor to performance, and measure again on idle hosts under one switch"};
+
+inline constexpr Rule perf_regression = {
+    "perf.regression", Severity::warning,
+    "A result is worse than the baseline's, under the same conditions, by more than the tolerance.",
+    "run it again; if it holds, look at what has changed in firmware, cabling and load"};
+
+inline constexpr Rule perf_failed = {
+    "perf.failed", Severity::error,
+    "Messages did not get through between two hosts, or did not arrive as they were sent.",
+    "check that both ports are active, in one subnet and partition, and on RoCE the GID index"};
+
+inline constexpr std::array kPerfRules = {perf_low_bandwidth, perf_slow_reads, perf_high_latency,
+                                          perf_regression, perf_failed};
+
+}  // namespace ibwarden::rules

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <utility>
+
+#include "commands.hpp"
+#include "ibwarden/perf/columns.hpp"
+#include "ibwarden/report/render.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "perf_options.hpp"
+#include "reporting.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+// Prints each result as it comes, or all of them as JSON at the end.
+class PerfPrinter {
+ public:
+  explicit PerfPrinter(const Arguments& arguments)
+      : json_(arguments.text("--format") == "json"),
+        gigabits_(arguments.has("--report_gbits")),
+        only_(arguments.text("--output")) {}
+
+  void print(const perf::Session& session, const perf::Trial& trial, const perf::Result& result) {
+    if (result.lost != 0) {
+      log(text::counted(result.lost, "message") + " never arrived; the bandwidth is the sender's");
+    }
+    if (json_) return;
+    os::write_stdout([&](os::Output& out) {
+      if (only_) return out.print("{:f}\n", figure_of(result));
+      if (std::exchange(heading_of_, trial.test) != trial.test) {
+        out.write(perf::heading(session, trial, result, gigabits_));
+      }
+      out.write(perf::row(trial, result, gigabits_));
+    });
+  }
+
+  int finish(const perf::Session& session) const {
+    os::write_stdout([&](os::Output& out) {
+      if (json_) report::write_json(out, perf::report_on(session));
+      if (heading_of_) out.write(perf::closing_rule());
+    });
+    return 0;
+  }
+
+ private:
+  double figure_of(const perf::Result& result) const {
+    if (only_ == "latency") return result.latency.average;
+    if (only_ == "message_rate") return result.messages_per_second / 1e6;
+    return perf::bandwidth_in(result.bytes_per_second(), gigabits_);
+  }
+
+  bool json_;
+  bool gigabits_;
+  std::optional<std::string> only_;
+  std::optional<perf::Test> heading_of_;
+};
+
+double pace_from(const Arguments& arguments, std::uint32_t size) {
+  if (!arguments.has("--rate_limit")) return 0;
+  const auto units = arguments.text("--rate_units");
+  const double each = units == "p" ? 1 : (units == "M" ? 1 << 20 : 1e9 / 8) / size;
+  const double pace = text::parse_decimal(*arguments.text("--rate_limit")).value_or(0) * each;
+  if (pace >= 1e-3 && pace <= 1e12) return pace;
+  throw arguments.invalid("--rate_limit", "a number above 0, in the units of --rate_units");
+}
+
+perf::Trial trial_from(const Arguments& arguments, perf::Test test) {
+  constexpr std::uint32_t kLargestOfAll = 1 << 23;
+  perf::Trial trial = perf::usual_trial(test);
+  if (arguments.has("--run_infinitely")) trial.extent.duration = std::chrono::seconds(5);
+  apply_message_options(arguments, trial);
+  apply_tuning_options(arguments, trial);
+  if (arguments.has("--all")) trial.flow.size = kLargestOfAll;
+  if (const auto only = arguments.text("--output"); only && (only == "latency") != test.latency) {
+    throw Error(fmt::format("{} does not measure {}", to_string(test), *only), "change --output");
+  }
+  if (pace_from(arguments, trial.flow.size) != 0 && test.latency) {
+    throw Error("only bandwidth tests are paced", "leave out --rate_limit");
+  }
+  if (arguments.has("--run_infinitely") && arguments.text("--format") == "json") {
+    throw Error("JSON is printed at the end, and --run_infinitely has none", "leave one out");
+  }
+  return trial;
+}
+
+int run_perf_test(const Arguments& arguments, perf::Test test) {
+  perf::Trial trial = trial_from(arguments, test);
+  PerfPrinter printer(arguments);
+  if (!arguments.has("SERVER")) {
+    return printer.finish(serve_perf(arguments, std::bind_front(&PerfPrinter::print, &printer)));
+  }
+  perf::Client client(meeting_from(arguments));
+  perf::Session session = client.session();
+  if (trial.flow.transport == traffic::Transport::ud &&
+      (arguments.has("--all") || !arguments.has("--size"))) {
+    const std::uint32_t mtu = std::min(session.client.port.mtu, session.server.port.mtu);
+    trial.flow.size = std::min(trial.flow.size, trial.flow.mtu != 0 ? trial.flow.mtu : mtu);
+  }
+  do {
+    session.results.clear();
+    for (std::uint64_t size = arguments.has("--all") ? 2 : trial.flow.size; size <= trial.flow.size;
+         size *= 2) {
+      trial.extent.size = size;
+      trial.extent.messages_per_second = pace_from(arguments, trial.extent.size);
+      printer.print(session, trial, session.results.emplace_back(client.run(trial)));
+    }
+  } while (arguments.has("--run_infinitely"));
+  return printer.finish(session);
+}
+
+template <std::size_t kIndex>
+Command test_command(std::string_view name, std::string_view summary, std::string_view example) {
+  const Options own = {
+      {"-a,--all", "", "Run every size from 2 bytes to 8 MiB, whatever -s says"},
+      {"--rate_limit", "RATE", "Pace the messages, whenever earlier ones complete"},
+      {"--rate_units", "UNIT", "Gb/s, MiB/s or messages a second", "g", {"g", "M", "p"}},
+      {"--run_infinitely", "", "Repeat until stopped, with a line for each duration"},
+      {"--report_gbits", "", "Give bandwidth in Gb/sec, and not in MB/sec of 2^20 bytes"},
+      {"--output", "FIGURE", "Print only this", "", {"bandwidth", "message_rate", "latency"}},
+      {"-N,--noPeak", "", "Has no effect: finding the peak costs nothing"},
+      {"--format", "FORMAT", "perftest's table, or JSON", "text", {"text", "json"}}};
+  return {
+      .name = name,
+      .summary = summary,
+      .description =
+          "Takes perftest's usual flags and defaults, and prints its columns. Start it on one "
+          "host without SERVER, and then on the other. The server uses its own device options, "
+          "and runs the test as the client describes it. Both ends must be ibwarden.",
+      .examples = {example},
+      .options = combined({meeting_options(), message_options(), tuning_options(), own}),
+      .run = [](const Arguments& arguments) {
+        return unanswered_on_fault([&] { return run_perf_test(arguments, perf::kTests[kIndex]); });
+      }};
+}
+
+}  // namespace
+
+Command perf_command() {
+  return {.name = "perf", .summary = "Measure bandwidth and latency between two hosts"};
+}
+
+Command perf_test_command(std::size_t test) {
+  switch (test) {
+    case 0:
+      return test_command<0>("perf send-bw", "Measure the bandwidth of sends",
+                             "ibwarden perf send-bw -c UD -s 2048 node1");
+    case 1:
+      return test_command<1>("perf write-bw", "Measure the bandwidth of RDMA writes",
+                             "ibwarden perf write-bw -d mlx5_0 -q 4 -D 10 --report_gbits node1");
+    case 2:
+      return test_command<2>("perf read-bw", "Measure the bandwidth of RDMA reads",
+                             "ibwarden perf read-bw -a -n 1000 node1");
+    case 3:
+      return test_command<3>("perf send-lat", "Measure a send's latency: half a round trip",
+                             "ibwarden perf send-lat -S 3 node1");
+    case 4:
+      return test_command<4>("perf write-lat", "Measure a write's latency: half a round trip",
+                             "ibwarden perf write-lat -n 100000 --format json node1");
+    default:
+      return test_command<5>("perf read-lat", "Measure a read's latency: a whole round trip",
+                             "ibwarden perf read-lat -x 3 --tclass 104 node1");
+  }
+}
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,152 @@
+#include <algorithm>
+
+#include "ibwarden/os/launcher.hpp"
+#include "ibwarden/traffic/codec.hpp"
+#include "link.hpp"
+#include "socket.hpp"
+
+namespace ibwarden::perf {
+namespace {
+
+using text::Json;
+using traffic::Operation;
+using Seconds = std::chrono::duration<double>;
+
+Latency latency_of(const traffic::Histogram& round_trips, Operation operation) {
+  const auto shown = [&](traffic::Histogram::Exact time) {
+    return time.count() / (operation == Operation::read ? 1000 : 2000);
+  };
+  return {shown(round_trips.min()),          shown(round_trips.max()),
+          shown(round_trips.quantile(0.5)),  shown(round_trips.mean()),
+          shown(round_trips.deviation()),    shown(round_trips.quantile(0.99)),
+          shown(round_trips.quantile(0.999))};
+}
+
+// A fault of this machine should show before anything is asked of the server.
+os::Descriptor connect_if_able(const Meeting& meeting) {
+  if (!meeting.device.for_connection_manager) const traffic::Device trial(meeting.device);
+  return connect_to(meeting.server, meeting.port);
+}
+
+}  // namespace
+
+Trial usual_trial(Test test) {
+  Trial trial = {test, {.operation = test.operation}};
+  trial.extent.messages = test == Test{Operation::write, false} ? 5000 : 1000;
+  if (test.latency) {
+    trial.flow.size = 2;
+    trial.flow.depth = traffic::kEchoDepth;
+    trial.flow.chain = 1;
+    trial.flow.inline_size = test.operation == Operation::read ? 0 : 220;
+  }
+  trial.extent.size = trial.flow.size;
+  return trial;
+}
+
+class Client::State {
+ public:
+  explicit State(const Meeting& meeting)
+      : link_(connect_if_able(meeting), "server", meeting),
+        rdma_cm_(meeting.device.for_connection_manager),
+        session_{os::timestamp(), meeting.version} {
+    link_.reporting_errors([&] {
+      link_.greet(rdma_cm_);
+      device_ = link_.open_device(rdma_cm_);
+      session_.client = {os::own_host_name(), device_->info()};
+      link_.send(Json::Object{{"side", to_json(session_.client)}});
+      session_.server = side_from(link_.receive().at("side"));
+    });
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { link_.send(Json::Object{{"do", "quit"}}); }
+
+  const Session& session() const { return session_; }
+
+  Result run(const Trial& trial) {
+    return link_.reporting_errors([&] {
+      if (!endpoint_ || trial.flow != flow_) connect(trial.flow);
+      const Result result = measure(trial);
+      link_.send(Json::Object{{"do", "show"}, {"result", to_json(result)}});
+      return result;
+    });
+  }
+
+ private:
+  void connect(const traffic::FlowSpec& flow) {
+    endpoint_.reset();
+    endpoint_.emplace(*device_, flow);
+    flow_ = flow;
+    link_.send(Json::Object{
+        {"do", "connect"}, {"flow", to_json(flow)}, {"address", to_json(endpoint_->address())}});
+    const Json answer = link_.receive();
+    const traffic::Address peer = traffic::address_from(answer.at("address"));
+    if (!rdma_cm_) return endpoint_->connect(peer);
+    endpoint_->dial(peer, link_.own_ip(), link_.peer_ip(),
+                    traffic::number_at<std::uint16_t>(answer, "rdma_cm_port"), link_.watch());
+  }
+
+  Result measure(const Trial& trial) {
+    const traffic::Extent& extent = trial.extent;
+    const std::uint64_t received_before = traffic::messages_received(*endpoint_);
+    traffic::reset_echo(*endpoint_, extent.size);
+    link_.send(Json::Object{{"do", "run"},
+                            {"test", to_string(trial.test)},
+                            {"bytes", extent.size},
+                            {"messages", extent.messages},
+                            {"duration_ns", extent.duration.count()},
+                            {"pace", extent.messages_per_second},
+                            {"both_ways", trial.both_ways}});
+    link_.receive();
+    Result result = {{trial.test, extent.size, to_string(flow_.transport), flow_.queue_pairs,
+                      trial.both_ways, extent.messages_per_second > 0, flow_.checked, flow_.events},
+                     endpoint_->spec().mtu};
+    if (trial.test.latency) {
+      const traffic::Histogram trips = traffic::time_round_trips(*endpoint_, extent, link_.watch());
+      result.iterations = trips.count();
+      result.messages_per_second = 1 / std::max(Seconds(trips.mean()).count(), 1e-9);
+      result.latency = latency_of(trips, trial.test.operation);
+      stop(trial);
+      return result;
+    }
+    const traffic::Throughput own = traffic::transmit(*endpoint_, extent, link_.watch());
+    const Json theirs = stop(trial);
+    const std::uint64_t sent = own.messages + theirs.at("sent").as_unsigned();
+    const std::chrono::nanoseconds elapsed(traffic::number_at<std::int64_t>(theirs, "elapsed_ns"));
+    result.iterations = own.messages;
+    result.messages_per_second =
+        static_cast<double>(sent) / Seconds(std::max(own.elapsed, elapsed)).count();
+    result.peak_messages_per_second =
+        own.peak_messages_per_second + traffic::amount_at(theirs, "peak");
+    if (flow_.operation == Operation::send && flow_.transport != traffic::Transport::rc) {
+      const std::uint64_t received = theirs.at("received").as_unsigned() +
+                                     traffic::messages_received(*endpoint_) - received_before;
+      result.lost = sent - std::min(sent, received);
+    }
+    return result;
+  }
+
+  // The server may still be sending.
+  Json stop(const Trial& trial) {
+    link_.send(Json::Object{{"do", "stop"}});
+    if (trial.both_ways) {
+      traffic::absorb(*endpoint_, trial.extent.size, [&] { return link_.has_message(); });
+    }
+    return link_.receive();
+  }
+
+  Link link_;
+  bool rdma_cm_;
+  Session session_;
+  std::unique_ptr<traffic::Device> device_;
+  std::optional<traffic::Endpoint> endpoint_;
+  traffic::FlowSpec flow_;
+};
+
+Client::Client(const Meeting& meeting) : state_(std::make_unique<State>(meeting)) {}
+Client::~Client() = default;
+
+const Session& Client::session() const { return state_->session(); }
+Result Client::run(const Trial& trial) { return state_->run(trial); }
+
+}  // namespace ibwarden::perf
