@@ -1,0 +1,114 @@
+"""verify and perf on Soft-RoCE. Everything shares one boot of the guest."""
+import pytest
+
+from rig import guest
+from rig.product import ROOT
+
+VERIFY = (f"ibwarden verify {ROOT}/examples/soft-roce.yaml --sender localhost:rxe0 "
+          "--receiver localhost:rxe1 --launcher local --yes --format json")
+# Half of the usual rate halves the emulator's work.
+SHAPED = "--gid-index 1 --link-rate 10Mbit"
+
+PRELUDE = """
+pair() { # TEST SERVER FLAGS...
+  ibwarden perf $1 -d rxe1 >/dev/null 2>&1 &
+  ibwarden perf $1 -d rxe0 -u 20 --format json "${@:2}"; status=$?
+  wait; return $status
+}
+"""
+
+PERF = {
+    "send-bw": "send-bw 127.0.0.1 -s 3000 -n 150",
+    "write-bw in odd batches": "write-bw 127.0.0.1 -s 1000 -n 101 -q 3 -l 4 -Q 10",
+    "checked reads": "read-bw 127.0.0.1 -s 3000 -n 40 -q 2 --check",
+    "checked writes both ways": "write-bw 127.0.0.1 -s 3000 -n 40 -b --check",
+    "checked sends to an SRQ": "send-bw 127.0.0.1 -s 3000 -n 40 -q 3 --use-srq --check -e",
+    "inline sends over UC": "send-bw 127.0.0.1 -s 100 -n 10 -c UC -I 128 --check",
+    "UD latency": "send-lat 127.0.0.1 -s 500 -n 30 -c UD --check",
+    "write-lat": "write-lat 127.0.0.1 -n 300",
+    "read-lat with events": "read-lat 127.0.0.1 -n 30 -e",
+    "RDMA-CM": "send-bw 10.9.0.2 -R -s 3000 -n 20 -q 2 --check",
+}
+
+SCRIPTS = {
+    **{name: f"pair {flags}" for name, flags in PERF.items()},
+    "ping": "pair ping 10.9.0.2 -R",
+    "all": "pair all 127.0.0.1 -s 1024 -n 20 --save-to $TMPDIR/saved",
+    "paced": "pair write-bw 127.0.0.1 -s 1024 -n 100 -e --rate_limit 200 --rate_units p",
+    "marked": ("shape-port ets:26=1,0=1; pair write-bw 127.0.0.1 -s 1024 -n 100 --tclass 104 >&2; "
+               "tc -s -j qdisc show dev veth0 parent 2:1; shape-port none"),
+    "no such GID": f"{VERIFY} --gid-index 7",
+    "unroutable GID": f"{VERIFY} --gid-index 0",
+    "little locked memory": f"ulimit -l 16; setpriv --bounding-set -ipc_lock {VERIFY}",
+    "unshaped": f"{VERIFY} --link-rate 1Gbit --window 300ms",
+    "weighted": f"shape-port {guest.WEIGHTED} 10mbit; {VERIFY} {SHAPED}",
+    "fifo": f"shape-port fifo 10mbit; {VERIFY} {SHAPED}",
+    "QP error": "shape-port none; "
+                "ip neighbour replace 10.9.0.2 dev veth0 lladdr 02:00:00:00:00:99; "
+                "pair write-bw 127.0.0.1 -n 5 -s 64 -u 14",
+}
+
+
+@pytest.fixture(scope="module")
+def ran():
+    return guest.run_each(SCRIPTS, prelude=PRELUDE)
+
+
+@pytest.mark.parametrize("name", PERF)
+def test_perf_moves_every_message(ran, name):
+    assert ran[name].status == 0, ran[name].err
+    flags = PERF[name].split()
+    queue_pairs = int(flags[flags.index("-q") + 1]) if "-q" in flags else 1
+    [result] = ran[name].json["results"]
+    assert result["iterations"] == int(flags[flags.index("-n") + 1]) * queue_pairs
+    assert result["lost"] == 0 and result["messages_per_second"] > 0
+
+
+def test_ping_checks_each_operation_through_rdma_cm(ran):
+    report = ran["ping"].json
+    assert report["verdict"] == "pass"
+    assert [(one["test"], one["checked"]) for one in report["results"]] == [
+        ("send-lat", True), ("write-lat", True), ("read-lat", True)]
+
+
+def test_all_runs_six_tests_and_does_not_hold_soft_roce_to_hardware_rules(ran):
+    report = ran["all"].json
+    assert ran["all"].status == 0 and len(report["results"]) == 6
+    assert "/saved/perf-20" in report["summary"]["saved_as"]
+    assert report["not_checked"][0]["what"] == "the rules of thumb"
+
+
+def test_a_paced_flow_never_runs_ahead(ran):
+    assert 0 < ran["paced"].json["results"][0]["messages_per_second"] < 203
+
+
+def test_the_traffic_class_reaches_the_wire(ran):
+    assert ran["marked"].json[0]["packets"] == 100
+
+
+@pytest.mark.parametrize("name, status, words", [
+    ("no such GID", 2, "has no GID at index 7; use the GID index 0 (fe80::"),
+    ("unroutable GID", 2, "GID index"),
+    ("little locked memory", 2, "locked memory is limited to 16 KiB"),
+    ("QP error", 3, "transport retry counter exceeded")])
+def test_a_fault_is_named(ran, name, status, words):
+    assert ran[name].status == status and words in ran[name].err, ran[name].err
+
+
+def test_a_weighted_port_passes(ran):
+    report = ran["weighted"].json
+    assert (report["verdict"], ran["weighted"].status) == ("pass", 0), report["findings"]
+    assert [one["measured_share"] for one in report["classes"][1:]] == pytest.approx(
+        [0.6, 0.3, 0.1], abs=0.02)
+    assert "only its own adapter" in ran["weighted"].findings("verify.scope")[0]["message"]
+
+
+def test_a_fifo_port_fails(ran):
+    assert (ran["fifo"].json["verdict"], ran["fifo"].status) == ("fail", 1)
+    assert "one queue" in ran["fifo"].findings("verify.share")[0]["message"]
+    assert "control" in ran["fifo"].findings("verify.latency")[0]["message"]
+
+
+def test_a_rate_that_cannot_be_reached_is_inconclusive(ran):
+    assert (ran["unshaped"].json["verdict"], ran["unshaped"].status) == ("inconclusive", 3)
+    assert ran["unshaped"].findings("verify.not-saturated")

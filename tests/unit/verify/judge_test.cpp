@@ -1,0 +1,160 @@
+#include "ibwarden/verify/judge.hpp"
+
+#include <gmock/gmock.h>
+
+#include "model.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+using namespace std::chrono_literals;
+
+const PortModel kWeighted = {{0, 6, 3, 1}};
+constexpr std::size_t kGpuAlone = 2;
+constexpr std::size_t kTogether = 5;
+
+// The verdict, and each finding that led to it.
+std::string outcome_of(const Record& record) {
+  const Report report = judge(record);
+  std::string outcome = to_string(report.verdict.value());
+  for (const Finding& finding : report.findings) {
+    if (finding.severity != Severity::info)
+      outcome += " | " + finding.rule + ": " + finding.message;
+  }
+  return outcome;
+}
+
+MATCHER_P2(Is, verdict, words, "") {
+  return arg.starts_with(verdict) && arg.find(words) != std::string::npos;
+}
+
+FlowRecord& flow_of(Record& record, std::size_t phase, std::size_t flow) {
+  return record.phases[phase].senders[0].flows[flow];
+}
+
+TEST(Judge, ThePolicysWeightsPass) { EXPECT_EQ(outcome_of(kWeighted.run()), "pass"); }
+
+TEST(Judge, TheToleranceIsInPoints) {
+  EXPECT_EQ(outcome_of(PortModel{{0, 55.5, 34.5, 10}}.run()), "pass");
+  EXPECT_THAT(outcome_of(PortModel{{0, 54, 33, 13}}.run()),
+              Is("fail", "gpu got 54.0% instead of 60.0%"));
+}
+
+TEST(Judge, OnlyTheAggressorsUnmaskAFifoWhenSharesAreEqual) {
+  const Record record =
+      PortModel{}.run("classes: [{name: a, sl: 0, share: 50%}, {name: b, sl: 1, share: 50%}]");
+  EXPECT_THAT(outcome_of(record),
+              Is("fail", "as aggressor'; likely cause: a and b wait in one queue"));
+}
+
+TEST(Judge, SwappedWeightsAreNamed) {
+  EXPECT_THAT(outcome_of(PortModel{{0, 3, 6, 1}}.run()), Is("fail", "gpu and storage are swapped"));
+}
+
+TEST(Judge, HighPriorityInABulkQueueFailsWithOrWithoutABound) {
+  const PortModel port = {{0, 6, 3, 1}, PortModel::kQueueing};
+  EXPECT_THAT(outcome_of(port.run()), Is("fail", "over its bound of 10 us"));
+  constexpr std::string_view kUnbounded =
+      "classes: [{name: a, sl: 1, priority: high}, {name: b, sl: 0, share: 100%}]";
+  EXPECT_THAT(outcome_of(port.run(kUnbounded)), Is("fail", "it waits in one queue with b"));
+  EXPECT_EQ(outcome_of(kWeighted.run(kUnbounded)), "pass");
+}
+
+TEST(Judge, AnUnsaturatedLinkNeitherPassesNorFails) {
+  EXPECT_THAT(outcome_of(PortModel{{0, 6, 3, 1}, 3us, 0.8}.run()),
+              Is("inconclusive", "was not saturated"));
+  EXPECT_THAT(outcome_of(PortModel{{}, 1ms, 0.8}.run()), Is("inconclusive", "was not saturated"));
+  EXPECT_THAT(outcome_of(PortModel{{0, 6, 3, 1}, 3us, 2}.run()),
+              Is("inconclusive", "is not what limits it"));
+}
+
+TEST(Judge, OnlyAnEmulatedLinkStopsWithItsMachine) {
+  Record record = PortModel{{0, 6, 3, 1}, 3us, 0.75}.run();
+  for (Phase& phase : record.phases) phase.senders[0].flows[0].result.paused = 400ms;
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "was not saturated"));
+  record.senders[0].port.software = true;
+  EXPECT_EQ(outcome_of(record), "pass");
+}
+
+TEST(Judge, ASenderThatRanDryOrLateProvesNothing) {
+  Record dry = kWeighted.run();
+  Record late = dry;
+  flow_of(dry, kTogether, 1).result.ran_dry = 100ms;
+  late.phases[kTogether].senders[0].out_of_step = 1s;
+  EXPECT_THAT(outcome_of(dry), Is("inconclusive", "short of CPU: gpu had nothing posted"));
+  EXPECT_THAT(outcome_of(late), Is("inconclusive", "out of step"));
+}
+
+TEST(Judge, OtherTrafficIsSeenInThePortCounters) {
+  Record record = PortModel{{0, 6, 3, 1}, 3us, 0.92}.run();
+  record.phases[kTogether].receiver.port_bits_per_second = 94e9;
+  EXPECT_EQ(outcome_of(record), "pass");
+  record.phases[kTogether].receiver.port_bits_per_second = 100e9;
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "other traffic took"));
+}
+
+TEST(Judge, TheRightMeanOfWildIntervalsIsNoPass) {
+  Record record = kWeighted.run();
+  std::vector<std::uint64_t>& bytes = flow_of(record, kTogether, 1).result.bytes;
+  for (std::size_t i = 0; i < bytes.size(); i += 2) bytes[i] += std::exchange(bytes[i + 1], 0);
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "give or take"));
+}
+
+TEST(Judge, ProbesThatNeverCameBackAreNoPass) {
+  Record record = kWeighted.run();
+  record.phases[kTogether].senders[0].probes[0].result.unanswered = 600;
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "too few probes came back"));
+}
+
+TEST(Judge, AClassThatCannotFillItsShareAloneIsNotThePortsFault) {
+  Record record = PortModel{{0, 4, 4.5, 1.5}}.run();
+  for (std::uint64_t& bytes : flow_of(record, kGpuAlone, 0).result.bytes) bytes = bytes * 2 / 5;
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "alone, gpu sent only"));
+}
+
+TEST(Judge, ARecordThatLacksAnyPhaseButThePilotIsNoPass) {
+  const Record whole = kWeighted.run();
+  for (std::ptrdiff_t i = 1; i < std::ssize(whole.phases); ++i) {
+    Record record = whole;
+    record.phases.erase(record.phases.begin() + i);
+    EXPECT_THAT(outcome_of(record), Is("inconclusive", "lacks some phases")) << i;
+  }
+}
+
+TEST(Record, SurvivesJson) {
+  const Record record = kWeighted.run();
+  EXPECT_TRUE(record_from(text::parse_json(to_string(to_json(record)), {})) == record);
+}
+
+TEST(Design, ADefaultRunTakesUnderAMinuteWithAnyNumberOfClasses) {
+  for (std::size_t classes = 2; classes <= kServiceLevels; ++classes) {
+    std::chrono::nanoseconds total{};
+    for (const Phase& phase : phases_of(std::vector(classes, Promise{.share = 0.1}), {}))
+      total += length_of(phase);
+    EXPECT_LT(total, 50s) << classes;
+  }
+}
+
+TEST(Design, HighPriorityIsPacedInEveryPhaseWhateverThePolicyAsks) {
+  const Experiment experiment = experiment_with(
+      "classes: [{name: a, sl: 1, priority: high, rate: 1Tbit}, {name: b, sl: 0, share: 100%}]");
+  for (const Phase& phase : phases_of(promises_of(experiment), {})) {
+    for (const PlannedFlow& flow : flows_of(experiment, phase, 100e9)) {
+      if (flow.promise != 0) continue;
+      EXPECT_GT(flow.messages_per_second, 0);
+      EXPECT_LE(flow.messages_per_second * flow.spec.size * 8, 50e9);
+    }
+  }
+}
+
+TEST(Design, AWorkloadShapesItsClass) {
+  const Experiment experiment = experiment_with(
+      "classes: [{name: a, sl: 1, share: 50%, workload: nvme-of}, {name: b, sl: 0, share: 50%}]");
+  const traffic::FlowSpec spec = flows_of(experiment, {PhaseKind::together}, 100e9).at(1).spec;
+  EXPECT_EQ(spec.size, 4096);
+  EXPECT_EQ(spec.depth, 128);
+  EXPECT_GT(spec.read_percent, 0);
+}
+
+}  // namespace
+}  // namespace ibwarden::verify
