@@ -4,6 +4,7 @@
 
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/host/rules.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/perf/rules.hpp"
 #include "ibwarden/qos/rules.hpp"
@@ -17,6 +18,7 @@ std::vector<Rule> all_rules() {
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
   add(rules::kAuditRules);
   add(std::array{rules::scan_incomplete});
+  add(rules::kHostRules);
   add(rules::kQosRules);
   add(rules::kDriftRules);
   add(rules::kRolloutRules);

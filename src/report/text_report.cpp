@@ -53,7 +53,7 @@ std::vector<PlaceLine> lines_of(const Places& places) {
     const auto only_ports = [](const PlaceLine& l) { return !l.ports.empty() && !l.far_end; };
     if (only_ports(line) && !lines.empty() && only_ports(lines.back())) {
       const auto& before = std::get<PortPlace>(*lines.back().first);
-      if (before.guid == place->guid && before.note == place->note) {
+      if (before.guid == place->guid && before.node == place->node && before.note == place->note) {
         lines.back().ports.push_back(line.ports.front());
         continue;
       }

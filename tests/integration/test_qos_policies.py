@@ -185,3 +185,9 @@ def test_the_example_mistake_is_real_and_lint_says_what_its_page_shows(tmp_path)
     assert result.status == 1 and "qos.dropped" in result.out
     assert result.out in (folder / "README.md").read_text()
     assert ibwarden("qos", "lint", folder / "mended.yaml").status == 0
+
+
+def test_the_example_gives_each_service_its_class(tmp_path):
+    conf = emitted(ROOT / "examples/classes-for-programs/policy.yaml", tmp_path)
+    with booted(conf, tmp_path) as fabric:
+        assert [fabric.sl("--service_id", one) for one in (NVME_OF, ISER, NFS, SMB)] == [2, 1, 1, 1]

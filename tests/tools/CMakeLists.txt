@@ -16,3 +16,12 @@ if(IBWARDEN_TESTS AND NOT IBWARDEN_SANITIZE)
   target_compile_options(varied_ports PRIVATE -U_FORTIFY_SOURCE)
   set_target_properties(varied_ports PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endif()
+
+# Preloaded into dcb, which no sanitizer runtime is in either.
+if(IBWARDEN_TESTS)
+  add_library(fake_dcb MODULE fake_dcb.cpp)
+  target_compile_options(fake_dcb PRIVATE -fno-sanitize=all)
+  target_link_options(fake_dcb PRIVATE -fno-sanitize=all)
+  target_link_libraries(fake_dcb PRIVATE mnl)
+  set_target_properties(fake_dcb PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()

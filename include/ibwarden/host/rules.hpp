@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::rules {
+
+inline constexpr Rule host_no_device = {
+    "host.no-device", Severity::error,
+    "The host has no RDMA device. It has no adapter, or the adapter's driver is not loaded.",
+    "load the adapter's driver, such as mlx5_ib; with no adapter, 'rdma link add rxe0 type rxe "
+    "netdev INTERFACE' makes a Soft-RoCE device"};
+
+inline constexpr Rule host_port_down = {
+    "host.port-down", Severity::warning,
+    "A port has no link. Polling means that nothing answers on the cable, and Disabled that the "
+    "port or its interface is turned off. It is an error if the host has no active port.",
+    "check the cable and the switch's port, and bring an Ethernet interface up; leave an unused "
+    "adapter out with --device"};
+
+inline constexpr Rule host_no_manager = {
+    "host.no-manager", Severity::error,
+    "An InfiniBand port has a link, but no subnet manager has made it active, so it carries no "
+    "data.",
+    "start OpenSM or a switch's manager on this subnet; if one runs, read its log"};
+
+inline constexpr Rule host_port_errors = {
+    "host.port-errors", Severity::info,
+    "A port's error counters are not zero. They count from when they were last cleared, so the "
+    "errors may be old. A saturated counter has stopped counting.",
+    "see whether they still rise; if so, reseat or replace the cable"};
+
+inline constexpr Rule host_pcie_degraded = {
+    "host.pcie-degraded", Severity::warning,
+    "An adapter's PCIe link has fewer lanes or a lower speed than the adapter can run. The slot "
+    "is narrower or older, or the card or its riser is badly seated.",
+    "reseat the card, or move it to a slot that matches it, and check the BIOS's link settings"};
+
+inline constexpr Rule host_pcie_narrow = {
+    "host.pcie-narrow", Severity::warning,
+    "Even at its best, an adapter's PCIe link carries less than its port does. An adapter that is"
+    " split over two slots is meant to be so.",
+    "expect no more than the PCIe link's rate, or use an adapter with a wider or faster link"};
+
+inline constexpr Rule host_remote_interrupts = {
+    "host.remote-interrupts", Severity::warning,
+    "Some of an adapter's interrupts are served only by CPUs of another NUMA node, so their "
+    "completions cross the link between sockets.",
+    "write the adapter's local CPUs to /proc/irq/N/smp_affinity_list, and keep irqbalance from "
+    "moving them"};
+
+inline constexpr Rule host_locked_memory = {
+    "host.locked-memory", Severity::warning,
+    "RDMA buffers are locked in memory, and this session may lock less than half of the host's. "
+    "Past the limit, programs fail to register memory or to make queues.",
+    "set memlock to unlimited in /etc/security/limits.conf, and LimitMEMLOCK=infinity for "
+    "services such as slurmd"};
+
+inline constexpr Rule host_missing_module = {
+    "host.missing-module", Severity::warning,
+    "A kernel module is not loaded: ib_uverbs for every verbs program, rdma_ucm for RDMA-CM, "
+    "ib_umad for OpenSM and the diagnostics, or an adapter's own driver.",
+    "load it with modprobe, and list it in /etc/modules-load.d"};
+
+inline constexpr Rule host_permissions = {
+    "host.permissions", Severity::warning,
+    "A file in /dev/infiniband is missing, or is closed to this user or to all but root.",
+    "install rdma-core's udev rules, which make uverbs and rdma_cm 0666; give a container "
+    "/dev/infiniband"};
+
+inline constexpr Rule host_firmware_differs = {
+    "host.firmware-differs", Severity::warning,
+    "Adapters with the same board id run different firmware.", "update them to one version"};
+
+inline constexpr Rule host_firmware_old = {
+    "host.firmware-old", Severity::warning,
+    "An adapter's firmware is older than the policy or --min-firmware allows. The first number of"
+    " NVIDIA's versions names the chip, so only the other two are compared.",
+    "update the firmware"};
+
+inline constexpr Rule host_mtu_low = {
+    "host.mtu-low", Severity::warning,
+    "A port's MTU is below the policy's. On RoCE it follows the interface's MTU, less about 100 "
+    "bytes of headers.",
+    "on RoCE, raise the interface's MTU; on InfiniBand, raise the MTU of the switch's port"};
+
+inline constexpr Rule host_roce_mismatch = {
+    "host.roce-mismatch", Severity::error,
+    "A RoCE setting differs from the policy. None of them survives a reboot or a reload of the "
+    "driver, and a network manager or an LLDP agent may overwrite them.",
+    "run the script from 'ibwarden host emit', and install its unit"};
+
+inline constexpr Rule host_unsupported = {
+    "host.unsupported", Severity::info,
+    "The device or its driver does not support a setting of the policy, so that part of the "
+    "policy is not known to be in force on it. Soft-RoCE has no DCB or ECN, a virtual function "
+    "leaves them to its physical one, and the kernel's own mlx5 driver leaves ECN to the "
+    "firmware.",
+    "use an adapter and driver that support it, or set it with the vendor's tools"};
+
+inline constexpr Rule host_unread = {
+    "host.unread", Severity::warning,
+    "A RoCE setting could not be read, so it is not known to match the policy.",
+    "run as root, with rdma_cm loaded and configfs mounted on /sys/kernel/config"};
+
+inline constexpr Rule host_shared_tos = {
+    "host.shared-tos", Severity::info,
+    "On RoCE nobody assigns a class by service. An RDMA-CM connection gets its port's one default"
+    " ToS unless it asks for another, as NVMe-oF can and iSER, NFS and SMB Direct cannot.",
+    "name the class in roce's rdma_cm_class, or give the service its own ToS or its own port"};
+
+inline constexpr Rule host_differs = {
+    "host.differs", Severity::warning,
+    "A host's devices, firmware, links or settings differ from those of most other hosts.",
+    "make the host match the others, or check each kind of host in a list of its own"};
+
+inline constexpr Rule host_unreachable = {
+    "host.unreachable", Severity::error, "A host gave no report, so nothing is known of it.",
+    "see that the launcher reaches it without a password, and that ibwarden is at the same path "
+    "there or at --agent"};
+
+inline constexpr std::array kHostRules = {
+    host_no_device,      host_port_down,     host_no_manager,        host_port_errors,
+    host_pcie_degraded,  host_pcie_narrow,   host_remote_interrupts, host_locked_memory,
+    host_missing_module, host_permissions,   host_firmware_differs,  host_firmware_old,
+    host_mtu_low,        host_roce_mismatch, host_unsupported,       host_unread,
+    host_shared_tos,     host_differs,       host_unreachable};
+
+}  // namespace ibwarden::rules

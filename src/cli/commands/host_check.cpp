@@ -1,0 +1,107 @@
+#include <set>
+
+#include "commands.hpp"
+#include "ibwarden/host/check.hpp"
+#include "ibwarden/host/cluster.hpp"
+#include "ibwarden/os/input.hpp"
+#include "launching.hpp"
+#include "reporting.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+std::vector<std::string> hosts_to_check(const Arguments& arguments) {
+  std::vector<std::string> hosts;
+  std::set<std::string> seen;
+  const auto add = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (seen.insert(name).second) hosts.push_back(name);
+    }
+  };
+  for (const auto& list : arguments.all("--hosts")) add(host::parse_host_list(list, {"--hosts"}));
+  if (const auto file = arguments.text("--hostfile")) add(host::read_host_file(*file));
+  if (hosts.empty() && (arguments.has("--launcher") || arguments.has("--launcher-option"))) {
+    throw Error("there are no hosts for the launcher", "name them with --hosts or --hostfile");
+  }
+  return hosts;
+}
+
+std::vector<std::string> remote_check_words(const Arguments& arguments, const std::string& name) {
+  constexpr std::string_view kPlaceholder = "{host}";
+  std::vector<std::string> words = {agent_program(arguments), "host", "check", "--format=json"};
+  if (arguments.has("--policy")) words.emplace_back("--policy=-");
+  for (const char* option : {"--device", "--min-firmware"}) {
+    for (const auto& value : arguments.all(option)) words.push_back(option + ("=" + value));
+  }
+  if (auto folder = arguments.text("--sysfs")) {
+    const std::size_t at = folder->find(kPlaceholder);
+    if (at != std::string::npos) folder->replace(at, kPlaceholder.size(), name);
+    words.push_back("--sysfs=" + *folder);
+  }
+  return words;
+}
+
+int run_host_check(const Arguments& arguments) {
+  host::Expectations expectations{.min_firmware = arguments.text("--min-firmware")};
+  if (expectations.min_firmware && !qos::parse_firmware_version(*expectations.min_firmware)) {
+    throw arguments.invalid("--min-firmware", "a version such as 16.35.2000");
+  }
+  std::string policy_text;
+  if (const auto path = arguments.text("--policy")) {
+    policy_text = os::read_text(*path, os::kMiB);
+    expectations.policy = qos::parse_policy(*path, policy_text);
+  }
+  if (std::vector<std::string> hosts = hosts_to_check(arguments); !hosts.empty()) {
+    const auto command = [&](const auto& name) { return remote_check_words(arguments, name); };
+    return print_report(
+        arguments, host::check_cluster({launcher_from(arguments), std::move(hosts), command,
+                                        policy_text, arguments.duration("--timeout").value()}));
+  }
+  const host::Inventory inventory =
+      host::read_inventory({.sysfs = arguments.text("--sysfs"),
+                            .devices = arguments.all("--device"),
+                            .roce_settings = expectations.policy && expectations.policy->roce});
+  return print_report(arguments, host::check(inventory, expectations));
+}
+
+}  // namespace
+
+Command host_check_command() {
+  return {
+      .name = "host check",
+      .summary = "Show a host's RDMA devices, and find what slows them",
+      .description =
+          "Lists devices, firmware, ports, GIDs, interfaces, SR-IOV functions and counters. It "
+          "finds ports that are down or have no manager, slow PCIe links, interrupts on the wrong "
+          "NUMA node, too little locked memory, missing modules and permissions, and differing or "
+          "old firmware. A value that is absent or odd is listed as not checked.\n\n"
+          "With --policy it also compares MTUs and the settings of the policy's roce section, and "
+          "gives the command that mends each mismatch. That may need root. It changes no setting."
+          "\n\n"
+          "With --hosts or --hostfile it runs on each host, merges the findings, and names the "
+          "hosts that differ from the rest. The policy is sent along. --sysfs is then a path on "
+          "each host, in which {host} stands for the host's name.",
+      .examples = {"ibwarden host check",
+                   "ibwarden host check --policy policies/roce-lossless.yaml",
+                   "ibwarden host check --sysfs saved/sys",
+                   "ibwarden host check --launcher srun --hosts 'gpu[01-64]'"},
+      .options =
+          combined({{{"--sysfs", "DIR", "Read a saved copy of /sys, or of its class/infiniband"},
+                     {"--policy", "POLICY", "Compare MTUs and RoCE settings with this policy"},
+                     {.names = "-d,--device",
+                      .value = "NAME",
+                      .help = "Only this device",
+                      .repeatable = true},
+                     {"--min-firmware", "VERSION", "The oldest firmware to accept"},
+                     {.names = "--hosts",
+                      .value = "LIST",
+                      .help = "Check these hosts, such as gpu[01-16],head",
+                      .repeatable = true},
+                     {"--hostfile", "FILE", "Check the hosts that this file lists"},
+                     {"--timeout", "TIME", "How long each host may take", "30s"}},
+                    launcher_options(),
+                    report_options()}),
+      .run = run_host_check};
+}
+
+}  // namespace ibwarden::cli

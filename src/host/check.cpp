@@ -1,0 +1,185 @@
+#include <algorithm>
+
+#include "checks.hpp"
+#include "ibwarden/host/rules.hpp"
+#include "ibwarden/os/input.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::host {
+namespace {
+
+std::string why_unknown(const Inventory& inventory) {
+  return inventory.is_copy ? "the copy does not hold it" : "the kernel does not tell";
+}
+
+bool has_active_port(const Device& device) {
+  return std::ranges::any_of(device.ports, &Port::is_active);
+}
+
+void check_port_state(const Inventory& inventory, const Device& device, const Port& port,
+                      Findings& findings) {
+  if (!port.state) {
+    findings.not_checked("the port state", device.name, why_unknown(inventory));
+  } else if (port.state == "DOWN" || port.state == "ACTIVE_DEFER") {
+    Finding& finding = findings.add(
+        rules::host_port_down, place_of(device, port),
+        fmt::format("the port is down ({})", port.physical_state.value_or("cause unknown")));
+    if (std::ranges::none_of(inventory.devices, has_active_port))
+      finding.severity = Severity::error;
+  } else if (!port.is_active() || (port.is_infiniband() && port.sm_lid == 0U)) {
+    findings.add(rules::host_no_manager, place_of(device, port, *port.state),
+                 "the link is up, but no subnet manager has set the port up");
+  }
+  if (const std::string errors = error_counts(port); !errors.empty()) {
+    findings.add(rules::host_port_errors, place_of(device, port, errors),
+                 "errors have been counted since the counters were last cleared");
+  }
+}
+
+void check_mtu(const Inventory& inventory, const Device& device, const Port& port, unsigned wanted,
+               Findings& findings) {
+  constexpr unsigned kRoceHeaders = 96;  // what the kernel takes from an interface's MTU
+  if (device.is_iwarp || port.state == "DOWN") return;
+  const Interface* interface = nullptr;
+  if (device.is_roce(port) && !port.interfaces.empty()) interface = &port.interfaces.front();
+  std::optional<unsigned> mtu = port.mtu;
+  if (!mtu && interface != nullptr && interface->mtu) {
+    mtu = 4096;
+    while (*mtu > 256 && *mtu + kRoceHeaders > *interface->mtu) *mtu /= 2;
+  }
+  if (!mtu) return findings.not_checked("the MTU", device.name, why_unknown(inventory));
+  if (*mtu >= wanted) return;
+  findings.add(rules::host_mtu_low, place_of(device, port),
+               fmt::format("the MTU is {}; the policy's is {}", *mtu, wanted),
+               interface == nullptr ? ""
+                                    : fmt::format("raise the MTU of {} to {} or more",
+                                                  interface->name, wanted + kRoceHeaders));
+}
+
+double fastest_port(const Device& device) {
+  double fastest = 0;
+  for (const Port& port : device.ports) {
+    if (port.state == "DOWN") continue;
+    const double rate = port.rate ? port.rate->bits_per_second() : port.nominal_rate.value_or(0);
+    fastest = std::max(fastest, rate);
+  }
+  return fastest;
+}
+
+bool is_below(const PcieLink& link, const PcieLink& other) {
+  return link.known() && other.known() &&
+         (link.lanes < other.lanes || link.gigatransfers < other.gigatransfers);
+}
+
+void check_pcie(const Inventory& inventory, const Device& device, Findings& findings) {
+  const PciFunction pci = device.pci.value_or(PciFunction{});
+  if (pci.is_virtual) return;
+  if (!pci.link.known() || !pci.capability.known()) {
+    findings.not_checked("the PCIe link", device.name, why_unknown(inventory));
+  }
+  if (!pci.link.known()) return;
+  const double needed = fastest_port(device);
+  const auto with_rate = [](const PcieLink& link) {
+    return fmt::format("{} ({})", to_string(link), text::format_bit_rate(link.bits_per_second()));
+  };
+  if (is_below(pci.link, pci.capability)) {
+    std::string message = fmt::format("PCIe runs {}; the adapter can run {}", with_rate(pci.link),
+                                      with_rate(pci.capability));
+    if (is_below(pci.slot, pci.capability)) message += ", and its slot only " + to_string(pci.slot);
+    if (pci.link.bits_per_second() < needed) {
+      message += "; that is too narrow for the port's " + text::format_bit_rate(needed);
+    }
+    findings.add(rules::host_pcie_degraded, place_of(device, pci.address.value_or("")), message);
+  }
+  const PcieLink& best = pci.capability.known() ? pci.capability : pci.link;
+  if (best.bits_per_second() < needed) {
+    findings.add(rules::host_pcie_narrow, place_of(device, pci.address.value_or("")),
+                 fmt::format("PCIe {} is too narrow for the port's {}", with_rate(best),
+                             text::format_bit_rate(needed)));
+  }
+}
+
+void check_interrupts(const Inventory& inventory, const Device& device, Findings& findings) {
+  if (!device.pci || !device.pci->interrupts) {
+    return findings.not_checked("the interrupts", device.name, why_unknown(inventory));
+  }
+  const Interrupts& interrupts = *device.pci->interrupts;
+  if (interrupts.remote.empty()) return;
+  findings.add(rules::host_remote_interrupts,
+               place_of(device, "IRQ " + text::ranges(interrupts.remote)),
+               fmt::format("{} of {} run off the adapter's NUMA node", interrupts.remote.size(),
+                           text::counted(interrupts.read, "interrupt")),
+               fmt::format("write {} to /proc/irq/N/smp_affinity_list for each, and keep "
+                           "irqbalance from moving them",
+                           interrupts.local_cpus));
+}
+
+void check_modules(const Inventory& inventory, Report& report) {
+  if (!inventory.missing_modules) {
+    report.not_checked.push_back({"kernel modules", why_unknown(inventory)});
+    return;
+  }
+  for (const std::string& module : *inventory.missing_modules) {
+    report
+        .add(rules::host_missing_module, {FilePlace{"/sys/module/" + module}},
+             module + " is not loaded")
+        .fix = "modprobe " + module;
+  }
+  Places adapters;
+  for (const std::string& address : inventory.driverless_adapters) {
+    adapters.emplace_back(FilePlace{"/sys/bus/pci/devices/" + address});
+  }
+  if (adapters.empty()) return;
+  report.add(rules::host_missing_module, adapters, "an InfiniBand adapter has no RDMA device").fix =
+      "load its driver, such as mlx5_ib; if that is loaded, read dmesg";
+}
+
+void check_access(const Inventory& inventory, Findings& findings) {
+  if (inventory.is_copy) {
+    findings.report().not_checked.push_back(
+        {"locked memory and device permissions", "a copy of /sys does not hold them"});
+  }
+  if (!inventory.access) return;
+  const Access& access = *inventory.access;
+  if (access.locked_memory && *access.locked_memory < access.memory / 2) {
+    findings.report().add(rules::host_locked_memory, {},
+                          fmt::format("locked memory is limited to {} KiB (ulimit -l)",
+                                      text::with_commas(*access.locked_memory / os::kKiB)));
+  }
+  for (const Problem& problem : access.device_files) {
+    findings.add(rules::host_permissions, problem.where, "a device file " + problem.cause);
+  }
+}
+
+}  // namespace
+
+Report check(const Inventory& inventory, const Expectations& expectations) {
+  Report report;
+  Findings findings(report);
+  describe(inventory, report);
+  if (inventory.devices.empty()) report.add(rules::host_no_device, {}, "there is no RDMA device");
+  const auto& policy = expectations.policy;
+  for (const Device& device : inventory.devices) {
+    if (device.ports.empty())
+      findings.not_checked("the ports", device.name, why_unknown(inventory));
+    for (const Port& port : device.ports) {
+      check_port_state(inventory, device, port, findings);
+      if (!policy || !policy->fabric.mtu) continue;
+      check_mtu(inventory, device, port, *policy->fabric.mtu, findings);
+    }
+    if (device.is_software) continue;
+    check_pcie(inventory, device, findings);
+    check_interrupts(inventory, device, findings);
+  }
+  check_firmware(inventory, expectations, findings);
+  check_modules(inventory, report);
+  check_access(inventory, findings);
+  if (policy) check_roce(inventory, *policy, findings);
+  findings.finish();
+  report.not_checked.insert(report.not_checked.end(), inventory.unread.begin(),
+                            inventory.unread.end());
+  return report;
+}
+
+}  // namespace ibwarden::host

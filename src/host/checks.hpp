@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ibwarden/host/check.hpp"
+
+namespace ibwarden::host {
+
+// Adds to a report, so that one cause is one finding however many places have it.
+class Findings {
+ public:
+  explicit Findings(Report& report) : report_(report) {}
+
+  Finding& add(const Rule& rule, Place place, const std::string& message,
+               std::string_view fix = {});
+  // `subject`, such as a device, joins the others for which `what` was not checked.
+  void not_checked(const std::string& what, const std::string& subject, const std::string& why);
+  void finish();
+
+  Report& report() { return report_; }
+
+ private:
+  Report& report_;
+  std::vector<std::pair<NotChecked, std::vector<std::string>>> gaps_;
+};
+
+PortPlace place_of(const Device& device, std::string note = {});
+PortPlace place_of(const Device& device, const Port& port, std::string note = {});
+
+// "x16 at 32 GT/s".
+std::string to_string(const PcieLink& link);
+// "symbol_error 3, link_downed 255 (saturated)".
+std::string error_counts(const Port& port);
+
+void describe(const Inventory& inventory, Report& report);
+void check_firmware(const Inventory& inventory, const Expectations& expectations,
+                    Findings& findings);
+void check_roce(const Inventory& inventory, const qos::Policy& policy, Findings& findings);
+
+}  // namespace ibwarden::host

@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "checks.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::host {
+
+Finding& Findings::add(const Rule& rule, Place place, const std::string& message,
+                       std::string_view fix) {
+  if (fix.empty()) fix = rule.fix;
+  const auto same = std::ranges::find_if(report_.findings, [&](const Finding& finding) {
+    return finding.rule == rule.name && finding.message == message && finding.fix == fix;
+  });
+  Finding& finding = same != report_.findings.end() ? *same : report_.add(rule, {}, message);
+  finding.fix = fix;
+  finding.where.push_back(std::move(place));
+  return finding;
+}
+
+void Findings::not_checked(const std::string& what, const std::string& subject,
+                           const std::string& why) {
+  const NotChecked key{what, why};
+  auto gap = std::ranges::find_if(gaps_, [&](const auto& known) { return known.first == key; });
+  if (gap == gaps_.end()) gap = gaps_.insert(gap, {key, {}});
+  if (gap->second.empty() || gap->second.back() != subject) gap->second.push_back(subject);
+}
+
+void Findings::finish() {
+  for (const auto& [gap, subjects] : gaps_) {
+    report_.not_checked.push_back({gap.what + " of " + text::listed(subjects), gap.why});
+  }
+  gaps_.clear();
+}
+
+PortPlace place_of(const Device& device, std::string note) {
+  return {.node = device.name, .guid = device.guid.value_or(Guid{}), .note = std::move(note)};
+}
+
+PortPlace place_of(const Device& device, const Port& port, std::string note) {
+  PortPlace place = place_of(device, std::move(note));
+  place.port = port.number;
+  return place;
+}
+
+}  // namespace ibwarden::host

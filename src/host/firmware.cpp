@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "checks.hpp"
+#include "ibwarden/host/rules.hpp"
+
+namespace ibwarden::host {
+namespace {
+
+using Version = std::vector<std::uint64_t>;
+
+// From Connect-IB (10) on, the first number is the chip and the rest is the release: 16.35.2000
+// for ConnectX-5 and 22.35.2000 for ConnectX-6 Dx are of the same age.
+bool is_nvidia_release(const Version& version) {
+  return version.size() == 3 && version[0] >= 10 && version[0] < 100 && version[2] >= 1000;
+}
+
+// Nothing if the two are of different makers' numberings.
+std::optional<bool> is_older(const Device& device, const Version& minimum) {
+  const std::string firmware = device.firmware.value_or("");
+  const auto version = qos::parse_firmware_version(firmware.substr(0, firmware.find(' ')));
+  if (!version) return std::nullopt;
+  if (!is_nvidia_release(minimum)) return *version < minimum;
+  if (!device.name.starts_with("mlx") && !device.model.value_or("").starts_with("MT")) return {};
+  if (version->size() != 3 || version->front() < 10) return *version < minimum;
+  return std::pair((*version)[1], (*version)[2]) < std::pair(minimum[1], minimum[2]);
+}
+
+void find_differing_firmware(const Inventory& inventory, Findings& findings) {
+  std::map<std::string, std::vector<const Device*>> boards;
+  for (const Device& device : inventory.devices) {
+    const auto board = device.board ? device.board : device.model;
+    if (board && device.firmware) boards[*board].push_back(&device);
+  }
+  for (const auto& [board, devices] : boards) {
+    std::map<std::string, std::size_t> counts;
+    for (const Device* device : devices) ++counts[*device->firmware];
+    const auto usual = std::ranges::max_element(counts.rbegin(), counts.rend(), {},
+                                                [](const auto& count) { return count.second; });
+    for (const Device* device : devices) {
+      if (device->firmware == usual->first) continue;
+      findings.add(rules::host_firmware_differs, place_of(*device, *device->firmware),
+                   fmt::format("the firmware differs from the {} on {} of the {} {} devices",
+                               usual->first, usual->second, devices.size(), board));
+    }
+  }
+}
+
+}  // namespace
+
+void check_firmware(const Inventory& inventory, const Expectations& expectations,
+                    Findings& findings) {
+  find_differing_firmware(inventory, findings);
+  std::optional<std::string> minimum = expectations.min_firmware;
+  if (!minimum && expectations.policy && expectations.policy->roce) {
+    minimum = expectations.policy->roce->min_firmware;
+  }
+  for (const Device& device : inventory.devices) {
+    if (device.is_software) continue;
+    const auto older =
+        minimum ? is_older(device, qos::parse_firmware_version(*minimum).value()) : std::nullopt;
+    if (!older) {
+      findings.not_checked("the firmware's age", device.name,
+                           minimum ? "its version is unknown, or not numbered like " + *minimum
+                                   : "no --min-firmware was given");
+    } else if (*older) {
+      findings.add(
+          rules::host_firmware_old, place_of(device),
+          fmt::format("firmware {} is of an older release than {}", *device.firmware, *minimum));
+    }
+  }
+}
+
+}  // namespace ibwarden::host

@@ -1,0 +1,107 @@
+#include <hwloc.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "readers.hpp"
+
+namespace ibwarden::host {
+namespace {
+
+struct FreeCpuSet {
+  void operator()(hwloc_bitmap_t set) const { hwloc_bitmap_free(set); }
+};
+
+struct CpuSet {
+  std::unique_ptr<hwloc_bitmap_s, FreeCpuSet> bits;
+  std::string list;
+};
+
+std::optional<CpuSet> parse_cpu_list(std::string_view content) {
+  constexpr std::uint64_t kMostCpus = 65'536;  // hwloc would make room for any number
+  for (const std::string_view range : text::split(content, ',')) {
+    for (const std::string_view cpu : text::split(range, '-')) {
+      if (text::parse_unsigned(cpu).value_or(kMostCpus) >= kMostCpus) return std::nullopt;
+    }
+  }
+  CpuSet set{{hwloc_bitmap_alloc(), {}}, std::string(content)};
+  if (!set.bits || hwloc_bitmap_list_sscanf(set.bits.get(), set.list.c_str()) != 0) return {};
+  return set;
+}
+
+// "16.0 GT/s PCIe", or "8 GT/s".
+std::optional<double> parse_gigatransfers(std::string_view content) {
+  const std::size_t unit = content.find(" GT/s");
+  const auto value = text::parse_decimal(content.substr(0, unit));
+  return unit != std::string_view::npos && value > 0.0 ? value : std::nullopt;
+}
+
+PcieLink read_link(const Folder& function, const std::string& which) {
+  PcieLink link{function.parsed(which + "_link_speed", parse_gigatransfers),
+                function.number(which + "_link_width", 32)};
+  if (link.lanes == 0U) link.lanes.reset();
+  return link;
+}
+
+std::optional<CpuSet> read_local_cpus(const Sources& sources, std::optional<unsigned> node) {
+  auto local = (sources.device / "device").parsed("local_cpulist", parse_cpu_list);
+  if (local || !node || !sources.sys) return local;
+  return sources.sys->parsed(fmt::format("devices/system/node/node{}/cpulist", *node),
+                             parse_cpu_list);
+}
+
+std::optional<Interrupts> read_interrupts(const Sources& sources, std::optional<unsigned> node) {
+  const auto local = read_local_cpus(sources, node);
+  if (!local || !sources.proc) return std::nullopt;
+  Interrupts interrupts{.local_cpus = local->list};
+  for (const unsigned irq : (sources.device / "device/msi_irqs").numbers()) {
+    const Folder folder = *sources.proc / "irq" / std::to_string(irq);
+    auto serving = folder.parsed("effective_affinity_list", parse_cpu_list);
+    if (!serving) serving = folder.parsed("smp_affinity_list", parse_cpu_list);
+    if (!serving) continue;
+    ++interrupts.read;
+    if (hwloc_bitmap_intersects(serving->bits.get(), local->bits.get()) == 0) {
+      interrupts.remote.push_back(irq);
+    }
+  }
+  return interrupts.read == 0 ? std::nullopt : std::optional(interrupts);
+}
+
+std::optional<std::string> read_pci_address(const Folder& function) {
+  const std::string uevent = function.text("uevent").value_or("");
+  for (const std::string_view line : text::split(uevent, '\n')) {
+    if (line.starts_with("PCI_SLOT_NAME=")) return std::string(line.substr(line.find('=') + 1));
+  }
+  return function.link_name();
+}
+
+}  // namespace
+
+double PcieLink::bits_per_second() const {
+  const double speed = gigatransfers.value();
+  const double coding = speed <= 5 ? 8.0 / 10 : speed <= 32 ? 128.0 / 130 : 242.0 / 256;
+  return speed * 1e9 * coding * lanes.value();
+}
+
+std::optional<PciFunction> read_pci_function(const Sources& sources) {
+  const Folder function = sources.device / "device";
+  if (!function.exists()) return std::nullopt;
+  PciFunction pci{.address = read_pci_address(function),
+                  .physical_function = (function / "physfn").link_name(),
+                  .virtual_functions = function.number("sriov_numvfs"),
+                  .most_virtual_functions = function.number("sriov_totalvfs")};
+  if (function.text("numa_node").value_or("-1") != "-1") {
+    pci.numa_node = function.number("numa_node");
+  }
+  pci.interrupts = read_interrupts(sources, pci.numa_node);
+  pci.is_virtual = pci.physical_function || (function / "physfn").exists();
+  if (pci.is_virtual) return pci;  // it has no link of its own
+  pci.link = read_link(function, "current");
+  pci.capability = read_link(function, "max");
+  pci.slot = read_link(function / "..", "max");
+  return pci;
+}
+
+}  // namespace ibwarden::host
