@@ -56,17 +56,20 @@ shows() {
   done
 }
 
-map_holds() { shows "$1" app dscp-prio "$dscp_prio"; }
-pfc_holds() { shows "$1" pfc prio-pfc "$prio_pfc"; }
-ets_holds() {
-  shows "$1" ets prio-tc "$prio_tc" && shows "$1" ets tc-tsa "$tc_tsa" &&
-    shows "$1" ets tc-bw "$tc_bw"
+# matches INTERFACE OBJECT
+matches() {
+  case $2 in
+    app) shows "$1" app dscp-prio "$dscp_prio" ;;
+    pfc) shows "$1" pfc prio-pfc "$prio_pfc" ;;
+    ets) shows "$1" ets prio-tc "$prio_tc" && shows "$1" ets tc-tsa "$tc_tsa" &&
+      shows "$1" ets tc-bw "$tc_bw" ;;
+  esac
 }
 
-# change INTERFACE WHAT TEST OBJECT VERB WORDS
+# change INTERFACE WHAT OBJECT VERB WORDS
 change() {
-  "$3" "$1" && return
-  if ! dcb "$4" show dev "$1" >/dev/null 2>&1; then
+  matches "$1" "$3" && return
+  if ! dcb "$3" show dev "$1" >/dev/null 2>&1; then
     say "$1 does not support $2"
     return
   fi
@@ -76,17 +79,17 @@ change() {
     *) dcb dcbx set dev "$1" host ieee 2>/dev/null ;;
   esac
   # shellcheck disable=SC2086 # WORDS are this script's own keywords and numbers
-  said=$(dcb "$4" "$5" dev "$1" $6 2>&1)
-  if "$3" "$1"; then say "set $1's $2"; else fail "$1's $2: $said"; fi
+  said=$(dcb "$3" "$4" dev "$1" $5 2>&1)
+  if matches "$1" "$3"; then say "set $1's $2"; else fail "$1's $2: $said"; fi
 }
 
 set_dcb() {
-  command -v dcb >/dev/null || { fail "$1: dcb is missing; it is in iproute2 5.12 and later"; return; }
+  command -v dcb >/dev/null || { fail "$1: dcb is missing; install iproute2"; return; }
   # An adapter trusts DSCP for as long as its table has a DSCP entry.
-  change "$1" 'DSCP trust and map' map_holds app replace "dscp-prio $dscp_prio"
-  change "$1" 'ETS shares' ets_holds ets set \
+  change "$1" 'DSCP trust and map' app replace "dscp-prio $dscp_prio"
+  change "$1" 'ETS shares' ets set \
     "prio-tc $prio_tc tc-tsa all:strict $tc_tsa tc-bw all:0 $tc_bw"
-  change "$1" PFC pfc_holds pfc set "prio-pfc $prio_pfc"
+  change "$1" PFC pfc set "prio-pfc $prio_pfc"
 }
 
 # NVIDIA's own driver has ECN in sysfs. The kernel's mlx5 has only the DSCP, in debugfs.

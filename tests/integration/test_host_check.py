@@ -43,7 +43,8 @@ def test_a_real_h100_host(corpus, tmp_path):
     assert ports[0]["saturated_counters"] == ["excessive_buffer_overrun_errors"]
     assert ports[0]["lid"] is None
     assert any(gap.startswith("the PCIe link of mlx5_0") for gap in gaps(result))
-    assert ibwarden("host", "check", "--sysfs", tmp_path / "h100").out.count("(saturated)") == 9
+    shown = ibwarden("host", "check", "--sysfs", tmp_path / "h100").out
+    assert shown.count("  at mlx5_") == 9 and "link_downed 255 (saturated)" in shown
 
 
 @pytest.mark.parametrize("part", [".", "sys", "sys/class/infiniband"])

@@ -13,7 +13,7 @@ ODD_NAME = "$(>x);'`>x`"
 
 # `marked DSCP COMMAND...` prints how many packets leave rxe0 with that DSCP while the command runs.
 PRELUDE = rf"""
-cd $TMPDIR
+mkdir $TMPDIR/work; cd $TMPDIR/work
 cp -r {ROOT}/examples/two-machines {ROOT}/examples/classes-for-programs .
 cp {ROOT}/policies/roce-lossless.yaml policy.yaml
 export ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0
@@ -34,7 +34,9 @@ pair() {{
   wait $server
 }}
 ping_port() {{ pair "rping -s -a 10.9.0.2 -p $1 -C 10" "rping -c -a 10.9.0.2 -p $1 -C 10"; }}
-writes() {{ pair "ib_write_bw -F -d rxe1 -n 20 -s 64 $*" "ib_write_bw -F -d rxe0 -n 20 -s 64 $* 10.9.0.2"; }}
+writes() {{
+  pair "ib_write_bw -F -d rxe1 -n 20 -s 64 $*" "ib_write_bw -F -d rxe0 -n 20 -s 64 $* 10.9.0.2"
+}}
 ibwarden host emit policy.yaml -o out >/dev/null
 """
 
