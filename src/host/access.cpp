@@ -15,16 +15,29 @@ namespace {
 
 unsigned mtu_bytes(ibv_mtu code) { return 128U << static_cast<unsigned>(code); }
 
-void query_ports(ibv_device* handle, Device& device) {
+VerbsPorts query_ports(ibv_device* handle) {
   const auto close = [](ibv_context* open) { ibv_close_device(open); };
   const std::unique_ptr<ibv_context, decltype(close)> context(ibv_open_device(handle), close);
-  if (!context) return;
-  for (Port& port : device.ports) {
+  ibv_device_attr device{};
+  if (!context || ibv_query_device(context.get(), &device) != 0) return {};
+  VerbsPorts ports;
+  std::size_t most_gids = 0;
+  for (unsigned port = 1; port <= device.phys_port_cnt; ++port) {
     ibv_port_attr attributes{};
-    if (ibv_query_port(context.get(), number(port.number), &attributes) != 0) continue;
-    port.mtu = mtu_bytes(attributes.active_mtu);
-    port.max_mtu = mtu_bytes(attributes.max_mtu);
+    if (ibv_query_port(context.get(), port, &attributes) != 0) continue;
+    ports[PortNumber(port)] = {mtu_bytes(attributes.active_mtu), mtu_bytes(attributes.max_mtu)};
+    most_gids += attributes.gid_tbl_len;
   }
+  std::vector<ibv_gid_entry> gids(most_gids);
+  const ssize_t count = ibv_query_gid_table(context.get(), gids.data(), gids.size(), 0);
+  if (count < 0) return ports;
+  for (auto& [port, facts] : ports) {
+    facts.gid_indexes = std::vector<unsigned>();
+    for (const ibv_gid_entry& gid : std::span(gids.data(), count)) {
+      if (gid.port_num == number(port)) facts.gid_indexes->push_back(gid.gid_index);
+    }
+  }
+  return ports;
 }
 
 void check_device_file(const std::string& name, std::vector<Problem>& problems) {
@@ -42,19 +55,20 @@ void check_device_file(const std::string& name, std::vector<Problem>& problems) 
 
 }  // namespace
 
-// The MTU is the one value that sysfs lacks.
-void read_port_mtus(std::vector<Device>& devices) {
+std::map<std::string, VerbsPorts> query_verbs(const std::vector<std::string>& devices) {
+  if (devices.empty()) return {};
   int count = 0;
   const auto release = [](ibv_device** list) { ibv_free_device_list(list); };
   const std::unique_ptr<ibv_device*, decltype(release)> list(ibv_get_device_list(&count), release);
-  if (!list) return;
-  std::vector<std::future<void>> queries;
+  if (!list) return {};
+  std::map<std::string, std::future<VerbsPorts>> queries;
   for (ibv_device* handle : std::span(list.get(), count)) {
-    const auto device = std::ranges::find(devices, ibv_get_device_name(handle), &Device::name);
-    if (device == devices.end()) continue;
-    queries.push_back(std::async(query_ports, handle, std::ref(*device)));
+    const std::string name = ibv_get_device_name(handle);
+    if (std::ranges::count(devices, name) != 0) queries[name] = std::async(query_ports, handle);
   }
-  for (std::future<void>& query : queries) query.get();
+  std::map<std::string, VerbsPorts> answers;
+  for (auto& [name, query] : queries) answers[name] = query.get();
+  return answers;
 }
 
 Access read_access(const Folder& sys, const std::vector<Device>& devices) {

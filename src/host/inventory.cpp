@@ -94,10 +94,12 @@ void read_devices(const Layout& layout, const InventoryRequest& request, Invento
   const std::vector<std::string> names =
       chosen_devices({layout.devices, inventory.unread}, request, inventory.unread);
   std::vector<std::vector<NotChecked>> notes(names.size());
+  auto verbs = query_verbs(request.sysfs ? std::vector<std::string>() : names);
   std::vector<std::future<Device>> reads;
   for (std::size_t i = 0; i < names.size(); ++i) {
     Sources sources{.device = Folder(layout.devices, notes[i]) / names[i],
-                    .is_live = !request.sysfs};
+                    .is_live = !request.sysfs,
+                    .verbs = verbs[names[i]]};
     if (layout.sys) sources.sys = Folder(*layout.sys, notes[i]);
     if (layout.proc) sources.proc = Folder(*layout.proc, notes[i]);
     const auto how =
@@ -159,7 +161,6 @@ Inventory read_inventory(const InventoryRequest& request) {
     if (request.devices.empty()) inventory.driverless_adapters = driverless_adapters(sys);
   }
   if (!inventory.is_copy && !inventory.devices.empty()) {
-    read_port_mtus(inventory.devices);
     inventory.access = read_access(sys, inventory.devices);
   }
   return inventory;

@@ -75,10 +75,11 @@ std::optional<std::string> parse_interface_name(std::string_view content) {
   return std::string(content);
 }
 
-std::vector<Gid> read_gids(const Folder& port) {
+std::vector<Gid> read_gids(const Folder& port, const VerbsPort* verbs) {
   std::vector<Gid> gids;
   const Folder table = port / "gids";
-  for (const unsigned index : table.numbers()) {
+  const bool knows_used = verbs != nullptr && verbs->gid_indexes;
+  for (const unsigned index : knows_used ? *verbs->gid_indexes : table.numbers()) {
     const std::string entry = std::to_string(index);
     const auto address = table.parsed(entry, parse_gid);
     if (!address || address->empty()) continue;
@@ -124,13 +125,18 @@ void classify(CounterReading& counter) {
 
 Port read_port(const Sources& sources, PortNumber number) {
   const Folder folder = sources.device / "ports" / to_string(number);
+  const VerbsPort* verbs = sources.verbs.contains(number) ? &sources.verbs.at(number) : nullptr;
   Port port{.number = number,
             .link_layer = folder.parsed("link_layer", parse_link_layer),
             .state = folder.parsed("state", parse_port_state),
             .physical_state = folder.parsed("phys_state", parse_numbered_word),
-            .gids = read_gids(folder),
+            .gids = read_gids(folder, verbs),
             .counters = read_counters(folder / "counters"),
             .driver_counters = read_counters(folder / "hw_counters")};
+  if (verbs != nullptr) {
+    port.mtu = verbs->mtu;
+    port.max_mtu = verbs->max_mtu;
+  }
   const bool is_ethernet = port.link_layer == "Ethernet";
   if (const auto rate = folder.parsed("rate", parse_sysfs_rate)) {
     port.nominal_rate = rate->first;

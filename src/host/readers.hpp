@@ -6,12 +6,22 @@
 // Each fills in one side of an Inventory.
 namespace ibwarden::host {
 
+// What libibverbs adds to sysfs: the MTU, and which of up to 1,024 GIDs are worth reading.
+struct VerbsPort {
+  unsigned mtu = 0;
+  unsigned max_mtu = 0;
+  std::optional<std::vector<unsigned>> gid_indexes;
+};
+
+using VerbsPorts = std::map<PortNumber, VerbsPort>;
+
 // The folders that describe one device. A copy may lack /sys around it, or /proc.
 struct Sources {
   Folder device;
   std::optional<Folder> sys;
   std::optional<Folder> proc;
   bool is_live = false;
+  VerbsPorts verbs;
 
   Folder interface(const std::string& name) const;
 };
@@ -22,7 +32,7 @@ RoceSettings read_roce_settings(const Sources& sources, const Device& device, co
 
 // These ask the running kernel.
 void read_dcb(EthernetPort& wire);
-void read_port_mtus(std::vector<Device>& devices);
+std::map<std::string, VerbsPorts> query_verbs(const std::vector<std::string>& devices);
 Access read_access(const Folder& sys, const std::vector<Device>& devices);
 
 }  // namespace ibwarden::host

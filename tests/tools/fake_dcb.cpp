@@ -78,6 +78,7 @@ void put_settings(nlmsghdr* reply, const State& state) {
   }
   mnl_attr_nest_end(reply, table);
   mnl_attr_nest_end(reply, ieee);
+  mnl_attr_put_u8(reply, DCB_ATTR_DCBX, state.dcbx);
 }
 
 void prepare_answer(const nlmsghdr* header, const Request& request) {
@@ -87,7 +88,6 @@ void prepare_answer(const nlmsghdr* header, const Request& request) {
   static_cast<dcbmsg*>(mnl_nlmsg_put_extra_header(reply, sizeof(dcbmsg)))->cmd = request.command;
   switch (request.command) {
     case DCB_CMD_IEEE_GET: put_settings(reply, request.state); break;
-    case DCB_CMD_GDCBX: mnl_attr_put_u8(reply, DCB_ATTR_DCBX, request.state.dcbx); break;
     case DCB_CMD_SDCBX: mnl_attr_put_u8(reply, DCB_ATTR_DCBX, 0); break;
     default: mnl_attr_put_u8(reply, DCB_ATTR_IEEE, request.error);
   }
