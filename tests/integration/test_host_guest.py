@@ -61,7 +61,7 @@ SCRIPTS = {
              "umount /sys/kernel/config",
     "flow before": "marked 40 ping_port 7000",
     "apply": "out/ibwarden-roce.sh",
-    "again": "out/ibwarden-roce.sh",
+    "again": "out/ibwarden-roce.sh rxe0",
     "applied": f"check; cat {PORT}/* /sys/class/net/veth0/mtu >&2",
     "flow after": "marked 40 ping_port 7001",
     "changed": f"echo 0 >{PORT}/default_roce_tos; ip link set veth0 mtu 1500; check | tee report",
