@@ -30,7 +30,7 @@ std::vector<NodeId> nodes_meant(const Fabric& fabric, std::string_view words) {
 }  // namespace
 
 std::string host_name(const Node& node) {
-  const std::string name = node.name();
+  std::string name = node.name();
   if (name.starts_with("MF0;")) return name.substr(4, name.find(':') - 4);
   if (node.is_switch()) return name;
   const bool factory = name.find("Mellanox Technologies") != std::string::npos ||

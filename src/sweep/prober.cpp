@@ -57,7 +57,9 @@ void Prober::start_round(const std::vector<PortRef>& ports) {
     if (survey_.fabric().port(port).peer) continue;
     const bool sent = survey_.probe(port, [this, port, round](const mad::Reply& reply) {
       on_reply_(port, reply);
-      if (round == round_ && unanswered_ > 0 && --unanswered_ == 0) advance();
+      if (round != round_ || unanswered_ == 0) return;
+      --unanswered_;
+      advance();
     });
     if (sent) {
       ++unanswered_;

@@ -30,7 +30,7 @@ class Survey {
   // Sends each request to the port's node, by directed route or by LID as its class requires.
   void ask(PortRef port, mad::Scheduler::Batch batch);
   // The same for one request, with a gap named `what` if it goes unanswered.
-  void ask(PortRef port, std::string_view what, mad::Request request, OnAnswer on_answer);
+  void ask(PortRef port, std::string_view what, mad::Request asked, OnAnswer on_answer);
   // NodeInfo of whatever is cabled to the port. False if that is too far for a directed route.
   bool probe(PortRef port, mad::Scheduler::Handler handler);
 

@@ -20,7 +20,7 @@ class DumpBuilder {
   // The node that the dump calls `key`; a new one the first time.
   NodeId node(std::string_view key, NodeType type, Guid guid);
   // Makes the port exist.
-  PortRef port(NodeId node, PortNumber number);
+  PortRef port(NodeId node, PortNumber which);
   void cable(PortRef near_end, PortRef far_end, std::size_t line);
 
   // For a dump that lists only switches.

@@ -25,7 +25,7 @@ text::Json to_json(const Origin& origin, const Fabric& fabric);
 text::Json to_json(PortRef port, const Fabric& fabric);
 // Without what the snapshot keeps beside the node: settings, counters and tables.
 text::Json::Object to_json(const Node& node);
-text::Json::Object to_json(const Port& port, PortNumber number);
+text::Json::Object to_json(const Port& port, PortNumber which);
 
 PortSettings settings_from(const text::Json& json);
 PortCounters counters_from(const text::Json& json);
