@@ -3,14 +3,17 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace ibwarden::traffic {
 
-Idler::Idler(const std::vector<Endpoint::Verbs*>& ends) {
+Idler::Idler(const std::vector<Endpoint::Verbs*>& ends, bool awaits_replies)
+    : awaits_replies_(awaits_replies),
+      shares_cpu_(!ends.empty() && ends[0]->device.info().software && usable_cpus() == 1) {
   for (const Endpoint::Verbs* end : ends) {
     if (!end->events) continue;
-    queues_.push_back({end->sent.get()});
+    if (!awaits_replies || !end->received) queues_.push_back({end->sent.get()});
     if (end->received) queues_.push_back({end->received.get()});
     channels_.push_back(end->events.get());
     descriptors_.push_back({end->events->fd, POLLIN, 0});
@@ -18,9 +21,13 @@ Idler::Idler(const std::vector<Endpoint::Verbs*>& ends) {
 }
 
 void Idler::rest(os::Clock::time_point until) {
+  constexpr std::chrono::milliseconds kNap{1};
   if (queues_.empty()) {
-    // With one CPU, whoever we wait for may be waiting for it.
-    if (shares_cpu_) sched_yield();
+    if (shares_cpu_ && awaits_replies_) sched_yield();
+    // Yielding still takes half of the CPU from the kernel's thread, and a stream has time to
+    // sleep.
+    if (shares_cpu_ && !awaits_replies_)
+      std::this_thread::sleep_until(std::min(until, os::Clock::now() + kNap));
     return;
   }
   // A completion that came before its queue was armed raises no event, so the caller looks first.

@@ -12,7 +12,8 @@ namespace ibwarden::traffic {
 // What a loop does when its endpoints had nothing for it: spin, or sleep until a completion.
 class Idler {
  public:
-  explicit Idler(const std::vector<Endpoint::Verbs*>& ends);
+  // Each event costs three system calls, so one who waits for a reply asks only for that.
+  explicit Idler(const std::vector<Endpoint::Verbs*>& ends, bool awaits_replies = false);
 
   // Returns at once, or at the latest at `until`. The caller must then poll every queue again.
   void rest(os::Clock::time_point until);
@@ -32,7 +33,8 @@ class Idler {
   std::vector<Queue> queues_;
   std::vector<ibv_comp_channel*> channels_;
   std::vector<pollfd> descriptors_;
-  bool shares_cpu_ = usable_cpus() == 1;
+  bool awaits_replies_;
+  bool shares_cpu_;  // with a software device, whose work it would delay
 };
 
 }  // namespace ibwarden::traffic

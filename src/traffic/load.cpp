@@ -172,7 +172,7 @@ auto run_sources(const std::vector<Stream>& streams, const Window& window,
     sources.emplace_back(stream, window);
     ends.push_back(&stream.endpoint->verbs());
   }
-  Idler idler(ends);
+  Idler idler(ends, !kStreams);
   while (!sources.empty() && !stop.stop_requested()) {
     const Instant now = os::Clock::now();
     if (now >= window.ends() && (now >= window.ends() + kLongestDrain ||

@@ -15,8 +15,8 @@ namespace {
 // Asks now and then whether a loop is over, without reading the clock on each turn of a spin.
 class Lookout {
  public:
-  Lookout(Endpoint::Verbs& end, std::function<bool()> over)
-      : idler_({&end}), over_(std::move(over)) {}
+  Lookout(Endpoint::Verbs& end, std::function<bool()> over, bool awaits_replies = false)
+      : idler_({&end}, awaits_replies), over_(std::move(over)) {}
 
   bool is_over() const { return is_over_; }
 
@@ -133,7 +133,7 @@ class Rally {
       : end_(end),
         size_(size),
         outbox_(end, size),
-        lookout_(end, std::move(over)),
+        lookout_(end, std::move(over), true),
         sent_(*end.memory.at(end.layout.outgoing(0) + size - 1)),
         arrived_(*end.memory.at(end.layout.incoming(0) + size - 1)) {
     if (end.spec.queue_pairs != 1 || end.spec.depth > kEchoDepth ||
