@@ -23,15 +23,19 @@ install_packages() {
   [ ${#missing[@]} != 0 ] || return 0
   echo "Installing ${missing[*]}"
   as_root apt-get -qq update
-  # Debian starts a service when it installs one, and a second subnet manager would disturb a fabric.
+  # Debian starts and enables a service when it installs one. The tests run their own, and a
+  # second subnet manager would disturb a real fabric.
   local hold=/usr/sbin/policy-rc.d status=0
   if [ -e $hold ]; then hold=; else printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin $hold; fi
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends \
     install "${missing[@]}" >/dev/null || status=$?
   [ -z "$hold" ] || as_root rm $hold
-  if [[ " ${missing[*]} " == *" opensm "* ]]; then
-    as_root systemctl disable opensm &>/dev/null || true
-  fi
+  for package in "${missing[@]}"; do
+    case $package in
+      opensm) as_root systemctl disable opensm &>/dev/null || true ;;
+      openssh-server) as_root systemctl disable ssh &>/dev/null || true ;;
+    esac
+  done
   return $status
 }
 
