@@ -10,6 +10,8 @@ import pytest
 from rig.launchers import sshd
 from rig.null_device import NULL_DEVICE
 from rig.product import IBWARDEN, ROOT, ibwarden
+from rig.subnet import Subnet
+from rig.topology import fat_tree
 
 POLICY = ROOT / "examples/soft-roce.yaml"
 HOSTS = ["--sender", "localhost:null0", "--receiver", "localhost:null3"]
@@ -144,3 +146,14 @@ def test_through_a_real_sshd_no_agent_outlives_a_killed_coordinator(tmp_path):
         run.kill()
         run.communicate()
         assert len(pids) == 2 and all_end(pids)
+
+
+def test_hosts_suggested_from_opensms_routes_contend_the_chosen_uplink(tmp_path):
+    fabric = tmp_path / "fabric.json"
+    with Subnet(fat_tree(8).write(tmp_path / "fabric.net")) as subnet:
+        subnet.start_manager()
+        assert subnet.ibwarden("discover", "--routes", "-o", fabric).status == 0
+    hosts = ibwarden("verify", "--from", fabric, "--contend", "leaf001/5").out.splitlines()[1]
+    plan = ibwarden("verify", POLICY, "--from", fabric, *hosts.split())
+    [contended] = [line for line in plan.out.splitlines() if line.endswith("contended")]
+    assert contended.startswith("  leaf001 port 5 -> spine") and hosts.count("--sender") == 2
