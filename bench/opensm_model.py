@@ -1,5 +1,6 @@
-#!/usr/bin/python3
 """Compares the model of OpenSM with the real one, on seeded random files: [COUNT [FIRST_SEED]].
+
+    PYTHONPATH=tests python3 bench/opensm_model.py
 
 Exits with 1 after any disagreement, and then keeps the files.
 """
@@ -9,9 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
-from rig.differential import Trial  # noqa: E402
+from rig.differential import Trial
 
 BATCH = 10  # configurations that follow one another on one simulated fabric
 

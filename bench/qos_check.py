@@ -1,15 +1,14 @@
-#!/usr/bin/python3
-"""Times qos check on 2,048 simulated hosts with firmware's delay, beside a plain ibnetdiscover."""
+"""Times qos check on 2,048 simulated hosts with firmware's delay, beside a plain ibnetdiscover.
+
+    PYTHONPATH=tests python3 bench/qos_check.py
+"""
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
-from rig.firmware import SlowSubnet  # noqa: E402
-from rig.product import IBWARDEN, ROOT, Word, ibwarden  # noqa: E402
-from rig.topology import fat_tree  # noqa: E402
+from rig.firmware import SlowSubnet
+from rig.product import IBWARDEN, ROOT, Word, ibwarden
+from rig.topology import fat_tree
 
 POLICY = ROOT / "policies/ai-training.yaml"
 

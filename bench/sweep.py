@@ -1,19 +1,18 @@
-#!/usr/bin/python3
 """Times ibwarden's sweep beside infiniband-diags on ibsim, with and without a firmware delay.
+
+    PYTHONPATH=tests python3 bench/sweep.py
 
 Needs an optimised build with the tests' tools: scripts/test unit.
 """
 import argparse
 import statistics
-import sys
 import tempfile
 from dataclasses import astuple
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from rig.firmware import Cost, SlowSubnet, cost_of  # noqa: E402
-from rig.product import IBWARDEN, Word, ibwarden  # noqa: E402
-from rig.topology import fat_tree  # noqa: E402
+from rig.firmware import Cost, SlowSubnet, cost_of
+from rig.product import IBWARDEN, Word, ibwarden
+from rig.topology import fat_tree
 
 Commands = dict[str, list[Word]]
 
