@@ -1,5 +1,7 @@
 #include "qos_subject.hpp"
 
+#include <algorithm>
+
 #include "ibwarden/formats/files.hpp"
 
 namespace ibwarden::cli {
@@ -67,6 +69,14 @@ void refuse_unclear_subject(const Arguments& arguments) {
     throw Error(conf ? "--base goes with a policy" : "--policy-file goes with --opensm-conf",
                 "leave it out");
   }
+}
+
+void refuse_other_kind_of_file(const qos::opensm::Options& options) {
+  const auto is_setting = [](const auto& line) { return qos::opensm::is_known_key(line.key); };
+  if (options.lines.empty() || std::ranges::any_of(options.lines, is_setting)) return;
+  throw Error({options.file, options.lines.front().line},
+              "no line of this file is a setting of OpenSM's",
+              "give opensm.conf; 'ibwarden qos lint --opensm-conf' says how OpenSM reads a file");
 }
 
 LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,

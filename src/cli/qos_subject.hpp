@@ -33,4 +33,7 @@ LoadedSubject load_policy_subject(const Arguments& arguments, const std::string&
                                   Emitter emitter);
 LoadedSubject load_subject(const Arguments& arguments);
 
+// For commands that would otherwise show OpenSM's defaults for a file given by mistake.
+void refuse_other_kind_of_file(const qos::opensm::Options& options);
+
 }  // namespace ibwarden::cli

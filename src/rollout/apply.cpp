@@ -41,6 +41,17 @@ QueryPlan queries_of(const drift::Intent& intent) {
   return [&intent](const Snapshot& seen) { return drift::path_queries(intent, seen); };
 }
 
+// A rule that one side lacks shows whether OpenSM has let go of it, so both sides' are asked about.
+QueryPlan queries_of(const Plan& plan) {
+  return [&plan](const Snapshot& seen) {
+    std::vector<PathQuery> queries = drift::path_queries(plan.new_intent, seen);
+    for (const PathQuery& query : drift::path_queries(plan.old_intent, seen)) {
+      if (std::ranges::find(queries, query) == queries.end()) queries.push_back(query);
+    }
+    return queries;
+  };
+}
+
 class Rollout {
  public:
   Rollout(const Plan& plan, const ApplyOptions& options, const Controls& controls, Report& report)
@@ -109,7 +120,7 @@ class Rollout {
   }
 
   Sighting look(const drift::Intent& intent, const Snapshot* or_as = nullptr) const {
-    Sighting seen{controls_.read(queries_of(intent))};
+    Sighting seen{controls_.read(queries_of(plan_))};
     seen.report = drift::check(intent, seen.snapshot);
     seen.holds = distance_of(seen.report) == 0 ||
                  (or_as != nullptr && seen.report.complete &&
@@ -246,7 +257,9 @@ Report apply(const qos::Policy& policy, const ApplyOptions& options, const Contr
   const std::string folder = std::filesystem::absolute(options.opensm_conf).parent_path();
   const os::Descriptor lock = options.confirmed ? lock_folder(folder) : os::Descriptor();
   const drift::Intent old = drift::intent_of(qos::opensm::parse_config(site));
-  const Plan plan = make_plan(policy, site, controls.read(queries_of(old)));
+  Plan plan = make_plan(policy, site, controls.read(queries_of(old)));
+  // A rollback is judged against what the SA answered before, to the new rules' queries too.
+  if (options.confirmed && plan.before.complete()) plan.before = controls.read(queries_of(plan));
   Report report = describe(plan);
   report.verdict = Verdict::inconclusive;
   if (!report.complete) {

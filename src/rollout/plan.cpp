@@ -5,6 +5,7 @@
 
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
+#include "ibwarden/qos/lint.hpp"
 #include "ibwarden/qos/opensm/paths.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 #include "ibwarden/rollout/rules.hpp"
@@ -218,6 +219,9 @@ Plan make_plan(const qos::Policy& policy, const opensm::Files& site, Snapshot be
     throw Error(emitted.origin_of(problem->where),
                 "OpenSM would discard the policy file: " + problem->cause, problem->remedy);
   }
+  plan.lint = qos::lint(qos::subject_of(policy, std::move(emitted))).findings;
+  std::erase_if(plan.lint,
+                [](const Finding& finding) { return finding.severity == Severity::info; });
   plan.before = std::move(before);
   return plan;
 }
@@ -236,6 +240,7 @@ Report describe(const Plan& plan) {
   report.details.emplace_back("files", std::move(files));
   report.headlines.push_back(names.empty() ? "The files already hold this policy"
                                            : "Files to write: " + text::listed(names));
+  report.findings.insert(report.findings.end(), plan.lint.begin(), plan.lint.end());
   warn_of_bounces(plan, report);
   warn_of_restart(plan, report);
   name_other_managers(plan, report);

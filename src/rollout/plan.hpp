@@ -15,6 +15,7 @@ struct Plan {
   FileSet to_install;  // opensm.conf, the policy file, then the classes' environment files
   FileSet to_restore;  // the same paths, as they were
   Snapshot before;
+  std::vector<Finding> lint;  // the warnings and errors on the new files
 };
 
 // Throws Error if the files would harm the fabric, or OpenSM would discard them.

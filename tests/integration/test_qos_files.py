@@ -110,3 +110,9 @@ def test_a_real_sites_file_is_imported_and_merged_with_its_other_lines_kept(name
     before, after = (ibwarden("qos", "predict", "--opensm-conf", conf, "--format", "json").json
                      for conf in (site, tmp_path / "opensm.conf"))
     assert before["classes"] and after["ports"] == before["ports"]
+
+
+@pytest.mark.parametrize("command", ["import", "predict"])
+def test_another_kind_of_file_is_not_taken_for_opensms_defaults(command):
+    result = ibwarden("qos", command, "--opensm-conf", ROOT / "policies/cloud.yaml")
+    assert (result.status, result.out) == (2, "") and "no line of this file" in result.err

@@ -154,6 +154,18 @@ def test_apply_shows_its_plan_then_installs_and_names_the_standby(site):
     assert site.apply(POLICY, "--yes", reload="false").status == 0  # nothing is left to do
 
 
+def test_apply_does_not_pass_while_opensm_still_serves_a_removed_rule(site, other_policy):
+    site.start(emit=other_policy)
+    other_policy.write_text(OTHER_POLICY.replace(", match: [nvme-of]", ""))
+    result = site.apply(other_policy, "--yes", "--patience", "1s", reload="true")
+    assert result.json["verdict"] == "fail" and result.findings("qos.path-drift")
+
+
+def test_apply_shows_lints_warnings(site, other_policy):
+    other_policy.write_text(OTHER_POLICY.replace("25%", "1%").replace("75%", "99%"))
+    assert site.start().apply(other_policy).findings("qos.share-missed")
+
+
 def test_apply_warns_of_bouncing_links_and_sweeps_twice(site, other_policy):
     other_policy.write_text(OTHER_POLICY + "credits: {operational_vls: 4}\n")
     site.start("max_op_vls 2\nsweep_on_trap FALSE\n")

@@ -105,14 +105,14 @@ using namespace null_device;
 
 extern "C" {
 
-ibv_device** ibv_get_device_list(int* count) {
+ibv_device** ibv_get_device_list(int* num_devices) {
   static std::array<ibv_device*, kDevices + 1> list{};
   for (unsigned i = 0; i < kDevices; ++i) {
     std::snprintf(devices[i].name, sizeof devices[i].name, "null%u", i);
     devices[i].node_type = IBV_NODE_CA;
     list[i] = &devices[i];
   }
-  if (count != nullptr) *count = kDevices;
+  if (num_devices != nullptr) *num_devices = kDevices;
   return list.data();
 }
 
@@ -127,21 +127,21 @@ ibv_context* ibv_open_device(ibv_device* device) {
   return context;
 }
 
-int ibv_query_device(ibv_context* context, ibv_device_attr* attributes) {
-  *attributes = {.node_guid = htobe64(0x0002c90300000010 + index_of(context)),
-                 .max_qp = 65536,
-                 .max_qp_wr = 32768,
-                 .max_sge = 30,
-                 .max_cqe = kMostEntries,
-                 .max_qp_rd_atom = 16,
-                 .max_qp_init_rd_atom = 16,
-                 .phys_port_cnt = 1};
+int ibv_query_device(ibv_context* context, ibv_device_attr* device_attr) {
+  *device_attr = {.node_guid = htobe64(0x0002c90300000010 + index_of(context)),
+                  .max_qp = 65536,
+                  .max_qp_wr = 32768,
+                  .max_sge = 30,
+                  .max_cqe = kMostEntries,
+                  .max_qp_rd_atom = 16,
+                  .max_qp_init_rd_atom = 16,
+                  .phys_port_cnt = 1};
   return 0;
 }
 
 // 4xEDR. The last adapter has a smaller MTU.
-int ibv_query_port(ibv_context* context, std::uint8_t /*port*/, _compat_ibv_port_attr* attributes) {
-  auto* port = reinterpret_cast<ibv_port_attr*>(attributes);
+int ibv_query_port(ibv_context* context, std::uint8_t /*port*/, _compat_ibv_port_attr* port_attr) {
+  auto* port = reinterpret_cast<ibv_port_attr*>(port_attr);
   port->state = IBV_PORT_ACTIVE;
   port->max_mtu = port->active_mtu = index_of(context) + 1 < kDevices ? IBV_MTU_4096 : IBV_MTU_2048;
   port->max_msg_sz = 1U << 30;

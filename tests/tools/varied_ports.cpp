@@ -71,7 +71,8 @@ Port& port_at(const Arrival& arrival, unsigned asked) {
   const unsigned number = arrival.is_switch || asked != 0 ? asked : arrival.port;
   const auto [entry, is_new] = ports.try_emplace({arrival.node, number});
   if (is_new) {
-    const std::size_t choice = arrival.node / 16 * 3 + number * std::strtoul(seed, nullptr, 10);
+    const std::size_t choice =
+        std::size_t{arrival.node} / 16 * 3 + number * std::strtoul(seed, nullptr, 10);
     entry->second.capacities = kModels.at((choice + std::strtoul(seed, nullptr, 10) / 11) % 11);
     entry->second.operational_code = entry->second.capacities.vl_code;
   }

@@ -8,6 +8,7 @@ namespace {
 
 int run_qos_predict(const Arguments& arguments) {
   LoadedSubject loaded = load_subject(arguments);
+  refuse_other_kind_of_file(loaded.subject.config.options);
   if (const auto given = arguments.text("--link-rate")) {
     const auto rate = text::parse_bit_rate(*given);
     if (!(rate >= 1)) throw arguments.invalid("--link-rate", "a rate like 200Gbit");

@@ -84,10 +84,11 @@ void note_folded_classes(Comparison& with) {
 void note_programs(Comparison& with) {
   for (const NamedClass& each : with.intent.classes) {
     if (each.programs.empty()) continue;
-    with.report.add(rules::qos_needs_environment, {},
-                    fmt::format("{} jobs never ask the SA, so they stay in the default class until "
-                                "they load the environment file of {}",
-                                text::listed(each.programs), each.name));
+    with.report.add(
+        rules::qos_needs_environment, {},
+        fmt::format("{} jobs never ask the SA, so they stay on SL0, with its class, until "
+                    "they load the environment file of {}",
+                    text::listed(each.programs), each.name));
   }
 }
 

@@ -162,7 +162,7 @@ void note_what_stays_behind(const opensm::Config& config, Imported& result) {
   }
   for (const opensm::Surprise& surprise : config.surprises) {
     if (surprise.kind != opensm::Oddity::missing_file) continue;
-    result.notes.push_back(to_string(surprise.where) + ": " + surprise.message);
+    result.losses.push_back(to_string(surprise.where) + ": " + surprise.message);
   }
 }
 

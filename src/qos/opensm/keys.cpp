@@ -150,6 +150,8 @@ bool is_table_key(std::string_view key) {
          std::ranges::any_of(kTableNames, [&](const char* name) { return key.ends_with(name); });
 }
 
+bool is_known_key(std::string_view key) { return kind_of_key(key) != KeyKind::unknown; }
+
 bool needs_restart(std::string_view key) { return kind_of_key(key) == KeyKind::startup; }
 
 }  // namespace ibwarden::qos::opensm

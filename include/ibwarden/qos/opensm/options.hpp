@@ -78,6 +78,8 @@ Options parse_options(const std::string& file, std::string_view bytes);
 inline constexpr std::string_view kDefaultPolicyFile = "/etc/opensm/qos-policy.conf";
 inline constexpr std::string_view kDefaultPartitionFile = "/etc/opensm/partitions.conf";
 
+// To upstream OpenSM, or to NVIDIA's.
+bool is_known_key(std::string_view key);
 // qos_sl2vl, qos_ca_max_vls and the like, with NVIDIA's qos_sw2sw_*.
 bool is_table_key(std::string_view key);
 // Whether a running OpenSM ignores a change to this key.
