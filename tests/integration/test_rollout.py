@@ -162,7 +162,7 @@ def test_apply_does_not_pass_while_opensm_still_serves_a_removed_rule(site, othe
 
 
 def test_apply_shows_lints_warnings(site, other_policy):
-    other_policy.write_text(OTHER_POLICY.replace("25%", "1%").replace("75%", "99%"))
+    other_policy.write_text(OTHER_POLICY.replace("25%", "0.1%").replace("75%", "99.9%"))
     assert site.start().apply(other_policy).findings("qos.share-missed")
 
 
