@@ -23,6 +23,5 @@ enable_testing()
 add_subdirectory(tests)
 
 install(TARGETS ibwarden)
-install(FILES man/ibwarden.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES man/ibwarden-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(DIRECTORY policies examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ibwarden)

@@ -37,8 +37,3 @@ def test_every_rule_can_be_explained():
     declared = set(re.findall(r'constexpr Rule \w+\s*=?\s*\{\s*"([^"]+)"', headers))
     assert len(declared) > 20
     assert declared == set(re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE))
-
-
-def test_the_man_page_is_current():
-    assert ibwarden("manual").out == (ROOT / "man/ibwarden.1").read_text(), (
-        "run: build/ibwarden manual >man/ibwarden.1")
