@@ -22,6 +22,18 @@ Json to_json(const PortPlace& place) {
   return object;
 }
 
+Json to_json(const Timeline& timeline) {
+  const auto seconds = [](auto time) { return time ? Json(time->count()) : Json(); };
+  Json::Array moments;
+  for (const Moment& moment : timeline.moments) {
+    Json::Object object = {{"name", moment.name}, {"seconds", seconds(moment.at)}};
+    if (!moment.note.empty()) object.emplace_back("note", moment.note);
+    if (timeline.budget && moment.budgeted) object.emplace_back("late", timeline.is_late(moment));
+    moments.emplace_back(std::move(object));
+  }
+  return Json::Object{{"budget_seconds", seconds(timeline.budget)}, {"moments", moments}};
+}
+
 void write_json_finding(text::JsonWriter& json, const Finding& finding) {
   json.begin_object();
   json.members({{"rule", finding.rule},
@@ -52,6 +64,7 @@ void write_json(os::Output& out, const Report& report) {
     json.value(Json::Object{{"what", what}, {"why", why}});
   }
   json.end_array();
+  if (report.timeline) json.key("timeline").value(to_json(*report.timeline));
   json.members(report.details);
   json.end_object();
   out.write("\n");

@@ -132,6 +132,10 @@ void write_text(os::Output& out, const Report& report, TextStyle style) {
     out.write("\n");
     write_table(out, table);
   }
+  if (report.timeline) {
+    out.write("\n");
+    write_table(out, timeline_table(*report.timeline));
+  }
   for (const Finding* finding : worst_first(report)) write_finding(out, *finding, style);
   if (!report.not_checked.empty()) out.write("\n");
   for (const auto& [what, why] : report.not_checked) {

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "ibwarden/fabric/charts.hpp"
 #include "ibwarden/fabric/snapshot.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/json.hpp"
@@ -61,6 +62,7 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
+// It does not hold the fabric: the page is lent the snapshot when it is written.
 struct Report {
   std::vector<std::string> headlines;  // for people, as are the tables
   std::vector<Table> tables;
@@ -70,6 +72,9 @@ struct Report {
   std::vector<NotChecked> not_checked;
   bool complete = true;
   std::optional<Verdict> verdict;
+  std::string title;          // of the page; if it is empty, the command's name stands in
+  std::vector<Chart> charts;  // for the page; the tables and details hold the same figures
+  std::optional<Timeline> timeline;
 
   // Starts from the rule's severity and fix; change them on the result to suit the case.
   Finding& add(const Rule& rule, Places where, std::string message);

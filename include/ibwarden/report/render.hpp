@@ -15,6 +15,8 @@ void write_text(os::Output& out, const Report& report, TextStyle style = {});
 
 void write_table(os::Output& out, const Table& table);
 
+Table timeline_table(const Timeline& timeline);
+
 // The schema ibwarden.report/1.
 void write_json(os::Output& out, const Report& report);
 

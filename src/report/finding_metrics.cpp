@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ibwarden/report/metrics.hpp"
+#include "spots.hpp"
+
+namespace ibwarden::report {
+namespace {
+
+struct RuleTally {
+  std::size_t findings = 0;
+  std::size_t places = 0;
+  std::set<Labels> named;  // a set, because two findings of a rule may share a place
+};
+
+Labels labels_of(const Spot& spot) {
+  if (spot.file != nullptr) {
+    return {{"file", spot.file->file}, {"line", std::to_string(spot.file->line)}};
+  }
+  Labels labels = {{"node", spot.near_end->node}, {"guid", to_string(spot.near_end->guid)}};
+  if (spot.near_end->port) labels.add("port", to_string(*spot.near_end->port));
+  if (spot.far_end == nullptr) return labels;
+  labels.add("peer", spot.far_end->node);
+  if (spot.far_end->port) labels.add("peer_port", to_string(*spot.far_end->port));
+  return labels;
+}
+
+std::map<Labels, RuleTally> tally_by_rule(const Report& report) {
+  std::map<Labels, RuleTally> tallies;
+  for (const Finding& finding : report.findings) {
+    RuleTally& tally = tallies[{{"rule", finding.rule}, {"severity", to_string(finding.severity)}}];
+    ++tally.findings;
+    for (const Spot& spot : spots_of(finding.where)) {
+      ++tally.places;
+      if (tally.named.size() < kMostPlacesInMetrics) tally.named.insert(labels_of(spot));
+    }
+  }
+  return tallies;
+}
+
+void write_outcome_metrics(Exposition& metrics, const Report& report) {
+  metrics.gauge(
+      "ibwarden_report_exit_status",
+      "0 is clean or pass, 1 findings or fail, 2 bad input, 3 incomplete or inconclusive.",
+      report.exit_status());
+  metrics.gauge("ibwarden_report_complete", "1 if all that was asked for was answered.",
+                report.complete);
+  metrics.gauge("ibwarden_report_not_checked", "Checks that there were no data for.",
+                report.not_checked.size());
+  metrics.family("ibwarden_report_verdict", MetricType::gauge, "1 for the verdict that was given.");
+  for (const Verdict verdict : {Verdict::pass, Verdict::fail, Verdict::inconclusive}) {
+    if (report.verdict)
+      metrics.sample({{"verdict", to_string(verdict)}}, verdict == report.verdict);
+  }
+  metrics.family("ibwarden_report_findings", MetricType::gauge, "Findings, by severity.");
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
+    metrics.sample({{"severity", to_string(severity)}},
+                   std::ranges::count(report.findings, severity, &Finding::severity));
+  }
+}
+
+}  // namespace
+
+void write_findings(Exposition& metrics, const Report& report) {
+  write_outcome_metrics(metrics, report);
+  const auto tallies = tally_by_rule(report);
+  metrics.family("ibwarden_findings", MetricType::gauge, "Findings, by rule.");
+  for (const auto& [rule, tally] : tallies) metrics.sample(rule, tally.findings);
+  metrics.family("ibwarden_finding_places", MetricType::gauge,
+                 "Cables, ports, nodes and lines of files that a rule's findings name.");
+  for (const auto& [rule, tally] : tallies) metrics.sample(rule, tally.places);
+  metrics.family("ibwarden_finding_info", MetricType::gauge,
+                 fmt::format("1 for each of a rule's first {} places.", kMostPlacesInMetrics));
+  for (const auto& [rule, tally] : tallies) {
+    for (const Labels& place : tally.named) metrics.sample(rule, place, 1);
+  }
+}
+
+}  // namespace ibwarden::report
