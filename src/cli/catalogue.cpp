@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/host/rules.hpp"
@@ -19,6 +20,7 @@ std::vector<Rule> all_rules() {
   add(rules::kAuditRules);
   add(std::array{rules::scan_incomplete});
   add(rules::kHostRules);
+  add(rules::kManagerRules);
   add(rules::kQosRules);
   add(rules::kDriftRules);
   add(rules::kRolloutRules);

@@ -2,17 +2,38 @@
 #include "readers.hpp"
 
 namespace ibwarden::sweep {
+namespace {
+
+constexpr std::string_view kManagerState = "the subnet manager's state";
+
+// A manager that has exited since its port was read is not a gap: the port no longer has IsSM.
+void see_whether_it_has_left(Survey& survey, PortRef port, const mad::Reply& failure) {
+  const auto on_port_info = [&survey, port, failure](std::size_t, const mad::Reply& reply) {
+    Node now = survey.fabric().node(port.node);
+    if (reply) mad::decode_port_info(reply.data, std::nullopt, now, port.port);
+    const PortSettings& settings = now.port(port.port).settings.value();
+    if (settings.has(Capability::is_sm)) {
+      survey.accept(failure, port, kManagerState);
+    } else {
+      survey.fabric().port(port).settings.value().capabilities = settings.capabilities;
+    }
+  };
+  survey.ask(port, {1, [port](std::size_t) { return mad::port_info(port.port); }, on_port_info});
+}
+
+}  // namespace
 
 void read_manager(Survey& survey, PortRef port) {
-  constexpr std::string_view kWhat = "the subnet manager's state";
   const auto& settings = survey.fabric().port(port).settings;
   if (!settings || !settings->has(Capability::is_sm)) return;
-  survey.ask(port, kWhat, mad::sm_info(), [&survey, port, kWhat](mad::Data data) {
-    auto manager = mad::decode_sm_info(data);
-    if (!manager) return survey.add_gap(port, kWhat, "its SMInfo is impossible");
+  const auto on_sm_info = [&survey, port](std::size_t, const mad::Reply& reply) {
+    if (!reply) return see_whether_it_has_left(survey, port, reply);
+    auto manager = mad::decode_sm_info(reply.data);
+    if (!manager) return survey.add_gap(port, kManagerState, "its SMInfo is impossible");
     manager->port = port;
     survey.snapshot.managers->push_back(*manager);
-  });
+  };
+  survey.ask(port, {1, [](std::size_t) { return mad::sm_info(); }, on_sm_info});
 }
 
 }  // namespace ibwarden::sweep

@@ -61,7 +61,8 @@ def subnet(tmp_path):
 
 def test_a_healthy_fabric_is_clean_and_its_snapshot_says_the_same(subnet, tmp_path):
     live = subnet.ibwarden("audit", "--format", "json", "-o", tmp_path / "saved")
-    assert (live.status, live.json["findings"], live.json["not_checked"]) == (0, [], [])
+    warnings = [each["rule"] for each in live.json["findings"] if each["severity"] != "info"]
+    assert (live.status, warnings, live.json["not_checked"]) == (1, ["sm.no-standby"], [])
     assert ibwarden("audit", "--from", tmp_path / "saved", "--format", "json").out == live.out
 
 
@@ -79,6 +80,7 @@ def test_without_a_manager_counters_are_unread_not_clean(tmp_path):
     with Subnet(TREE.write(tmp_path / "net")) as subnet:
         audit = subnet.ibwarden("audit", "--format", "json")
     assert audit.status == 3 and audit.json["summary"]["links"] == 64
+    assert audit.findings("sm.none")
     assert audit.findings("link.inactive") and audit.findings("scan.incomplete")
 
 

@@ -8,7 +8,7 @@ namespace ibwarden::cli {
 namespace {
 
 int run_audit(const Arguments& arguments) {
-  const Snapshot snapshot = load_snapshot(arguments, {.counters = true});
+  const Snapshot snapshot = load_snapshot(arguments, {.counters = true, .managers = true});
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
   return print_report(arguments, audit::audit(snapshot));
 }

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::rules {
+
+inline constexpr Rule sm_none = {
+    "sm.none", Severity::error,
+    "No subnet manager is master. Open connections go on, but nothing answers path queries or "
+    "multicast joins, so new connections fail, and a link that drops stays down. Either the only "
+    "manager has stopped, or a standby has not yet noticed that the master is gone.",
+    "start OpenSM on a host of this subnet (systemctl start opensm), and read why the last one "
+    "stopped in its log"};
+
+inline constexpr Rule sm_no_standby = {
+    "sm.no-standby", Severity::warning,
+    "No manager is ready to take over from the master. If the master or its host stops, new "
+    "connections fail until somebody starts another. A manager that is discovering, not active or "
+    "silent is not a standby, and one on the master's own host stops with that host.",
+    "run a second OpenSM on another host, with the same files and a lower sm_priority; then try it "
+    "with 'ibwarden sm drill'"};
+
+inline constexpr Rule sm_split = {
+    "sm.split", Severity::error,
+    "Several managers are master at once, and each overwrites the others' LIDs, routes and QoS "
+    "tables. For a moment that is normal, after two subnets are joined. If it lasts, the managers "
+    "ignore each other: their sm_key or m_key differs, or ignore_other_sm is set.",
+    "stop all masters but one, give every manager the same sm_key and m_key, and start them again"};
+
+inline constexpr Rule sm_embedded = {
+    "sm.embedded", Severity::info,
+    "A manager runs inside a switch. It is configured on that switch, so no host's opensm.conf, "
+    "QoS policy or partitions apply while it is master. Beside managers on hosts it is a warning, "
+    "because a failover between the two kinds changes the fabric's settings. It is often on "
+    "because nobody turned it off. On ibsim, an OpenSM without SIM_HOST may look like one.",
+    "nothing, if it is meant to manage the subnet; otherwise disable it on the switch"};
+
+inline constexpr std::array kManagerRules = {sm_none, sm_no_standby, sm_split, sm_embedded};
+
+}  // namespace ibwarden::rules

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::audit {
+
+// Whether `a` wins an election against `b`: by the higher priority, then by the lower GUID.
+bool outranks(const Manager& a, const Manager& b);
+
+// The managers that are in one state, the best first.
+std::vector<Manager> managers_in(const Snapshot& snapshot, ManagerState state);
+
+// Ports that have IsSM set, but whose manager did not answer.
+std::vector<PortRef> silent_managers(const Snapshot& snapshot);
+
+// With its state and priority as the note.
+PortPlace place_of_manager(const Fabric& fabric, const Manager& manager);
+
+// sm.none, sm.no-standby, sm.split and sm.embedded. That a manager is missing is claimed only if
+// every port was seen. For a snapshot without managers, it lists them as not checked.
+void check_managers(const Snapshot& snapshot, Report& report);
+
+}  // namespace ibwarden::audit
