@@ -64,6 +64,7 @@ Snapshot in_order(Snapshot snapshot) {
   renumbering.apply(snapshot.counters);
   renumbering.apply(snapshot.qos);
   renumbering.apply(snapshot.forwarding);
+  renumbering.apply(snapshot.partitions);
   if (snapshot.managers) {
     for (Manager& manager : *snapshot.managers) renumbering.apply(manager.port);
     std::ranges::sort(*snapshot.managers, {}, &Manager::port);

@@ -17,7 +17,8 @@ std::optional<NodeInfo> decode_node_info(Data data) {
                       .vendor_id = field(data, IB_NODE_VENDORID_F),
                       .device_id = field<std::uint16_t>(data, IB_NODE_DEVID_F),
                       .revision = field(data, IB_NODE_REVISION_F),
-                      .arrival_port = field<PortNumber>(data, IB_NODE_LOCAL_PORT_F)};
+                      .arrival_port = field<PortNumber>(data, IB_NODE_LOCAL_PORT_F),
+                      .partition_capacity = field<std::uint16_t>(data, IB_NODE_PARTITION_CAP_F)};
   const bool possible = info.type >= NodeType::adapter && info.type <= NodeType::router &&
                         info.port_count <= kHighestPortNumber &&
                         number(info.arrival_port) <= info.port_count &&
@@ -36,6 +37,7 @@ Request switch_info() { return {.attribute = IB_ATTR_SWITCH_INFO}; }
 
 void decode_switch_info(Data data, Node& node) {
   node.enhanced_port0 = field<bool>(data, IB_SW_ENHANCED_PORT0_F);
+  node.partition_capacity = field<std::uint16_t>(data, IB_SW_PARTITION_ENFORCE_CAP_F);
   node.switch_settings = {.highest_forwarded_lid = field<Lid>(data, IB_SW_LINEAR_FDB_TOP_F),
                           .packet_lifetime = field<std::uint8_t>(data, IB_SW_LIFE_TIME_F)};
 }
@@ -65,6 +67,15 @@ ArbitrationEntry decode_arbitration_entry(Data data, unsigned index) {
 
 Request forwarding_block(unsigned block) {
   return {.attribute = IB_ATTR_LINEARFORWTBL, .modifier = block};
+}
+
+Request partition_block(PortNumber port, unsigned block) {
+  return {.attribute = IB_ATTR_PKEY_TBL, .modifier = number(port) << 16 | block};
+}
+
+PartitionKey decode_partition_key(Data data, unsigned index) {
+  const Data entry = data.subspan(std::size_t{2} * index);
+  return static_cast<PartitionKey>(entry[0] << 8 | entry[1]);
 }
 
 Request sm_info() { return {.attribute = IB_ATTR_SMINFO}; }

@@ -73,21 +73,23 @@ State state_in(Data data, MAD_FIELDS name, State highest) {
 
 PortSettings settings_in(Data data, std::optional<SpeedFields> valid) {
   const auto byte = [&](MAD_FIELDS name) { return field<std::uint8_t>(data, name); };
-  return {.widths_supported = widths_in(data, IB_PORT_LINK_WIDTH_SUPPORTED_F),
-          .widths_enabled = widths_in(data, IB_PORT_LINK_WIDTH_ENABLED_F),
-          .speeds_supported = speeds_in(data, valid, kSupportedSpeeds),
-          .speeds_enabled = speeds_in(data, valid, kEnabledSpeeds),
-          .mtu = mtu_in(data, IB_PORT_NEIGHBOR_MTU_F),
-          .mtu_capability = mtu_in(data, IB_PORT_MTU_CAP_F),
-          .vl_capability = lanes_in(data, IB_PORT_VL_CAP_F),
-          .operational_vls = lanes_in(data, IB_PORT_OPER_VLS_F),
-          .vl_high_limit = byte(IB_PORT_VL_HIGH_LIMIT_F),
-          .arbitration_high_capacity = byte(IB_PORT_VL_ARBITRATION_HIGH_CAP_F),
-          .arbitration_low_capacity = byte(IB_PORT_VL_ARBITRATION_LOW_CAP_F),
-          .head_of_queue_lifetime = byte(IB_PORT_HOQ_LIFE_F),
-          .vl_stall_count = byte(IB_PORT_VL_STALL_COUNT_F),
-          .local_phy_errors_threshold = byte(IB_PORT_LOCAL_PHYS_ERR_F),
-          .overrun_errors_threshold = byte(IB_PORT_OVERRUN_ERR_F)};
+  return {
+      .widths_supported = widths_in(data, IB_PORT_LINK_WIDTH_SUPPORTED_F),
+      .widths_enabled = widths_in(data, IB_PORT_LINK_WIDTH_ENABLED_F),
+      .speeds_supported = speeds_in(data, valid, kSupportedSpeeds),
+      .speeds_enabled = speeds_in(data, valid, kEnabledSpeeds),
+      .mtu = mtu_in(data, IB_PORT_NEIGHBOR_MTU_F),
+      .mtu_capability = mtu_in(data, IB_PORT_MTU_CAP_F),
+      .vl_capability = lanes_in(data, IB_PORT_VL_CAP_F),
+      .operational_vls = lanes_in(data, IB_PORT_OPER_VLS_F),
+      .vl_high_limit = byte(IB_PORT_VL_HIGH_LIMIT_F),
+      .arbitration_high_capacity = byte(IB_PORT_VL_ARBITRATION_HIGH_CAP_F),
+      .arbitration_low_capacity = byte(IB_PORT_VL_ARBITRATION_LOW_CAP_F),
+      .head_of_queue_lifetime = byte(IB_PORT_HOQ_LIFE_F),
+      .vl_stall_count = byte(IB_PORT_VL_STALL_COUNT_F),
+      .local_phy_errors_threshold = byte(IB_PORT_LOCAL_PHYS_ERR_F),
+      .overrun_errors_threshold = byte(IB_PORT_OVERRUN_ERR_F),
+      .enforces_partitions = byte(IB_PORT_PART_EN_INB_F) != 0 || byte(IB_PORT_PART_EN_OUTB_F) != 0};
 }
 
 // The devices that infiniband-diags asks. To others, the attribute may mean something else.

@@ -116,6 +116,9 @@ NodeId Explorer::add_node(const Arrival& arrival) {
                                       .device_id = info.device_id,
                                       .revision = info.revision,
                                       .ports = std::vector<Port>(info.port_count + 1)});
+  // That of a switch's external ports comes with SwitchInfo.
+  if (info.type != NodeType::switch_)
+    survey_.fabric().node(id).partition_capacity = info.partition_capacity;
   by_guid_[info.guid].push_back(id);
   return id;
 }

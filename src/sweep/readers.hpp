@@ -13,6 +13,8 @@ void drop_counters_of_shared_lids(Survey& survey);
 void read_qos_tables(Survey& survey, PortRef port);
 void read_forwarding_table(Survey& survey, PortRef port);
 void read_manager(Survey& survey, PortRef port);
+// Once all is found, since it depends on both ends of a link.
+void read_partition_tables(Survey& survey);
 
 // The external ports behind an addressed port that are known to be up.
 inline std::vector<PortRef> live_ports(const Fabric& fabric, PortRef port) {

@@ -68,6 +68,7 @@ Snapshot sweep(mad::Transport& transport, const SweepRequest& request) {
     explorer.start(transport.local_port().guid);
     survey.scheduler.run(request.on_progress);
     explorer.finish();
+    if (request.partitions) read_partition_tables(survey);
     doubted = explorer.doubted();
     look_for_dropped_links(survey, dropped);
     if (pass < kMostPasses && doubted.size() + dropped.size() != surprises) continue;

@@ -30,6 +30,7 @@ void fill_node_info(const Node& node, PortNumber arrival, Bytes data) {
   put(data, 4, 8, number(node.system_guid));
   put(data, 12, 8, number(node.guid));
   put(data, 20, 8, number(node.addressed_port(arrival).guid));
+  put(data, 28, 2, node.is_switch() ? 8 : node.partition_capacity);
   put(data, 30, 2, node.device_id);
   put(data, 32, 4, node.revision);
   data[36] = number(arrival);
@@ -71,7 +72,7 @@ void fill_port_info(const Port& port, PortNumber which, Bytes data) {
   data[40] = settings.arbitration_low_capacity;
   data[41] = mtu_code(settings.mtu_capability);
   data[42] = settings.vl_stall_count << 5 | settings.head_of_queue_lifetime;
-  data[43] = lanes_code(settings.operational_vls) << 4;
+  data[43] = lanes_code(settings.operational_vls) << 4 | (settings.enforces_partitions ? 0xc : 0);
   data[51] = settings.subnet_timeout;
   data[53] = settings.local_phy_errors_threshold << 4 | settings.overrun_errors_threshold;
   if (settings.has(Capability::capability_mask2)) put(data, 60, 2, 0x1800);
@@ -87,6 +88,7 @@ void fill_mellanox_port_info(const Port& port, Bytes data) {
 void fill_switch_info(const Node& node, Bytes data) {
   put(data, 6, 2, number(node.switch_settings.value().highest_forwarded_lid));
   data[11] = node.switch_settings.value().packet_lifetime << 3;
+  put(data, 14, 2, node.partition_capacity);
   data[16] = node.enhanced_port0 << 3;
 }
 
@@ -113,6 +115,15 @@ void fill_arbitration(const PortQos& tables, unsigned block, Bytes data) {
 void fill_forwarding(const ForwardingTable& table, std::size_t block, Bytes data) {
   for (std::size_t i = 0, lid = block * 64; i < 64; ++i, ++lid) {
     data[i] = number(lid < table.size() ? table[lid] : kNoRoute);
+  }
+}
+
+// The keys fill the table from its end, so that every block has to be read.
+void fill_partitions(const Snapshot& truth, PortRef port, std::size_t block, Bytes data) {
+  if (!truth.partitions || !truth.partitions->contains(port)) return;
+  std::size_t entry = truth.fabric.node(port.node).partition_capacity;
+  for (const PartitionKey key : truth.partitions->at(port)) {
+    if (--entry / 32 == block) put(data, 2 * (entry % 32), 2, number(key));
   }
 }
 
@@ -182,7 +193,7 @@ void put(Bytes bytes, std::size_t offset, std::size_t size, std::uint64_t value)
 unsigned answer_subnet_management(const Snapshot& truth, PortRef arrival, unsigned attribute,
                                   unsigned modifier, Bytes data) {
   const Node& node = truth.fabric.node(arrival.node);
-  const auto asked = static_cast<PortNumber>(modifier & 0xff);
+  const auto asked = static_cast<PortNumber>(attribute == 0x16 ? modifier >> 16 : modifier & 0xff);
   const PortRef port{arrival.node, node.is_switch() ? asked : arrival.port};
   if (attribute != 0x19 && !node.has_port(asked)) return kInvalidValue;
   switch (attribute) {
@@ -190,6 +201,7 @@ unsigned answer_subnet_management(const Snapshot& truth, PortRef arrival, unsign
     case 0x11: fill_node_info(node, arrival.port, data); return 0;
     case 0x12: fill_switch_info(node, data); return 0;
     case 0x15: fill_port_info(truth.fabric.port(port), port.port, data); return 0;
+    case 0x16: fill_partitions(truth, port, modifier & 0xffff, data); return 0;
     case 0x17:
       fill_sl_to_vl(tables_of(truth, port), static_cast<PortNumber>(modifier >> 8), data);
       return 0;

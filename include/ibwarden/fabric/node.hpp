@@ -54,6 +54,7 @@ struct PortSettings {
   std::uint8_t vl_stall_count = 0;
   std::uint8_t local_phy_errors_threshold = 0;
   std::uint8_t overrun_errors_threshold = 0;
+  bool enforces_partitions = false;  // of a switch's external port, inbound or outbound
   // The rest is 0 on a switch's external ports: its management port holds it.
   std::uint8_t subnet_timeout = 0;
   ServiceLevel sm_sl{};
@@ -95,8 +96,9 @@ struct Node {
   std::uint16_t device_id = 0;
   std::uint32_t revision = 0;
   bool enhanced_port0 = false;
-  std::string description;  // bytes as the node gave them: escape on output
-  std::string alias;        // from a node-name map
+  std::uint16_t partition_capacity = 0;  // entries in an external port's P_Key table, if known
+  std::string description;               // bytes as the node gave them: escape on output
+  std::string alias;                     // from a node-name map
   std::optional<SwitchSettings> switch_settings;
   std::vector<Port> ports = std::vector<Port>(1);  // by number; only a switch has a port 0
 

@@ -61,6 +61,12 @@ struct Manager {
 using ForwardingTable = std::vector<PortNumber>;
 inline constexpr PortNumber kNoRoute{255};
 
+// The top bit of a P_Key says that the port is a full member, and the others name the partition.
+enum class PartitionKey : std::uint16_t {};
+inline unsigned partition_of(PartitionKey key) { return number(key) & 0x7fffU; }
+// The keys that are in use, in ascending order.
+using PartitionTable = std::vector<PartitionKey>;
+
 // What is known of a fabric at one moment. An optional part is absent if nobody asked for it, or
 // the source cannot hold it. A port that is missing from a part is in `gaps` or `not_checked`.
 struct Snapshot {
@@ -71,6 +77,8 @@ struct Snapshot {
   std::optional<std::map<NodeId, ForwardingTable>> forwarding;
   std::optional<std::vector<Manager>> managers;
   std::optional<std::vector<PathAnswer>> paths;
+  // Only of the links at both ends of which packets are checked against a table.
+  std::optional<std::map<PortRef, PartitionTable>> partitions;
   std::vector<Gap> gaps;
   std::vector<NotChecked> not_checked;
 

@@ -19,6 +19,7 @@ struct NodeInfo {
   std::uint16_t device_id = 0;
   std::uint32_t revision = 0;
   PortNumber arrival_port{};
+  std::uint16_t partition_capacity = 0;  // of a switch, that of port 0
 };
 
 Request node_info();
@@ -60,6 +61,11 @@ ArbitrationEntry decode_arbitration_entry(Data data, unsigned index);
 // The reply's bytes are the output ports.
 inline constexpr unsigned kForwardingBlockSize = 64;
 Request forwarding_block(unsigned block);
+
+// Adapters and routers take port 0 here too.
+inline constexpr unsigned kPartitionBlockSize = 32;
+Request partition_block(PortNumber port, unsigned block);
+PartitionKey decode_partition_key(Data data, unsigned index);
 
 Request sm_info();
 std::optional<Manager> decode_sm_info(Data data);

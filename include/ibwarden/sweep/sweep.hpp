@@ -17,6 +17,7 @@ struct SweepRequest {
   bool counters = false;
   bool forwarding = false;
   bool managers = false;
+  bool partitions = false;
   QosDepth qos = QosDepth::none;
 
   mad::Pacing pacing;

@@ -55,6 +55,7 @@ Json to_json(const PortSettings& settings) {
   for_each_number(settings, [&](const char* name, auto value) {
     object.emplace_back(name, static_cast<std::uint64_t>(value));
   });
+  if (settings.enforces_partitions) object.emplace_back("enforces_partitions", true);
   return object;
 }
 
@@ -67,6 +68,8 @@ PortSettings settings_from(const Json& json) {
   for_each_number(settings, [&]<typename T>(const char* name, T& value) {
     value = whole_number<T>(json.at(name));
   });
+  if (const Json* enforces = json.find("enforces_partitions"))
+    settings.enforces_partitions = enforces->as_bool();
   at_most(json.at("sm_sl"), kServiceLevels - 1);
   at_most(json.at("vl_capability"), number(kManagementLane));
   at_most(json.at("operational_vls"), number(kManagementLane));
@@ -117,6 +120,8 @@ Json::Object to_json(const Node& node) {
   if (node.device_id != 0) object.emplace_back("device_id", node.device_id);
   if (node.revision != 0) object.emplace_back("revision", node.revision);
   if (node.enhanced_port0) object.emplace_back("enhanced_port0", true);
+  if (node.partition_capacity != 0)
+    object.emplace_back("partition_capacity", node.partition_capacity);
   if (const auto& own = node.switch_settings) {
     object.emplace_back("switch_settings",
                         Json::Object{{"highest_forwarded_lid", number(own->highest_forwarded_lid)},
@@ -140,6 +145,7 @@ Node node_from(const Json& json) {
   }
   if (const Json* alias = json.find("alias")) node.alias = alias->as_string();
   if (const Json* enhanced = json.find("enhanced_port0")) node.enhanced_port0 = enhanced->as_bool();
+  node.partition_capacity = number_or_zero<std::uint16_t>(json, "partition_capacity");
   if (const Json* own = json.find("switch_settings")) {
     node.switch_settings = {whole_number<Lid>(own->at("highest_forwarded_lid")),
                             whole_number<std::uint8_t>(own->at("packet_lifetime"))};

@@ -78,6 +78,19 @@ PortQos qos_from(const Json& json) {
   return tables;
 }
 
+Json to_json(const PartitionTable& table) {
+  Json::Array keys;
+  for (const PartitionKey key : table) keys.emplace_back(number(key));
+  return keys;
+}
+
+PartitionTable partitions_from(const Json& json) {
+  PartitionTable table;
+  for (const Json& key : json.as_array()) table.push_back(whole_number<PartitionKey>(key));
+  std::ranges::sort(table);
+  return table;
+}
+
 Json to_json(const ForwardingTable& table) { return to_digits(table, 2); }
 
 ForwardingTable forwarding_from(const Json& json) {

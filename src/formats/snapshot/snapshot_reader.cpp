@@ -76,6 +76,7 @@ class SnapshotReader {
     if (name == "counters") present(snapshot_.counters);
     if (name == "qos") present(snapshot_.qos);
     if (name == "forwarding") present(snapshot_.forwarding);
+    if (name == "partitions") present(snapshot_.partitions);
     if (name == "managers") present(snapshot_.managers);
     if (name == "paths") present(snapshot_.paths);
   }
@@ -92,6 +93,9 @@ class SnapshotReader {
       if (const Json* read = each.find("counters"))
         present(snapshot_.counters)[ref] = counters_from(*read);
       if (const Json* read = each.find("qos")) present(snapshot_.qos)[ref] = qos_from(*read);
+      if (const Json* read = each.find("pkeys")) {
+        present(snapshot_.partitions)[ref] = partitions_from(*read);
+      }
     }
     if (const Json* table = json.find("forwarding")) {
       present(snapshot_.forwarding)[id] = forwarding_from(*table);

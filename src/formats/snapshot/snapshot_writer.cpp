@@ -67,6 +67,7 @@ class SnapshotWriter {
     if (snapshot_.counters) names.emplace_back("counters");
     if (snapshot_.qos) names.emplace_back("qos");
     if (snapshot_.forwarding) names.emplace_back("forwarding");
+    if (snapshot_.partitions) names.emplace_back("partitions");
     if (snapshot_.managers) names.emplace_back("managers");
     if (snapshot_.paths) names.emplace_back("paths");
     return names;
@@ -80,6 +81,7 @@ class SnapshotWriter {
       if (port.settings) record.emplace_back("settings", index_of(*port.settings));
       add_if_read(record, "counters", snapshot_.counters, ref);
       add_if_read(record, "qos", snapshot_.qos, ref);
+      add_if_read(record, "pkeys", snapshot_.partitions, ref);
       if (record.size() > 1) ports.emplace_back(std::move(record));
     }
     Json::Object record = to_json(fabric_.node(id));

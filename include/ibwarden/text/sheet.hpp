@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/os/input.hpp"
+#include "ibwarden/os/output.hpp"
+
+// Tables as spreadsheets save them, and as people type them.
+namespace ibwarden::text {
+
+// Headings are compared by their letters and digits alone, in any case, so "node_a" is "Node A".
+// Columns that share a heading, as in "Device,Port,Device,Port", take it from left to right.
+struct SheetColumn {
+  std::vector<std::string> headings;  // the best first; the first is also the column's name
+  bool required = true;
+};
+using SheetColumns = std::vector<SheetColumn>;
+
+struct SheetRow {
+  std::size_t line = 0;            // where it starts
+  std::vector<std::string> cells;  // one to each SheetColumn, trimmed; empty if the file lacks it
+};
+
+// The headings are looked for in so many lines, and a row may be so long.
+inline constexpr std::size_t kMostTitleLines = 200;
+inline constexpr std::size_t kLongestSheetRow = 64 * os::kKiB;
+inline constexpr std::size_t kMostSheetLines = 1'100'000;
+
+// Gives `take` each row below the headings, whose separator (comma, semicolon, tab or bar) is the
+// file's. It passes over only what holds no data: titles above the headings, repeated headings,
+// rows with nothing in the wanted columns, and comments that start with "#".
+// Throws Error if a required heading is missing or doubled, or a quote is not closed.
+void read_sheet(os::TextInput& input, const SheetColumns& columns,
+                const std::function<void(const SheetRow&)>& take);
+
+// The most of these columns that one of the first lines names. It consumes nothing.
+std::size_t headings_found(os::TextInput& input, const SheetColumns& columns);
+
+// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front,
+// which read_sheet() takes off again.
+void write_sheet_row(os::Output& out, const std::vector<std::string>& cells);
+
+}  // namespace ibwarden::text

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "ibwarden/mad/attributes.hpp"
+#include "readers.hpp"
+
+namespace ibwarden::sweep {
+namespace {
+
+// A table is stored only once all of its blocks have come.
+void read_partition_table(Survey& survey, PortRef port) {
+  constexpr unsigned kBlock = mad::kPartitionBlockSize;
+  struct Partial {
+    PartitionTable table;
+    std::size_t blocks_missing;
+  };
+  const Node& node = survey.fabric().node(port.node);
+  const unsigned capacity = node.partition_capacity;
+  if (capacity == 0) return;
+  const auto partial = std::make_shared<Partial>(Partial{{}, (capacity + kBlock - 1) / kBlock});
+  const PortNumber which = node.is_switch() ? port.port : kManagementPort;
+  const auto make = [=](std::size_t block) { return mad::partition_block(which, block); };
+  const auto handle = [=, &survey](std::size_t block, const mad::Reply& reply) {
+    if (reply.unsupported()) {
+      return survey.add_not_checked("partitions of some ports", "they do not offer their tables");
+    }
+    if (!survey.accept(reply, port, "the P_Key table")) return;
+    for (unsigned i = 0; i < kBlock && block * kBlock + i < capacity; ++i) {
+      const PartitionKey key = mad::decode_partition_key(reply.data, i);
+      if (partition_of(key) != 0) partial->table.push_back(key);
+    }
+    if (--partial->blocks_missing != 0) return;
+    std::ranges::sort(partial->table);
+    (*survey.snapshot.partitions)[port] = std::move(partial->table);
+  };
+  survey.ask(port, {partial->blocks_missing, make, handle});
+}
+
+}  // namespace
+
+void read_partition_tables(Survey& survey) {
+  const Fabric& fabric = survey.fabric();
+  const auto filters = [&](PortRef port) {
+    const auto& settings = fabric.port(port).settings;
+    return settings && (!fabric.node(port.node).is_switch() || settings->enforces_partitions);
+  };
+  survey.snapshot.partitions.emplace();
+  for (const Link& link : fabric.links()) {
+    if (!filters(link.a) || !filters(link.b)) continue;
+    read_partition_table(survey, link.a);
+    read_partition_table(survey, link.b);
+  }
+  survey.scheduler.run(survey.request.on_progress);
+}
+
+}  // namespace ibwarden::sweep

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ibwarden::text {
+
+struct CsvRecord {
+  std::vector<std::string> cells;  // unquoted and trimmed, with the guards of formulas still on
+  std::size_t size = 0;            // in bytes, with its line end
+  std::size_t lines = 1;
+};
+
+// The record that `text` starts with. Nothing if a quote is not closed.
+std::optional<CsvRecord> parse_csv_record(std::string_view text, char separator);
+
+// The text that a guarded cell stands for: =A1 for '=A1, and 007 for ="007".
+std::string unguarded(std::string cell);
+
+}  // namespace ibwarden::text
