@@ -6,12 +6,14 @@
 
 namespace ibwarden::audit {
 
-Report audit(const Snapshot& snapshot) {
+// Within a severity, the report keeps this order.
+Report audit(const Snapshot& snapshot, const Options& options) {
   Report report = report_on(snapshot);
-  for (const auto check :
-       {check_identities, check_states, check_rates, check_counters, check_managers}) {
-    check(snapshot, report);
-  }
+  check_identities(snapshot, report);
+  check_states(snapshot, report);
+  check_counters(snapshot, options, report);
+  check_rates(snapshot, report);
+  check_managers(snapshot, report);
   return report;
 }
 

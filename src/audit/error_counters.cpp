@@ -70,7 +70,7 @@ void report_suspects(const Fabric& fabric, Report& report, const Rule& rule,
 
 }  // namespace
 
-void check_counters(const Snapshot& snapshot, Report& report) {
+void check_counters(const Snapshot& snapshot, const Options& /*options*/, Report& report) {
   if (!snapshot.counters) {
     report.not_checked.push_back({"error counters", "this file does not hold them"});
     return;

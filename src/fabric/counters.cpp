@@ -8,8 +8,14 @@ std::array<Counter, kCounterCount> all_counters() {
   return all;
 }
 
+std::array<Counter, kCounterCountWithOptional> all_counters_with_optional() {
+  std::array<Counter, kCounterCountWithOptional> all{};
+  for (unsigned i = 0; i < all.size(); ++i) all[i] = static_cast<Counter>(i);
+  return all;
+}
+
 std::string_view name_of(Counter counter) {
-  static constexpr std::array<std::string_view, kCounterCount> kNames = {
+  static constexpr std::array<std::string_view, kCounterCountWithOptional> kNames = {
       "SymbolErrorCounter",
       "LinkErrorRecoveryCounter",
       "LinkDownedCounter",
@@ -26,7 +32,14 @@ std::string_view name_of(Counter counter) {
       "PortXmitData",
       "PortRcvData",
       "PortXmitPkts",
-      "PortRcvPkts"};
+      "PortRcvPkts",
+      "PortFECCorrectableBlockCounter",
+      "PortFECUncorrectableBlockCounter",
+      "PortFECCorrectedSymbolCounter",
+      "PortInactiveDiscards",
+      "PortNeighborMTUDiscards",
+      "PortSwLifetimeLimitDiscards",
+      "PortSwHOQLifetimeLimitDiscards"};
   return kNames.at(number(counter));
 }
 

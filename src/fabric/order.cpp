@@ -62,6 +62,9 @@ Snapshot in_order(Snapshot snapshot) {
   renumbering.apply(snapshot.fabric);
   renumbering.apply(snapshot.origin.local_port);
   renumbering.apply(snapshot.counters);
+  renumbering.apply(snapshot.lanes);
+  renumbering.apply(snapshot.cables);
+  renumbering.apply(snapshot.firmware);
   renumbering.apply(snapshot.qos);
   renumbering.apply(snapshot.forwarding);
   renumbering.apply(snapshot.partitions);

@@ -27,11 +27,23 @@ enum class Counter : std::uint8_t {
   receive_data,
   transmit_packets,
   receive_packets,
+  // The rest is read only on request, where a port has it. From PortExtendedSpeedsCounters:
+  fec_corrected_blocks,
+  fec_uncorrectable_blocks,
+  fec_corrected_symbols,
+  // From PortXmitDiscardDetails, the causes of transmit_discards:
+  inactive_discards,
+  mtu_discards,
+  switch_lifetime_discards,
+  head_of_queue_discards,
 };
 
+// Those of PortCounters and PortCountersExtended, which every sweep of counters reads.
 inline constexpr unsigned kCounterCount = number(Counter::receive_packets) + 1;
-
 std::array<Counter, kCounterCount> all_counters();
+
+inline constexpr unsigned kCounterCountWithOptional = number(Counter::head_of_queue_discards) + 1;
+std::array<Counter, kCounterCountWithOptional> all_counters_with_optional();
 
 // As the specification and perfquery spell it, such as "SymbolErrorCounter".
 std::string_view name_of(Counter counter);
@@ -55,9 +67,20 @@ class PortCounters {
  private:
   static std::uint32_t bit(Counter counter) { return 1U << number(counter); }
 
-  std::array<std::uint64_t, kCounterCount> values_{};
+  std::array<std::uint64_t, kCounterCountWithOptional> values_{};
   std::uint32_t known_ = 0;
   std::uint32_t saturated_ = 0;
+};
+
+// A port's optional counters for each SL or VL. All saturate, and a set that it lacks is absent.
+struct LaneCounters {
+  using Words = std::array<std::uint32_t, kServiceLevels>;
+  using Ticks = std::array<std::uint16_t, kServiceLevels>;
+
+  std::optional<Words> transmit_data_by_sl;
+  std::optional<Ticks> transmit_wait_by_vl;
+
+  bool operator==(const LaneCounters&) const = default;
 };
 
 }  // namespace ibwarden

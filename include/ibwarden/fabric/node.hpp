@@ -33,8 +33,10 @@ std::string to_string(PhysicalState state);
 enum class Capability : std::uint32_t {
   is_sm = 1U << 1,
   sl_mapping = 1U << 6,
+  cable_info = 1U << 13,
   extended_speeds = 1U << 14,
   capability_mask2 = 1U << 15,
+  vendor_class = 1U << 20,
 };
 
 // What only PortInfo tells, so that a topology dump has none of it.
@@ -61,6 +63,7 @@ struct PortSettings {
   Lid sm_lid{};
   std::uint32_t capabilities = 0;
   std::uint64_t subnet_prefix = 0;
+  bool has_port_info_extended = false;  // from CapabilityMask2
 
   bool has(Capability capability) const { return (capabilities & number(capability)) != 0; }
   bool operator==(const PortSettings&) const = default;

@@ -8,6 +8,7 @@
 
 #include "ibwarden/fabric/counters.hpp"
 #include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/hardware.hpp"
 #include "ibwarden/fabric/path_record.hpp"
 #include "ibwarden/fabric/qos_tables.hpp"
 
@@ -37,6 +38,8 @@ struct Origin {
   std::string taken_at;    // UTC, as in "2026-01-31T12:00:00Z"; empty for a dump
   bool simulated = false;  // by ibsim, which stores only some of a port's settings
   std::optional<PortRef> local_port;
+  // Halfway through a sweep of counters, in milliseconds since 1970; otherwise 0.
+  std::uint64_t counters_at_ms = 0;
 
   bool operator==(const Origin&) const = default;
 };
@@ -79,6 +82,10 @@ struct Snapshot {
   std::optional<std::vector<PathAnswer>> paths;
   // Only of the links at both ends of which packets are checked against a table.
   std::optional<std::map<PortRef, PartitionTable>> partitions;
+  // These three hold only the devices that were asked and have them.
+  std::map<PortRef, LaneCounters> lanes;
+  std::map<PortRef, CableModule> cables;
+  std::map<NodeId, Firmware> firmware;
   std::vector<Gap> gaps;
   std::vector<NotChecked> not_checked;
 

@@ -20,6 +20,13 @@ struct SweepRequest {
   bool partitions = false;
   QosDepth qos = QosDepth::none;
 
+  // With `counters`, and only from devices that announce them.
+  bool fec_counters = false;   // two more requests to each port
+  bool lane_counters = false;  // two more
+  bool firmware = false;       // one to each node
+  // Cables are slow to read. Once all else is known, this says whose; it gets the nodes unordered.
+  std::function<std::vector<PortRef>(const Snapshot&)> choose_cables;
+
   mad::Pacing pacing;
   Keys keys;
   std::function<void(mad::Progress)> on_progress;  // called very often

@@ -8,9 +8,11 @@ namespace ibwarden::cli {
 namespace {
 
 int run_audit(const Arguments& arguments) {
-  const Snapshot snapshot = load_snapshot(arguments, {.counters = true, .managers = true});
+  audit::Options options;
+  sweep::SweepRequest request{.counters = true, .managers = true};
+  const Snapshot snapshot = load_snapshot(arguments, request);
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
-  return print_report(arguments, audit::audit(snapshot));
+  return print_report(arguments, audit::audit(snapshot, options));
 }
 
 }  // namespace
