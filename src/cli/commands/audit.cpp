@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
+#include "waiver_option.hpp"
 
 namespace ibwarden::cli {
 namespace {
@@ -10,9 +11,12 @@ namespace {
 int run_audit(const Arguments& arguments) {
   audit::Options options;
   sweep::SweepRequest request{.counters = true, .managers = true};
+  const std::vector<audit::Waiver> waivers = load_waivers(arguments);
   const Snapshot snapshot = load_snapshot(arguments, request);
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
-  return print_report(arguments, audit::audit(snapshot, options));
+  Report report = audit::audit(snapshot, options);
+  audit::apply_waivers(report, snapshot.fabric, waivers);
+  return print_report(arguments, report);
 }
 
 }  // namespace
@@ -26,6 +30,7 @@ Command audit_command() {
               "that the file has the data for, and lists the others as not checked.",
           .examples = {"ibwarden audit", "ibwarden audit --from ibnetdiscover.txt --format json"},
           .options = combined({{{"-o,--output", "FILE", "Save the snapshot, with its counters"}},
+                               {waiver_option()},
                                report_options(),
                                source_options()}),
           .run = run_audit};

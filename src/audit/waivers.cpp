@@ -1,0 +1,197 @@
+#include "ibwarden/audit/waivers.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
+#include "dates.hpp"
+#include "ibwarden/audit/rules.hpp"
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::audit {
+namespace {
+
+struct WaiverUse {
+  const Waiver* waiver;
+  bool expired = false;
+  std::size_t faults = 0;  // that it hid, or would have hidden had it not expired
+};
+
+// In lower case. A place may be one that only a plan knows.
+std::vector<std::string> waivable_names(const Fabric& fabric, const PortPlace& place) {
+  std::vector<std::string> names = {place.node};
+  if (place.guid != Guid{}) names.push_back(to_string(place.guid));
+  if (const auto id = place.guid != Guid{} ? fabric.find(place.guid) : std::nullopt) {
+    const Node& node = fabric.node(*id);
+    names.insert(names.end(), {node.description, host_name(node)});
+    for (const Port& port : node.ports) {
+      if (port.guid != Guid{}) names.push_back(to_string(port.guid));
+    }
+  }
+  for (std::string& name : names) name = text::lower(text::trim(name));
+  std::erase(names, "");
+  return names;
+}
+
+bool covers_rule(const Waiver& waiver, const std::string& rule) {
+  return rule != rules::scan_incomplete.name &&
+         (waiver.rule.empty() || waiver.rule == rule || rule.starts_with(waiver.rule + "."));
+}
+
+class WaiverIndex {
+ public:
+  WaiverIndex(const Fabric& fabric, std::vector<WaiverUse>& uses) : fabric_(fabric) {
+    for (WaiverUse& use : uses) {
+      const std::string node = text::lower(use.waiver->node);
+      by_name_[node].push_back(&use);
+      if (node.find_first_of("*?[") != std::string::npos) patterns_.emplace_back(node, &use);
+    }
+  }
+
+  // Whether a current waiver covers one fault: a cable, a port, a node, or one with no place.
+  bool waives(const std::string& rule, std::span<const Place> fault) {
+    std::vector<WaiverUse*> found = by_name_[""];
+    for (const Place& place : fault) {
+      if (const auto* port = std::get_if<PortPlace>(&place)) add_those_at(*port, found);
+    }
+    std::ranges::sort(found);
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    std::erase_if(found, [&](const WaiverUse* use) { return !covers_rule(*use->waiver, rule); });
+    for (WaiverUse* use : found) ++use->faults;
+    return !std::ranges::all_of(found, &WaiverUse::expired);
+  }
+
+ private:
+  void add_those_at(const PortPlace& place, std::vector<WaiverUse*>& found) const {
+    const auto add = [&](WaiverUse* use) {
+      if (!use->waiver->port || use->waiver->port == place.port) found.push_back(use);
+    };
+    for (const std::string& name : waivable_names(fabric_, place)) {
+      if (const auto named = by_name_.find(name); named != by_name_.end()) {
+        std::ranges::for_each(named->second, add);
+      }
+      for (const auto& [pattern, use] : patterns_) {
+        if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) add(use);
+      }
+    }
+  }
+
+  const Fabric& fabric_;
+  std::unordered_map<std::string, std::vector<WaiverUse*>> by_name_;
+  std::vector<std::pair<std::string, WaiverUse*>> patterns_;
+};
+
+// A fault is a port or node, with the cable's far end and the lines of files that follow it.
+std::vector<std::span<const Place>> faults_among(std::span<const Place> places) {
+  std::vector<std::span<const Place>> faults;
+  std::size_t start = 0;
+  bool has_port = false;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const auto* port = std::get_if<PortPlace>(&places[i]);
+    if (port == nullptr || port->far_end) continue;
+    if (has_port) {
+      faults.push_back(places.subspan(start, i - start));
+      start = i;
+    }
+    has_port = true;
+  }
+  faults.push_back(places.subspan(start));
+  return faults;
+}
+
+// False if nothing is left of the finding.
+bool take_out_waived(Finding& finding, WaiverIndex& index) {
+  const auto faults = faults_among(finding.where);
+  Places kept;
+  std::size_t waived = 0;
+  for (const auto fault : faults) {
+    if (index.waives(finding.rule, fault)) {
+      ++waived;
+    } else {
+      kept.insert(kept.end(), fault.begin(), fault.end());
+    }
+  }
+  finding.where = std::move(kept);
+  if (waived != 0) finding.message += fmt::format(" ({} waived)", text::counted(waived, "place"));
+  return waived != faults.size();
+}
+
+std::string subject_of_waiver(const Waiver& waiver) {
+  std::string subject = waiver.rule.empty() ? "everything" : waiver.rule;
+  if (!waiver.node.empty()) subject += " at " + waiver.node;
+  return waiver.port ? fmt::format("{} port {}", subject, *waiver.port) : subject;
+}
+
+void report_waiver(Report& report, const WaiverUse& use) {
+  const Waiver& waiver = *use.waiver;
+  const std::string subject = subject_of_waiver(waiver);
+  const std::string day = iso_date(waiver.last_day);
+  if (use.expired) {
+    report.add(rules::waiver_expired, {waiver.where},
+               fmt::format("the waiver of {} expired after {}, and {}: {}", subject, day,
+                           use.faults != 0 ? "the fault is still there" : "matches nothing now",
+                           waiver.reason));
+  } else if (use.faults != 0) {
+    report
+        .add(rules::waiver_applied, {waiver.where},
+             fmt::format("{} is waived until {}{}: {}", subject, day,
+                         use.faults > 1 ? fmt::format(", in {} places", use.faults) : "",
+                         waiver.reason))
+        .fix.clear();
+  } else {
+    report.add(rules::waiver_unused, {waiver.where},
+               fmt::format("the waiver of {} {}", subject,
+                           waiver.rule.starts_with("scan")
+                               ? "has no effect: what was not seen cannot be waived"
+                               : "matches no finding"));
+  }
+}
+
+text::Json waiver_record(const WaiverUse& use) {
+  const Waiver& waiver = *use.waiver;
+  const char* current = use.faults != 0 ? "applied" : "unused";
+  return text::Json::Object{{"line", waiver.where.line},
+                            {"rule", waiver.rule},
+                            {"node", waiver.node},
+                            {"port", waiver.port ? number(*waiver.port) : text::Json()},
+                            {"reason", waiver.reason},
+                            {"expires", iso_date(waiver.last_day)},
+                            {"state", use.expired ? "expired" : current},
+                            {"matches", use.faults}};
+}
+
+}  // namespace
+
+void apply_waivers(Report& report, const Fabric& fabric, const std::vector<Waiver>& waivers,
+                   std::chrono::system_clock::time_point now) {
+  if (waivers.empty()) return;
+  const auto today = std::chrono::floor<std::chrono::days>(now);
+  std::vector<WaiverUse> uses;
+  uses.reserve(waivers.size());
+  for (const Waiver& waiver : waivers) uses.push_back({&waiver, waiver.last_day < today});
+  WaiverIndex index(fabric, uses);
+  std::vector<Finding> kept;
+  for (Finding& finding : report.findings) {
+    if (take_out_waived(finding, index)) kept.push_back(std::move(finding));
+  }
+  report.findings = std::move(kept);
+
+  text::Json::Array records;
+  for (const WaiverUse& use : uses) {
+    report_waiver(report, use);
+    records.push_back(waiver_record(use));
+  }
+  report.details.emplace_back("waivers", std::move(records));
+  const auto count = [&](const Rule& rule) {
+    return std::ranges::count(report.findings, rule.name, &Finding::rule);
+  };
+  report.headlines.push_back(fmt::format("Waivers: {} applied, {} expired, {} unused",
+                                         count(rules::waiver_applied), count(rules::waiver_expired),
+                                         count(rules::waiver_unused)));
+}
+
+}  // namespace ibwarden::audit
