@@ -26,3 +26,6 @@ endfunction()
 
 add_subdirectory(support)
 ibwarden_add_subdirectories(unit)
+if(IBWARDEN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz)
+endif()

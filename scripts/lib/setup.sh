@@ -51,3 +51,10 @@ compile() {
   local targets=("${@:2}")
   cmake --build "$1" --parallel "$(nproc)" --target "${targets[@]:-all}"
 }
+
+# build_sanitized FOLDER BUILD_TYPE TARGET...: with clang, which has libFuzzer.
+build_sanitized() {
+  configure "$1" -DCMAKE_BUILD_TYPE="$2" -DCMAKE_CXX_COMPILER=clang++-19 -DIBWARDEN_TESTS=ON \
+    -DIBWARDEN_WERROR=ON -DIBWARDEN_SANITIZE=ON
+  compile "$1" "${@:3}"
+}

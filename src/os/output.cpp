@@ -1,5 +1,6 @@
 #include "ibwarden/os/output.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -1,0 +1,115 @@
+// The readers of users' files.
+#include "ibwarden/formats/files.hpp"
+
+#include "ibwarden/audit/audit.hpp"
+#include "ibwarden/host/cluster.hpp"
+#include "ibwarden/perf/review.hpp"
+#include "ibwarden/qos/import.hpp"
+#include "ibwarden/qos/lint.hpp"
+#include "ibwarden/sweep/keys.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/verify/judge.hpp"
+#include "support/builder.hpp"
+#include "target.hpp"
+
+namespace ibwarden::fuzz {
+namespace {
+
+Snapshot snapshot_from(const std::string& bytes) {
+  return formats::read_snapshot(os::TextInput::from_string("fabric", bytes));
+}
+
+void read_fabric(const std::string& input) {
+  const Snapshot snapshot = snapshot_from(input);
+  render(audit::audit(snapshot));
+  os::write_to_string([&](os::Output& out) { formats::write_ibnetdiscover(out, snapshot); });
+  const std::string saved =
+      os::write_to_string([&](os::Output& out) { formats::write_snapshot(out, snapshot); });
+  try {
+    const Snapshot again = snapshot_from(saved);
+    require(again.fabric.nodes().size() == snapshot.fabric.nodes().size() &&
+                again.fabric.links().size() == snapshot.fabric.links().size() &&
+                again.complete() == snapshot.complete(),
+            "a saved snapshot opens whole");
+  } catch (const Error& error) {
+    require(false, error.what());
+  }
+}
+
+Seeds snapshot_seeds() { return {source_file("tests/samples/snapshot-v1.json")}; }
+
+void judge_qos(const qos::Subject& subject) {
+  render(qos::lint(subject));
+  render(qos::predict(subject));
+}
+
+// opensm.conf, qos-policy.conf and partitions.conf, with a form feed between them.
+void read_opensm_files(const std::string& input) {
+  const auto parts = text::split(input, '\f');
+  qos::opensm::Files files{{"opensm.conf", std::string(parts.empty() ? "" : parts[0])}};
+  if (parts.size() > 1) files.policy = {"qos-policy.conf", std::string(parts[1])};
+  if (parts.size() > 2) files.partitions = {"partitions.conf", std::string(parts[2])};
+  const qos::opensm::Config config = qos::opensm::parse_config(files);
+  judge_qos(qos::subject_of(config, {}, nullptr));
+  qos::import_policy(config);
+}
+
+Seeds opensm_seeds() {
+  return {source_file("tests/fuzz/seeds/opensm.conf") + '\f' +
+              source_file("tests/fuzz/seeds/qos-policy.conf") + '\f' +
+              source_file("tests/fuzz/seeds/partitions.conf"),
+          source_file("examples/management-on-vl15/opensm.conf")};
+}
+
+void read_policy(const std::string& input) {
+  qos::Policy policy = qos::parse_policy("policy.yaml", input);
+  qos::Emitted emitted = qos::draft(policy, {.folder = "/emitted"});
+  judge_qos(qos::subject_of(std::move(policy), std::move(emitted)));
+}
+
+Seeds policy_seeds() {
+  Seeds seeds = source_files("policies");
+  seeds.push_back(source_file("tests/samples/policy-v1.yaml"));
+  return seeds;
+}
+
+// What verify and perf saved. Agents and perf's peers send pieces of the same.
+void read_result(const std::string& input) {
+  const std::string path = as_file(input);
+  if (input.find("ibwarden.verify") != std::string::npos) {
+    return render(verify::judge(verify::read_record(path)));
+  }
+  const perf::Session session = perf::read_session(path);
+  render(perf::review(session, &session, 0.05));
+}
+
+Seeds result_seeds() {
+  return {source_file("tests/samples/verify-v1.json"), source_file("tests/samples/perf-v1.json")};
+}
+
+void read_lists(const std::string& input) {
+  const std::string path = as_file(input);
+  Fabric fabric = testing::fat_tree(2).snapshot.fabric;
+  attempt([&] { formats::apply_node_name_map(path, fabric); });
+  attempt([&] { sweep::read_keys(path); });
+  attempt([&] { host::read_host_file(path); });
+}
+
+Seeds list_seeds() {
+  return {"# names\n0x0002c90000000010 \"rack 1, top\"\n",
+          "0x0002c90000000010 0x0000000000000001\n\n",
+          "gpu[01-04,7]-ib,login slots=8 # comment\nr[1-2]n[1-2]\n"};
+}
+
+}  // namespace
+
+std::vector<Target> file_targets() {
+  return {{"topology", read_fabric, [] { return source_files("tests/samples/dumps"); }},
+          {"snapshot", read_fabric, snapshot_seeds},
+          {"opensm", read_opensm_files, opensm_seeds},
+          {"policy", read_policy, policy_seeds},
+          {"result", read_result, result_seeds},
+          {"list", read_lists, list_seeds}};
+}
+
+}  // namespace ibwarden::fuzz

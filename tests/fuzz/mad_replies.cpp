@@ -1,0 +1,90 @@
+// A whole sweep of a small fake subnet, whose replies the input damages.
+#include "ibwarden/audit/audit.hpp"
+#include "ibwarden/sweep/sweep.hpp"
+#include "support/builder.hpp"
+#include "support/fake_subnet.hpp"
+#include "support/programmed.hpp"
+#include "target.hpp"
+
+namespace ibwarden::fuzz {
+namespace {
+
+// Each four bytes of the input are one change: to which reply, how, at which offset, to what.
+class DamagedSubnet final : public mad::Transport {
+ public:
+  DamagedSubnet(Snapshot truth, std::string_view changes)
+      : subnet_(std::move(truth)), changes_(changes) {}
+
+  const mad::LocalPort& local_port() const override { return subnet_.local_port(); }
+  os::Clock::time_point now() const override { return subnet_.now(); }
+  void send(const mad::Packet& packet, std::chrono::milliseconds timeout) override {
+    require(subnet_.requests < 200'000, "a sweep ends");
+    subnet_.send(packet, timeout);
+  }
+
+  std::optional<mad::Packet> receive(os::Clock::time_point until) override {
+    auto reply = subnet_.receive(until);
+    if (!reply) return reply;
+    ++replies_;
+    for (std::size_t i = 0; i + 4 <= changes_.size(); i += 4) {
+      change(*reply, byte(i), byte(i + 1), byte(i + 2), byte(i + 3));
+    }
+    return reply;
+  }
+
+ private:
+  static constexpr std::size_t kAttributeOffset = 17;  // of the id's low byte
+
+  std::uint8_t byte(std::size_t index) const { return static_cast<std::uint8_t>(changes_[index]); }
+
+  // `which` is a reply's number, or with the lowest bit of `how`, an attribute.
+  void change(mad::Packet& reply, std::uint8_t which, std::uint8_t how, std::uint8_t offset,
+              std::uint8_t value) const {
+    if (which != ((how & 1U) != 0 ? reply.bytes[kAttributeOffset] : replies_)) return;
+    if (how >= 0xf0) {
+      reply.length = offset;
+    } else {
+      reply.bytes.at(offset) = value;
+    }
+  }
+
+  testing::FakeSubnet subnet_;
+  std::string_view changes_;
+  unsigned replies_ = 0;
+};
+
+Snapshot small_subnet() {
+  Snapshot truth = testing::fat_tree(2).snapshot;
+  testing::program_fabric(truth, qos::opensm::parse_options("", "qos TRUE\n"));
+  truth.forwarding.emplace();
+  for (const NodeId id : truth.fabric.ids()) {
+    Node& node = truth.fabric.node(id);
+    if (!node.is_switch()) continue;
+    node.switch_settings->highest_forwarded_lid = Lid{7};
+    (*truth.forwarding)[id] = ForwardingTable(8, PortNumber{1});
+  }
+  return truth;
+}
+
+void sweep_damaged(const std::string& input) {
+  static const Snapshot truth = small_subnet();
+  DamagedSubnet subnet(truth, std::string_view(input).substr(0, 256));
+  render(audit::audit(sweep::sweep(
+      subnet,
+      {.counters = true, .forwarding = true, .managers = true, .qos = sweep::QosDepth::diagonal})));
+}
+
+Seeds damage_seeds() {
+  Seeds seeds;
+  for (const char attribute : {'\x01', '\x10', '\x11', '\x12', '\x15', '\x17', '\x18', '\x1d'}) {
+    seeds.push_back({attribute, 1, 70, 1});
+  }
+  seeds.push_back({5, 0, 4, 1});
+  return seeds;
+}
+
+}  // namespace
+
+Target mad_target() { return {"mad", sweep_damaged, damage_seeds}; }
+
+}  // namespace ibwarden::fuzz

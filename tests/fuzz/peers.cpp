@@ -1,0 +1,154 @@
+// verify's agent and both ends of perf, on the null device, with the input as all that the other
+// end says. The sockets are this process's own, on loopback.
+#include "ibwarden/perf/peers.hpp"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <thread>
+
+#include "ibwarden/os/descriptor.hpp"
+#include "ibwarden/perf/columns.hpp"
+#include "ibwarden/traffic/codec.hpp"
+#include "ibwarden/verify/experiment.hpp"
+#include "perf/link.hpp"
+#include "target.hpp"
+
+namespace ibwarden::fuzz {
+namespace {
+
+using text::Json;
+
+const traffic::FlowSpec kFlow = {.size = 64, .depth = 16, .receive_depth = 16};
+const traffic::Address kAddress = {
+    .lid = Lid{2}, .mtu = 4096, .reads_accepted = 16, .queue_pairs = {7}};
+const perf::Side kSide = {"peer", {.device = "null1", .port = 1, .mtu = 4096}};
+const perf::Test kTest = {traffic::Operation::write, false};
+
+std::string lines(const std::vector<Json::Object>& messages) {
+  std::string all;
+  for (const Json::Object& message : messages) all += to_string(message) + "\n";
+  return all;
+}
+
+void be_agent(const std::string& input) {
+  const os::Descriptor requests(open(as_file(input).c_str(), O_RDONLY));
+  const os::Descriptor answers(open("/dev/null", O_WRONLY));
+  dup2(requests.get(), STDIN_FILENO);
+  dup2(answers.get(), STDOUT_FILENO);
+  verify::serve_as_agent("1");
+}
+
+Seeds agent_seeds() {
+  const Json::Object role = {{"pace", 1000}, {"class", 0}, {"probe", false}};
+  return {lines({{{"do", "open"},
+                  {"device", "null0"},
+                  {"port", 1},
+                  {"gid_index", Json()},
+                  {"pkey_index", 0},
+                  {"patience_ns", 1'000'000'000},
+                  {"events", false}},
+                 {{"do", "clock"}},
+                 {{"do", "prepare"}, {"flows", Json::Array{to_json(kFlow)}}},
+                 {{"do", "connect"}, {"peers", Json::Array{to_json(kAddress)}}},
+                 {{"do", "run"},
+                  {"start_ns", 0},
+                  {"lead_ns", 1000},
+                  {"interval_ns", 1000},
+                  {"intervals", 2},
+                  {"roles", Json::Array{role}}}})};
+}
+
+sockaddr* generic(sockaddr_in& address) { return reinterpret_cast<sockaddr*>(&address); }
+
+struct Listener {
+  Listener() {
+    socklen_t size = sizeof address;
+    require(bind(socket.get(), generic(address), size) == 0 && listen(socket.get(), 1) == 0 &&
+                getsockname(socket.get(), generic(address), &size) == 0,
+            "loopback has a free port");
+  }
+
+  perf::Meeting meeting() const {
+    return {"127.0.0.1", ntohs(address.sin_port), {"null0"}, "1", std::chrono::seconds(1)};
+  }
+
+  os::Descriptor socket{::socket(AF_INET, SOCK_STREAM, 0)};
+  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+};
+
+// Closing then resets the connection, which leaves no port in TIME_WAIT.
+void say_all(const os::Descriptor& connection, const std::string& input) {
+  const linger at_once = {1, 0};
+  setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  send(connection.get(), input.data(), input.size(), MSG_DONTWAIT);
+  shutdown(connection.get(), SHUT_WR);
+}
+
+void be_perf_server(const std::string& input) {
+  Listener place;
+  place.socket.close();
+  const os::Descriptor client(socket(AF_INET, SOCK_STREAM, 0));
+  const auto call = [&] {
+    require(connect(client.get(), generic(place.address), sizeof place.address) == 0,
+            "the server listens");
+    say_all(client, input);
+  };
+  const auto show = [](const auto& session, const auto& trial, const auto& result) {
+    perf::heading(session, trial, result, false);
+    perf::row(trial, result, false);
+  };
+  perf::serve(place.meeting(), std::uint64_t{16} << 20, {call, show});
+}
+
+void be_perf_client(const std::string& input) {
+  static const Listener listener;
+  os::Descriptor server;
+  const std::jthread answering([&] {
+    server = os::Descriptor(accept(listener.socket.get(), nullptr, nullptr));
+    say_all(server, input);
+  });
+  perf::Client client(listener.meeting());
+  const perf::Trial trial = {kTest, kFlow, {.size = kFlow.size, .messages = 32}};
+  const perf::Result result = client.run(trial);
+  perf::heading(client.session(), trial, result, true);
+  perf::row(trial, result, true);
+}
+
+// Only a client's words have "do" in them.
+void be_perf_peer(const std::string& input) {
+  (input.find("\"do\"") != std::string::npos ? be_perf_server : be_perf_client)(input);
+}
+
+Seeds perf_seeds() {
+  const Json::Object greeting = {{"ibwarden_perf", "1"}, {"rdma_cm", false}};
+  const Json::Object side = {{"side", to_json(kSide)}};
+  const perf::Result result = {{kTest, kFlow.size, "RC", 1}, 4096};
+  return {lines({greeting,
+                 side,
+                 {{"do", "connect"}, {"flow", to_json(kFlow)}, {"address", to_json(kAddress)}},
+                 {{"do", "run"},
+                  {"test", to_string(kTest)},
+                  {"bytes", kFlow.size},
+                  {"messages", 32},
+                  {"duration_ns", 0},
+                  {"pace", 0},
+                  {"both_ways", true}},
+                 {{"do", "stop"}},
+                 {{"do", "show"}, {"result", to_json(result)}},
+                 {{"do", "quit"}}}),
+          lines({greeting,
+                 side,
+                 {{"address", to_json(kAddress)}, {"rdma_cm_port", 0}},
+                 {},
+                 {{"received", 0}, {"sent", 0}, {"elapsed_ns", 1000}, {"peak", 0}}})};
+}
+
+}  // namespace
+
+std::vector<Target> peer_targets() {
+  return {{"agent", be_agent, agent_seeds}, {"perf", be_perf_peer, perf_seeds}};
+}
+
+}  // namespace ibwarden::fuzz
