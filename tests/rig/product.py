@@ -1,4 +1,5 @@
 """Finds and runs the program under test."""
+import functools
 import json
 import os
 import subprocess
@@ -11,6 +12,8 @@ BUILD = Path(os.environ.get("IBWARDEN_BUILD", ROOT / "build")).resolve()
 IBWARDEN = BUILD / "ibwarden"
 PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 
+SCHEMA_NAMES = {"ibwarden.report/1": "report", "ibwarden.snapshot/1": "snapshot"}
+
 Word = str | Path | int
 
 
@@ -20,10 +23,16 @@ class Result:
     out: str
     err: str
 
-    @property
+    @functools.cached_property
     def json(self) -> Any:
+        from rig import schemas  # here, because the demo does not install jsonschema
+
         assert self.out, f"exit {self.status} with no output: {self.err}"
-        return json.loads(self.out)
+        document = json.loads(self.out)
+        # Validating is slow, and a large document has no members that the small ones lack.
+        if len(self.out) < 200_000 and document.get("schema") in SCHEMA_NAMES:
+            assert schemas.faults(SCHEMA_NAMES[document["schema"]], document) == []
+        return document
 
     def findings(self, rule: str) -> list[Any]:
         return [finding for finding in self.json["findings"] if finding["rule"] == rule]
