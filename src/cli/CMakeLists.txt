@@ -3,7 +3,8 @@ find_package(CLI11 REQUIRED)
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include/ibwarden
      ${PROJECT_SOURCE_DIR}/include/ibwarden/*)
 ibwarden_part(cli USES ${parts} LIBRARIES CLI11::CLI11)
-target_compile_definitions(ibwarden_cli PRIVATE IBWARDEN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(ibwarden_cli PRIVATE IBWARDEN_VERSION="${PROJECT_VERSION}"
+                                                IBWARDEN_DATE="${IBWARDEN_DATE}")
 # CLI11 is slow to compile and runs once, so it gets a unit of its own, unoptimised.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 

@@ -88,6 +88,12 @@ void replace_file(const std::string& path, std::string_view content) {
   replace_file(path, [content](Output& out) { out.write(content); });
 }
 
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw file_error(path, "make the folder", error.value());
+}
+
 ScratchFolder::ScratchFolder() {
   const char* parent = std::getenv("TMPDIR");
   path_ = fs::absolute(parent != nullptr && *parent != 0 ? parent : "/tmp") / "ibwarden-XXXXXX";

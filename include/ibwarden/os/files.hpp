@@ -31,6 +31,9 @@ class StagedFile {
 void replace_file(const std::string& path, const Writer& writer);
 void replace_file(const std::string& path, std::string_view content);
 
+// With its parents, unless it is there.
+void make_folder(const std::string& path);
+
 // A new folder under $TMPDIR, removed with its content at destruction.
 class ScratchFolder {
  public:

@@ -31,6 +31,7 @@ std::vector<Command> all_commands() {
       perf_ping_command(),
       explain_command(),
       manual_command(),
+      completion_command(),
   };
   // clang-format on
 }

@@ -8,6 +8,7 @@ namespace ibwarden::cli {
 Command audit_command();
 Command lab_command();
 Command manual_command();
+Command completion_command();
 Command discover_command();
 Command explain_command();
 Command host_command();

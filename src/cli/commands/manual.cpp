@@ -1,59 +1,30 @@
-#include "catalogue.hpp"
+#include <algorithm>
+
+#include "arguments.hpp"
 #include "commands.hpp"
-#include "help.hpp"
+#include "ibwarden/os/files.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "reference/man_pages.hpp"
 
 namespace ibwarden::cli {
 namespace {
 
-// Lines of text, with a blank one between paragraphs, as roff takes them.
-std::string roff(std::string_view words, std::string_view paragraph = ".PP") {
-  std::vector<std::string> lines;
-  const std::string wrapped = text::wrapped(words, 24);
-  for (const std::string_view line : text::split(wrapped, '\n')) {
-    std::string& escaped = lines.emplace_back(line.empty() ? paragraph : "");
-    for (const char c : text::trim(line)) {
-      if (escaped.empty() && (c == '.' || c == '\'')) escaped = "\\&";
-      escaped += c == '\\' ? "\\e" : c == '-' ? "\\-" : std::string(1, c);
+int run_manual(const Arguments& arguments) {
+  const std::vector<ManPage> pages = man_pages();
+  if (const auto folder = arguments.text("--output")) {
+    for (const ManPage& page : pages) {
+      const std::string section = fmt::format("{}/man{}", *folder, page.section);
+      os::make_folder(section);
+      os::replace_file(fmt::format("{}/{}.{}", section, page.name, page.section), page.roff);
     }
+    return 0;
   }
-  return text::join(lines, "\n");
-}
-
-void write_command_section(os::Output& out, const Command& command) {
-  out.print(".SS {}\n.ft B\n{}\n.ft R\n.PP\n{}.\n", command.name, roff(usage_of(command)),
-            roff(command.summary));
-  if (!command.description.empty()) out.print(".PP\n{}\n", roff(command.description));
-  for (const Option& option : command.options) {
-    out.print(".TP\n\\fB{}\\fR\n{}\n", roff(spelling_of(option)), roff(explanation_of(option)));
+  const std::string topic = text::join(arguments.all("TOPIC"), " ");
+  const auto page = std::ranges::find(pages, page_name(topic), &ManPage::name);
+  if (page == pages.end()) {
+    throw Error(fmt::format("there is no page on '{}'", topic), "name a command, or 'rules'");
   }
-  for (const std::string_view example : command.examples) out.print(".TP\n$\n{}\n", roff(example));
-}
-
-void write_manual(os::Output& out) {
-  out.write(".\\\" Made by: ibwarden manual\n.TH IBWARDEN 1 2026-12-25 \"ibwarden " IBWARDEN_VERSION
-            "\"\n"
-            ".SH NAME\nibwarden \\- InfiniBand subnet and QoS toolkit\n"
-            ".SH SYNOPSIS\n.B ibwarden\n.I COMMAND\n.RI [ ARGUMENT ...]\n.SH COMMANDS\n");
-  for (const Command& command : all_commands()) {
-    if (command.run != nullptr) write_command_section(out, command);
-  }
-  out.write(".SH RULES\n");
-  for (const Rule& rule : all_rules()) {
-    out.print(".TP\n\\fB{}\\fR ({})\n{}\n", roff(rule.name), to_string(rule.severity),
-              roff(fmt::format("{} Next step: {}.", rule.meaning, rule.fix), ".IP"));
-  }
-  out.write(
-      ".SH EXIT STATUS\n.TP\n0\nNo warning or error, or the verdict is pass.\n"
-      ".TP\n1\nWarnings or errors were found, or the verdict is fail.\n"
-      ".TP\n2\nBad usage or input.\n"
-      ".TP\n3\nSomething asked for went unanswered, the verdict is inconclusive, or the\n"
-      "command was interrupted. This wins over 1.\n"
-      ".SH SEE ALSO\n.BR ibwarden\\-policy (5),\n.BR opensm (8)\n");
-}
-
-int run_manual(const Arguments& /*arguments*/) {
-  os::write_stdout(write_manual);
+  os::write_stdout([&](os::Output& out) { out.write(page->roff); });
   return 0;
 }
 
@@ -61,8 +32,12 @@ int run_manual(const Arguments& /*arguments*/) {
 
 Command manual_command() {
   return {.name = "manual",
-          .summary = "Print the man page, with every command and rule",
-          .examples = {"ibwarden manual | man -l -"},
+          .summary = "Print a man page, or write them all",
+          .examples = {"ibwarden manual qos emit | man -l -", "ibwarden manual -o man"},
+          .options = {{.names = "TOPIC",
+                       .help = "A command, or 'rules'; the overview if left out",
+                       .repeatable = true},
+                      {"-o,--output", "DIR", "Write every page, into man1 and man7 of this folder"}},
           .run = run_manual};
 }
 
