@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(ibwarden VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An InfiniBand subnet and QoS toolkit")
+set(IBWARDEN_DATE 2026-12-25) # of that version
 
 option(IBWARDEN_TESTS "Build the tests and the tools that they and the benchmarks use" OFF)
 option(IBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -22,6 +23,5 @@ ibwarden_add_subdirectories(src)
 enable_testing()
 add_subdirectory(tests)
 
-install(TARGETS ibwarden)
-install(FILES man/ibwarden-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
-install(DIRECTORY policies examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ibwarden)
+include(cmake/Install.cmake)
+include(packaging/Debian.cmake)

@@ -17,7 +17,7 @@ function(ibwarden_part name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM ARG_USES PREPEND ibwarden_)
   add_library(ibwarden_${name} STATIC ${sources})
-  target_include_directories(ibwarden_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+  target_include_directories(ibwarden_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(ibwarden_${name} PUBLIC fmt::fmt ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
 endfunction()

@@ -21,7 +21,8 @@ std::string usage_of(const Command& command) {
   bool has_optional = false;
   for (const Option& option : command.options) {
     if (option.is_positional() && option.repeatable) {
-      rest = fmt::format(fmt::runtime(option.names == "COMMAND" ? " -- {}..." : " [{}...]"), option.names);
+      rest = fmt::format(fmt::runtime(option.names == "COMMAND" ? " -- {}..." : " [{}...]"),
+                         option.names);
     } else if (option.required) {
       usage += fmt::format(" {}{}{}", option.key(), option.value.empty() ? "" : " ", option.value);
     } else if (option.is_positional()) {

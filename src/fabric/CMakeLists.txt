@@ -1,2 +1,2 @@
 find_package(Boost REQUIRED)
-ibwarden_part(fabric USES text LIBRARIES Boost::headers)
+ibwarden_part(fabric USES text LIBRARIES $<BUILD_INTERFACE:Boost::headers>)

@@ -1,6 +1,8 @@
 find_package(yaml-cpp REQUIRED)
 # The target gained its namespace in yaml-cpp 0.8.
-if(NOT TARGET yaml-cpp::yaml-cpp)
-  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+if(TARGET yaml-cpp::yaml-cpp)
+  set(yaml yaml-cpp::yaml-cpp)
+else()
+  set(yaml yaml-cpp)
 endif()
-ibwarden_part(qos USES fabric LIBRARIES yaml-cpp::yaml-cpp)
+ibwarden_part(qos USES fabric LIBRARIES ${yaml})

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "ibwarden/os/files.hpp"
-
 #include "target.hpp"
 
 namespace {

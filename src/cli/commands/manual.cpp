@@ -31,14 +31,15 @@ int run_manual(const Arguments& arguments) {
 }  // namespace
 
 Command manual_command() {
-  return {.name = "manual",
-          .summary = "Print a man page, or write them all",
-          .examples = {"ibwarden manual qos emit | man -l -", "ibwarden manual -o man"},
-          .options = {{.names = "TOPIC",
-                       .help = "A command, or 'rules'; the overview if left out",
-                       .repeatable = true},
-                      {"-o,--output", "DIR", "Write every page, into man1 and man7 of this folder"}},
-          .run = run_manual};
+  return {
+      .name = "manual",
+      .summary = "Print a man page, or write them all",
+      .examples = {"ibwarden manual qos emit | man -l -", "ibwarden manual -o man"},
+      .options = {{.names = "TOPIC",
+                   .help = "A command, or 'rules'; the overview if left out",
+                   .repeatable = true},
+                  {"-o,--output", "DIR", "Write every page, into man1 and man7 of this folder"}},
+      .run = run_manual};
 }
 
 }  // namespace ibwarden::cli

@@ -19,8 +19,8 @@ std::vector<std::string> values_of(const Option& option) {
 }
 
 bool takes_path(const Option& option) {
-  constexpr std::array kPaths = {"FILE", "DIR", "PATH", "POLICY", "SNAPSHOT", "OPENSM_CONF",
-                                 "OLD",  "NEW"};
+  constexpr std::array kPaths = {"FILE",     "DIR",         "PATH", "POLICY",
+                                 "SNAPSHOT", "OPENSM_CONF", "OLD",  "NEW"};
   const std::string_view value = option.is_positional() ? option.names : option.value;
   return std::ranges::find(kPaths, value) != kPaths.end();
 }
@@ -85,11 +85,11 @@ std::string zsh_escaped(std::string_view words) {
 
 std::string zsh_offer(const Option& option) {
   const std::vector<std::string> values = values_of(option);
-  const std::string action = option.value == "DEVICE" ? "{compadd /sys/class/infiniband/*(N:t)}"
+  const std::string action = option.value == "DEVICE"    ? "{compadd /sys/class/infiniband/*(N:t)}"
                              : option.names == "COMMAND" ? "_normal"
                              : takes_path(option)        ? "_files"
-                             : values.empty() ? " "
-                                              : "(" + text::join(values, " ") + ")";
+                             : values.empty()            ? " "
+                                                         : "(" + text::join(values, " ") + ")";
   return fmt::format(":{}:{}", zsh_escaped(option.is_positional() ? option.names : option.value),
                      action);
 }

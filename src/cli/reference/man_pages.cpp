@@ -87,11 +87,12 @@ void write_command_page(os::Output& out, const Command& command,
               roff(explanation_of(option)));
   }
   if (!command.examples.empty()) out.write(".SH EXAMPLES\n");
-  for (const std::string_view example : command.examples) out.print(".TP 2\n$\n{}\n", roff(example));
+  for (const std::string_view example : command.examples)
+    out.print(".TP 2\n$\n{}\n", roff(example));
   const std::size_t blank = command.name.find(' ');
-  write_ending(out, roff_line(page_name(blank == std::string_view::npos
-                                            ? std::string_view()
-                                            : command.name.substr(0, blank))));
+  write_ending(
+      out, roff_line(page_name(blank == std::string_view::npos ? std::string_view()
+                                                               : command.name.substr(0, blank))));
 }
 
 void write_rules_page(os::Output& out) {
