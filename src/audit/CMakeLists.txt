@@ -1,1 +1,1 @@
-ibwarden_part(audit USES fabric)
+ibwarden_part(audit USES qos)

@@ -2,6 +2,7 @@
 
 #include "checks.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/audit/routes.hpp"
 #include "ibwarden/fabric/summary.hpp"
 
 namespace ibwarden::audit {
@@ -14,6 +15,7 @@ Report audit(const Snapshot& snapshot, const Options& options) {
   check_counters(snapshot, options, report);
   check_rates(snapshot, report);
   check_managers(snapshot, report);
+  if (options.routes) check_routes(snapshot, report);
   return report;
 }
 

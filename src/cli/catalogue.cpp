@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/audit/manager_rules.hpp"
+#include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/host/rules.hpp"
@@ -19,6 +20,7 @@ std::vector<Rule> all_rules() {
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
   add(rules::kAuditRules);
   add(std::array{rules::scan_incomplete});
+  add(rules::kRouteRules);
   add(rules::kHostRules);
   add(rules::kManagerRules);
   add(rules::kQosRules);

@@ -19,7 +19,7 @@ void read_forwarding_table(Survey& survey, PortRef port) {
   const auto partial =
       std::make_shared<Partial>(Partial{ForwardingTable(size), (size + kBlock - 1) / kBlock});
   const auto handle = [=, &survey](std::size_t block, const mad::Reply& reply) {
-    if (!survey.accept(reply, port, "the forwarding table")) return;
+    if (!survey.accept(reply, port, kForwardingTable)) return;
     for (std::size_t i = 0; i < kBlock && block * kBlock + i < size; ++i) {
       partial->table[block * kBlock + i] = PortNumber{reply.data[i]};
     }

@@ -7,6 +7,7 @@ namespace ibwarden::sweep {
 namespace {
 
 constexpr unsigned kLongestArbitrationTable = 64;
+constexpr std::string_view kSlToVlTable = "the SL-to-VL table";
 
 // Which pairs of ports to read. Input 0 is the switch's own traffic.
 struct Pairs {
@@ -31,6 +32,20 @@ struct Pairs {
   }
 };
 
+void store_sl_to_vl(Survey& survey, Turn turn, mad::Data data) {
+  auto& readings = (*survey.snapshot.qos)[turn.output].sl_to_vl;
+  readings.insert(std::ranges::lower_bound(readings, turn.input, {}, &SlToVlReading::input),
+                  {turn.input, mad::decode_sl_to_vl(data)});
+}
+
+bool maps_service_levels(Survey& survey, PortRef port) {
+  const auto& own = survey.fabric().port(survey.addressed(port)).settings;
+  if (own && !own->has(Capability::sl_mapping)) {
+    survey.add_not_checked("SL-to-VL tables of some nodes", "they do not support SL mapping");
+  }
+  return own && own->has(Capability::sl_mapping);
+}
+
 void read_sl_to_vl(Survey& survey, PortRef port, const std::vector<PortRef>& outputs) {
   const bool is_switch = port.port == kManagementPort;
   const auto pairs =
@@ -43,10 +58,8 @@ void read_sl_to_vl(Survey& survey, PortRef port, const std::vector<PortRef>& out
     return mad::sl_to_vl(pairs->input(i), is_switch ? pairs->output(i).port : kManagementPort);
   };
   const auto handle = [=, &survey](std::size_t i, const mad::Reply& reply) {
-    if (!survey.accept(reply, pairs->output(i), "the SL-to-VL table")) return;
-    auto& readings = (*survey.snapshot.qos)[pairs->output(i)].sl_to_vl;
-    readings.insert(std::ranges::lower_bound(readings, pairs->input(i), {}, &SlToVlReading::input),
-                    {pairs->input(i), mad::decode_sl_to_vl(reply.data)});
+    if (!survey.accept(reply, pairs->output(i), kSlToVlTable)) return;
+    store_sl_to_vl(survey, {pairs->output(i), pairs->input(i)}, reply.data);
   };
   survey.ask(port, {pairs->count(), make, handle});
 }
@@ -83,16 +96,29 @@ void read_qos_tables(Survey& survey, PortRef port) {
   const auto& own = node.port(port.port).settings;
   std::vector<PortRef> outputs = live_ports(survey.fabric(), port);
   if (node.is_switch() && node.enhanced_port0 && own) outputs.push_back(port);
-  for (const PortRef output : outputs) {
-    const PortSettings& settings = survey.fabric().port(output).settings.value();
-    read_arbitration(survey, output, mad::Priority::low, settings.arbitration_low_capacity);
-    read_arbitration(survey, output, mad::Priority::high, settings.arbitration_high_capacity);
-  }
-  if (own && own->has(Capability::sl_mapping)) {
-    read_sl_to_vl(survey, port, outputs);
-  } else if (own) {
-    survey.add_not_checked("SL-to-VL tables of some nodes", "they do not support SL mapping");
-  }
+  for (const PortRef output : outputs) read_arbitration_tables(survey, output);
+  if (maps_service_levels(survey, port)) read_sl_to_vl(survey, port, outputs);
+}
+
+void read_arbitration_tables(Survey& survey, PortRef output) {
+  const auto& settings = survey.fabric().port(output).settings;
+  if (!settings) return;
+  read_arbitration(survey, output, mad::Priority::low, settings->arbitration_low_capacity);
+  read_arbitration(survey, output, mad::Priority::high, settings->arbitration_high_capacity);
+}
+
+void read_turn_lanes(Survey& survey, std::span<const Turn> turns) {
+  if (turns.empty() || !maps_service_levels(survey, turns.front().output)) return;
+  const bool is_switch = survey.fabric().node(turns.front().output.node).is_switch();
+  const auto make = [=](std::size_t i) {
+    return mad::sl_to_vl(turns[i].input, is_switch ? turns[i].output.port : kManagementPort);
+  };
+  const auto handle = [=, &survey](std::size_t i, const mad::Reply& reply) {
+    if (survey.accept(reply, turns[i].output, kSlToVlTable)) {
+      store_sl_to_vl(survey, turns[i], reply.data);
+    }
+  };
+  survey.ask(turns.front().output, {turns.size(), make, handle});
 }
 
 }  // namespace ibwarden::sweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ibwarden/fabric/forwarding.hpp"
 #include "survey.hpp"
 
 // Each starts on an addressed port as soon as its settings are known, while the rest of the fabric
@@ -11,6 +12,9 @@ void read_counters(Survey& survey, PortRef port);
 void drop_counters_of_shared_lids(Survey& survey);
 
 void read_qos_tables(Survey& survey, PortRef port);
+// The turns are of one addressed port, and must last until they have been read.
+void read_turn_lanes(Survey& survey, std::span<const Turn> turns);
+void read_arbitration_tables(Survey& survey, PortRef output);
 void read_forwarding_table(Survey& survey, PortRef port);
 void read_manager(Survey& survey, PortRef port);
 // Once all is found, since it depends on both ends of a link.

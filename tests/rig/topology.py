@@ -85,3 +85,14 @@ def fat_tree(radix: int, levels: int = 2, pods: int = 0) -> Topology:
                 tree.cable(leaf, i + 1, tree.add(f"node{index * half + i + 1:05} mlx5_0"), 1)
                 tree.cable(leaf, half + i + 1, spines[i], slot + 1)
     return tree
+
+
+def ring(switches: int, hosts_each: int = 1) -> Topology:
+    """Port 1 of each switch leads to port 2 of the next. The hosts are on the ports from 3."""
+    loop = Topology()
+    names = [loop.add(f"sw{i + 1}", 8) for i in range(switches)]
+    for i, name in enumerate(names):
+        loop.cable(name, 1, names[(i + 1) % switches], 2)
+        for host in range(hosts_each):
+            loop.cable(name, 3 + host, loop.add(f"node{i * hosts_each + host + 1:05} mlx5_0"), 1)
+    return loop

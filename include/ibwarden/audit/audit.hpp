@@ -15,6 +15,7 @@ struct Options {
   // The time since the baseline, if the caller has a better clock than the snapshots' own.
   std::optional<std::chrono::duration<double>> elapsed;
   Thresholds thresholds;
+  bool routes = false;
 };
 
 // Runs every check that the snapshot has the data for, and lists the others as not checked.

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "reporting.hpp"
+#include "route_reading.hpp"
 #include "source.hpp"
 #include "waiver_option.hpp"
 
@@ -12,7 +13,10 @@ int run_audit(const Arguments& arguments) {
   audit::Options options;
   sweep::SweepRequest request{.counters = true, .managers = true};
   const std::vector<audit::Waiver> waivers = load_waivers(arguments);
-  const Snapshot snapshot = load_snapshot(arguments, request);
+  options.routes = wants_routes(arguments);
+  request.forwarding = wants_live_routes(arguments);
+  Snapshot snapshot = load_snapshot(arguments, request);
+  complete_routes(arguments, snapshot);
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
   Report report = audit::audit(snapshot, options);
   audit::apply_waivers(report, snapshot.fabric, waivers);
@@ -31,6 +35,7 @@ Command audit_command() {
           .examples = {"ibwarden audit", "ibwarden audit --from ibnetdiscover.txt --format json"},
           .options = combined({{{"-o,--output", "FILE", "Save the snapshot, with its counters"}},
                                {waiver_option()},
+                               route_options(),
                                report_options(),
                                source_options()}),
           .run = run_audit};

@@ -7,6 +7,7 @@ std::vector<Command> all_commands() {
   return {
       discover_command(),
       audit_command(),
+      trace_command(),
       qos_command(),
       qos_lint_command(),
       qos_predict_command(),

@@ -14,6 +14,7 @@ Command explain_command();
 Command host_command();
 Command host_check_command();
 Command host_emit_command();
+Command trace_command();
 Command qos_command();
 Command qos_apply_command();
 Command qos_check_command();

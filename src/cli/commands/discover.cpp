@@ -21,9 +21,11 @@ int run_discover(const Arguments& arguments) {
   if (format != "text" && asks_for_listing(arguments)) {
     throw Error("--list and the filters apply only to text", "leave them out, or --format");
   }
-  const Snapshot snapshot = load_snapshot(arguments, {.counters = arguments.has("--counters"),
-                                                      .forwarding = arguments.has("--routes"),
-                                                      .managers = arguments.has("--managers")});
+  sweep::SweepRequest request{.counters = arguments.has("--counters"),
+                              .forwarding = arguments.has("--routes"),
+                              .managers = arguments.has("--managers")};
+  if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
+  const Snapshot snapshot = load_snapshot(arguments, request);
   const Report report = report_on(snapshot);
   const bool lists = format == "text" && (!file || asks_for_listing(arguments));
   const auto tables = lists ? listing_of(arguments, snapshot.fabric) : std::vector<Table>();
@@ -66,6 +68,7 @@ Command discover_command() {
                              {"text", "json", "ibnetdiscover"}},
                             {"--counters", "", "Read the port counters too"},
                             {"--routes", "", "Read the forwarding tables too"},
+                            {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},
                             {"--managers", "", "Ask each subnet manager for its state too"},
                             {"--all", "", "List every place that was not seen"}},
                            listing_options(),

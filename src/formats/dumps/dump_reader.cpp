@@ -86,6 +86,7 @@ class DumpReader {
 
   void read_other_line(std::string_view line) {
     for (const auto& format : formats_) format->overhear(line);
+    has_routes_ = has_routes_ || mentions(line, {"Unicast lids [", "dump_ucast_routes:"});
     const bool lost = reports_lost_request(line);
     if (!first_complaint_ && (lost || is_tool_message(line))) {
       first_complaint_ = {input_.place(), std::string(line.substr(0, 200))};
@@ -99,6 +100,10 @@ class DumpReader {
   }
 
   Error no_fabric() const {
+    if (has_routes_) {
+      return {FilePlace{input_.name()}, "holds forwarding tables, but no cables",
+              "give it with --routes-from, and the output of ibnetdiscover with --from"};
+    }
     if (first_complaint_) {
       return {first_complaint_->where,
               fmt::format("holds no fabric, only its tool's errors: {}", first_complaint_->cause),
@@ -115,6 +120,7 @@ class DumpReader {
       subnet_list_format(builder_)};
   DumpFormat* chosen_ = nullptr;
   bool has_text_ = false;
+  bool has_routes_ = false;
   std::optional<Problem> first_complaint_;
 };
 

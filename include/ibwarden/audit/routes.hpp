@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::audit {
+
+// Follows the forwarding tables from every host to every LID, and adds what it finds. A table that
+// is missing makes the report incomplete.
+void check_routes(const Snapshot& snapshot, Report& report);
+
+// Routes that form no cycle of links have no credit loop on any lane, so a sweep reads no lanes for
+// check_routes(). Where they do form one, these are the SL-to-VL tables and path records that
+// decide it. Both are empty on most fabrics.
+struct LaneQuestions {
+  std::vector<Turn> turns;
+  std::vector<PathQuery> paths;
+};
+
+LaneQuestions lane_questions(const Snapshot& snapshot);
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/sweep/sweep.hpp"
+
+namespace ibwarden::sweep {
+
+// Reads single tables from a fabric that was just swept, for those who know only then which few
+// they need. Answers and gaps are added to the snapshot. Throws os::Interrupted.
+class Inquiry {
+ public:
+  // Uses the request's pacing and keys.
+  Inquiry(mad::Transport& transport, SweepRequest request, Snapshot swept);
+  ~Inquiry();
+
+  const Snapshot& snapshot() const;
+  Snapshot finish() &&;
+
+  // As KnownTable::output(), for one request. The entry is not kept, since it is no whole table.
+  std::optional<PortNumber> output(NodeId node, Lid lid);
+
+  void read_lanes(std::vector<Turn> turns);
+  void read_arbitration(const std::vector<PortRef>& outputs);
+  // On a switch, those of its other ports come too.
+  void read_counters(const std::vector<PortRef>& ports);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ibwarden::sweep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "routes/network.hpp"
+
+namespace ibwarden::audit::routes {
+
+// Counts where routes end. A route is a host's port and one LID of another host.
+class Reach {
+ public:
+  explicit Reach(const Network& network);
+
+  void add(const Destination& destination, const RouteTree& tree);
+  void report_to(Report& report) const;
+
+  std::uint64_t delivered = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t unknown = 0;
+
+  // What one fault costs.
+  struct Loss {
+    std::uint64_t routes = 0;
+    std::vector<Lid> first_lids;
+    std::size_t lid_count = 0;
+    PortRef source;  // of one of the routes, as is the next
+    PortRef destination;
+
+    void add(PortRef from, const Destination& to, std::uint64_t count);
+  };
+
+  // Routes between hosts, and those between a host and a switch.
+  struct Losses {
+    Loss hosts;
+    Loss management;
+  };
+
+ private:
+  void add_loss(Losses& losses, SwitchIndex at, const Destination& to, const RouteTree& tree);
+  void report_drops(Report& report, Fate fate) const;
+  void report_management(Report& report) const;
+  void report_loops(Report& report) const;
+  void report_unknown(Report& report) const;
+
+  const Network& network_;
+  std::map<Fate, std::map<PortRef, Losses>> drops_;  // port 0 if the switch chose no port
+  std::map<std::vector<PortRef>, Losses> loops_;
+  std::map<Fate, std::map<PortRef, std::uint64_t>> lost_to_;  // routes, by destination
+  std::vector<Lid> first_unread_;                             // by switch; 0 if there is none
+  std::map<PortRef, std::size_t> unseen_;                     // LIDs, by the port that they leave
+};
+
+}  // namespace ibwarden::audit::routes

@@ -1,0 +1,150 @@
+#include "ibwarden/audit/routes.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "routes/balance.hpp"
+#include "routes/credit_loops.hpp"
+#include "routes/lanes.hpp"
+#include "routes/reach.hpp"
+
+namespace ibwarden::audit {
+namespace routes {
+namespace {
+
+void report_missing_tables(Report& report) {
+  report.complete = false;
+  report.not_checked.push_back({"routes", "the file has no forwarding tables"});
+  report.add(rules::scan_incomplete, {}, "the routes were asked for, but there are no tables").fix =
+      "add --routes-from with the output of dump_fts, or save a snapshot with 'ibwarden discover "
+      "--routes'";
+}
+
+// A port that PortInfo shows without a LID has none. In a dump, it may only be missing.
+void report_ports_without_lid(const Network& network, Report& report) {
+  Places seen;
+  Places unknown;
+  for (const PortRef port : network.without_lid) {
+    (network.fabric.port(port).settings ? seen : unknown)
+        .emplace_back(place_of(network.fabric, port));
+  }
+  if (const std::size_t count = seen.size()) {
+    report
+        .add(rules::route_unreachable, std::move(seen),
+             "nothing can be routed to " + text::counted(count, "port") + " without a LID")
+        .fix = "check that a subnet manager runs, with sminfo, and read its log";
+  }
+  if (const std::size_t count = unknown.size()) {
+    report.complete = false;
+    report
+        .add(rules::scan_incomplete, std::move(unknown),
+             "routes were not followed to " + text::counted(count, "port") + " with no known LID")
+        .fix = "take the topology again while a subnet manager runs";
+  }
+}
+
+// OpenSM's subnet list gives no LMC, so a port's further LIDs may be unknown.
+std::size_t count_ownerless_lids(const Network& network) {
+  std::vector<bool> routed(kHighestUnicastLid + 1);
+  for (const Switch& each : network.switches) {
+    const auto entries = each.table.entries();
+    for (std::size_t lid = 1; lid < std::min(entries.size(), routed.size()); ++lid) {
+      if (entries[lid] != kNoRoute) routed[lid] = true;
+    }
+  }
+  for (const Node& node : network.fabric.nodes()) {
+    for (const Port& port : node.ports) {
+      const std::size_t end =
+          std::min<std::size_t>(number(port.lid) + (1U << port.lmc), routed.size());
+      for (std::size_t lid = number(port.lid); lid < end; ++lid) routed[lid] = false;
+    }
+  }
+  return static_cast<std::size_t>(std::count(routed.begin(), routed.end(), true));
+}
+
+void add_route_limits(const Network& network, Report& report) {
+  const auto skip = [&](std::size_t count, std::string_view noun, std::string why) {
+    if (count == 0) return;
+    report.not_checked.push_back({"routes to " + text::counted(count, noun), std::move(why)});
+  };
+  skip(network.inactive.size(), "port", "the link is not active");
+  skip(network.sharing_a_lid.size(), "port", "another port has the same LID");
+  if (network.snapshot.origin.source != "sweep") {
+    skip(count_ownerless_lids(network), "LID", "the tables have them, but no port of the topology");
+  }
+  report.not_checked.push_back({"adaptive and multicast routes",
+                                "only the unicast tables are followed, and a switch with adaptive "
+                                "routing also uses others"});
+}
+
+void summarize_routes(const Network& network, const Reach& reach, std::size_t credit_loops,
+                      Report& report) {
+  const std::uint64_t all = reach.delivered + reach.lost + reach.unknown;
+  const auto lids = std::ranges::count(network.destinations, true, &Destination::is_host);
+  std::string line = fmt::format("{} between {}", text::counted(all, "route"),
+                                 text::counted(network.host_count, "host port"));
+  if (std::cmp_greater(lids, network.host_count)) {
+    line += " with " + text::counted(lids, "LID");
+  }
+  std::vector<std::string> parts;
+  if (all != 0) {
+    parts.push_back(reach.delivered == all ? "all arrive"
+                                           : text::with_commas(reach.delivered) + " arrive");
+  }
+  if (reach.lost != 0) parts.push_back(text::with_commas(reach.lost) + " lost");
+  if (reach.unknown != 0) parts.push_back(text::with_commas(reach.unknown) + " not followed");
+  if (credit_loops != 0) parts.push_back(text::counted(credit_loops, "credit loop"));
+  report.headlines.push_back(parts.empty() ? line : line + ": " + text::join(parts, ", "));
+  report.summary.emplace_back("routes", text::Json::Object{{"host_ports", network.host_count},
+                                                           {"total", all},
+                                                           {"delivered", reach.delivered},
+                                                           {"lost", reach.lost},
+                                                           {"not_followed", reach.unknown},
+                                                           {"credit_loops", credit_loops}});
+}
+
+}  // namespace
+}  // namespace routes
+
+void check_routes(const Snapshot& snapshot, Report& report) {
+  if (!snapshot.forwarding) return routes::report_missing_tables(report);
+  const routes::Network network(snapshot);
+  routes::RouteTree tree(network);
+  routes::Reach reach(network);
+  routes::Balance balance(network);
+  routes::Turns turns(network);
+  for (const routes::Destination& destination : network.destinations) {
+    tree.grow(destination);
+    reach.add(destination, tree);
+    if (!destination.is_host) continue;
+    balance.add(tree);
+    turns.add(destination, tree);
+  }
+  reach.report_to(report);
+  routes::report_ports_without_lid(network, report);
+  const std::size_t credit_loops = routes::report_credit_loops(network, turns, report);
+  if (reach.unknown == 0) {
+    balance.report_to(report, reach.lost == 0);
+  } else {
+    report.not_checked.push_back(
+        {"the balance of routes, and further credit loops", "some routes could not be followed"});
+  }
+  routes::add_route_limits(network, report);
+  routes::summarize_routes(network, reach, credit_loops, report);
+}
+
+LaneQuestions lane_questions(const Snapshot& snapshot) {
+  const routes::Network network(snapshot);
+  routes::RouteTree tree(network);
+  routes::Turns turns(network);
+  for (const routes::Destination& destination : network.destinations) {
+    if (!destination.is_host) continue;
+    tree.grow(destination);
+    turns.add(destination, tree);
+  }
+  return routes::questions_about(network, turns, routes::ChannelKnots(network, turns));
+}
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,233 @@
+#include "ibwarden/audit/trace.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ibwarden/audit/audit.hpp"
+#include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/rules.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "routes/fate.hpp"
+#include "trace/hops.hpp"
+
+namespace ibwarden::audit {
+namespace tracing {
+namespace {
+
+// The ports that the route uses, and port 0 of their nodes, which stands for the whole node.
+std::set<PortRef> ports_on(const Fabric& fabric, const Route& route) {
+  std::set<PortRef> ports;
+  const auto add = [&](PortRef port) { ports.insert({port, {port.node, kManagementPort}}); };
+  for (const PortRef port : {route.source.port, route.destination.port, route.stop}) add(port);
+  for (const Turn hop : route.hops) {
+    add(hop.output);
+    add(fabric.port(hop.output).peer.value());
+  }
+  return ports;
+}
+
+class Tracer {
+ public:
+  Tracer(const Snapshot& snapshot, const Route& route, ServiceLevel sl)
+      : snapshot_(snapshot),
+        fabric_(snapshot.fabric),
+        route_(route),
+        sl_(sl),
+        report_(report_on(snapshot)) {
+    for (const Turn hop : route.hops) treatments_.push_back(treatment_at(snapshot, hop, sl));
+  }
+
+  Report finish() && {
+    describe();
+    add_hops(report_, snapshot_, route_, treatments_);
+    report_end();
+    report_lanes();
+    report_cables();
+    add_limits();
+    return std::move(report_);
+  }
+
+ private:
+  std::string name_of_end(const Endpoint& end) const {
+    return fmt::format("{} (LID {})", routes::endpoint_name(fabric_, end.port), end.lid);
+  }
+
+  bool arrives() const {
+    const auto stops = [](const auto& hop) { return hop && !hop->is_served(); };
+    return route_.fate == Fate::delivered && std::ranges::none_of(treatments_, stops);
+  }
+
+  void describe() {
+    std::string line =
+        fmt::format("{} from {} to {}: {}", sl_, name_of_end(route_.source),
+                    name_of_end(route_.destination), text::counted(route_.hops.size(), "hop"));
+    std::vector<LinkRate> rates;
+    for (const Turn hop : route_.hops) rates.push_back(fabric_.link_at(hop.output).rate);
+    const auto slowest = std::ranges::min_element(rates, {}, &LinkRate::bits_per_second);
+    if (arrives() && slowest != rates.end() && slowest->known()) {
+      line += (std::ranges::count(rates, *slowest) == std::ssize(rates) ? " at "
+                                                                        : ", the slowest at ") +
+              with_bit_rate(*slowest);
+    }
+    const bool unknown = routes::is_unknown(route_.fate);
+    if (!arrives()) line += unknown ? ", and the rest is not known" : ", and it does not arrive";
+    report_.headlines = {report_.headlines.front(), line};
+
+    const auto end_json = [&](const Endpoint& end) {
+      text::Json::Object object = port_json(fabric_, end.port);
+      object.emplace_back("lid", number(end.lid));
+      return object;
+    };
+    report_.details = {{"source", end_json(route_.source)},
+                       {"destination", end_json(route_.destination)},
+                       {"sl", number(sl_)},
+                       {"arrives", unknown ? text::Json() : text::Json(arrives())}};
+  }
+
+  void report_end() {
+    if (route_.fate == Fate::delivered) return;
+    if (route_.fate == Fate::loop) return report_loop();
+    Places places;
+    routes::add_stop(places, fabric_, route_.stop);
+    const std::string node = fabric_.node(route_.stop.node).name();
+    if (routes::is_unknown(route_.fate)) {
+      if (!std::exchange(report_.complete, false)) return;  // a gap says why
+      report_
+          .add(rules::scan_incomplete, std::move(places),
+               fmt::format("where {} sends LID {} is not known", node, route_.destination.lid))
+          .fix = "take the topology and every switch's table again, or trace on the live fabric";
+    } else if (route_.fate == Fate::no_lid) {
+      report_.add(rules::route_unreachable, std::move(places), node + " has no LID").fix =
+          "check that its link is up, and that a subnet manager runs, with sminfo";
+    } else if (!fabric_.node(route_.stop.node).is_switch() && route_.hops.empty()) {
+      report_.add(rules::route_unreachable, std::move(places), "the source's link is not active")
+          .fix = "check its cable, and that a subnet manager runs, with sminfo";
+    } else {
+      report_.add(rules::route_unreachable, std::move(places),
+                  fmt::format("packets for LID {} are dropped: {} {}", route_.destination.lid, node,
+                              routes::what_it_does(route_.fate)));
+    }
+  }
+
+  void report_loop() {
+    std::vector<PortRef> cycle;
+    Places places;
+    for (const Turn hop : route_.hops) {
+      if (cycle.empty() && hop.output.node != route_.stop.node) continue;
+      cycle.push_back(hop.output);
+      add_cable(places, fabric_, hop.output);
+    }
+    report_.add(rules::route_loop, std::move(places),
+                fmt::format("packets for LID {} circle {}", route_.destination.lid,
+                            routes::cycle_text(fabric_, cycle)));
+  }
+
+  // One finding for each thing that happens, with every hop where it does.
+  void report_lanes() {
+    const std::vector<std::string> losses = demotions(treatments_);
+    std::map<std::pair<const Rule*, std::string>, std::vector<unsigned>> hops_by_cause;
+    for (unsigned i = 0; i < treatments_.size(); ++i) {
+      if (const auto cause = cause_at(treatments_[i], losses[i]))
+        hops_by_cause[*cause].push_back(i + 1);
+    }
+    std::map<unsigned, const decltype(hops_by_cause)::value_type*> by_first_hop;
+    for (const auto& entry : hops_by_cause) by_first_hop[entry.second.front()] = &entry;
+    for (const auto& [first, entry] : by_first_hop) {
+      const auto& [cause, hops] = *entry;
+      Places places;
+      for (const unsigned hop : hops) add_cable(places, fabric_, route_.hops[hop - 1].output);
+      report_.add(*cause.first, std::move(places),
+                  fmt::format("at hop{} {}, {} {}", hops.size() == 1 ? "" : "s", text::ranges(hops),
+                              sl_, cause.second));
+    }
+  }
+
+  static std::optional<std::pair<const Rule*, std::string>> cause_at(
+      const std::optional<Treatment>& hop, const std::string& loss) {
+    if (hop && hop->service == Treatment::Service::dropped) {
+      return std::pair(
+          &rules::qos_dropped,
+          fmt::format("is dropped: it is mapped to {}, which {}", hop->lane,
+                      hop->lane == kManagementLane ? "carries no data" : "the port does not run"));
+    }
+    if (hop && hop->service == Treatment::Service::starved) {
+      return std::pair(&rules::qos_starved, fmt::format("stops: {} has no weight", hop->lane));
+    }
+    if (loss.empty()) return std::nullopt;
+    return std::pair(&rules::qos_demoted, loss);
+  }
+
+  // The audit's own judgement of the cables on the route, so that the two commands never differ.
+  void report_cables() {
+    std::set<std::pair<Guid, PortNumber>> used;
+    for (const Turn hop : route_.hops) {
+      for (const PortRef end : {hop.output, fabric_.port(hop.output).peer.value()}) {
+        used.emplace(fabric_.node(end.node).guid, end.port);
+      }
+    }
+    for (Finding& finding : audit(snapshot_).findings) {
+      if (!finding.rule.starts_with("link.") || finding.severity == Severity::info) continue;
+      const std::size_t elsewhere = std::erase_if(finding.where, [&](const Place& place) {
+        const auto* port = std::get_if<PortPlace>(&place);
+        return port == nullptr || !port->port || !used.contains({port->guid, *port->port});
+      });
+      if (elsewhere != 0) finding.message += "; only those on this path are listed";
+      if (!finding.where.empty()) report_.findings.push_back(std::move(finding));
+    }
+  }
+
+  void add_limits() {
+    const auto skip = [&](bool applies, std::string what, std::string why) {
+      if (applies) report_.not_checked.push_back({std::move(what), std::move(why)});
+    };
+    const auto any = [&](auto holds) { return std::ranges::any_of(treatments_, holds); };
+    skip(any([](const auto& hop) { return !hop || hop->service == Treatment::Service::unknown; }),
+         "lanes and shares marked ?", "those ports' QoS tables are not known");
+    skip(any([](const auto& hop) { return hop && hop->assumed; }),
+         "lanes that depend on the input port", "the snapshot has the table of another input");
+    skip(any([](const auto& hop) { return hop && hop->service == Treatment::Service::high; }) &&
+             snapshot_.origin.simulated,
+         "the share of a high-priority lane", "ibsim does not store the high limit");
+    skip(!snapshot_.counters, "errors", "the file has no counters");
+    const Port& target = fabric_.port(route_.destination.port);
+    skip(target.lmc != 0,
+         fmt::format("the routes to the other LIDs from {} to {}", target.lid,
+                     number(target.lid) + (1U << target.lmc) - 1),
+         "give one of them as the destination");
+    const auto shares_lid = [&](const SharedLid& shared) {
+      return std::ranges::count(shared.ports, route_.destination.port) != 0;
+    };
+    skip(std::ranges::any_of(shared_lids(fabric_), shares_lid), "which port the LID is meant for",
+         "another port has the same LID");
+    skip(route_.hops.size() > 2, "adaptive routing",
+         "this is the route of the forwarding tables, and a switch that adapts also uses others");
+  }
+
+  const Snapshot& snapshot_;
+  const Fabric& fabric_;
+  const Route& route_;
+  ServiceLevel sl_;
+  Report report_;
+  std::vector<std::optional<Treatment>> treatments_;
+};
+
+}  // namespace
+}  // namespace tracing
+
+Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl) {
+  const std::set<PortRef> ports = tracing::ports_on(snapshot.fabric, route);
+  // That no counters can be read is told of the local port, which may be on no hop.
+  const bool lacks_counters = snapshot.counters && std::ranges::any_of(route.hops, [&](Turn hop) {
+                                return !snapshot.counters->contains(hop.output);
+                              });
+  std::erase_if(snapshot.gaps, [&](const Gap& gap) {
+    if (lacks_counters && gap.port && gap.port == snapshot.origin.local_port) return false;
+    return !gap.port || !ports.contains(*gap.port);
+  });
+  return tracing::Tracer(snapshot, route, sl).finish();
+}
+
+}  // namespace ibwarden::audit

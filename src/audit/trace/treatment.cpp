@@ -1,0 +1,129 @@
+#include "trace/treatment.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::audit::tracing {
+namespace {
+
+using Service = Treatment::Service;
+
+// Ports with smaller tables round the same weights a little differently.
+constexpr double kClearlyLess = 0.9;
+
+void arbitrate(Treatment& treatment, const PortQos& tables, const PortSettings& settings,
+               qos::Lanes busy, bool simulated) {
+  const unsigned lane = number(treatment.lane);
+  // A port with one lane has nothing to arbitrate.
+  if (settings.operational_vls == 1) {
+    treatment.service = Service::low;
+    treatment.share = {1, 1};
+    return;
+  }
+  const bool all_read = (tables.low || settings.arbitration_low_capacity == 0) &&
+                        (tables.high || settings.arbitration_high_capacity == 0);
+  if (!all_read || (!tables.low && !tables.high)) return;
+  const qos::Arbiter arbiter{tables.high.value_or(ArbitrationTable()),
+                             tables.low.value_or(ArbitrationTable()), settings.vl_high_limit,
+                             settings.mtu == 0 ? qos::Arbiter().mtu : settings.mtu};
+  const qos::Lanes high = qos::lanes_of(arbiter.high);
+  if (high[lane]) {
+    treatment.service = Service::high;
+    // ibsim does not store the high limit.
+    if (!simulated) treatment.share = qos::shares(arbiter, busy).at(lane);
+  } else if (qos::lanes_of(arbiter.low)[lane]) {
+    treatment.service = Service::low;
+    treatment.share = qos::shares(arbiter, busy & ~high).at(lane);
+  } else {
+    treatment.service = Service::starved;
+  }
+}
+
+auto standing(const Treatment& treatment) {
+  return std::tuple(treatment.service, treatment.share.value_or(qos::Span()).least,
+                    -static_cast<int>(treatment.levels.count()));
+}
+
+bool is_alike(const Treatment& a, const Treatment& b) {
+  return standing(a) == standing(b) && a.levels == b.levels;
+}
+
+std::string loss_at(const Treatment& here, const Treatment& usual) {
+  if (usual.service == Service::high && here.service == Service::low) {
+    return "loses its high priority";
+  }
+  std::vector<unsigned> newcomers;
+  for (unsigned sl = 0; sl < kServiceLevels; ++sl) {
+    if (here.levels[sl] && !usual.levels[sl]) newcomers.push_back(sl);
+  }
+  if (!newcomers.empty()) {
+    return fmt::format("has to share {} with SL{}", here.lane, text::ranges(newcomers));
+  }
+  if (here.service == usual.service && here.share && usual.share &&
+      here.share->least < kClearlyLess * usual.share->least &&
+      here.share->most < kClearlyLess * usual.share->most) {
+    return fmt::format("falls from {} to {} of a busy link", qos::as_percent(*usual.share),
+                       qos::as_percent(*here.share));
+  }
+  return "";
+}
+
+}  // namespace
+
+std::optional<Treatment> treatment_at(const Snapshot& snapshot, Turn turn, ServiceLevel sl) {
+  if (!snapshot.qos || !snapshot.qos->contains(turn.output)) return std::nullopt;
+  const PortQos& tables = snapshot.qos->at(turn.output);
+  if (tables.sl_to_vl.empty()) return std::nullopt;
+  const auto exact = std::ranges::find(tables.sl_to_vl, turn.input, &SlToVlReading::input);
+  const bool assumed = exact == tables.sl_to_vl.end();
+  const SlToVl& lanes = assumed ? tables.sl_to_vl.front().lanes : exact->lanes;
+  const auto alike = std::ranges::count(tables.sl_to_vl, lanes, &SlToVlReading::lanes);
+  if (assumed && alike != std::ssize(tables.sl_to_vl)) return std::nullopt;
+
+  const auto& settings = snapshot.fabric.port(turn.output).settings;
+  const unsigned running = settings && settings->operational_vls != 0 ? settings->operational_vls
+                                                                      : number(kManagementLane);
+  Treatment treatment{.lane = lanes.at(number(sl)), .assumed = assumed};
+  qos::Lanes busy;
+  for (unsigned each = 0; each < kServiceLevels; ++each) {
+    treatment.levels[each] = lanes[each] == treatment.lane;
+    if (number(lanes[each]) < running) busy.set(number(lanes[each]));
+  }
+  if (!busy[number(treatment.lane)]) {
+    treatment.service = Service::dropped;
+  } else if (settings) {
+    arbitrate(treatment, tables, *settings, busy, snapshot.origin.simulated);
+  }
+  return treatment;
+}
+
+// With no policy to go by, the standard is what most hops do, and of equals the better. The
+// sender's own port counts too, unless it only looks better because several lanes became one.
+std::vector<std::string> demotions(const std::vector<std::optional<Treatment>>& path) {
+  std::vector<Treatment> served;
+  for (const auto& hop : path) {
+    if (hop && hop->is_served()) served.push_back(*hop);
+  }
+  std::vector<std::string> losses(path.size());
+  if (served.empty()) return losses;
+  const auto is_crowded = [](const Treatment& a, const Treatment& b) {
+    return a.levels != b.levels && (b.levels & ~a.levels).none();
+  };
+  const Treatment& usual = *std::ranges::max_element(served, {}, [&](const Treatment& one) {
+    const auto alike = [&](const Treatment& other) { return is_alike(one, other); };
+    const auto roomier = [&](const Treatment& other) { return is_crowded(one, other); };
+    return std::tuple(std::ranges::count_if(served, alike), std::ranges::none_of(served, roomier),
+                      standing(one));
+  });
+  const bool first_counts = loss_at(served.front(), usual).empty();
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (!path[i] || !path[i]->is_served()) continue;
+    losses[i] = loss_at(*path[i], usual);
+    if (losses[i].empty() && first_counts) losses[i] = loss_at(*path[i], served.front());
+  }
+  return losses;
+}
+
+}  // namespace ibwarden::audit::tracing

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/qos/arbitration.hpp"
+
+namespace ibwarden::audit::tracing {
+
+// What one port does with one SL.
+struct Treatment {
+  enum class Service : std::uint8_t { unknown, dropped, starved, low, high };
+
+  VirtualLane lane{};
+  std::bitset<kServiceLevels> levels;  // all that are on the lane
+  Service service = Service::unknown;
+  // While every lane with an SL is busy: of the link for a high-priority lane, and otherwise of
+  // what those leave.
+  std::optional<qos::Span> share;
+  bool assumed = false;  // from the table of another input port
+
+  bool is_served() const { return service != Service::dropped && service != Service::starved; }
+};
+
+// Nothing if its SL-to-VL table is not known.
+std::optional<Treatment> treatment_at(const Snapshot& snapshot, Turn turn, ServiceLevel sl);
+
+// For each hop, what the SL loses there that it has on the rest of the path; empty if nothing.
+std::vector<std::string> demotions(const std::vector<std::optional<Treatment>>& path);
+
+}  // namespace ibwarden::audit::tracing

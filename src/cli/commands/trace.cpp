@@ -1,0 +1,88 @@
+#include "ibwarden/audit/trace.hpp"
+
+#include "commands.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/sweep/inquiry.hpp"
+#include "reporting.hpp"
+#include "route_reading.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+audit::Route follow_route(const Arguments& arguments, const Snapshot& snapshot,
+                          const audit::OutputOf& ask_switch) {
+  const auto source = audit::select_endpoint(snapshot.fabric, *arguments.text("SRC"));
+  const auto destination = audit::select_endpoint(snapshot.fabric, *arguments.text("DST"));
+  if (source.port == destination.port) {
+    throw Error("the source and the destination are the same port", "name two different ones");
+  }
+  if (snapshot.forwarding) {
+    return audit::follow(snapshot, source, destination, [&](NodeId node, Lid lid) {
+      return KnownTable(snapshot, node).output(lid);
+    });
+  }
+  return audit::follow(snapshot, source, destination, ask_switch);
+}
+
+// Reads one block of each forwarding table on the way, and then only the route's own ports.
+audit::Route trace_live(const Arguments& arguments, Snapshot& snapshot) {
+  const auto transport = open_transport(arguments);
+  sweep::Inquiry inquiry(*transport, with_live_options(arguments, {}), std::move(snapshot));
+  audit::Route route = follow_route(arguments, inquiry.snapshot(), [&](NodeId node, Lid lid) {
+    return inquiry.output(node, lid);
+  });
+  std::vector<PortRef> ports;
+  ports.reserve(2 * route.hops.size());
+  for (const Turn hop : route.hops) ports.push_back(hop.output);
+  inquiry.read_lanes(route.hops);
+  inquiry.read_arbitration(ports);
+  for (const Turn hop : route.hops) {
+    ports.push_back(inquiry.snapshot().fabric.port(hop.output).peer.value());
+  }
+  inquiry.read_counters(ports);
+  snapshot = std::move(inquiry).finish();
+  return route;
+}
+
+audit::Route trace_file(const Arguments& arguments, const Snapshot& snapshot) {
+  return follow_route(arguments, snapshot, [&](NodeId, Lid) -> std::optional<PortNumber> {
+    throw Error({*arguments.text("--from")}, "it has no forwarding tables",
+                "add --routes-from with the output of dump_fts, or save a snapshot with 'ibwarden "
+                "discover --routes --qos --counters'");
+  });
+}
+
+int run_trace(const Arguments& arguments) {
+  const auto sl = static_cast<ServiceLevel>(*arguments.number("--sl", 0, kServiceLevels - 1));
+  Snapshot snapshot = load_snapshot(arguments, {});
+  if (snapshot.fabric.nodes().empty()) return print_report(arguments, report_on(snapshot));
+  add_route_dumps(arguments, snapshot);
+  const audit::Route route =
+      arguments.has("--from") ? trace_file(arguments, snapshot) : trace_live(arguments, snapshot);
+  return print_report(arguments, audit::trace(std::move(snapshot), route, sl));
+}
+
+}  // namespace
+
+Command trace_command() {
+  return {
+      .name = "trace",
+      .summary = "Follow one service level from one host to another",
+      .description =
+          "Shows each hop with its rate, the lane that the SL takes there, that lane's share of a "
+          "busy link, and the errors that both ends have counted. It names the hop where packets "
+          "are dropped, or where the SL is treated worse than on the rest of the path.\n\n"
+          "SRC and DST are a description, a host name, NAME/PORT, a GUID or a LID. With an LMC, a "
+          "LID picks one of the destination's routes. The way back may differ, so trace it too.",
+      .examples = {"ibwarden trace node00001 node00032 --sl 1",
+                   "ibwarden trace 12 31 --from ibnetdiscover.txt --routes-from dump_fts.txt"},
+      .options = combined({{{.names = "SRC", .help = "The sender", .required = true},
+                            {.names = "DST", .help = "The receiver", .required = true},
+                            {"--sl", "N", "The service level, from 0 to 15", "0"}},
+                           report_options(),
+                           route_dump_options(),
+                           source_options()}),
+      .run = run_trace};
+}
+
+}  // namespace ibwarden::cli

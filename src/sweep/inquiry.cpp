@@ -1,0 +1,116 @@
+#include "ibwarden/sweep/inquiry.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/mad/attributes.hpp"
+#include "readers.hpp"
+
+namespace ibwarden::sweep {
+namespace {
+
+// Breadth first from the local port, as the sweep went, and never through an adapter.
+void find_directed_routes(Survey& survey) {
+  const auto local = survey.snapshot.origin.local_port;
+  if (!local) return;
+  const Fabric& fabric = survey.fabric();
+  survey.add_route(*local, {}, std::nullopt);
+  std::vector<PortRef> queue = {*local};
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    const PortRef at = queue[i];
+    const bool is_switch = fabric.node(at.node).is_switch();
+    if (!is_switch && i != 0) continue;
+    for (const PortRef port : is_switch ? fabric.ports_of(at.node) : std::vector{at}) {
+      const auto peer = fabric.port(port).peer;
+      if (!peer || survey.has_route(*peer)) continue;
+      if (const auto route = survey.route_to(at).then(port.port)) {
+        survey.add_route(*peer, *route, port);
+        queue.push_back(*peer);
+      }
+    }
+  }
+}
+
+bool can_ask(Survey& survey, PortRef port) {
+  if (survey.has_route(port)) return true;
+  survey.add_gap(survey.addressed(port), "the node", "no directed route leads to it");
+  return false;
+}
+
+}  // namespace
+
+struct Inquiry::State {
+  State(mad::Transport& transport, SweepRequest wanted)
+      : request(std::move(wanted)), survey(transport, request) {}
+
+  void run() { survey.scheduler.run(request.on_progress); }
+
+  SweepRequest request;
+  Survey survey;
+};
+
+Inquiry::Inquiry(mad::Transport& transport, SweepRequest request, Snapshot swept)
+    : state_(std::make_unique<State>(transport, std::move(request))) {
+  Survey& survey = state_->survey;
+  Fabric fabric = std::exchange(swept.fabric, {});
+  survey.snapshot = std::move(swept);
+  for (const NodeId id : fabric.ids()) survey.add_node(std::move(fabric.node(id)));
+  find_directed_routes(survey);
+}
+
+Inquiry::~Inquiry() = default;
+
+const Snapshot& Inquiry::snapshot() const { return state_->survey.snapshot; }
+
+Snapshot Inquiry::finish() && { return std::move(state_->survey.snapshot); }
+
+std::optional<PortNumber> Inquiry::output(NodeId node, Lid lid) {
+  Survey& survey = state_->survey;
+  const PortRef port{node, kManagementPort};
+  const auto& settings = survey.fabric().node(node).switch_settings;
+  if (!settings || !can_ask(survey, port)) return std::nullopt;
+  if (lid > settings->highest_forwarded_lid) return kNoRoute;
+  std::optional<PortNumber> entry;
+  survey.ask(
+      port, kForwardingTable, mad::forwarding_block(number(lid) / mad::kForwardingBlockSize),
+      [&](mad::Data data) { entry = PortNumber{data[number(lid) % mad::kForwardingBlockSize]}; });
+  state_->run();
+  return entry;
+}
+
+void Inquiry::read_lanes(std::vector<Turn> turns) {
+  Survey& survey = state_->survey;
+  if (!survey.snapshot.qos) survey.snapshot.qos.emplace();
+  std::ranges::sort(turns);
+  turns.erase(std::unique(turns.begin(), turns.end()), turns.end());
+  for (auto first = turns.begin(); first != turns.end();) {
+    const PortRef port = survey.addressed(first->output);
+    const auto end = std::find_if(first, turns.end(),
+                                  [&](Turn turn) { return survey.addressed(turn.output) != port; });
+    if (can_ask(survey, port)) read_turn_lanes(survey, {first, end});
+    first = end;
+  }
+  state_->run();
+}
+
+void Inquiry::read_arbitration(const std::vector<PortRef>& outputs) {
+  Survey& survey = state_->survey;
+  if (!survey.snapshot.qos) survey.snapshot.qos.emplace();
+  for (const PortRef output : outputs) {
+    if (can_ask(survey, output)) read_arbitration_tables(survey, output);
+  }
+  state_->run();
+}
+
+void Inquiry::read_counters(const std::vector<PortRef>& ports) {
+  Survey& survey = state_->survey;
+  if (!survey.snapshot.origin.local_port) return;
+  if (!survey.snapshot.counters) survey.snapshot.counters.emplace();
+  // Only the local port's own reading says so if nothing can be read by LID.
+  std::set<PortRef> addressed = {*survey.snapshot.origin.local_port};
+  for (const PortRef port : ports) addressed.insert(survey.addressed(port));
+  for (const PortRef port : addressed) sweep::read_counters(survey, port);
+  state_->run();
+  drop_counters_of_shared_lids(survey);
+}
+
+}  // namespace ibwarden::sweep
