@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <new>
 
 #include "help.hpp"
-#include "ibwarden/os/signals.hpp"
+#include "ibwarden/os/output.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "parser.hpp"
 #include "reporting.hpp"
@@ -15,7 +14,6 @@ namespace ibwarden::cli {
 namespace {
 
 constexpr int kBadUsageOrInput = 2;
-constexpr int kUnanswered = 3;
 
 bool asks_for_help(const std::vector<std::string>& words) {
   return std::any_of(words.begin(), std::ranges::find(words, "--"),
@@ -45,7 +43,7 @@ int run_command(std::vector<std::string> words) {
     words.erase(words.begin());
     const Command& command = command_named(commands, name);
     if (command.run == nullptr) continue;
-    if (!asks_for_help(words)) return command.run(parse_arguments(command, words));
+    if (!asks_for_help(words)) return run_and_report(command, parse_arguments(command, words));
     os::write_stdout([&](os::Output& out) { write_help(out, command); });
     return 0;
   }
@@ -60,18 +58,8 @@ int run_command(std::vector<std::string> words) {
 int dispatch(std::vector<std::string> words) {
   try {
     return run_command(std::move(words));
-  } catch (const Error& error) {
-    for (const Problem& problem : error.problems()) log(to_string(problem));
-    return kBadUsageOrInput;
-  } catch (const os::Interrupted&) {
-    log("interrupted");
-    return kUnanswered;
-  } catch (const std::bad_alloc&) {
-    log("out of memory");
-    return kUnanswered;
-  } catch (const std::exception& error) {
-    log(fmt::format("internal error: {}; please report it", error.what()));
-    return kUnanswered;
+  } catch (...) {
+    return log_current_exception().exit_status;
   }
 }
 

@@ -2,30 +2,169 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <new>
 
+#include "catalogue.hpp"
+#include "ibwarden/os/clock.hpp"
+#include "ibwarden/os/files.hpp"
+#include "ibwarden/os/signals.hpp"
 #include "ibwarden/report/html.hpp"
 #include "ibwarden/report/render.hpp"
+#include "ibwarden/report/run.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::cli {
+namespace {
+
+constexpr int kStatusOfBadInput = 2;
+constexpr int kStatusOfUnanswered = 3;
+
+// Of the one command that a process runs.
+struct Delivery {
+  report::Run run;
+  std::optional<std::string> file;
+  bool at_the_end = false;
+};
+
+Delivery& delivery() {
+  static Delivery only;
+  return only;
+}
+
+bool declares(const Command& command, std::string_view key) {
+  return std::ranges::find(command.options, key, &Option::key) != command.options.end();
+}
+
+// Empty if the name does not tell.
+std::string format_named_by(const std::string& path) {
+  const std::string ending = text::lower(std::filesystem::path(path).extension().string());
+  if (ending == ".html" || ending == ".htm") return "html";
+  if (ending == ".xml") return "junit";
+  if (ending == ".prom") return "prometheus";
+  return ending == ".json" ? "json" : "";
+}
+
+// All this is settled before the command starts, because some commands disturb a fabric.
+void plan_delivery(const Command& command, Arguments& arguments) {
+  Delivery& plan = delivery();
+  plan.file = arguments.text("--report-file");
+  if (plan.file && !arguments.has("--format")) {
+    arguments.set("--format", {format_named_by(*plan.file)}, "");
+  }
+  const std::string format = *arguments.text("--format");
+  const bool for_programs = format == "junit" || format == "prometheus";
+  if (plan.file) {
+    if (plan.file->empty()) throw arguments.invalid("--report-file", "the name of a file");
+    if (format != "html" && format != "json" && !for_programs) {
+      throw Error(fmt::format("--report-file needs a format for {}", *plan.file),
+                  "give --format html, json, junit or prometheus, or end the name in .html, "
+                  ".json, .xml or .prom");
+    }
+    if (!plan.file->starts_with("/dev/")) {
+      const os::StagedFile trial(*plan.file, "");
+      plan.run.name = std::filesystem::path(*plan.file).stem();
+    }
+  }
+  const auto saved = declares(command, "--output") ? arguments.text("--output") : std::nullopt;
+  if (saved && (format == "html" || for_programs) && format_named_by(*saved) == format) {
+    throw Error(fmt::format("-o would not put the {} report in {}", format, *saved),
+                "give --report-file instead");
+  }
+  plan.at_the_end = for_programs;
+}
+
+void deliver(const os::Writer& writer) {
+  if (const auto& file = delivery().file) return os::replace_file(*file, writer);
+  os::write_stdout(writer);
+}
+
+void write_page(os::Output& out, const Report& report, const Snapshot* snapshot, bool all) {
+  const std::vector<Rule> rules = all_rules();
+  report::write_html(out, report,
+                     {.snapshot = snapshot,
+                      .made_by = "ibwarden " IBWARDEN_VERSION " at " + os::timestamp(),
+                      .every_place = all,
+                      .command = delivery().run.command,
+                      .rules = rules});
+}
+
+}  // namespace
+
+Option report_file_option() {
+  return {"--report-file", "FILE",
+          "Put the report in this file, atomically; .html, .json, .xml or .prom gives the format"};
+}
 
 Options report_options() {
-  return {{"--format", "FORMAT", "How to print the report", "text", {"text", "json", "html"}},
+  return {{"--format",
+           "FORMAT",
+           "How to print the report",
+           "text",
+           {"text", "json", "html", "junit", "prometheus"}},
+          report_file_option(),
           {"--all", "", "List every place of every finding"}};
 }
 
-int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot) {
-  os::write_stdout([&](os::Output& out) {
-    if (arguments.text("--format") == "json") return report::write_json(out, report);
-    if (arguments.text("--format") == "html") {
-      return report::write_html(out, report, {.snapshot = snapshot});
-    }
-    const bool colour = os::is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
-    report::write_text(out, report, {colour, arguments.has("--all")});
+int run_and_report(const Command& command, Arguments arguments) {
+  report::Run& run = delivery().run;
+  run = {.command = std::string(command.name), .started = std::chrono::system_clock::now()};
+  if (declares(command, "--report-file")) plan_delivery(command, arguments);
+  if (!delivery().at_the_end) return command.run(arguments);
+  const auto start = os::Clock::now();
+  try {
+    run.exit_status = command.run(arguments);
+  } catch (...) {
+    Failure failure = log_current_exception();
+    run.exit_status = failure.exit_status;
+    run.problems = std::move(failure.problems);
+  }
+  run.took = os::Clock::now() - start;
+  deliver([&](os::Output& out) {
+    if (arguments.text("--format") == "prometheus") return report::write_metrics(out, run);
+    report::write_junit(out, run, arguments.has("--all"));
   });
+  return run.exit_status;
+}
+
+int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot) {
+  const std::string format = *arguments.text("--format");
+  const bool terminal = os::is_terminal(STDOUT_FILENO);
+  if (format == "text" || (terminal && delivery().file)) {
+    const bool colour = terminal && std::getenv("NO_COLOR") == nullptr;
+    os::write_stdout([&](os::Output& out) {
+      report::write_text(out, report, {colour, arguments.has("--all")});
+    });
+  }
+  if (format == "json") {
+    deliver([&](os::Output& out) { report::write_json(out, report); });
+  } else if (format == "html") {
+    deliver([&](os::Output& out) { write_page(out, report, snapshot, arguments.has("--all")); });
+  } else if (delivery().at_the_end) {
+    delivery().run.report = report;
+  }
   return report.exit_status();
+}
+
+Failure log_current_exception() {
+  Failure failure{kStatusOfUnanswered};
+  try {
+    throw;
+  } catch (const Error& error) {
+    failure.exit_status = kStatusOfBadInput;
+    for (const Problem& problem : error.problems()) failure.problems.push_back(to_string(problem));
+  } catch (const os::Interrupted&) {
+    failure.problems = {"interrupted"};
+  } catch (const std::bad_alloc&) {
+    failure.problems = {"out of memory"};
+  } catch (const std::exception& error) {
+    failure.problems = {fmt::format("internal error: {}; please report it", error.what())};
+  }
+  for (const std::string& problem : failure.problems) log(problem);
+  return failure;
 }
 
 void log(std::string_view line) {

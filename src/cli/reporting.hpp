@@ -8,13 +8,26 @@
 
 namespace ibwarden::cli {
 
-// --format and --all.
+// --format, --report-file and --all.
 Options report_options();
+// For a command that declares its own --format.
+Option report_file_option();
+
+// Runs a command. JUnit and metrics are written here, when it has ended, so that they always agree
+// with its exit status, even if that is due to an error. Logs the errors, and returns the status.
+int run_and_report(const Command& command, Arguments arguments);
 
 // Prints the report as those options ask, and returns its exit status. Give the snapshot that it is
 // about, if there is one, so that the page has a map.
 int print_report(const Arguments& arguments, const Report& report,
                  const Snapshot* snapshot = nullptr);
+
+// Logs the exception that is being handled, and gives the exit status for it.
+struct Failure {
+  int exit_status = 0;
+  std::vector<std::string> problems;
+};
+Failure log_current_exception();
 
 // One escaped line on standard error.
 void log(std::string_view line);

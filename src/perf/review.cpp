@@ -21,14 +21,6 @@ std::string figure_of(const Result& result) {
                                         : megabytes(result.bytes_per_second());
 }
 
-// How much better it is than another, as a part of that: negative if it is worse.
-double gain_over(const Result& result, const Result& before) {
-  const auto growth = [](double now, double then) { return then == 0 ? 0 : now / then - 1; };
-  return result.conditions.test.latency
-             ? -growth(result.latency.typical, before.latency.typical)
-             : growth(result.bytes_per_second(), before.bytes_per_second());
-}
-
 // The best result of a test, among those that the rules of thumb are about.
 const Result* best_of(const Session& session, Test test) {
   const Result* best = nullptr;
@@ -126,6 +118,13 @@ void compare(const Session& session, const Session& baseline, double tolerance, 
 
 }  // namespace
 
+double gain_over(const Result& result, const Result& before) {
+  const auto growth = [](double now, double then) { return then == 0 ? 0 : now / then - 1; };
+  return result.conditions.test.latency
+             ? -growth(result.latency.typical, before.latency.typical)
+             : growth(result.bytes_per_second(), before.bytes_per_second());
+}
+
 Report review(const Session& session, const Session* baseline, double tolerance) {
   Report report = report_on(session);
   const bool software = session.client.port.software || session.server.port.software;
@@ -147,6 +146,7 @@ Report review(const Session& session, const Session* baseline, double tolerance)
     review_latency(session, report);
   }
   if (baseline != nullptr) compare(session, *baseline, tolerance, report);
+  report.charts = charts_of(session, baseline, tolerance);
   return report;
 }
 

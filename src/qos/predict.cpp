@@ -178,17 +178,49 @@ void explain_high_limit(const Subject& subject, const PortProfile& profile, cons
                 {written.high_limit.where, written.high.where}});
 }
 
+ShareBar bar_of(const Flow& flow, Span share) {
+  const std::string levels = "SL" + text::ranges(flow.levels);
+  return {.name = flow.name.starts_with("SL") ? levels : fmt::format("{} ({})", flow.name, levels),
+          .least = share.least,
+          .most = share.most};
+}
+
+// High-priority classes are left out of the first, whose shares are of what those leave.
+std::vector<ShareChart> share_charts(const std::vector<Forecast>& forecasts) {
+  ShareChart guaranteed{"Guaranteed shares", "predicted, of what high-priority traffic leaves",
+                        "guaranteed", "asked"};
+  ShareChart flooded{"If high-priority traffic floods too", "predicted, of the whole link",
+                     "at least"};
+  for (const Forecast& one : forecasts) {
+    const std::string note = one.flow.lane == kManagementLane ? "dropped"
+                             : one.others_idle.most == 0      ? "starved"
+                             : one.shares_lane                ? "shares its lane"
+                             : one.is_high                    ? "high priority"
+                                                              : "";
+    flooded.bars.emplace_back(bar_of(one.flow, one.all_busy)).note = note;
+    if (one.is_high) continue;
+    ShareBar& bar = guaranteed.bars.emplace_back(bar_of(one.flow, one.guaranteed));
+    bar.expected = one.flow.asked;
+    bar.missed = one.flow.asked && bar.least < *one.flow.asked - kShareTolerance;
+    bar.note = note;
+  }
+  if (guaranteed.bars.size() == flooded.bars.size()) return {guaranteed};
+  if (guaranteed.bars.empty()) return {flooded};
+  return {guaranteed, flooded};
+}
+
 // Ports whose forecasts read the same.
 struct Outlook {
   std::vector<std::vector<std::string>> rows;
   text::Json::Array classes;
   std::set<opensm::PortKind> kinds;
   std::size_t ports = 0;
+  std::vector<ShareChart> charts;
 };
 
 void add_outlook(std::vector<Outlook>& outlooks, const PortProfile& profile,
                  const std::vector<Forecast>& forecasts, double link_rate) {
-  Outlook outlook;
+  Outlook outlook{.charts = share_charts(forecasts)};
   for (const Forecast& one : forecasts) {
     outlook.rows.push_back(row_of(one, link_rate));
     outlook.classes.push_back(json_of(one, link_rate));
@@ -213,6 +245,10 @@ void report_outlooks(std::vector<Outlook> outlooks, Report& report) {
                              {"class", "SL", "VL", "table", "asked", "guaranteed", "all busy",
                               "others idle", "worst wait", "wait, all busy"},
                              outlook.rows});
+    for (ShareChart chart : outlook.charts) {
+      if (!title.empty()) chart.caption += ". " + title;
+      report.charts.emplace_back(std::move(chart));
+    }
     groups.emplace_back(
         text::Json::Object{{"types", text::Json::Array(kinds.begin(), kinds.end())},
                            {"count", outlook.ports == 0 ? text::Json() : text::Json(outlook.ports)},
@@ -288,6 +324,7 @@ Report describe_emitted(const Subject& subject) {
     for (auto& row : table.rows) row.resize(kColumnsUpToGuaranteed);
   }
   Report report = lint(subject);
+  report.charts = std::move(forecasts.charts);
   report.tables.insert(report.tables.begin(), forecasts.tables.begin(), forecasts.tables.end());
   report.details.insert(report.details.end(), forecasts.details.begin(), forecasts.details.end());
   return report;

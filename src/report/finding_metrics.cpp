@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ibwarden/report/metrics.hpp"
+#include "outcome.hpp"
 #include "spots.hpp"
 
 namespace ibwarden::report {
@@ -40,10 +41,6 @@ std::map<Labels, RuleTally> tally_by_rule(const Report& report) {
 }
 
 void write_outcome_metrics(Exposition& metrics, const Report& report) {
-  metrics.gauge(
-      "ibwarden_report_exit_status",
-      "0 is clean or pass, 1 findings or fail, 2 bad input, 3 incomplete or inconclusive.",
-      report.exit_status());
   metrics.gauge("ibwarden_report_complete", "1 if all that was asked for was answered.",
                 report.complete);
   metrics.gauge("ibwarden_report_not_checked", "Checks that there were no data for.",
@@ -62,7 +59,18 @@ void write_outcome_metrics(Exposition& metrics, const Report& report) {
 
 }  // namespace
 
+void write_exit_status(Exposition& metrics, int status) {
+  metrics.gauge(
+      "ibwarden_report_exit_status",
+      "0 is clean or pass, 1 findings or fail, 2 bad input, 3 incomplete or inconclusive.", status);
+}
+
 void write_findings(Exposition& metrics, const Report& report) {
+  write_exit_status(metrics, report.exit_status());
+  write_finding_gauges(metrics, report);
+}
+
+void write_finding_gauges(Exposition& metrics, const Report& report) {
   write_outcome_metrics(metrics, report);
   const auto tallies = tally_by_rule(report);
   metrics.family("ibwarden_findings", MetricType::gauge, "Findings, by rule.");

@@ -22,6 +22,10 @@ void check_paced_rates(const Record& record, const Phases& sound, Report& report
 void describe_run(const Record& record, const Phases& alone, const Phases& contended,
                   Report& report);
 
+// After the checks, because it marks what they found.
+void chart_run(const Record& record, const Phases& alone, const Phases& contended,
+               const Phases& sound, Report& report);
+
 Report judge_sl_sweep(const Record& record, const Phase& sweep);
 
 inline Places places_of(const Bottleneck& bottleneck) {

@@ -75,6 +75,7 @@ Report judge_experiment(const Record& record) {
     check_shares(record, alone, sound, report);
     check_latency(record, alone, sound, report);
     check_paced_rates(record, sound, report);
+    chart_run(record, alone, contended, sound, report);
     report.complete = record.interruption.empty() && has_every_phase(record, alone, contended);
   }
   if (!report.complete) {

@@ -8,4 +8,10 @@ namespace ibwarden::perf {
 // are worse than it by more than the tolerance, a part from 0 to 1.
 Report review(const Session& session, const Session* baseline, double tolerance);
 
+// How much better it is than another, as a part of that: negative if it is worse.
+double gain_over(const Result& result, const Result& before);
+
+// A curve for each test that ran at several sizes, and the spread of the smallest size's latency.
+std::vector<Chart> charts_of(const Session& session, const Session* baseline, double tolerance);
+
 }  // namespace ibwarden::perf

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "ibwarden/fabric/report.hpp"
@@ -16,6 +17,8 @@ struct PageOptions {
   std::string notice;   // shown above all else, such as "These data are 10 minutes old"
   std::optional<std::chrono::seconds> reload_every;  // for a page that is served
   bool every_place = false;                          // otherwise very long lists are cut
+  std::string command;          // "qos check"; the title of a report that has none
+  std::span<const Rule> rules;  // the catalogue, to say what each finding means
 };
 
 // One file that asks for nothing else. Its style and script are inline, so a server's

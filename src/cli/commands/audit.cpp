@@ -20,7 +20,7 @@ int run_audit(const Arguments& arguments) {
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
   Report report = audit::audit(snapshot, options);
   audit::apply_waivers(report, snapshot.fabric, waivers);
-  return print_report(arguments, report);
+  return print_report(arguments, report, &snapshot);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "ibwarden/perf/columns.hpp"
+#include "ibwarden/perf/review.hpp"
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -12,11 +13,12 @@
 namespace ibwarden::cli {
 namespace {
 
-// Prints each result as it comes, or all of them as JSON at the end.
+// Prints each result as it comes, or all of them as JSON or a page at the end.
 class PerfPrinter {
  public:
   explicit PerfPrinter(const Arguments& arguments)
-      : json_(arguments.text("--format") == "json"),
+      : arguments_(arguments),
+        format_(*arguments.text("--format")),
         gigabits_(arguments.has("--report_gbits")),
         only_(arguments.text("--output")) {}
 
@@ -24,7 +26,7 @@ class PerfPrinter {
     if (result.lost != 0) {
       log(text::counted(result.lost, "message") + " never arrived; the bandwidth is the sender's");
     }
-    if (json_) return;
+    if (format_ != "text") return;
     os::write_stdout([&](os::Output& out) {
       if (only_) return out.print("{:f}\n", figure_of(result));
       if (std::exchange(heading_of_, trial.test) != trial.test) {
@@ -35,8 +37,15 @@ class PerfPrinter {
   }
 
   int finish(const perf::Session& session) const {
+    if (format_ == "html") {
+      // A single test is not judged, so its page has no findings, as its table has none.
+      Report report = perf::review(session, nullptr, 0);
+      report.findings.clear();
+      report.not_checked = {{"whether these figures are good", "'perf all' judges them"}};
+      return print_report(arguments_, report);
+    }
     os::write_stdout([&](os::Output& out) {
-      if (json_) report::write_json(out, perf::report_on(session));
+      if (format_ == "json") report::write_json(out, perf::report_on(session));
       if (heading_of_) out.write(perf::closing_rule());
     });
     return 0;
@@ -49,7 +58,8 @@ class PerfPrinter {
     return perf::bandwidth_in(result.bytes_per_second(), gigabits_);
   }
 
-  bool json_;
+  const Arguments& arguments_;
+  std::string format_;
   bool gigabits_;
   std::optional<std::string> only_;
   std::optional<perf::Test> heading_of_;
@@ -77,8 +87,9 @@ perf::Trial trial_from(const Arguments& arguments, perf::Test test) {
   if (pace_from(arguments, trial.flow.size) != 0 && test.latency) {
     throw Error("only bandwidth tests are paced", "leave out --rate_limit");
   }
-  if (arguments.has("--run_infinitely") && arguments.text("--format") == "json") {
-    throw Error("JSON is printed at the end, and --run_infinitely has none", "leave one out");
+  if (arguments.has("--run_infinitely") && arguments.text("--format") != "text") {
+    throw Error("JSON or a page is printed at the end, and --run_infinitely has none",
+                "leave one out");
   }
   return trial;
 }
@@ -118,7 +129,7 @@ Command test_command(std::string_view name, std::string_view summary, std::strin
       {"--report_gbits", "", "Give bandwidth in Gb/sec, and not in MB/sec of 2^20 bytes"},
       {"--output", "FIGURE", "Print only this", "", {"bandwidth", "message_rate", "latency"}},
       {"-N,--noPeak", "", "Has no effect: finding the peak costs nothing"},
-      {"--format", "FORMAT", "perftest's table, or JSON", "text", {"text", "json"}}};
+      {"--format", "FORMAT", "perftest's table, JSON or a page", "text", {"text", "json", "html"}}};
   return {
       .name = name,
       .summary = summary,

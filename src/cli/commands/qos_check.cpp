@@ -46,7 +46,7 @@ int run_qos_check(const Arguments& arguments) {
   if (arguments.has("--output") && !snapshot.fabric.nodes().empty()) {
     save_snapshot(*arguments.text("--output"), snapshot);
   }
-  return print_report(arguments, report);
+  return print_report(arguments, report, &snapshot);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ int run_qos_emit(const Arguments& arguments) {
   }
   report.details.emplace_back("files", std::move(paths));
   report.details.emplace_back("qos_policy_file", policy_path);
-  return print_report(arguments, report);
+  return print_report(arguments, report, loaded.snapshot.get());
 }
 
 }  // namespace

@@ -6,7 +6,8 @@ namespace ibwarden::cli {
 namespace {
 
 int run_qos_lint(const Arguments& arguments) {
-  return print_report(arguments, qos::lint(load_subject(arguments).subject));
+  const LoadedSubject loaded = load_subject(arguments);
+  return print_report(arguments, qos::lint(loaded.subject), loaded.snapshot.get());
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ int run_qos_predict(const Arguments& arguments) {
     loaded.subject.target.link_rate = *rate;
     loaded.subject.target.rate_assumed = false;
   }
-  return print_report(arguments, qos::predict(loaded.subject, arguments.all("--idle")));
+  return print_report(arguments, qos::predict(loaded.subject, arguments.all("--idle")),
+                      loaded.snapshot.get());
 }
 
 }  // namespace

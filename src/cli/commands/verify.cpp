@@ -106,18 +106,19 @@ int run_verify(const Arguments& arguments) {
                   "give it --from, and neither hosts nor --yes");
     }
     return print_report(arguments,
-                        verify::suggest_hosts(*snapshot, select_port(snapshot->fabric, *port)));
+                        verify::suggest_hosts(*snapshot, select_port(snapshot->fabric, *port)),
+                        &*snapshot);
   }
   verify::Experiment experiment = experiment_from(arguments);
   if (snapshot) experiment.snapshot = &*snapshot;
   const Report plan = verify::plan_of(experiment);
-  if (!arguments.has("--yes")) return print_report(arguments, plan);
+  if (!arguments.has("--yes")) return print_report(arguments, plan, experiment.snapshot);
   const auto path = arguments.text("--output");
   // A file that cannot be written should show before the fabric is loaded.
   if (path && !path->starts_with("/dev/")) const os::StagedFile trial(*path, "");
   for (const std::string& line : plan.headlines) log(line);
   const verify::Record record = verify::run_experiment(experiment, log);
-  const int status = print_report(arguments, verify::judge(record));
+  const int status = print_report(arguments, verify::judge(record), experiment.snapshot);
   if (path) {
     os::replace_file(*path, [&](os::Output& out) {
       text::JsonWriter(out, 2).value(to_json(record));

@@ -85,4 +85,25 @@ Harm harm_done(const Intent& intent, const Treatment& wanted, const Treatment& f
   return harm;
 }
 
+std::vector<ShareBar> share_bars(const Intent& intent, const Treatment& wanted,
+                                 const Treatment& found) {
+  const std::vector<Standing> before = standings(intent.classes, wanted);
+  const std::vector<Standing> after = standings(intent.classes, found);
+  std::vector<ShareBar> bars;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i].high) continue;
+    const Standing& now = after[i];
+    const std::string loss = loss_between(before[i], now, false);
+    // The arbiter does not tell apart the classes on one lane.
+    const double least = now.lane_mates.empty() ? now.share.least : 0;
+    ShareBar& bar = bars.emplace_back(
+        ShareBar{fmt::format("{} ({})", intent.classes[i].name, intent.classes[i].sl), least,
+                 now.high ? 1 : now.share.most, std::nullopt, !loss.empty(), loss});
+    if (before[i].lane_mates.empty()) bar.expected = before[i].share.least;
+    if (loss.empty() && !now.lane_mates.empty()) bar.note = "shares its lane";
+    if (loss.empty() && now.high) bar.note = "has high priority";
+  }
+  return bars;
+}
+
 }  // namespace ibwarden::qos::drift

@@ -21,4 +21,9 @@ struct Harm {
 
 Harm harm_done(const Intent& intent, const Treatment& wanted, const Treatment& found);
 
+// What the port gives each class, against what it should. Classes that should have high priority
+// have no share, and are left out.
+std::vector<ShareBar> share_bars(const Intent& intent, const Treatment& wanted,
+                                 const Treatment& found);
+
 }  // namespace ibwarden::qos::drift

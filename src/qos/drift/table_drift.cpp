@@ -47,7 +47,13 @@ class TableCheck {
     }
     if (with_.options.qos.value && !port.facts.maps_sls) ++unmapped_;
     const bool map_differs = wanted.sl_to_vl && compare_map(port, held);
-    if (compare_weights(port, held) || map_differs) ++tally_[port.facts.kind].wrong;
+    if (compare_weights(port, held) || map_differs) {
+      ++tally_[port.facts.kind].wrong;
+    } else if (wanted.sl_to_vl && wanted.low && (unread_.empty() || unread_.back() != port.ref) &&
+               port.facts.kind != PortKind::switch_management) {
+      record(sound_[{*wanted.sl_to_vl, opensm::spelled(weighted_entries(*wanted.low))}], port, held,
+             *wanted.sl_to_vl, "");
+    }
   }
 
   void report() {
@@ -60,9 +66,20 @@ class TableCheck {
     for (const auto& [how, difference] : weights_) {
       add(rules::qos_vlarb_drift, difference, "arbitration", how);
     }
+    for (const auto& [tables, same] : sound_) chart(same, "the right tables");
   }
 
  private:
+  void chart(const Difference& group, std::string_view holding) {
+    constexpr std::size_t kMostCharts = 8;
+    if (!with_.intent.knows_all_classes || with_.report.charts.size() >= kMostCharts) return;
+    ShareChart shares{fmt::format("Shares on {}, with {}", with_.extent(group.ports), holding),
+                      "worked out from the tables, of what high-priority traffic leaves",
+                      "guaranteed", "intended",
+                      share_bars(with_.intent, group.wanted, group.found)};
+    if (!shares.bars.empty()) with_.report.charts.emplace_back(std::move(shares));
+  }
+
   bool compare_map(const ExpectedPort& port, const PortQos& held) {
     const Node& node = with_.snapshot.fabric.node(port.ref.node);
     const bool management = port.facts.kind == PortKind::switch_management;
@@ -147,6 +164,7 @@ class TableCheck {
       const Harm harm = harm_done(with_.intent, difference.wanted, difference.found);
       if (!harm.clauses.empty()) parts.push_back(text::join(harm.clauses, ", "));
       with_.classes_hurt.insert(harm.victims.begin(), harm.victims.end());
+      chart(difference, fmt::format("wrong {}", what));
     }
     parts.push_back(how);
     Places where;
@@ -200,6 +218,7 @@ class TableCheck {
   Comparison& with_;
   std::map<std::pair<SlToVl, SlToVl>, Difference> maps_;  // by the wanted map and the found one
   std::map<std::string, Difference> weights_;
+  std::map<std::pair<SlToVl, std::string>, Difference> sound_;  // which differ in nothing
   std::map<PortKind, Tally> tally_;
   std::vector<PortRef> unread_;
   std::size_t pairs_ = 0;

@@ -1,0 +1,210 @@
+// The layout is described in assets/fabric.js. It is made of arrays, and of numbers that stand for
+// repeated values, because a large fabric has tens of thousands of ports.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "ibwarden/text/strings.hpp"
+#include "sections.hpp"
+
+namespace ibwarden::report {
+namespace {
+
+// A JSON string that shows as the rest of the page does, and cannot end or comment out its script.
+std::string script_string(std::string_view raw) {
+  std::string quoted = "\"";
+  for (const char c : text::printable(raw)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    if (c == '<') {
+      quoted += "\\u003c";
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + '"';
+}
+
+// Traffic is most of a counter's digits, and says little without the time that it took.
+bool is_shown(Counter counter) {
+  return counter != Counter::transmit_data && counter != Counter::receive_data &&
+         counter != Counter::transmit_packets && counter != Counter::receive_packets;
+}
+
+// What many ports have alike.
+struct PortProfile {
+  PortState state{};
+  PhysicalState physical_state{};
+  std::pair<Width, Speed> rate;
+  std::pair<Width, Speed> enabled;
+  std::pair<Width, Speed> supported;
+  unsigned lmc = 0;
+  unsigned mtu = 0;
+  unsigned lanes = 0;
+  std::uint64_t counters_read = 0;  // a bit for each
+
+  auto operator<=>(const PortProfile&) const = default;
+};
+
+static_assert(kCounterCount <= 64);
+
+PortProfile profile_of(const Port& port, const PortCounters* counters) {
+  PortProfile profile{.state = port.state,
+                      .physical_state = port.physical_state,
+                      .rate = {port.rate.width, port.rate.speed},
+                      .lmc = port.lmc};
+  if (const auto& settings = port.settings) {
+    profile.enabled = {settings->widths_enabled.best(), settings->speeds_enabled.best()};
+    profile.supported = {settings->widths_supported.best(), settings->speeds_supported.best()};
+    profile.mtu = settings->mtu;
+    profile.lanes = settings->operational_vls;
+  }
+  for (unsigned i = 0; counters != nullptr && i < kCounterCount; ++i) {
+    const auto counter = static_cast<Counter>(i);
+    if (is_shown(counter) && counters->get(counter)) profile.counters_read |= 1ULL << i;
+  }
+  return profile;
+}
+
+std::string profile_json(const PortProfile& profile) {
+  const auto rate = [](std::pair<Width, Speed> both) {
+    const LinkRate whole{both.first, both.second};
+    return both == std::pair<Width, Speed>() ? ""
+           : whole.known()                   ? with_bit_rate(whole)
+                                             : to_string(whole);
+  };
+  std::string state = profile.state == PortState::unknown ? "" : to_string(profile.state);
+  if (profile.physical_state != PhysicalState::unknown) {
+    state += (state.empty() ? "" : "/") + to_string(profile.physical_state);
+  }
+  std::vector<unsigned> read;
+  for (unsigned i = 0; i < kCounterCount; ++i) {
+    if ((profile.counters_read >> i & 1U) != 0) read.push_back(i);
+  }
+  return fmt::format(
+      R"({{"state":"{}","rate":"{}","enabled":"{}","supported":"{}","lmc":{},"mtu":{},)"
+      R"("lanes":{},"read":[{}]}})",
+      state, profile.state == PortState::down ? "" : rate(profile.rate), rate(profile.enabled),
+      rate(profile.supported), profile.lmc, profile.mtu, profile.lanes, fmt::join(read, ","));
+}
+
+// Those that are not 0, as strings, because a script's numbers have only 53 bits.
+std::string counters_json(const PortCounters* counters) {
+  std::string members;
+  for (unsigned i = 0; counters != nullptr && i < kCounterCount; ++i) {
+    const auto counter = static_cast<Counter>(i);
+    const std::uint64_t value = is_shown(counter) ? counters->get(counter).value_or(0) : 0;
+    if (value == 0) continue;
+    members += fmt::format(R"({}"{}":"{}{}")", members.empty() ? "" : ",", i, value,
+                           counters->saturated(counter) ? "+" : "");
+  }
+  return members;
+}
+
+// Gives each different value the next number.
+template <typename Value>
+class Numbering {
+ public:
+  std::size_t of(const Value& value) {
+    const auto [entry, is_new] = numbers_.try_emplace(value, values_.size());
+    if (is_new) values_.push_back(value);
+    return entry->second;
+  }
+  const std::vector<Value>& values() const { return values_; }
+
+ private:
+  std::map<Value, std::size_t> numbers_;
+  std::vector<Value> values_;
+};
+
+class DataWriter {
+ public:
+  DataWriter(os::Output& out, const Snapshot& snapshot, const Atlas& atlas)
+      : out_(out), snapshot_(snapshot), atlas_(atlas) {}
+
+  void write(std::span<const Finding* const> findings) {
+    write_array("nodes", snapshot_.fabric.ids(), [&](NodeId id) { write_node(id); });
+    write_array("profiles", profiles_.values(),
+                [&](const PortProfile& profile) { out_.write(profile_json(profile)); });
+    write_array("counters", all_counters(),
+                [&](Counter counter) { out_.write(script_string(name_of(counter))); });
+    write_array("findings", findings, [&](const Finding* finding) {
+      out_.print(R"(["{}",{},{}])", to_string(finding->severity), script_string(finding->rule),
+                 script_string(finding->message));
+    });
+    write_array("marks", atlas_.marks(), [&](const Mark& mark) { write_mark(mark); });
+    write_array("notes", notes_.values(),
+                [&](std::string_view note) { out_.write(script_string(note)); });
+    out_.write("}");
+  }
+
+ private:
+  void write_array(std::string_view key, const auto& items, const auto& write_item) {
+    out_.print("{}\"{}\":[\n", std::exchange(before_member_, ",\n"), key);
+    std::string_view separator;
+    for (const auto& item : items) {
+      out_.write(std::exchange(separator, ",\n"));
+      write_item(item);
+    }
+    out_.write("]");
+  }
+
+  void write_node(NodeId id) {
+    const Node& node = snapshot_.fabric.node(id);
+    const std::string kind = node.is_switch() ? tier_name(atlas_.tier_of(id)) + " switch"
+                             : node.is_aggregation_node() ? "aggregation node"
+                                                          : to_string(node.type);
+    out_.print(R"([{},"{}","{}",[)", script_string(node.name()), atlas_.key_of(id), kind);
+    for (unsigned port = 0; port <= node.port_count(); ++port) {
+      if (port != 0) out_.write(",");
+      write_port({id, static_cast<PortNumber>(port)}, node.guid);
+    }
+    out_.write("]]");
+  }
+
+  void write_port(PortRef ref, Guid node_guid) {
+    const Port& port = snapshot_.fabric.port(ref);
+    const PortCounters* counters = counters_at(ref);
+    out_.print("[{},{},{}", profiles_.of(profile_of(port, counters)),
+               port.peer ? static_cast<long>(number(port.peer->node)) : -1,
+               port.peer ? number(port.peer->port) : 0);
+    const bool has_own_guid = port.guid != Guid{} && port.guid != node_guid;
+    const std::string counted = counters_json(counters);
+    if (has_own_guid || !counted.empty()) {
+      out_.print(R"(,{},"{}",{{{}}})", port.lid, has_own_guid ? to_string(port.guid) : "", counted);
+    } else if (port.lid != Lid{}) {
+      out_.print(",{}", port.lid);
+    }
+    out_.write("]");
+  }
+
+  const PortCounters* counters_at(PortRef ref) const {
+    if (!snapshot_.counters) return nullptr;
+    const auto found = snapshot_.counters->find(ref);
+    return found != snapshot_.counters->end() ? &found->second : nullptr;
+  }
+
+  void write_mark(const Mark& mark) {
+    out_.print("[{},{},{},{}", mark.finding, notes_.of(mark.note), number(mark.near_end.node),
+               mark.near_end.port);
+    if (mark.far_end) out_.print(",{},{}", number(mark.far_end->node), mark.far_end->port);
+    out_.write("]");
+  }
+
+  os::Output& out_;
+  const Snapshot& snapshot_;
+  const Atlas& atlas_;
+  std::string_view before_member_ = "{";
+  Numbering<PortProfile> profiles_;
+  Numbering<std::string_view> notes_;
+};
+
+}  // namespace
+
+void write_fabric_data(os::Output& out, const Snapshot& snapshot, const Atlas& atlas,
+                       std::span<const Finding* const> findings) {
+  out.write("<script type=\"application/json\" id=\"fabric-data\">\n");
+  DataWriter(out, snapshot, atlas).write(findings);
+  out.write("\n</script>\n");
+}
+
+}  // namespace ibwarden::report

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <cmath>
+
+#include "checks.hpp"
+#include "ibwarden/text/units.hpp"
+#include "ibwarden/verify/rules.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+bool was_found(const Report& report, const Rule& rule) {
+  return std::ranges::count(report.findings, rule.name, &Finding::rule) != 0;
+}
+
+// Each class in that one of the phases where it is furthest from its share. A bar is marked only if
+// the verdict blames the port.
+ShareChart share_chart(const Record& record, const Phases& phases, const Phases& sound,
+                       const Report& report) {
+  ShareChart chart{.shown = "measured", .against = "policy"};
+  for (std::size_t i = 0; i < record.promises.size(); ++i) {
+    const Promise& promise = record.promises[i];
+    if (!promise.share) continue;
+    const auto off = [&](const Readings* each) {
+      return std::abs(each->share(i).value - *promise.share);
+    };
+    const Readings* phase = std::ranges::max(phases, {}, off);
+    const Estimate share = phase->share(i);
+    const bool counts = std::ranges::count(sound, phase) != 0;
+    std::string note = fmt::format("\u00b1{:.1f}; {}", 100 * share.margin,
+                                   text::format_bit_rate(phase->bits_per_second(i)));
+    if (phase->phase().kind == PhaseKind::aggressor) note += "; " + phase->name();
+    if (!counts) note += "; proves nothing";
+    chart.bars.push_back({fmt::format("{} ({})", promise.name, promise.sl), share.value,
+                          share.value, promise.share,
+                          counts && was_found(report, rules::verify_share) &&
+                              off(phase) - share.margin > record.tolerance,
+                          note});
+  }
+  return chart;
+}
+
+Distribution distribution_of(std::string name, const traffic::Histogram& samples) {
+  Distribution row{std::move(name), {{0, samples.min()}}};
+  for (const double part : {0.25, 0.5, 0.75, 0.99, 1.0}) {
+    row.quantiles.push_back({part, samples.quantile(part)});
+  }
+  return row;
+}
+
+DistributionChart latency_chart(const Record& record, const Phases& alone, const Phases& contended,
+                                const Report& report) {
+  DistributionChart chart{"Round trips", "of a 64-byte read, on a logarithmic scale"};
+  for (std::size_t i = 0; i < record.promises.size(); ++i) {
+    const Promise& promise = record.promises[i];
+    const std::string name = fmt::format("{} ({})", promise.name, promise.sl);
+    if (promise.high_priority && alone[i] != nullptr && alone[i]->round_trips(i).count() != 0) {
+      chart.rows.push_back(distribution_of(name + " idle", alone[i]->round_trips(i)));
+    }
+    traffic::Histogram loaded;
+    for (const Readings* phase : contended) loaded.merge(phase->round_trips(i));
+    if (loaded.count() == 0) continue;
+    Distribution& row = chart.rows.emplace_back(distribution_of(name + " under load", loaded));
+    if (promise.max_latency) row.limits.push_back({0.5, *promise.max_latency});
+    if (promise.max_latency_p99) row.limits.push_back({0.99, *promise.max_latency_p99});
+    row.missed = std::ranges::any_of(report.findings, [&](const Finding& finding) {
+      return finding.rule == rules::verify_latency.name &&
+             (finding.message.starts_with(promise.name + "'s ") ||
+              finding.message.starts_with(promise.name + " has "));
+    });
+  }
+  return chart;
+}
+
+}  // namespace
+
+void chart_run(const Record& record, const Phases& alone, const Phases& contended,
+               const Phases& sound, Report& report) {
+  const auto add_shares = [&](PhaseKind kind, std::string title, std::string caption) {
+    Phases phases = contended;
+    std::erase_if(phases, [&](const Readings* each) { return each->phase().kind != kind; });
+    if (phases.empty()) return;
+    ShareChart chart = share_chart(record, phases, sound, report);
+    chart.title = std::move(title);
+    chart.caption = std::move(caption);
+    if (!chart.bars.empty()) report.charts.emplace_back(std::move(chart));
+  };
+  add_shares(PhaseKind::together, "Shares with all classes sending",
+             fmt::format("the tolerance is {:g} points", 100 * record.tolerance));
+  add_shares(PhaseKind::aggressor, "Shares when one class pushes harder",
+             "each in the phase where it was furthest from the policy");
+  DistributionChart latency = latency_chart(record, alone, contended, report);
+  if (!latency.rows.empty()) report.charts.emplace_back(std::move(latency));
+}
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,90 @@
+"""Headless Chromium, for pages in files. It is told to make no connections of its own."""
+import base64
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
+         "--hide-scrollbars"]
+
+
+def on_path(*names: str) -> str:
+    found = next(filter(None, map(shutil.which, names)), None)
+    assert found, f"{names[0]} is not on PATH; scripts/packages.txt names its package"
+    return found
+
+
+class Browser:
+    def __init__(self) -> None:
+        self._profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        options = webdriver.ChromeOptions()
+        options.binary_location = on_path("chromium", "chromium-browser")
+        # Chromium's sandbox refuses to start as root.
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        for flag in [*FLAGS, f"--user-data-dir={self._profile.name}", *as_root]:
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        self.driver: Any = webdriver.Chrome(service=Service(on_path("chromedriver")),
+                                            options=options)
+
+    def __enter__(self) -> "Browser":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.driver.quit()
+        self._profile.cleanup()
+
+    def _command(self, name: str, **parameters: Any) -> Any:
+        return self.driver.execute_cdp_cmd(name, parameters)
+
+    def open(self, page: Path, address: str = "", width: int = 1280, dark: bool = False,
+             scripts: bool = True) -> None:
+        """Returns when the page has loaded, and its script has run."""
+        self.driver.get("about:blank")
+        self.complaints()
+        self.requests()
+        self._command("Emulation.setDeviceMetricsOverride", width=width, height=900,
+                      deviceScaleFactor=1, mobile=False)
+        self._command("Emulation.setEmulatedMedia", features=[
+            {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
+        self._command("Emulation.setScriptExecutionDisabled", value=not scripts)
+        self.driver.get(page.resolve().as_uri() + address)
+
+    def all(self, selector: str) -> list[Any]:
+        return list(self.driver.find_elements("css selector", selector))
+
+    def one(self, selector: str) -> Any:
+        return self.driver.find_element("css selector", selector)
+
+    def texts(self, selector: str) -> list[str]:
+        """What can be seen of each."""
+        return [element.text for element in self.all(selector)]
+
+    def evaluate(self, expression: str) -> Any:
+        return self.driver.execute_script(f"return {expression}")
+
+    def complaints(self) -> list[str]:
+        """Errors in scripts, and what the page's security policy refused, since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def requests(self) -> list[str]:
+        """Since the last call."""
+        events = [json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance")]
+        urls = [event["params"]["request"]["url"] for event in events
+                if event["method"] == "Network.requestWillBeSent"]
+        return [url for url in urls if not url.startswith("data:")]
+
+    def screenshot(self, path: Path, most_height: int = 4000) -> None:
+        size = self._command("Page.getLayoutMetrics")["cssContentSize"]
+        clip = {"x": 0, "y": 0, "width": size["width"], "height": min(size["height"], most_height),
+                "scale": 1}
+        shot = self._command("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
+        path.write_bytes(base64.b64decode(shot["data"]))
