@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
@@ -19,6 +20,7 @@ std::vector<Rule> all_rules() {
   std::vector<Rule> all;
   const auto add = [&](const auto& rules) { all.insert(all.end(), rules.begin(), rules.end()); };
   add(rules::kAuditRules);
+  add(rules::kCablingRules);
   add(std::array{rules::scan_incomplete});
   add(rules::kRouteRules);
   add(rules::kHostRules);

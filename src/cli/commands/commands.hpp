@@ -10,6 +10,7 @@ Command lab_command();
 Command manual_command();
 Command completion_command();
 Command discover_command();
+Command diff_command();
 Command explain_command();
 Command host_command();
 Command host_check_command();

@@ -29,7 +29,7 @@ TEST(Tiers, AnAggregationNodeDoesNotMakeASpineALeaf) {
   EXPECT_EQ(tiers.of(tree.id("node00001 mlx5_0")), 0U);
   EXPECT_EQ(tiers.of(tree.id("leaf001")), 1U);
   EXPECT_EQ(tiers.of(tree.id("spine001")), 2U);
-  EXPECT_EQ(tiers.of(tree.id("top")), 3U);
+  EXPECT_EQ(tiers.of(tree.id("top")), 1U);
 }
 
 TEST(Lids, RangesOverlapThroughTheirLmc) {

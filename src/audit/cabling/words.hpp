@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::audit {
+
+// "leaf001 port 5", or "leaf001" for a switch's own port.
+inline std::string port_words(const Fabric& fabric, PortRef port) {
+  const std::string name = fabric.node(port.node).name();
+  return port.port == kManagementPort ? name : fmt::format("{} port {}", name, port.port);
+}
+
+// "1 cable is", "2 cables are".
+inline std::string counted_that(std::size_t count, std::string_view noun, std::string_view one,
+                                std::string_view many) {
+  return fmt::format("{} {}", text::counted(count, noun), count == 1 ? one : many);
+}
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,52 @@
+#include "ibwarden/audit/diff.hpp"
+
+#include "commands.hpp"
+#include "ibwarden/formats/files.hpp"
+#include "reporting.hpp"
+#include "source.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+Snapshot snapshot_in(const Arguments& arguments, const std::string& file) {
+  Snapshot snapshot = formats::read_snapshot(file);
+  apply_names(arguments, snapshot);
+  return snapshot;
+}
+
+// The fabric is asked for whatever the older snapshot holds, so that all of it can be compared.
+Snapshot fabric_like(const Arguments& arguments, const Snapshot& before) {
+  sweep::SweepRequest request;
+  request.managers = before.managers.has_value();
+  request.partitions = before.partitions.has_value();
+  request.qos = before.qos ? sweep::QosDepth::diagonal : sweep::QosDepth::none;
+  return sweep_fabric(arguments, request);
+}
+
+int run_diff(const Arguments& arguments) {
+  const Snapshot before = snapshot_in(arguments, *arguments.text("OLD"));
+  const auto file = arguments.text("NEW");
+  const Snapshot after = file ? snapshot_in(arguments, *file) : fabric_like(arguments, before);
+  return print_report(arguments, audit::diff_report(before, after));
+}
+
+}  // namespace
+
+Command diff_command() {
+  return {.name = "diff",
+          .summary = "Show what changed between two snapshots, or since one",
+          .description =
+              "Lists the nodes and links that were added, removed, moved, slowed or replaced, and "
+              "changes of LIDs, managers, QoS and partitions. Either file may be a snapshot or "
+              "another tool's dump. Without NEW it scans the fabric, and only reads.\n\n"
+              "What an incomplete scan did not see is never called removed or added.",
+          .examples = {"ibwarden diff old.json new.json", "ibwarden diff old.json"},
+          .options =
+              combined({{{.names = "OLD", .help = "The older snapshot or dump", .required = true},
+                         {"NEW", "", "The newer one; by default the fabric as it is now"}},
+                        report_options(),
+                        live_options()}),
+          .run = run_diff};
+}
+
+}  // namespace ibwarden::cli
