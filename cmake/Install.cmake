@@ -20,7 +20,7 @@ install(FILES man/ibwarden-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES ${generated}/ibwarden DESTINATION ${data}/bash-completion/completions)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY examples policies schemas DESTINATION ${data}/ibwarden)
+install(DIRECTORY examples monitoring policies schemas DESTINATION ${data}/ibwarden)
 
 # What depends on the prefix is settled while installing, since --prefix may change it. Debian's
 # zsh reads vendor-completions under /usr, and site-functions elsewhere.

@@ -33,6 +33,7 @@ install_packages() {
   for package in "${missing[@]}"; do
     case $package in
       opensm) as_root systemctl disable opensm &>/dev/null || true ;;
+      prometheus) as_root systemctl disable prometheus &>/dev/null || true ;;
       openssh-server) as_root systemctl disable ssh &>/dev/null || true ;;
     esac
   done

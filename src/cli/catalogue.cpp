@@ -8,6 +8,7 @@
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/host/rules.hpp"
+#include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/perf/rules.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/rules.hpp"
@@ -30,6 +31,7 @@ std::vector<Rule> all_rules() {
   add(rules::kRolloutRules);
   add(rules::kVerifyRules);
   add(rules::kPerfRules);
+  add(rules::kMonitorRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;
 }

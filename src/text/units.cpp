@@ -81,7 +81,9 @@ std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
                                            {"sec", 1e9},
                                            {"m", 60e9},
                                            {"min", 60e9},
-                                           {"h", 3600e9}});
+                                           {"h", 3600e9},
+                                           {"d", 24 * 3600e9},
+                                           {"w", 7 * 24 * 3600e9}});
   if (!nanoseconds) return std::nullopt;
   return std::chrono::nanoseconds(std::llround(*nanoseconds));
 }

@@ -7,6 +7,8 @@ from rig.product import ROOT
 CONFINED = {
     r"infiniband/(umad|mad)": ("src/mad/",),
     r"infiniband/verbs|rdma/rdma_": ("src/traffic/", "src/host/"),
+    r"httplib": ("src/monitor/http/protocol.cpp",),
+    r"sqlite3": ("src/monitor/history/database.cpp",),
     r"CLI/": ("src/cli/parser.cpp",),
     r"boost/": ("src/", "include/ibwarden/fabric/graph.hpp"),
     r"yaml-cpp/|simdjson": ("src/",),

@@ -5,8 +5,10 @@ import struct
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Iterator
 
 from .product import BUILD, PATH, Word
 from .subnet import Subnet
@@ -40,7 +42,7 @@ def cost_of(*words: Word, env: dict[str, str] = {}, cwd: Path | None = None) -> 
 
 
 class SlowSubnet(Subnet):
-    """Replies are delayed only inside measure(), so that OpenSM starts quickly."""
+    """Replies are delayed only inside measure() and delayed(), so that OpenSM starts quickly."""
 
     def __init__(self, topology: Path) -> None:
         self._file = tempfile.NamedTemporaryFile()
@@ -51,6 +53,12 @@ class SlowSubnet(Subnet):
 
     def __enter__(self) -> "SlowSubnet":
         return self
+
+    @contextmanager
+    def delayed(self) -> Iterator[None]:
+        CONTROL.pack_into(self._control, 0, 1, 0, 0)
+        yield
+        CONTROL.pack_into(self._control, 0, 0, 0, 0)
 
     def measure(self, *words: Word, delay: bool = True) -> Cost:
         CONTROL.pack_into(self._control, 0, delay, 0, 0)

@@ -1,0 +1,215 @@
+#include <csignal>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "ibwarden/monitor/watcher.hpp"
+#include "ibwarden/os/signals.hpp"
+#include "ibwarden/qos/drift.hpp"
+#include "ibwarden/rollout/reading.hpp"
+#include "qos_subject.hpp"
+#include "reporting.hpp"
+#include "source.hpp"
+#include "waiver_option.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+monitor::Span span_of_at_least(const Arguments& arguments, std::string_view key,
+                               monitor::Span least) {
+  constexpr std::chrono::days kLongest{36'500};
+  const auto span = std::chrono::floor<monitor::Span>(*arguments.duration(key));
+  if (span >= least && span <= kLongest) return span;
+  throw arguments.invalid(key, "a time from " + monitor::format_span(least) + " to 100 years");
+}
+
+monitor::WatchOptions watch_options(const Arguments& arguments) {
+  using namespace std::chrono_literals;
+  const std::string ports = *arguments.text("--port-metrics");
+  monitor::WatchOptions options{.interval = span_of_at_least(arguments, "--interval", 1ms),
+                                .lookback = span_of_at_least(arguments, "--lookback", 1ms),
+                                .forget_after = span_of_at_least(arguments, "--forget-after", 0ms),
+                                .qos_every = *arguments.number("--qos-every", 1, 1'000'000),
+                                .port_metrics = ports == "all"    ? monitor::PortMetrics::all
+                                                : ports == "main" ? monitor::PortMetrics::main
+                                                                  : monitor::PortMetrics::none,
+                                .version = IBWARDEN_VERSION};
+  for (const std::string& each : arguments.all("--threshold")) {
+    audit::set_threshold(options.thresholds, each);
+  }
+  return options;
+}
+
+// The user's files, which may be edited while watch runs.
+class WatchedFiles {
+ public:
+  explicit WatchedFiles(const Arguments& arguments) : arguments_(arguments) {
+    if (arguments.has("--policy") && arguments.has("--opensm-conf")) {
+      throw Error("--policy and --opensm-conf both say what QoS should be",
+                  "give one; with --policy, the site's opensm.conf goes in --base");
+    }
+    if (arguments.has("--base") && !arguments.has("--policy")) {
+      throw Error("--base goes with a policy", "add --policy, or give the file as --opensm-conf");
+    }
+    read();
+    // A pipe can be read only once.
+    for (const char* key : {"--waivers", "--policy", "--base", "--opensm-conf"}) {
+      const auto file = arguments.text(key);
+      if (file && !std::filesystem::is_regular_file(*file)) can_reload_ = false;
+    }
+  }
+
+  void reload() {
+    if (can_reload_) read();
+  }
+
+  std::vector<audit::Waiver> waivers;
+  std::function<qos::drift::Intent(const Snapshot&)> intent;  // empty without QoS to check
+
+ private:
+  void read() {
+    waivers = load_waivers(arguments_);
+    if (const auto conf = arguments_.text("--opensm-conf")) {
+      intent = [config = qos::opensm::read_config(*conf, site_file_overrides(arguments_))](
+                   const Snapshot&) { return qos::drift::intent_of(config); };
+    } else if (const auto file = arguments_.text("--policy")) {
+      intent = [policy = qos::read_policy(*file), base = base_files(arguments_)](
+                   const Snapshot& seen) { return qos::drift::intent_of(policy, base, seen); };
+    }
+  }
+
+  const Arguments& arguments_;
+  bool can_reload_ = true;
+};
+
+// Opens the local port again after a failure, but never another, which may be on another fabric.
+class WatchedPort {
+ public:
+  explicit WatchedPort(const Arguments& arguments)
+      : request_(with_live_options(arguments, {.counters = true, .managers = true})),
+        transport_(open_transport(arguments)),
+        choice_{transport_->local_port().device, transport_->local_port().number} {}
+
+  Snapshot sweep(const rollout::QueryPlan& qos_queries) {
+    auto transport = transport_ ? std::move(transport_) : mad::open_umad(choice_);
+    Snapshot snapshot = qos_queries ? rollout::read_qos(*transport, request_, qos_queries)
+                                    : sweep::sweep(*transport, request_);
+    // A driver that was reloaded leaves the old descriptor silent.
+    if (!snapshot.fabric.nodes().empty()) transport_ = std::move(transport);
+    return snapshot;
+  }
+
+ private:
+  sweep::SweepRequest request_;
+  std::unique_ptr<mad::Transport> transport_;
+  mad::PortChoice choice_;
+};
+
+monitor::WatchControls watch_controls(const Arguments& arguments, WatchedFiles& files,
+                                      WatchedPort& port) {
+  const rollout::QueryPlan queries = [&](const Snapshot& seen) {
+    try {
+      return qos::drift::path_queries(files.intent(seen), seen);
+    } catch (const Error&) {
+      return std::vector<PathQuery>();  // the check reports it, and the sweep is still good
+    }
+  };
+  monitor::WatchControls controls{
+      .sweep =
+          [&, queries](bool with_qos) {
+            Snapshot snapshot = port.sweep(with_qos ? queries : nullptr);
+            apply_names(arguments, snapshot);
+            return snapshot;
+          },
+      .reload = [&] { files.reload(); },
+      .waive = [&](Report& report,
+                   const Fabric& fabric) { audit::apply_waivers(report, fabric, files.waivers); },
+      .say = log};
+  if (files.intent) {
+    controls.check_qos = [&](const Snapshot& seen) {
+      return qos::drift::check(files.intent(seen), seen);
+    };
+  }
+  return controls;
+}
+
+int run_watch(const Arguments& arguments) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then a full disk like any other
+  const monitor::WatchOptions options = watch_options(arguments);
+  const monitor::Span keep = span_of_at_least(arguments, "--keep", std::chrono::days(1));
+  const auto cycles = arguments.number("--cycles", 1, UINT32_MAX);
+  WatchedFiles files(arguments);
+  Snapshot nothing;
+  apply_names(arguments, nothing);  // so that a bad map is refused now
+  WatchedPort port(arguments);
+  std::unique_ptr<monitor::HistoryWriter> history;
+  if (const auto file = arguments.text("--history")) {
+    history = std::make_unique<monitor::HistoryWriter>(
+        *file, monitor::HistoryOptions{options.interval, keep});
+  }
+  monitor::Watcher watcher(options, watch_controls(arguments, files, port), std::move(history));
+  std::optional<monitor::HttpServer> server;
+  if (const std::string address = *arguments.text("--listen"); address != "off") {
+    server.emplace(address, [&](const std::string& path) { return watcher.answer(path); });
+    log(fmt::format("serving http://{}/{}", server->address(),
+                    server->on_loopback() ? "" : " to all who can reach it, without a password"));
+  }
+  try {
+    watcher.run(cycles);
+  } catch (const os::Interrupted&) {
+    if (cycles) throw;
+    return 0;  // the usual way to stop a service
+  }
+  return watcher.exit_status();
+}
+
+}  // namespace
+
+Command watch_command() {
+  return {
+      .name = "watch",
+      .summary = "Sweep on an interval, serve metrics and the report, and keep a history",
+      .description =
+          "Audits the fabric again and again, and serves the latest result over HTTP: the report "
+          "at "
+          "/ and /report.json, Prometheus's metrics at /metrics, and /healthz. A request never "
+          "causes a sweep. It only reads, and never clears a counter.\n\n"
+          "When a sweep fails or is overdue, /healthz gives 503, the report says that it is stale, "
+          "and the fabric's metrics are left out. Watch goes on until it is stopped, and then "
+          "exits "
+          "with 0. The policy, the waivers and the node-name map are read again before each "
+          "sweep.\n\n"
+          "With --history it records errors, traffic and changes, for 'ibwarden history'.",
+      .examples =
+          {"ibwarden watch",
+           "ibwarden watch --interval 1m --history /var/lib/ibwarden/history.db --policy site.yaml",
+           "ibwarden watch --listen 0.0.0.0:9685 --port-metrics main"},
+      .options = combined(
+          {{{"--listen", "HOST:PORT", "Where to serve, or off; port 0 takes a free one",
+             "127.0.0.1:9685"},
+            {"--interval", "TIME", "From the start of one sweep to the next", "30s"},
+            {"--cycles", "N", "Stop after so many sweeps, with the last report's exit status"},
+            {"--history", "FILE", "Record in this SQLite file, which is made if need be"},
+            {"--keep", "TIME", "Drop from the history what is older", "400d"},
+            {"--lookback", "TIME", "Judge counters over this time, or up to twice it", "15m"},
+            {"--forget-after", "TIME", "Stop reporting a link that has been down so long", "1d"},
+            {"--port-metrics",
+             "WHICH",
+             "Which counters of each port to serve",
+             "all",
+             {"all", "main", "none"}},
+            {.names = "--threshold",
+             .value = "NAME=VALUE",
+             .help = "Set a threshold, as for audit",
+             .repeatable = true},
+            waiver_option(),
+            {"--policy", "POLICY", "Check QoS against this policy too"},
+            {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},
+            {"--opensm-conf", "FILE", "Check QoS against a site's opensm.conf instead"},
+            {"--qos-every", "N",
+             "Check QoS in every Nth sweep, and soon after a failover or a link coming up", "10"}},
+           site_file_options(),
+           live_options()}),
+      .run = run_watch};
+}
+
+}  // namespace ibwarden::cli

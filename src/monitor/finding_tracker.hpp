@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "ibwarden/monitor/links.hpp"
+
+namespace ibwarden::monitor {
+
+// Tells which warnings and errors are news, from one sweep's report to the next.
+class FindingTracker {
+ public:
+  struct Raised {
+    const Finding* finding;
+    const PortPlace* place;  // the first that is new, if it has any
+  };
+  struct Turnover {
+    std::vector<Raised> raised;        // of a new rule, or at a new place
+    std::vector<std::string> cleared;  // rules
+  };
+
+  // The rule was raised in an earlier run, at places that are no longer known.
+  void assume_raised(const std::string& rule) { raised_[rule] = std::nullopt; }
+  Turnover update(const Report& report);
+
+ private:
+  std::map<std::string, std::optional<std::set<PortKey>>> raised_;
+};
+
+}  // namespace ibwarden::monitor

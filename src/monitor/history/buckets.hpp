@@ -1,0 +1,13 @@
+#pragma once
+
+#include "format.hpp"
+
+// Adds counts to buckets, merges old buckets, and drops what is past keeping.
+namespace ibwarden::monitor {
+
+void add_usage(Database& database, Span span, Time start, std::size_t block, UsageBlock usage);
+
+// Does a bounded amount, so that no sweep is held up for long. It catches up over the next calls.
+void age_history(Database& database, Time now, Span keep);
+
+}  // namespace ibwarden::monitor

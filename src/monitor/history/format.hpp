@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "database.hpp"
+#include "ibwarden/fabric/counters.hpp"
+
+// How a history is laid out. format.cpp has the tables.
+namespace ibwarden::monitor {
+
+inline constexpr std::int64_t kHistoryVersion = 1;
+
+// Counts are summed in buckets, and old buckets in longer ones. Each count is in just one.
+struct Resolution {
+  Span bucket;
+  Span kept;
+
+  Time start_of(Time time) const { return time - time.time_since_epoch() % bucket; }
+};
+inline constexpr std::array<Resolution, 3> kResolutions = {
+    {{std::chrono::minutes(5), std::chrono::days(7)},
+     {std::chrono::hours(1), std::chrono::days(60)},
+     {std::chrono::days(1), Span::max()}}};
+
+// The error counters are those before transmit_wait, and are stored by number.
+inline constexpr unsigned kErrorCounters = number(Counter::transmit_wait);
+static_assert(kErrorCounters == 12, "the history's format depends on the order of the counters");
+
+// What one port did in one bucket.
+struct Usage {
+  std::uint64_t watched_ms = 0;  // the time between readings of its counters
+  // The parts of that for which the traffic or the waits are not known.
+  std::uint64_t without_traffic_ms = 0;
+  std::uint64_t without_waits_ms = 0;
+  std::uint64_t sent_words = 0;
+  std::uint64_t received_words = 0;
+  std::uint64_t waits = 0;
+
+  Usage& operator+=(const Usage& more);
+  bool operator==(const Usage&) const = default;
+};
+
+// Traffic moves on every port in every sweep, and a row to each would take twice the room and
+// many times the time. So it is packed by blocks of port ids, as LEB128 numbers in Usage's order.
+inline constexpr std::size_t kPortsInBlock = 32;
+using UsageBlock = std::array<Usage, kPortsInBlock>;
+
+std::string pack(const UsageBlock& block);
+// Adds to `sum`. False if the bytes are not a block.
+bool add_packed(std::string_view bytes, UsageBlock& sum);
+
+// Only the error counters.
+std::string pack(const PortCounters& counters);
+std::optional<PortCounters> unpack_counters(std::string_view bytes);
+
+// Whether nothing has made tables in it yet.
+bool is_blank(Database& database);
+void create_tables(Database& database);
+// Throws Error for another program's database, or a newer version.
+void check_format(Database& database);
+
+}  // namespace ibwarden::monitor

@@ -1,0 +1,180 @@
+#include <algorithm>
+
+#include "cable_counters.hpp"
+#include "ibwarden/monitor/rules.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "reader.hpp"
+
+namespace ibwarden::monitor {
+namespace {
+
+// Less than this is within what chance does to a steady rate.
+constexpr double kWorseBy = 2;
+
+// One link in one period.
+struct Conduct {
+  ErrorCount errors;
+  std::map<PortId, std::uint64_t> watched_ms;  // of each end
+  Drops drops;
+
+  std::optional<double> errors_per_hour() const {
+    std::uint64_t longest = 0;
+    for (const auto& [end, ms] : watched_ms) longest = std::max(longest, ms);
+    if (longest == 0) return std::nullopt;
+    return static_cast<double>(errors.count) * 3.6e6 / static_cast<double>(longest);
+  }
+};
+
+struct Trend {
+  Conduct before;
+  Conduct now;
+  std::string first_rate;  // these three are of the later period, and empty without a change
+  std::string last_rate;
+  std::optional<Time> down_since;
+};
+
+using Trends = std::map<LinkIds, Trend>;
+
+void gather_errors(HistoryReader& reader, Period period, Period both, Trends& trends) {
+  const auto link_of = [&](PortId port) {
+    const KnownLink* link = reader.link_at(port);
+    return link != nullptr ? reader.ids_of(*link) : LinkIds(port, port);
+  };
+  const auto conduct = [&](Bucket bucket, PortId port) -> Conduct& {
+    Trend& trend = trends[link_of(port)];
+    return bucket.end() > period.since ? trend.now : trend.before;
+  };
+  std::set<PortId> suspects;
+  reader.each_error(both, [&](Bucket bucket, PortId port, Counter counter, ErrorCount errors) {
+    if (!blames_cable(counter)) return;
+    conduct(bucket, port).errors += errors;
+    if (bucket.end() > period.since) suspects.insert(port);
+  });
+  reader.each_usage(both, suspects, [&](Bucket bucket, PortId port, const Usage& usage) {
+    conduct(bucket, port).watched_ms[port] += usage.watched_ms;
+  });
+}
+
+void gather_events(HistoryReader& reader, Period period, Period both, Trends& trends) {
+  for (const DatedEvent& event : reader.events(both)) {
+    if (!event.port || !event.peer) continue;
+    Trend& trend = trends[{*event.port, *event.peer}];
+    (event.time < period.since ? trend.before : trend.now).drops.count(event);
+    if (event.time < period.since) continue;
+    if (event.kind == kinds::link_down) trend.down_since = event.time;
+    if (event.kind == kinds::link_up) trend.down_since.reset();
+    if (event.kind == kinds::link_slower || event.kind == kinds::link_faster) {
+      if (trend.first_rate.empty()) trend.first_rate = event.was;
+      trend.last_rate = event.now;
+    }
+    if (event.kind == kinds::link_recabled) trend = {};
+  }
+}
+
+// How a link is worse, and by how much among others that are worse in that way.
+struct Complaint {
+  double weight = 0;
+  std::string note;
+};
+
+std::optional<Complaint> more_errors(const Trend& trend, std::uint64_t least) {
+  const auto before = trend.before.errors_per_hour();
+  const double now = trend.now.errors_per_hour().value_or(0);
+  const bool risen = trend.now.errors.count >= least && now >= kWorseBy * before.value_or(0);
+  // A counter that has stopped hides any rise, so it is never taken for calm.
+  if (!risen && !trend.now.errors.saturated) return std::nullopt;
+  return Complaint{
+      now, fmt::format("{} errors, {} an hour{}; {}", show(trend.now.errors), three_digits(now),
+                       trend.now.errors.saturated ? ", and a counter is saturated" : "",
+                       !before                     ? "no earlier record"
+                       : trend.before.errors.any() ? three_digits(before) + " an hour before"
+                                                   : "none before")};
+}
+
+// `scale` makes up for periods that were not watched equally long, and is 0 without an earlier one.
+std::optional<Complaint> more_drops(const Trend& trend, double scale) {
+  const std::uint64_t before = trend.before.drops.unexplained();
+  const std::uint64_t now = trend.now.drops.unexplained();
+  // A single drop is as likely to be somebody's work.
+  if (now < 2 || static_cast<double>(now) <= static_cast<double>(before) * scale)
+    return std::nullopt;
+  return Complaint{
+      static_cast<double>(now),
+      fmt::format("{}; {}", text::counted(now, "drop"),
+                  scale == 0 ? "no earlier record" : text::with_commas(before) + " before")};
+}
+
+std::optional<Complaint> lower_rate(const Trend& trend) {
+  const double was = parse_rate(trend.first_rate).value_or(LinkRate()).bits_per_second();
+  const double now = parse_rate(trend.last_rate).value_or(LinkRate()).bits_per_second();
+  if (now >= was) return std::nullopt;
+  return Complaint{was - now, fmt::format("{}, from {}", trend.last_rate, trend.first_rate)};
+}
+
+std::optional<Complaint> still_down(const Trend& trend) {
+  if (!trend.down_since) return std::nullopt;
+  return Complaint{in_seconds(trend.down_since->time_since_epoch()),
+                   "since " + local_time(*trend.down_since)};
+}
+
+text::Json::Object conduct_json(const Conduct& conduct) {
+  return {{"errors", conduct.errors.count},
+          {"saturated", conduct.errors.saturated},
+          {"errors_per_hour", conduct.errors_per_hour()},
+          {"drops", conduct.drops.unexplained()}};
+}
+
+}  // namespace
+
+Report History::worse(Period period, std::uint64_t least_errors) {
+  Report report = reader_->begin_answer("Links that got worse", period);
+  const Period earlier = {period.since - period.length(), period.since};
+  Trends trends;
+  gather_errors(*reader_, period, {earlier.since, period.until}, trends);
+  gather_events(*reader_, period, {earlier.since, period.until}, trends);
+  const Span compared = reader_->time_watched(earlier);
+  const double scale =
+      compared == Span(0) ? 0 : in_seconds(reader_->time_watched(period)) / in_seconds(compared);
+  report.headlines.push_back(
+      compared == Span(0)
+          ? fmt::format("The {} before were not watched, so all trouble counts as new",
+                        format_span(period.length()))
+          : fmt::format("Compared with the {} before, of which {} were watched",
+                        format_span(period.length()), format_span(compared)));
+
+  std::map<LinkIds, text::Json::Array> reasons;
+  const auto complain = [&](const char* reason, std::string_view what, const auto& judge) {
+    std::vector<std::pair<LinkIds, Complaint>> found;
+    for (const auto& [link, trend] : trends) {
+      if (auto complaint = judge(trend)) found.emplace_back(link, std::move(*complaint));
+    }
+    if (found.empty()) return;
+    std::ranges::stable_sort(found, std::greater(),
+                             [](const auto& each) { return each.second.weight; });
+    Places places;
+    for (const auto& [link, complaint] : found) {
+      reader_->add_link(places, link, complaint.note);
+      reasons[link].emplace_back(reason);
+    }
+    report.add(rules::history_worse, std::move(places),
+               fmt::format("{} {}", text::counted(found.size(), "link"), what));
+  };
+  complain("errors", "with more errors from the cable",
+           [&](const Trend& trend) { return more_errors(trend, least_errors); });
+  complain("drops", "went down more often, restarts aside",
+           [&](const Trend& trend) { return more_drops(trend, scale); });
+  complain("slower", "became slower", lower_rate);
+  complain("down", "went down and stayed down", still_down);
+
+  text::Json::Array links;
+  for (const auto& [link, why] : reasons) {
+    links.emplace_back(text::Json::Object{{"where", reader_->where(link.first, link.second)},
+                                          {"reasons", why},
+                                          {"before", conduct_json(trends[link].before)},
+                                          {"now", conduct_json(trends[link].now)}});
+  }
+  report.details.emplace_back("links", std::move(links));
+  return report;
+}
+
+}  // namespace ibwarden::monitor

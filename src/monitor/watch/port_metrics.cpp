@@ -1,0 +1,144 @@
+#include "cable_counters.hpp"
+#include "ibwarden/audit/activity.hpp"
+#include "metrics.hpp"
+
+namespace ibwarden::monitor {
+namespace {
+
+struct CounterMetric {
+  Counter counter;
+  std::string_view name;  // between "ibwarden_port_" and "_total"
+  PortMetrics level;
+};
+
+constexpr std::array<CounterMetric, 20> kCounterMetrics = {{
+    {Counter::transmit_data, "transmit_bytes", PortMetrics::main},
+    {Counter::receive_data, "receive_bytes", PortMetrics::main},
+    {Counter::transmit_packets, "transmit_packets", PortMetrics::all},
+    {Counter::receive_packets, "receive_packets", PortMetrics::all},
+    {Counter::transmit_wait, "transmit_wait_ticks", PortMetrics::main},
+    {Counter::symbol_errors, "symbol_errors", PortMetrics::main},
+    {Counter::link_error_recoveries, "link_error_recoveries", PortMetrics::all},
+    {Counter::link_downed, "link_downed", PortMetrics::main},
+    {Counter::receive_errors, "receive_errors", PortMetrics::main},
+    {Counter::remote_physical_errors, "remote_physical_errors", PortMetrics::all},
+    {Counter::switch_relay_errors, "switch_relay_errors", PortMetrics::all},
+    {Counter::transmit_discards, "transmit_discards", PortMetrics::main},
+    {Counter::transmit_constraint_errors, "transmit_constraint_errors", PortMetrics::all},
+    {Counter::receive_constraint_errors, "receive_constraint_errors", PortMetrics::all},
+    {Counter::local_link_integrity_errors, "local_link_integrity_errors", PortMetrics::all},
+    {Counter::buffer_overrun_errors, "buffer_overrun_errors", PortMetrics::all},
+    {Counter::vl15_dropped, "vl15_dropped", PortMetrics::all},
+    {Counter::fec_corrected_blocks, "fec_corrected_blocks", PortMetrics::main},
+    {Counter::fec_uncorrectable_blocks, "fec_uncorrectable_blocks", PortMetrics::main},
+    {Counter::fec_corrected_symbols, "fec_corrected_symbols", PortMetrics::main},
+}};
+
+struct MeteredPort {
+  report::Labels labels;
+  LinkRate rate;
+  const PortCounters* counters;
+  std::optional<audit::PortActivity> activity;
+};
+
+std::vector<MeteredPort> metered_ports(const Snapshot& snapshot, const audit::Activity* activity) {
+  const Fabric& fabric = snapshot.fabric;
+  std::vector<MeteredPort> ports;
+  ports.reserve(snapshot.counters->size());
+  for (const auto& [ref, counters] : *snapshot.counters) {
+    const auto peer = fabric.port(ref).peer;
+    ports.push_back({{{"node", fabric.node(ref.node).name()},
+                      {"guid", guid_label(fabric, ref.node)},
+                      {"port", to_string(ref.port)},
+                      {"peer", peer ? fabric.node(peer->node).name() : ""},
+                      {"peer_port", peer ? to_string(peer->port) : ""}},
+                     peer ? fabric.link_at(ref).rate : LinkRate(),
+                     &counters,
+                     activity != nullptr ? activity->at(ref) : std::nullopt});
+  }
+  return ports;
+}
+
+void write_counter(report::Exposition& metrics, const CounterMetric& metric,
+                   const std::vector<MeteredPort>& ports) {
+  const bool words = metric.name.ends_with("_bytes");
+  metrics.family(
+      fmt::format("ibwarden_port_{}_total", metric.name), report::MetricType::counter,
+      fmt::format("The port's {}{}.", name_of(metric.counter), words ? ", in bytes" : ""));
+  for (const MeteredPort& port : ports) {
+    const auto value = port.counters->get(metric.counter);
+    if (!value) continue;
+    if (words && *value > UINT64_MAX / kBytesInWord) {
+      metrics.sample(port.labels, static_cast<double>(*value) * kBytesInWord);
+    } else {
+      metrics.sample(port.labels, *value * (words ? kBytesInWord : 1));
+    }
+  }
+}
+
+void write_saturation(report::Exposition& metrics, const std::vector<MeteredPort>& ports) {
+  metrics.family("ibwarden_port_counter_saturated", report::MetricType::gauge,
+                 "1 for a counter that has stopped at its largest value, and so hides any rise.");
+  for (const MeteredPort& port : ports) {
+    for (const CounterMetric& metric : kCounterMetrics) {
+      if (!port.counters->saturated(metric.counter)) continue;
+      metrics.sample(port.labels, {{"counter", metric.name}}, 1);
+    }
+  }
+}
+
+// Nothing unless all of them are known exactly.
+std::optional<double> cable_errors_per_second(const audit::PortActivity& activity) {
+  double sum = 0;
+  for (const Counter counter : kCableCounters) {
+    const auto rate = activity.per_second(counter);
+    if (!rate) return std::nullopt;
+    sum += *rate;
+  }
+  return sum;
+}
+
+void write_rates(report::Exposition& metrics, const std::vector<MeteredPort>& ports) {
+  metrics.family("ibwarden_port_capacity_bytes_per_second", report::MetricType::gauge,
+                 "The data rate of the port's link, in each direction.");
+  for (const MeteredPort& port : ports) {
+    if (!port.rate.known()) continue;
+    metrics.sample(port.labels, static_cast<std::uint64_t>(port.rate.bits_per_second() / 8));
+  }
+  for (const auto& [counter, name] : {std::pair(Counter::transmit_data, "transmit"),
+                                      std::pair(Counter::receive_data, "receive")}) {
+    metrics.family(fmt::format("ibwarden_port_{}_bytes_per_second", name),
+                   report::MetricType::gauge,
+                   fmt::format("The rate of {} between the last two sweeps.", name_of(counter)));
+    for (const MeteredPort& port : ports) {
+      const auto bits = port.activity ? port.activity->bits_per_second(counter) : std::nullopt;
+      if (bits) metrics.sample(port.labels, static_cast<std::uint64_t>(std::min(*bits / 8, 1e18)));
+    }
+  }
+  metrics.family(
+      "ibwarden_port_cable_errors_per_second", report::MetricType::gauge,
+      "The rate of errors that the port's own cable causes, between the last two sweeps.");
+  for (const MeteredPort& port : ports) {
+    const auto rate = port.activity ? cable_errors_per_second(*port.activity) : std::nullopt;
+    if (rate) metrics.sample(port.labels, *rate);
+  }
+}
+
+}  // namespace
+
+void write_ports(report::Exposition& metrics, const Reading& now, const Reading* previous,
+                 PortMetrics which) {
+  if (which == PortMetrics::none || !now.snapshot->counters) return;
+  std::optional<audit::Activity> activity;
+  if (previous != nullptr)
+    activity.emplace(*previous->snapshot, *now.snapshot, now.since(*previous));
+  const std::vector<MeteredPort> ports =
+      metered_ports(*now.snapshot, activity ? &*activity : nullptr);
+  for (const CounterMetric& metric : kCounterMetrics) {
+    if (metric.level <= which) write_counter(metrics, metric, ports);
+  }
+  write_saturation(metrics, ports);
+  write_rates(metrics, ports);
+}
+
+}  // namespace ibwarden::monitor
