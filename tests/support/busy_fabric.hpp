@@ -27,6 +27,14 @@ class BusyFabric : public Builder {
     for (const Counter counter : all_counters()) (*snapshot.counters)[port].set(counter, 0);
   }
 
+  // Traffic then needs a correction for about every 200 million bits.
+  void count_fec() {
+    for (auto& [port, counters] : *snapshot.counters) {
+      counters.set(Counter::fec_corrected_symbols, 0);
+      counters.set(Counter::fec_uncorrectable_blocks, 0);
+    }
+  }
+
   // Each port sends and receives at a random rate of up to 100 Gb/s, and waits now and then.
   void carry_traffic(std::chrono::seconds time) {
     std::uniform_int_distribution<std::uint64_t> words(0, 3'125'000'000ULL * time.count());
@@ -38,6 +46,9 @@ class BusyFabric : public Builder {
       add_to(counters, Counter::transmit_packets, sent / 1024);
       add_to(counters, Counter::receive_packets, received / 1024);
       add_to(counters, Counter::transmit_wait, sent / 4096);
+      if (counters.get(Counter::fec_corrected_symbols)) {
+        add_to(counters, Counter::fec_corrected_symbols, received / 3'000'000);
+      }
     }
   }
 

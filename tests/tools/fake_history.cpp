@@ -1,8 +1,8 @@
 // fake-history FILE RADIX DAYS MINUTES
 //
 // Feeds the real history writer a sweep every MINUTES from 2026-01-01 on, by a clock of its own.
-// Every port of the fat tree carries traffic. In the last week leaf001/1 counts a symbol error a
-// minute, and leaf002/1 goes down and up between sweeps once a day.
+// Every port of the fat tree carries traffic and corrects errors. In the last week leaf001/1 counts
+// a symbol error a minute, and leaf002/1 goes down and up between sweeps once a day.
 #include <cstdio>
 
 #include "ibwarden/monitor/history_writer.hpp"
@@ -13,6 +13,7 @@ int main(int argc, char** argv) try {
   using namespace std::chrono;
   if (argc != 5) throw std::invalid_argument("usage: fake-history FILE RADIX DAYS MINUTES");
   testing::BusyFabric fabric(std::stoul(argv[2]));
+  fabric.count_fec();
   const minutes interval(std::stoul(argv[4]));
   const monitor::Time start = sys_days(2026y / January / 1);
   const monitor::Time end = start + days(std::stoul(argv[3]));

@@ -85,7 +85,10 @@ class WatchedFiles {
 class WatchedPort {
  public:
   explicit WatchedPort(const Arguments& arguments)
-      : request_(with_live_options(arguments, {.counters = true, .managers = true})),
+      : request_(with_live_options(arguments, {.counters = true,
+                                               .managers = true,
+                                               .fec_counters = !arguments.has("--no-fec"),
+                                               .firmware = true})),
         transport_(open_transport(arguments)),
         choice_{transport_->local_port().device, transport_->local_port().number} {}
 
@@ -201,6 +204,7 @@ Command watch_command() {
              .value = "NAME=VALUE",
              .help = "Set a threshold, as for audit",
              .repeatable = true},
+            {"--no-fec", "", "Save two requests to each port that counts its error correction"},
             waiver_option(),
             {"--policy", "POLICY", "Check QoS against this policy too"},
             {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},

@@ -19,13 +19,18 @@ Usage usage_of(const audit::PortActivity& activity, Span elapsed) {
   const auto sent = exact_increase(activity, Counter::transmit_data);
   const auto received = exact_increase(activity, Counter::receive_data);
   const auto waits = exact_increase(activity, Counter::transmit_wait);
+  auto corrections = exact_increase(activity, Counter::fec_corrected_symbols);
+  if (!activity.change(Counter::fec_corrected_symbols))
+    corrections = exact_increase(activity, Counter::fec_corrected_blocks);
   const bool has_traffic = sent && received;
   return {.watched_ms = ms,
           .without_traffic_ms = has_traffic ? 0 : ms,
           .without_waits_ms = waits ? 0 : ms,
           .sent_words = has_traffic ? *sent : 0,
           .received_words = has_traffic ? *received : 0,
-          .waits = waits.value_or(0)};
+          .waits = waits.value_or(0),
+          .corrections = corrections.value_or(0),
+          .with_corrections_ms = corrections ? ms : 0};
 }
 
 // Their readings cannot be told apart from one sweep to the next.
@@ -63,17 +68,17 @@ void CounterRecorder::expect_drop(const LinkKey& link) {
 bool CounterRecorder::record_errors(Time time, PortId id, const audit::PortActivity& activity) {
   const Resolution& finest = kResolutions.front();
   bool changed = false;
-  for (unsigned counter = 0; counter < kErrorCounters; ++counter) {
-    const auto change = activity.change(static_cast<Counter>(counter));
-    changed = changed || !change || change->increase != 0 || change->reset;
-    if (!change || (change->increase == 0 && !change->saturated)) continue;
+  for (std::size_t counter = 0; counter < kErrorCounters.size(); ++counter) {
+    const auto change = activity.change(kErrorCounters[counter]).value_or(audit::CounterChange());
+    changed = changed || change.increase != 0 || change.reset;
+    if (change.increase == 0 && !change.saturated) continue;
     // No real count comes near this, and sums of such stay within SQLite's integers.
     constexpr std::uint64_t kMostErrors = 1ULL << 40;
     database_.run(
         "INSERT INTO errors VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
         "increase = increase + excluded.increase, saturated = max(saturated, excluded.saturated)",
-        finest.bucket, finest.start_of(time), id, counter, std::min(change->increase, kMostErrors),
-        change->saturated || change->increase > kMostErrors);
+        finest.bucket, finest.start_of(time), id, counter, std::min(change.increase, kMostErrors),
+        change.saturated || change.increase > kMostErrors);
   }
   return changed;
 }
@@ -93,9 +98,14 @@ CounterRecorder::News CounterRecorder::record_port(Time time, PortId id,
             .dropped = drops.increase != 0 || last.known_drops != 0,
             .reset = activity.was_reset()};
   }
-  if (changed)
-    database_.run("UPDATE ports SET counters = ? WHERE id = ?", Blob{pack(counters)}, id);
+  // It comes in a reply of its own. If that was lost, the next one makes up for it.
+  constexpr Counter kFec = Counter::fec_uncorrectable_blocks;
+  const auto earlier_fec = last.counters.get(kFec);
   last = {time, counters};
+  if (earlier_fec && !counters.get(kFec)) last.counters.set(kFec, *earlier_fec);
+  if (changed || (!earlier_fec && counters.get(kFec))) {
+    database_.run("UPDATE ports SET counters = ? WHERE id = ?", Blob{pack(last.counters)}, id);
+  }
   return news;
 }
 
@@ -137,7 +147,8 @@ void CounterRecorder::record(Time time, const Snapshot& snapshot, Events& events
   std::map<PortRef, News> news;
   for (const auto& [ref, counters] : *snapshot.counters) {
     const PortKey key = key_of(snapshot.fabric, ref);
-    if (shared.contains(key.node)) continue;
+    // The reply with the traffic may have come, and the one with the errors not.
+    if (shared.contains(key.node) || !counters.get(Counter::symbol_errors)) continue;
     const PortId id = catalog_.id_of(key);
     const News told =
         record_port(time, id, counters, blocks[id / kPortsInBlock][id % kPortsInBlock]);

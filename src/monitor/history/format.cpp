@@ -55,7 +55,7 @@ CREATE TABLE errors (
 CREATE TABLE usage (
   span INTEGER NOT NULL, start INTEGER NOT NULL,
   block INTEGER NOT NULL, -- of 32 port ids
-  ports BLOB NOT NULL     -- for each, the time watched and the traffic, packed
+  ports BLOB NOT NULL     -- for each, the time watched, traffic and corrections, packed
 );
 CREATE UNIQUE INDEX usage_by_time ON usage (span, start, block);
 CREATE TABLE raised (rule TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -64,7 +64,8 @@ CREATE TABLE latest (snapshot BLOB NOT NULL); -- ibwarden.snapshot/1, without co
 
 constexpr std::array kUsageFields = {&Usage::watched_ms,       &Usage::without_traffic_ms,
                                      &Usage::without_waits_ms, &Usage::sent_words,
-                                     &Usage::received_words,   &Usage::waits};
+                                     &Usage::received_words,   &Usage::waits,
+                                     &Usage::corrections,      &Usage::with_corrections_ms};
 constexpr std::size_t kLongestNumber = 10;
 
 char* put_number(char* to, std::uint64_t value) {
@@ -113,10 +114,10 @@ bool add_packed(std::string_view bytes, UsageBlock& sum) {
 
 // Each is one more than its value, and 0 if it is not known.
 std::string pack(const PortCounters& counters) {
-  std::array<char, kErrorCounters * kLongestNumber> bytes{};
+  std::array<char, kErrorCounters.size() * kLongestNumber> bytes{};
   char* end = bytes.data();
-  for (unsigned i = 0; i < kErrorCounters; ++i) {
-    const auto value = counters.get(static_cast<Counter>(i));
+  for (const Counter counter : kErrorCounters) {
+    const auto value = counters.get(counter);
     end = put_number(end, value ? *value + 1 : 0);
   }
   return {bytes.data(), end};
@@ -124,10 +125,10 @@ std::string pack(const PortCounters& counters) {
 
 std::optional<PortCounters> unpack_counters(std::string_view bytes) {
   PortCounters counters;
-  for (unsigned i = 0; i < kErrorCounters; ++i) {
+  for (const Counter counter : kErrorCounters) {
     const auto value = take_number(bytes);
     if (!value) return std::nullopt;
-    if (*value != 0) counters.set(static_cast<Counter>(i), *value - 1);
+    if (*value != 0) counters.set(counter, *value - 1);
   }
   return counters;
 }
@@ -143,8 +144,8 @@ void create_tables(Database& database) {
   database.transact([&] {
     database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                  kApplicationId, kHistoryVersion, kTables));
-    for (unsigned i = 0; i < kErrorCounters; ++i) {
-      database.run("INSERT INTO counters VALUES (?, ?)", i, name_of(static_cast<Counter>(i)));
+    for (std::size_t i = 0; i < kErrorCounters.size(); ++i) {
+      database.run("INSERT INTO counters VALUES (?, ?)", i, name_of(kErrorCounters[i]));
     }
   });
 }

@@ -24,9 +24,20 @@ inline constexpr std::array<Resolution, 3> kResolutions = {
      {std::chrono::hours(1), std::chrono::days(60)},
      {std::chrono::days(1), Span::max()}}};
 
-// The error counters are those before transmit_wait, and are stored by number.
-inline constexpr unsigned kErrorCounters = number(Counter::transmit_wait);
-static_assert(kErrorCounters == 12, "the history's format depends on the order of the counters");
+// Those that rarely move, and so get a row when they do. A file knows them by their place here.
+inline constexpr std::array kErrorCounters = {Counter::symbol_errors,
+                                              Counter::link_error_recoveries,
+                                              Counter::link_downed,
+                                              Counter::receive_errors,
+                                              Counter::remote_physical_errors,
+                                              Counter::switch_relay_errors,
+                                              Counter::transmit_discards,
+                                              Counter::transmit_constraint_errors,
+                                              Counter::receive_constraint_errors,
+                                              Counter::local_link_integrity_errors,
+                                              Counter::buffer_overrun_errors,
+                                              Counter::vl15_dropped,
+                                              Counter::fec_uncorrectable_blocks};
 
 // What one port did in one bucket.
 struct Usage {
@@ -37,6 +48,9 @@ struct Usage {
   std::uint64_t sent_words = 0;
   std::uint64_t received_words = 0;
   std::uint64_t waits = 0;
+  // Symbols or blocks that error correction mended, and the time for which that is known.
+  std::uint64_t corrections = 0;
+  std::uint64_t with_corrections_ms = 0;
 
   Usage& operator+=(const Usage& more);
   bool operator==(const Usage&) const = default;

@@ -30,6 +30,9 @@ Ledger::Ledger(Database& database, HistoryOptions options)
       last_sweep_(last_sweep_in(database)),
       latest_(read_latest(database)),
       counters_(database, catalog_, last_sweep_) {
+  // A quick restart is no gap, and nor is a run from cron with --cycles 1.
+  run_ = database.value("SELECT rowid FROM runs WHERE last = ? AND interval = ?", last_sweep_,
+                        options.interval);
   for (const auto& [key, link] : links_.links()) {
     if (!link.up) counters_.expect_drop(key);
   }

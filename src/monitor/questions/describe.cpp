@@ -11,6 +11,12 @@ std::string three_digits(std::optional<double> value) {
              : text::with_commas(static_cast<std::uint64_t>(std::min(*value + 0.5, 1e18)));
 }
 
+std::optional<double> correction_rate(const Usage& usage, LinkRate rate) {
+  const double bits =
+      rate.bits_per_second() * static_cast<double>(usage.with_corrections_ms) / 1000;
+  return bits > 0 ? std::optional(static_cast<double>(usage.corrections) / bits) : std::nullopt;
+}
+
 std::string HistoryReader::describe(std::optional<PortId> port, std::optional<PortId> peer) const {
   if (!port) return "";
   const PortPlace place = catalog_->place(*port);

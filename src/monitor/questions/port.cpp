@@ -16,7 +16,7 @@ std::optional<double> per_second_of(double amount, std::uint64_t ms) {
 
 // What one port did in some time.
 struct Tally {
-  std::array<ErrorCount, kErrorCounters> errors{};
+  std::array<ErrorCount, kCounterCountWithOptional> errors{};
   Usage usage;
 
   ErrorCount of(Counter counter) const { return errors.at(number(counter)); }
@@ -35,6 +35,10 @@ struct Tally {
   std::optional<double> waits_per_second() const {
     return per_second_of(static_cast<double>(usage.waits),
                          usage.watched_ms - usage.without_waits_ms);
+  }
+  bool has(Counter counter) const {
+    const bool optional = counter == Counter::fec_uncorrectable_blocks;
+    return of(counter).any() || (optional ? usage.with_corrections_ms : usage.watched_ms) != 0;
   }
   // What was not read is never shown as 0.
   std::string shown(ErrorCount count) const {
@@ -60,12 +64,12 @@ Span step_for(Span watched) {
   return weeks(1);
 }
 
-text::Json::Object tally_json(const Tally& tally) {
+text::Json::Object tally_json(const Tally& tally, LinkRate rate) {
   text::Json::Object counters;
   text::Json::Array saturated;
-  for (unsigned i = 0; i < kErrorCounters && tally.usage.watched_ms != 0; ++i) {
-    counters.emplace_back(name_of(static_cast<Counter>(i)), tally.errors[i].count);
-    if (tally.errors[i].saturated) saturated.emplace_back(name_of(static_cast<Counter>(i)));
+  for (const Counter counter : kErrorCounters) {
+    if (tally.has(counter)) counters.emplace_back(name_of(counter), tally.of(counter).count);
+    if (tally.of(counter).saturated) saturated.emplace_back(name_of(counter));
   }
   return {{"seconds_watched", static_cast<double>(tally.usage.watched_ms) / 1000},
           {"counters", std::move(counters)},
@@ -73,7 +77,8 @@ text::Json::Object tally_json(const Tally& tally) {
           {"cable_errors_per_hour", tally.per_hour(tally.cable_errors())},
           {"sent_bits_per_second", tally.bit_rate(tally.usage.sent_words)},
           {"received_bits_per_second", tally.bit_rate(tally.usage.received_words)},
-          {"waits_per_second", tally.waits_per_second()}};
+          {"waits_per_second", tally.waits_per_second()},
+          {"corrections_per_bit", correction_rate(tally.usage, rate)}};
 }
 
 std::string sum_up(const Tally& tally, LinkRate rate) {
@@ -87,24 +92,27 @@ std::string sum_up(const Tally& tally, LinkRate rate) {
                      symbols / (rate.bits_per_second() * in_seconds(watched)), rate);
 }
 
-void add_totals(Report& report, const BothEnds& total) {
+void add_totals(Report& report, const BothEnds& total, LinkRate rate) {
   Table table{.columns = {"counter", "this port", "an hour", "far end", "an hour"}};
-  for (unsigned i = 0; i < kErrorCounters; ++i) {
-    const ErrorCount here = total.here.errors[i];
-    const ErrorCount there = total.there.errors[i];
+  for (const Counter counter : kErrorCounters) {
+    const ErrorCount here = total.here.of(counter);
+    const ErrorCount there = total.there.of(counter);
     if (!here.any() && !there.any()) continue;
-    table.rows.push_back({std::string(name_of(static_cast<Counter>(i))), total.here.shown(here),
+    table.rows.push_back({std::string(name_of(counter)), total.here.shown(here),
                           three_digits(total.here.per_hour(here)), total.there.shown(there),
                           three_digits(total.there.per_hour(there))});
   }
   if (!table.rows.empty()) report.tables.push_back(std::move(table));
-  report.details.emplace_back("port", tally_json(total.here));
-  report.details.emplace_back("far_end", tally_json(total.there));
+  report.details.emplace_back("port", tally_json(total.here, rate));
+  report.details.emplace_back("far_end", tally_json(total.there, rate));
 }
 
-void add_steps(Report& report, const std::map<Time, BothEnds>& steps) {
+void add_steps(Report& report, const std::map<Time, BothEnds>& steps, LinkRate rate) {
   Table table{.columns = {"from", "watched", "cable errors", "an hour", "at far end", "discards",
                           "sent", "received", "waits/s"}};
+  const bool has_fec = std::ranges::any_of(
+      steps, [](const auto& step) { return step.second.here.usage.with_corrections_ms != 0; });
+  if (has_fec) table.columns.emplace_back("corrected/bit");
   text::Json::Array listed;
   for (const auto& [start, ends] : steps) {
     const Tally& here = ends.here;
@@ -117,9 +125,11 @@ void add_steps(Report& report, const std::map<Time, BothEnds>& steps) {
          bit_rate_or_dash(here.bit_rate(here.usage.sent_words)),
          bit_rate_or_dash(here.bit_rate(here.usage.received_words)),
          three_digits(here.waits_per_second())});
+    const auto corrected = correction_rate(here.usage, rate);
+    if (has_fec) table.rows.back().push_back(corrected ? fmt::format("{:.1e}", *corrected) : "-");
     listed.emplace_back(text::Json::Object{{"from", os::timestamp(start)},
-                                           {"port", tally_json(here)},
-                                           {"far_end", tally_json(ends.there)}});
+                                           {"port", tally_json(here, rate)},
+                                           {"far_end", tally_json(ends.there, rate)}});
   }
   if (!steps.empty()) report.tables.push_back(std::move(table));
   report.details.emplace_back("steps", std::move(listed));
@@ -133,6 +143,7 @@ Report History::port(Period period, const std::string& port, std::optional<Span>
   const LinkIds ends = link != nullptr ? reader_->ids_of(*link) : LinkIds(id, id);
   const PortId peer = ends.first == id ? ends.second : ends.first;
   Report report = reader_->begin_answer(reader_->describe(id, peer), period);
+  const LinkRate rate = link != nullptr ? link->rate : LinkRate();
   if (!step) step = step_for(reader_->time_watched(period));
 
   BothEnds total;
@@ -151,15 +162,15 @@ Report History::port(Period period, const std::string& port, std::optional<Span>
   });
 
   if (total.here.usage.watched_ms != 0) {
-    report.headlines.push_back(sum_up(total.here, link != nullptr ? link->rate : LinkRate()));
+    report.headlines.push_back(sum_up(total.here, rate));
   } else if (report.complete) {
     report.complete = false;
     report.add(rules::history_no_record, {reader_->catalog().place(id)},
                "its counters were not read twice in this period");
   }
   report.details.emplace_back("where", reader_->where(id, peer));
-  add_totals(report, total);
-  add_steps(report, steps);
+  add_totals(report, total, rate);
+  add_steps(report, steps, rate);
   return report;
 }
 

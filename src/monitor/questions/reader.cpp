@@ -146,8 +146,8 @@ void HistoryReader::each_error(
                                      span, period.since - span, period.until);
          rows.next();) {
       os::throw_if_interrupted();
-      if (rows.count(2) >= kErrorCounters) throw database_.damaged("an unknown counter");
-      take({rows.time(0), span}, catalog_->id_in(rows, 1), static_cast<Counter>(rows.count(2)),
+      if (rows.count(2) >= kErrorCounters.size()) throw database_.damaged("an unknown counter");
+      take({rows.time(0), span}, catalog_->id_in(rows, 1), kErrorCounters[rows.count(2)],
            {rows.count(3), rows.integer(4) != 0});
     }
   }
@@ -174,6 +174,15 @@ void HistoryReader::each_usage(Period period, const std::set<PortId>& ports,
       }
     }
   }
+}
+
+std::set<PortId> HistoryReader::ports_with_fec() {
+  std::set<PortId> ports;
+  for (Rows rows = database_.query("SELECT id, counters FROM ports"); rows.next();) {
+    const auto counters = unpack_counters(rows.bytes(1));
+    if (counters && counters->get(Counter::fec_uncorrectable_blocks)) ports.insert(rows.count(0));
+  }
+  return ports;
 }
 
 PortId HistoryReader::select_port(const std::string& words) {

@@ -35,6 +35,9 @@ std::string show(ErrorCount errors);
 // "0.25", "180,144", or "-" for what is not known.
 std::string three_digits(std::optional<double> value);
 
+// Corrections for each bit that the link carried: at least its bit error rate before correction.
+std::optional<double> correction_rate(const Usage& usage, LinkRate rate);
+
 using LinkIds = std::pair<PortId, PortId>;
 
 // What the questions share. All that it reads is of one moment.
@@ -53,6 +56,8 @@ class HistoryReader {
                   const std::function<void(Bucket, PortId, Counter, ErrorCount)>& take);
   void each_usage(Period period, const std::set<PortId>& ports,
                   const std::function<void(Bucket, PortId, const Usage&)>& take);
+
+  std::set<PortId> ports_with_fec();
 
   // Both throw Error if the history does not know it.
   PortId select_port(const std::string& words);

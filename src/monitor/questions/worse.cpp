@@ -10,16 +10,20 @@ namespace {
 
 // Less than this is within what chance does to a steady rate.
 constexpr double kWorseBy = 2;
+// A sound link needs corrections all the time, and more when it is warm. The floor is a hundredth
+// of the rate at which the audit warns.
+constexpr double kCorrectionsWorseBy = 10;
+constexpr double kLeastCorrectionRate = 1e-7;
 
 // One link in one period.
 struct Conduct {
   ErrorCount errors;
-  std::map<PortId, std::uint64_t> watched_ms;  // of each end
+  std::map<PortId, Usage> ends;
   Drops drops;
 
   std::optional<double> errors_per_hour() const {
     std::uint64_t longest = 0;
-    for (const auto& [end, ms] : watched_ms) longest = std::max(longest, ms);
+    for (const auto& [end, usage] : ends) longest = std::max(longest, usage.watched_ms);
     if (longest == 0) return std::nullopt;
     return static_cast<double>(errors.count) * 3.6e6 / static_cast<double>(longest);
   }
@@ -28,6 +32,8 @@ struct Conduct {
 struct Trend {
   Conduct before;
   Conduct now;
+  LinkRate rate;
+  std::vector<Time> restarts;
   std::string first_rate;  // these three are of the later period, and empty without a change
   std::string last_rate;
   std::optional<Time> down_since;
@@ -35,23 +41,33 @@ struct Trend {
 
 using Trends = std::map<LinkIds, Trend>;
 
+// A link counts these while it trains. The restart may only be noticed some sweeps later.
+bool is_training_noise(const Trend& trend, Bucket bucket, Counter counter) {
+  return (counter == Counter::symbol_errors || counter == Counter::link_error_recoveries) &&
+         std::ranges::any_of(trend.restarts, [&](Time noticed) {
+           return noticed >= bucket.start && noticed < bucket.end() + std::chrono::minutes(5);
+         });
+}
+
 void gather_errors(HistoryReader& reader, Period period, Period both, Trends& trends) {
-  const auto link_of = [&](PortId port) {
+  const auto trend_at = [&](PortId port) -> Trend& {
     const KnownLink* link = reader.link_at(port);
-    return link != nullptr ? reader.ids_of(*link) : LinkIds(port, port);
+    Trend& trend = trends[link != nullptr ? reader.ids_of(*link) : LinkIds(port, port)];
+    if (link != nullptr) trend.rate = link->rate;
+    return trend;
   };
   const auto conduct = [&](Bucket bucket, PortId port) -> Conduct& {
-    Trend& trend = trends[link_of(port)];
+    Trend& trend = trend_at(port);
     return bucket.end() > period.since ? trend.now : trend.before;
   };
-  std::set<PortId> suspects;
+  std::set<PortId> suspects = reader.ports_with_fec();
   reader.each_error(both, [&](Bucket bucket, PortId port, Counter counter, ErrorCount errors) {
-    if (!blames_cable(counter)) return;
+    if (!blames_cable(counter) || is_training_noise(trend_at(port), bucket, counter)) return;
     conduct(bucket, port).errors += errors;
     if (bucket.end() > period.since) suspects.insert(port);
   });
   reader.each_usage(both, suspects, [&](Bucket bucket, PortId port, const Usage& usage) {
-    conduct(bucket, port).watched_ms[port] += usage.watched_ms;
+    conduct(bucket, port).ends[port] += usage;
   });
 }
 
@@ -60,6 +76,7 @@ void gather_events(HistoryReader& reader, Period period, Period both, Trends& tr
     if (!event.port || !event.peer) continue;
     Trend& trend = trends[{*event.port, *event.peer}];
     (event.time < period.since ? trend.before : trend.now).drops.count(event);
+    if (event.kind == kinds::link_restarted) trend.restarts.push_back(event.time);
     if (event.time < period.since) continue;
     if (event.kind == kinds::link_down) trend.down_since = event.time;
     if (event.kind == kinds::link_up) trend.down_since.reset();
@@ -89,6 +106,20 @@ std::optional<Complaint> more_errors(const Trend& trend, std::uint64_t least) {
                        !before                     ? "no earlier record"
                        : trend.before.errors.any() ? three_digits(before) + " an hour before"
                                                    : "none before")};
+}
+
+std::optional<Complaint> more_corrections(const Trend& trend) {
+  std::optional<Complaint> worst;
+  for (const auto& [end, usage] : trend.now.ends) {
+    const auto earlier = trend.before.ends.find(end);
+    if (earlier == trend.before.ends.end()) continue;
+    const auto before = correction_rate(earlier->second, trend.rate);
+    const double now = correction_rate(usage, trend.rate).value_or(0);
+    if (!before || now < std::max(kLeastCorrectionRate, kCorrectionsWorseBy * *before)) continue;
+    if (!worst || now > worst->weight)
+      worst = {now, fmt::format("{:.1e} corrections a bit; {:.1e} before", now, *before)};
+  }
+  return worst;
 }
 
 // `scale` makes up for periods that were not watched equally long, and is 0 without an earlier one.
@@ -130,8 +161,8 @@ Report History::worse(Period period, std::uint64_t least_errors) {
   Report report = reader_->begin_answer("Links that got worse", period);
   const Period earlier = {period.since - period.length(), period.since};
   Trends trends;
-  gather_errors(*reader_, period, {earlier.since, period.until}, trends);
   gather_events(*reader_, period, {earlier.since, period.until}, trends);
+  gather_errors(*reader_, period, {earlier.since, period.until}, trends);
   const Span compared = reader_->time_watched(earlier);
   const double scale =
       compared == Span(0) ? 0 : in_seconds(reader_->time_watched(period)) / in_seconds(compared);
@@ -161,10 +192,16 @@ Report History::worse(Period period, std::uint64_t least_errors) {
   };
   complain("errors", "with more errors from the cable",
            [&](const Trend& trend) { return more_errors(trend, least_errors); });
+  complain("corrections", "with far more error correction", more_corrections);
   complain("drops", "went down more often, restarts aside",
            [&](const Trend& trend) { return more_drops(trend, scale); });
   complain("slower", "became slower", lower_rate);
   complain("down", "went down and stayed down", still_down);
+
+  if (report.findings.empty() && reader_->time_watched(period) == Span(0)) {
+    report.complete = false;
+    report.add(rules::history_no_record, {}, "no two sweeps in a row were recorded in this period");
+  }
 
   text::Json::Array links;
   for (const auto& [link, why] : reasons) {

@@ -87,10 +87,11 @@ void write_saturation(report::Exposition& metrics, const std::vector<MeteredPort
   }
 }
 
-// Nothing unless all of them are known exactly.
+// Nothing unless all that the port has are known exactly.
 std::optional<double> cable_errors_per_second(const audit::PortActivity& activity) {
   double sum = 0;
   for (const Counter counter : kCableCounters) {
+    if (counter == Counter::fec_uncorrectable_blocks && !activity.change(counter)) continue;
     const auto rate = activity.per_second(counter);
     if (!rate) return std::nullopt;
     sum += *rate;
