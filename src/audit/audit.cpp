@@ -1,5 +1,6 @@
 #include "ibwarden/audit/audit.hpp"
 
+#include "cabling/cabling.hpp"
 #include "checks.hpp"
 #include "ibwarden/audit/managers.hpp"
 #include "ibwarden/audit/routes.hpp"
@@ -14,6 +15,7 @@ Report audit(const Snapshot& snapshot, const Options& options) {
   check_states(snapshot, report);
   check_counters(snapshot, options, report);
   check_rates(snapshot, report);
+  check_cabling(snapshot, options.plan, report);
   check_managers(snapshot, report);
   if (options.routes) check_routes(snapshot, report);
   return report;

@@ -1,7 +1,10 @@
 #include <map>
 
 #include "checks.hpp"
+#include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "shape/shape.hpp"
 
 namespace ibwarden::audit {
 namespace {
@@ -34,7 +37,8 @@ void find_duplicate_guids(const Fabric& fabric, Report& report) {
 void find_duplicate_port_guids(const Fabric& fabric, Report& report) {
   std::map<Guid, std::vector<PortRef>> holders;
   for (const NodeId id : fabric.ids()) {
-    if (fabric.find(fabric.node(id).guid) != id) continue;
+    const Guid node_guid = fabric.node(id).guid;
+    if (node_guid != Guid{} && fabric.find(node_guid) != id) continue;
     for (const PortRef port : fabric.ports_of(id)) {
       if (fabric.port(port).guid != Guid{}) holders[fabric.port(port).guid].push_back(port);
     }
@@ -58,12 +62,77 @@ void find_duplicate_lids(const Fabric& fabric, Report& report) {
   }
 }
 
+// Of the dumps, only ibnetdiscover's always has the GUIDs of ports.
+void find_routers_without_guids(const Snapshot& snapshot, Report& report) {
+  const Fabric& fabric = snapshot.fabric;
+  if (snapshot.origin.source != "sweep" && snapshot.origin.source != "ibnetdiscover") return;
+  Places places;
+  for (const NodeId id : fabric.ids()) {
+    if (fabric.node(id).type != NodeType::router) continue;
+    for (const PortRef port : fabric.ports_of(id)) {
+      if (!fabric.port(port).peer) continue;
+      if (fabric.node(id).guid == Guid{}) {
+        add_cable(places, fabric, port, "its node GUID is 0");
+      } else if (fabric.port(port).guid == Guid{}) {
+        add_cable(places, fabric, port, "its port GUID is 0");
+      }
+    }
+  }
+  if (places.empty()) return;
+  const std::string ports = counted_that(places.size() / 2, "router port", "has", "have");
+  report.add(rules::topology_router_guid, std::move(places), ports + " no GUID");
+}
+
+// A port gets its prefix from the manager, along with its LID.
+std::optional<std::uint64_t> prefix_of(const Port& port) {
+  if (!port.settings || !is_unicast(port.lid) || port.state != PortState::active) return std::nullopt;
+  return port.settings->subnet_prefix;
+}
+
+void find_wrong_prefixes(const Fabric& fabric, Report& report) {
+  constexpr std::uint64_t kLinkLocalPrefix = 0xfe80000000000000;
+  std::map<std::uint64_t, std::size_t> tally;
+  for (const Node& node : fabric.nodes()) {
+    for (const Port& port : node.ports) {
+      if (node.type != NodeType::router && prefix_of(port)) ++tally[*prefix_of(port)];
+    }
+  }
+  if (tally.empty()) return;
+  const std::uint64_t usual = commonest(tally);
+  Places odd;
+  Places routers;
+  std::size_t odd_count = 0;
+  for (const NodeId id : fabric.ids()) {
+    for (const PortRef port : fabric.ports_of(id)) {
+      const auto prefix = prefix_of(fabric.port(port));
+      if (prefix && *prefix != usual) {
+        add_cable(odd, fabric, port, fmt::format("the {} has {:#018x}", fabric.node(id).type, *prefix));
+        ++odd_count;
+      } else if (prefix == kLinkLocalPrefix && fabric.node(id).type == NodeType::router) {
+        add_cable(routers, fabric, port);
+      }
+    }
+  }
+  if (!odd.empty()) {
+    report.add(rules::topology_subnet_prefix, std::move(odd),
+               fmt::format("{} another prefix than the subnet's {:#018x}",
+                           counted_that(odd_count, "port", "has", "have"), usual));
+  }
+  if (routers.empty()) return;
+  Finding& finding = report.add(rules::topology_subnet_prefix, std::move(routers),
+                                "the subnet has routers, but the default prefix, which is not routed");
+  finding.severity = Severity::info;
+  finding.fix = "to route between subnets, give each its own subnet_prefix in opensm.conf";
+}
+
 }  // namespace
 
 void check_identities(const Snapshot& snapshot, Report& report) {
   find_duplicate_guids(snapshot.fabric, report);
   find_duplicate_port_guids(snapshot.fabric, report);
   find_duplicate_lids(snapshot.fabric, report);
+  find_routers_without_guids(snapshot, report);
+  find_wrong_prefixes(snapshot.fabric, report);
 }
 
 }  // namespace ibwarden::audit

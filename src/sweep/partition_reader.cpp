@@ -39,12 +39,14 @@ void read_partition_table(Survey& survey, PortRef port) {
 
 void read_partition_tables(Survey& survey) {
   const Fabric& fabric = survey.fabric();
-  const auto filters = [&](PortRef port) {
-    const auto& settings = fabric.port(port).settings;
-    return settings && (!fabric.node(port.node).is_switch() || settings->enforces_partitions);
-  };
   survey.snapshot.partitions.emplace();
   for (const Link& link : fabric.links()) {
+    // ibsim keeps the tables, but forgets that OpenSM turns enforcement on at hosts' links.
+    const bool assumed = survey.snapshot.origin.simulated && !fabric.node(link.b.node).is_switch();
+    const auto filters = [&](PortRef port) {
+      const auto& settings = fabric.port(port).settings;
+      return settings && (assumed || !fabric.node(port.node).is_switch() || settings->enforces_partitions);
+    };
     if (!filters(link.a) || !filters(link.b)) continue;
     read_partition_table(survey, link.a);
     read_partition_table(survey, link.b);

@@ -9,21 +9,6 @@
 namespace ibwarden::text {
 namespace {
 
-// Cells that were pasted from web pages and documents end in no-break and zero-width spaces.
-std::string_view without_stray_spaces(std::string_view cell) {
-  constexpr std::array<std::string_view, 5> kSpaces = {"\xc2\xa0", "\xe2\x80\x8b", "\xe2\x80\xaf",
-                                                       "\xe3\x80\x80", "\xef\xbb\xbf"};
-  for (std::size_t before = 0; before != cell.size();) {
-    before = cell.size();
-    cell = trim(cell);
-    for (const std::string_view space : kSpaces) {
-      if (cell.starts_with(space)) cell.remove_prefix(space.size());
-      if (cell.ends_with(space)) cell.remove_suffix(space.size());
-    }
-  }
-  return cell;
-}
-
 // Apostrophes are passed over, so that a cell which starts with one reads back as it was.
 // A "#" is no formula, but it would make a comment of its row.
 bool needs_guard(std::string_view cell) {
@@ -46,6 +31,20 @@ bool read_quoted(std::string_view text, std::size_t& at, std::string& cell) {
 
 }  // namespace
 
+std::string_view trim_cell(std::string_view cell) {
+  constexpr std::array<std::string_view, 5> kSpaces = {"\xc2\xa0", "\xe2\x80\x8b", "\xe2\x80\xaf",
+                                                       "\xe3\x80\x80", "\xef\xbb\xbf"};
+  for (std::size_t before = 0; before != cell.size();) {
+    before = cell.size();
+    cell = trim(cell);
+    for (const std::string_view space : kSpaces) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
+  }
+  return cell;
+}
+
 std::optional<CsvRecord> parse_csv_record(std::string_view text, char separator) {
   CsvRecord record;
   for (std::size_t at = 0;; ++at) {
@@ -60,7 +59,7 @@ std::optional<CsvRecord> parse_csv_record(std::string_view text, char separator)
     // between.
     if (line_ends > 0 && !trim(rest).empty()) return std::nullopt;
     record.lines += line_ends;
-    record.cells.emplace_back(without_stray_spaces(cell.append(rest)));
+    record.cells.emplace_back(trim_cell(cell.append(rest)));
     if (at == text.size() || text[at] == '\n') {
       record.size = std::min(at + 1, text.size());
       return record;

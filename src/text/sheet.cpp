@@ -161,8 +161,13 @@ CsvRecord next_record(std::string_view text, const Headings& headings, const Fil
 
 }  // namespace
 
-std::size_t headings_found(os::TextInput& input, const SheetColumns& columns) {
-  return best_headings(input, columns).found();
+SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns) {
+  const Headings best = best_headings(input, columns);
+  SheetHeadings found(columns.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (const auto position = best.positions[i]) found[i] = {*position, best.record.cells[*position]};
+  }
+  return found;
 }
 
 void read_sheet(os::TextInput& input, const SheetColumns& columns,

@@ -46,9 +46,22 @@ class Topology:
         self.cable(name, int(port), peer, peer_port, rate)
         return self
 
+    def cut(self, name: str, port: int) -> tuple[str, int]:
+        """Returns the other end."""
+        peer, peer_port, _ = self[name].cables.pop(port)
+        del self[peer].cables[peer_port]
+        return peer, peer_port
+
+    def swap(self, a: tuple[str, int], b: tuple[str, int]) -> "Topology":
+        """Exchanges the plugs in two ports."""
+        far_a, far_b = self.cut(*a), self.cut(*b)
+        self.cable(*a, *far_b)
+        self.cable(*b, *far_a)
+        return self
+
     def write(self, path: Path) -> Path:
         hosts_first = sorted(self.devices.values(), key=lambda device: device.is_switch)
-        path.write_text("\n".join(self._block(device) for device in hosts_first))
+        path.write_text("\n".join(self._block(device) for device in hosts_first if device.cables))
         return path
 
     def _block(self, device: Device) -> str:
@@ -63,7 +76,7 @@ class Topology:
         for port, (name, peer_port, rate) in sorted(device.cables.items()):
             own = "" if device.is_switch else "lid 0 lmc 0 "
             far = f'"{self[name].id}"{self[name].port_text(peer_port)}'
-            text += f'{device.port_text(port)}\t{far}\t\t# {own}"{name}" lid 0 {rate}\n'
+            text += f'{device.port_text(port)}\t{far}\t\t# {own}"{self[name].name}" lid 0 {rate}\n'
         return text
 
 
@@ -96,3 +109,18 @@ def ring(switches: int, hosts_each: int = 1) -> Topology:
         for host in range(hosts_each):
             loop.cable(name, 3 + host, loop.add(f"node{i * hosts_each + host + 1:05} mlx5_0"), 1)
     return loop
+
+
+def rail_fabric(rails: int, groups: int, hosts: int, spines: int = 2) -> Topology:
+    """Adapter N of each host of a group is on that group's leaf for rail N."""
+    fabric = Topology()
+    for spine in range(spines):
+        fabric.add(f"spine{spine + 1}", 64)
+    for index in range(groups * rails):
+        group, rail = divmod(index, rails)
+        leaf = fabric.add(f"group{group + 1}-rail{rail}", 64)
+        for i in range(hosts):
+            fabric.cable(leaf, i + 1, fabric.add(f"gpu{group * hosts + i + 1:03} mlx5_{rail}"), 1)
+        for spine in range(spines):
+            fabric.cable(leaf, 33 + spine, f"spine{spine + 1}", index + 1)
+    return fabric

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ibwarden/audit/thresholds.hpp"
+#include "ibwarden/fabric/plan.hpp"
 #include "ibwarden/fabric/report.hpp"
 
 namespace ibwarden::audit {
@@ -16,6 +17,7 @@ struct Options {
   std::optional<std::chrono::duration<double>> elapsed;
   Thresholds thresholds;
   bool routes = false;
+  const CablingPlan* plan = nullptr;
 };
 
 // Runs every check that the snapshot has the data for, and lists the others as not checked.

@@ -11,10 +11,13 @@ namespace ibwarden {
 using Graph =
     boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS, boost::no_property, Link>;
 
-inline Graph graph_of(const Fabric& fabric) {
+// Only the cables between switches, since no packet passes through another node.
+inline Graph switch_graph_of(const Fabric& fabric) {
   Graph graph(fabric.nodes().size());
   for (const Link& link : fabric.links()) {
-    boost::add_edge(number(link.a.node), number(link.b.node), link, graph);
+    if (fabric.node(link.b.node).is_switch()) {
+      boost::add_edge(number(link.a.node), number(link.b.node), link, graph);
+    }
   }
   return graph;
 }

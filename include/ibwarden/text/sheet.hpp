@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,8 +37,17 @@ inline constexpr std::size_t kMostSheetLines = 1'100'000;
 void read_sheet(os::TextInput& input, const SheetColumns& columns,
                 const std::function<void(const SheetRow&)>& take);
 
-// The most of these columns that one of the first lines names. It consumes nothing.
-std::size_t headings_found(os::TextInput& input, const SheetColumns& columns);
+struct SheetHeading {
+  std::size_t position = 0;
+  std::string words;
+};
+using SheetHeadings = std::vector<std::optional<SheetHeading>>;  // one to each SheetColumn
+
+// Of the line that read_sheet() would take for the headings. It consumes nothing.
+SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns);
+
+// Without blanks at its ends, nor the no-break and zero-width spaces that come with pasted text.
+std::string_view trim_cell(std::string_view cell);
 
 // One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front,
 // which read_sheet() takes off again.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/report.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
@@ -11,6 +11,12 @@ namespace ibwarden::audit {
 inline std::string port_words(const Fabric& fabric, PortRef port) {
   const std::string name = fabric.node(port.node).name();
   return port.port == kManagementPort ? name : fmt::format("{} port {}", name, port.port);
+}
+
+inline PortPlace noted_place(const Fabric& fabric, NodeId id, std::string note) {
+  PortPlace place = place_of(fabric, id);
+  place.note = std::move(note);
+  return place;
 }
 
 // "1 cable is", "2 cables are".

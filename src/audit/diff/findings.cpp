@@ -33,9 +33,7 @@ void add_comings_or_goings(Report& report, const Fabric& fabric, const std::vect
       add_cable(places, fabric, cabled.front());
       continue;
     }
-    PortPlace place = place_of(fabric, id);
-    place.note = "with " + text::counted(cabled.size(), "link");
-    places.emplace_back(std::move(place));
+    places.emplace_back(noted_place(fabric, id, "with " + text::counted(cabled.size(), "link")));
   }
   if (!nodes.empty()) {
     report.add(node_rule, std::move(places), fmt::format("{} {}", kinds_of(fabric, nodes), verb));
@@ -83,12 +81,6 @@ class ChangeReporter {
     if (!places.empty()) report_.add(rule, std::move(places), std::move(message));
   }
 
-  PortPlace noted(NodeId id, std::string note) const {
-    PortPlace place = place_of(after_, id);
-    place.note = std::move(note);
-    return place;
-  }
-
   void add_rates(const std::vector<Change<Link>>& changes, const Rule& rule,
                  std::string_view verb) {
     std::map<std::string, Places> by_change;
@@ -120,7 +112,7 @@ class ChangeReporter {
       const Node& old_node = before_.node(was);
       if (old_node.is_aggregation_node() && !ids.empty()) continue;
       const bool same_name = old_node.name() == after_.node(is).name();
-      places.emplace_back(noted(
+      places.emplace_back(noted_place(after_, 
           is, fmt::format("was {}{}", same_name ? "" : old_node.name() + ", ", old_node.guid)));
       ids.push_back(is);
     }
@@ -130,7 +122,7 @@ class ChangeReporter {
   void add_renamings() {
     Places places;
     for (const auto [was, is] : diff_.nodes_renamed) {
-      places.emplace_back(noted(is, "was " + before_.node(was).description));
+      places.emplace_back(noted_place(after_, is, "was " + before_.node(was).description));
     }
     add(rules::diff_node_renamed, std::move(places),
         text::counted(diff_.nodes_renamed.size(), "node") + " renamed");

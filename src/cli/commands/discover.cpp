@@ -1,8 +1,10 @@
 #include "commands.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/formats/files.hpp"
+#include "ibwarden/formats/plans.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/report/render.hpp"
+#include "ibwarden/text/strings.hpp"
 #include "listing.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
@@ -10,7 +12,20 @@
 namespace ibwarden::cli {
 namespace {
 
-void write_fabric_as(std::string_view format, os::Output& out, const Snapshot& snapshot) {
+void write_for_slurm(os::Output& out, const Fabric& fabric) {
+  formats::write_slurm_topology(out, fabric);
+  const std::vector<NodeId> unknown = formats::adapters_unknown_to_slurm(fabric);
+  if (unknown.empty()) return;
+  const Node& example = fabric.node(unknown.front());
+  log(fmt::format("left out {} without a host's name, such as '{}' ({}); name them with --node-name-map",
+                  text::counted(unknown.size(), "adapter"), example.name(), example.guid));
+}
+
+void write_fabric_as(const Arguments& arguments, os::Output& out, const Snapshot& snapshot) {
+  const std::string format = *arguments.text("--format");
+  if (format == "csv") return formats::write_plan(out, snapshot.fabric);
+  if (format == "dot") return formats::write_dot(out, snapshot.fabric, arguments.has("--all"));
+  if (format == "slurm") return write_for_slurm(out, snapshot.fabric);
   if (format == "ibnetdiscover") return formats::write_ibnetdiscover(out, snapshot);
   formats::write_snapshot(out, snapshot);
 }
@@ -23,13 +38,14 @@ int run_discover(const Arguments& arguments) {
   }
   sweep::SweepRequest request{.counters = arguments.has("--counters"),
                               .forwarding = arguments.has("--routes"),
-                              .managers = arguments.has("--managers")};
+                              .managers = arguments.has("--managers"),
+.partitions = arguments.has("--partitions")};
   if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
   const Snapshot snapshot = load_snapshot(arguments, request);
   const Report report = report_on(snapshot);
   const bool lists = format == "text" && (!file || asks_for_listing(arguments));
   const auto tables = lists ? listing_of(arguments, snapshot.fabric) : std::vector<Table>();
-  const auto write_fabric = [&](os::Output& out) { write_fabric_as(format, out, snapshot); };
+  const auto write_fabric = [&](os::Output& out) { write_fabric_as(arguments, out, snapshot); };
   // A scan that saw nothing at all must not replace a good file.
   if (file && !snapshot.fabric.nodes().empty()) os::replace_file(*file, write_fabric);
 
@@ -57,20 +73,22 @@ Command discover_command() {
           "Scans by directed route, so it needs no subnet manager, and only reads. Whatever does "
           "not answer is named, the rest is still found, and the exit status is 3.\n\n"
           "-o saves a snapshot, which every command that takes --from can read. With --format it "
-          "saves that format instead.",
+          "saves that format instead: csv is a plan for audit --plan, dot is a drawing for Graphviz, " "and slurm is a topology.conf.",
       .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
-                   "ibwarden discover --from ibnetdiscover.txt --list switches"},
+                   "ibwarden discover --from ibnetdiscover.txt --list switches",
+"ibwarden discover --format csv -o plan.csv"},
       .options = combined({{{"-o,--output", "FILE", "Save the fabric in this file"},
                             {"--format",
                              "FORMAT",
                              "What to print or save",
                              "text",
-                             {"text", "json", "ibnetdiscover"}},
+                             {"text", "json", "ibnetdiscover", "csv", "dot", "slurm"}},
                             {"--counters", "", "Read the port counters too"},
                             {"--routes", "", "Read the forwarding tables too"},
                             {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},
                             {"--managers", "", "Ask each subnet manager for its state too"},
-                            {"--all", "", "List every place that was not seen"}},
+                            {"--partitions", "", "Read the P_Key tables of hosts' links too"},
+{"--all", "", "List every place that was not seen; with dot, draw every cable"}},
                            listing_options(),
                            source_options()}),
       .run = run_discover};

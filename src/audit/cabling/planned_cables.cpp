@@ -1,0 +1,169 @@
+#include "planned_cables.hpp"
+
+#include <map>
+#include <set>
+
+#include "ibwarden/audit/cabling_rules.hpp"
+#include "line_findings.hpp"
+#include "matching.hpp"
+#include "plan_ends.hpp"
+#include "words.hpp"
+
+namespace ibwarden::audit {
+namespace {
+
+class RowSorter {
+ public:
+  RowSorter(const CablingPlan& plan, const Snapshot& snapshot)
+      : plan_(plan),
+        fabric_(snapshot.fabric),
+        resolver_(snapshot),
+        planned_(fabric_),
+        holder_(fabric_),
+        findings_(plan.file) {}
+
+  PlannedCables sort(Report& report) && {
+    for (const PlanRow& row : plan_.rows) take(row);
+    // Of two rows for one port, the one that the fabric bears out is taken to be right.
+    for (const bool borne_out : {true, false}) {
+      for (const Whole& cable : whole_) {
+        if ((fabric_.port(cable.a).peer == cable.b) == borne_out) enter(cable);
+      }
+    }
+    for (const auto [line, port] : spare_) {
+      if (holder_[port] == 0 && !fabric_.port(port).peer) {
+        ++planned_.spare_ports;
+      } else {
+        planned_.spoken_for[port] = true;
+        fault(rules::plan_bad_row, line, "a port that is in use is given no peer");
+      }
+    }
+    findings_.add_to(report);
+    return std::move(planned_);
+  }
+
+ private:
+  using Kind = PlannedEnd::Kind;
+  struct Spare {
+    std::size_t line;
+    PortRef port;
+  };
+  struct Whole {
+    std::size_t line;
+    PortRef a;
+    PortRef b;
+  };
+
+  void fault(const Rule& rule, std::size_t line, const std::string& message) {
+    ++planned_.faulty_rows;
+    findings_.note(rule, message, line);
+  }
+
+  void take(const PlanRow& row) {
+    PlannedEnd a = resolver_.resolve(row.ends[0]);
+    PlannedEnd b = resolver_.resolve(row.ends[1]);
+    if (b.kind < a.kind) std::swap(a, b);
+    if (a.found()) planned_.named[number(a.port.node)] = true;
+    if (b.found()) planned_.named[number(b.port.node)] = true;
+    if (b.found() && a.port == b.port) return fault(rules::plan_bad_row, row.line, "a port is its own peer");
+    if (b.found()) return whole_.push_back({row.line, a.port, b.port});
+    if (a.found() && b.kind == Kind::blank) return spare_.push_back({row.line, a.port});
+    if (b.kind == Kind::absent) return take_dangling(row.line, a, b);
+
+    if (a.found()) {
+      planned_.spoken_for[a.port] = true;
+    } else {
+      speak_for(a.candidates);
+      speak_for(b.candidates);
+      if (a.kind != Kind::absent && a.trouble != b.trouble) findings_.note(rule_for(a), a.trouble, row.line);
+    }
+    fault(rule_for(b), row.line, b.kind == Kind::blank ? "the row has only one end" : b.trouble);
+  }
+
+  static const Rule& rule_for(const PlannedEnd& end) {
+    return end.kind == Kind::ambiguous ? rules::plan_ambiguous_node : rules::plan_bad_row;
+  }
+
+  void take_dangling(std::size_t line, const PlannedEnd& a, const PlannedEnd& b) {
+    PlannedCables::Dangling cable{line};
+    for (const PlannedEnd* end : {&a, &b}) {
+      if (end->found()) cable.port = end->port;
+      if (!end->found()) cable.absent.push_back({{.node = end->name, .port = end->number}, end->trouble});
+    }
+    planned_.dangling.push_back(std::move(cable));
+  }
+
+  // Thousands of rows may share one name that fits thousands of nodes.
+  void speak_for(std::span<const NodeId> nodes) {
+    if (!spoken_.insert({nodes.data(), nodes.size()}).second) return;
+    for (const NodeId id : nodes) {
+      for (const PortRef port : fabric_.ports_of(id)) planned_.spoken_for[port] = true;
+    }
+  }
+
+  void enter(const Whole& cable) {
+    if (holder_[cable.a] != 0 && holder_[cable.a] == holder_[cable.b]) return;
+    if (holder_[cable.a] != 0) return conflict(cable.line, cable.a, cable.b);
+    if (holder_[cable.b] != 0) return conflict(cable.line, cable.b, cable.a);
+    planned_.cables.push_back({cable.a, cable.b});
+    planned_.lines.push_back(cable.line);
+    holder_[cable.a] = holder_[cable.b] = planned_.cables.size();
+  }
+
+  void conflict(std::size_t line, PortRef port, PortRef peer) {
+    const WantedCable& held = planned_.cables[holder_[port] - 1];
+    const std::string message =
+        fmt::format("{} is given two peers: {} and {}", port_words(fabric_, port),
+                    port_words(fabric_, peer), port_words(fabric_, held[held[0] == port ? 1 : 0].value()));
+    planned_.spoken_for[peer] = true;
+    fault(rules::plan_conflict, line, message);
+    findings_.note(rules::plan_conflict, message, planned_.lines[holder_[port] - 1]);
+  }
+
+  const CablingPlan& plan_;
+  const Fabric& fabric_;
+  PlanResolver resolver_;
+  PlannedCables planned_;
+  PortMap<std::uint32_t> holder_;  // one more than the index of the port's cable
+  LineFindings findings_;
+  std::vector<Whole> whole_;
+  std::vector<Spare> spare_;
+  std::set<std::pair<const NodeId*, std::size_t>> spoken_;
+};
+
+// New hardware under an old name, or with no name in an old place, is still as planned.
+PlannedCables cables_of_topology(const Fabric& plan, const Fabric& fabric) {
+  const Matching matching = match_nodes(plan, fabric, NamesMayDiffer::no);
+  PlannedCables planned(fabric);
+  for (const NodeId id : fabric.ids()) planned.named[number(id)] = matching.backward[number(id)].has_value();
+  for (const Link& link : plan.links()) {
+    if (plan.node(link.b.node).is_aggregation_node()) continue;
+    std::vector<PortRef> found;
+    std::vector<PlannedCables::Absent> absent;
+    for (const PortRef end : {link.a, link.b}) {
+      const auto node = matching.forward[number(end.node)];
+      if (node && fabric.node(*node).has_port(end.port)) {
+        found.push_back({*node, end.port});
+      } else {
+        absent.push_back({place_of(plan, end)});
+      }
+    }
+    if (absent.empty()) {
+      planned.cables.push_back({found[0], found[1]});
+      planned.lines.push_back(0);
+    } else {
+      planned.dangling.push_back(
+          {0, found.empty() ? std::nullopt : std::optional(found[0]), std::move(absent)});
+    }
+  }
+  return planned;
+}
+
+}  // namespace
+
+PlannedCables planned_cables(const CablingPlan& plan, const Snapshot& snapshot, Report& report) {
+  return plan.topology ? cables_of_topology(plan.topology->fabric, snapshot.fabric)
+                       : RowSorter(plan, snapshot).sort(report);
+}
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "ibwarden/fabric/plan.hpp"
+#include "ibwarden/fabric/report.hpp"
+#include "rewiring.hpp"
+
+namespace ibwarden::audit {
+
+// A plan in the fabric's terms.
+struct PlannedCables {
+  // A node or port that the fabric lacks, as the plan names it.
+  struct Absent {
+    PortPlace place;
+    std::string trouble;
+  };
+  // A cable with one such end, and a port of the fabric; or with two.
+  struct Dangling {
+    std::size_t line = 0;
+    std::optional<PortRef> port;
+    std::vector<Absent> absent;
+  };
+
+  explicit PlannedCables(const Fabric& fabric) : spoken_for(fabric), named(fabric.nodes().size()) {}
+
+  std::vector<WantedCable> cables;  // each once, with both ends
+  std::vector<std::size_t> lines;   // of each of those; 0 in a topology file
+  std::vector<Dangling> dangling;
+  PortMap<bool> spoken_for;  // by a row that has a finding of its own
+  std::vector<bool> named;   // by NodeId
+  std::size_t spare_ports = 0;
+  std::size_t faulty_rows = 0;
+};
+
+// Reports the rows that are ambiguous, unreadable or in conflict.
+PlannedCables planned_cables(const CablingPlan& plan, const Snapshot& snapshot, Report& report);
+
+}  // namespace ibwarden::audit

@@ -1,0 +1,109 @@
+#include <set>
+
+#include "hosts.hpp"
+#include "shape.hpp"
+
+namespace ibwarden::audit {
+namespace {
+
+class RailChecker {
+ public:
+  RailChecker(const Shape& shape, const NamedHosts& hosts) : shape_(shape), hosts_(hosts) {
+    std::map<std::string, std::map<std::vector<NodeId>, std::size_t>> wirings;
+    for (const NamedHost& host : hosts.all()) {
+      if (host.outlets.size() < 2) continue;
+      std::vector<NodeId> leaves;
+      for (const auto& [device, outlet] : host.outlets) {
+        ++tallies_[key_of(host, outlet.leaf)][device];
+        leaves.push_back(outlet.leaf);
+      }
+      ++wirings[host.family][leaves];
+    }
+    // On rails, most hosts are cabled just as several others are.
+    for (const auto& [family, counts] : wirings) {
+      std::size_t all = 0;
+      std::size_t alike = 0;
+      for (const auto& [leaves, count] : counts) {
+        all += count;
+        alike += count >= 3 ? count : 0;
+      }
+      if (2 * alike > all) on_rails_.insert(family);
+    }
+  }
+
+  void check(const NamedHost& host, Report& report) const {
+    if (host.outlets.size() < 2 || !on_rails_.contains(host.family)) return;
+    Places places;
+    std::vector<std::string> strays;
+    std::map<NodeId, NodeId> moves;
+    for (const auto& [device, outlet] : host.outlets) {
+      if (shape_.explained[number(outlet.port.node)] || !is_stray(host, device, outlet.leaf)) continue;
+      const auto home = home_of(host, device);
+      if (!home) continue;
+      add_cable(places, shape_.fabric, outlet.port,
+                fmt::format("that is the rail of {}; move it to {}", rail_of(host, outlet.leaf),
+                            shape_.fabric.node(*home).name()));
+      strays.push_back(device);
+      moves.emplace(outlet.leaf, *home);
+    }
+    if (strays.empty()) return;
+    Finding& finding = report.add(rules::topology_rail_mismatch, std::move(places),
+                                  fmt::format("{} has {} on the wrong rail", host.name, text::listed(strays)));
+    const auto [from, to] = *moves.begin();
+    if (strays.size() == 2 && moves.contains(to) && moves.at(to) == from) {
+      finding.fix = fmt::format("swap these two: exchange the cables of {} at {}", text::listed(strays), host.name);
+    }
+  }
+
+ private:
+  // Hosts of another kind, or with another driver, number their adapters in their own way.
+  using Key = std::tuple<NodeId, std::string, std::string>;
+  using Tally = std::map<std::string, std::size_t>;
+
+  static Key key_of(const NamedHost& host, NodeId leaf) {
+    return {leaf, host.family, without_numbers(host.outlets.begin()->first)};
+  }
+
+  const std::string& rail_of(const NamedHost& host, NodeId leaf) const {
+    return commonest(tallies_.at(key_of(host, leaf)));
+  }
+
+  // A leaf may carry several rails, or all of them. A stray is rare beside the commonest.
+  bool is_stray(const NamedHost& host, const std::string& device, NodeId leaf) const {
+    const auto tally = tallies_.find(key_of(host, leaf));
+    if (tally == tallies_.end() || !tally->second.contains(device)) return true;
+    return 2 * tally->second.at(device) < tally->second.at(commonest(tally->second));
+  }
+
+  // Where its neighbours have the device: those on a leaf that the host is rightly on, if any is.
+  std::optional<NodeId> home_of(const NamedHost& host, const std::string& device) const {
+    std::map<NodeId, std::size_t> votes;
+    for (const auto& [other, outlet] : host.outlets) {
+      if (!is_stray(host, other, outlet.leaf)) votes = hosts_.neighbours_leaves(host, outlet.leaf, device);
+      if (!votes.empty()) break;
+    }
+    const NodeId leaf = host.outlets.at(device).leaf;
+    if (votes.empty()) votes = hosts_.neighbours_leaves(host, leaf, device);
+    if (votes.empty() || is_stray(host, device, commonest(votes))) return std::nullopt;
+    // The neighbours must agree.
+    std::size_t all = 0;
+    for (const auto [each, count] : votes) all += count;
+    const std::size_t agreeing = votes.at(commonest(votes));
+    if (agreeing < 2 || 3 * agreeing < 2 * all) return std::nullopt;
+    return commonest(votes);
+  }
+
+  const Shape& shape_;
+  const NamedHosts& hosts_;
+  std::map<Key, Tally> tallies_;
+  std::set<std::string> on_rails_;  // families
+};
+
+}  // namespace
+
+void check_rails(const Shape& shape, const NamedHosts& hosts, Report& report) {
+  const RailChecker checker(shape, hosts);
+  for (const NamedHost& host : hosts.all()) checker.check(host, report);
+}
+
+}  // namespace ibwarden::audit
