@@ -85,7 +85,8 @@ void find_routers_without_guids(const Snapshot& snapshot, Report& report) {
 
 // A port gets its prefix from the manager, along with its LID.
 std::optional<std::uint64_t> prefix_of(const Port& port) {
-  if (!port.settings || !is_unicast(port.lid) || port.state != PortState::active) return std::nullopt;
+  if (!port.settings || !is_unicast(port.lid) || port.state != PortState::active)
+    return std::nullopt;
   return port.settings->subnet_prefix;
 }
 
@@ -106,7 +107,8 @@ void find_wrong_prefixes(const Fabric& fabric, Report& report) {
     for (const PortRef port : fabric.ports_of(id)) {
       const auto prefix = prefix_of(fabric.port(port));
       if (prefix && *prefix != usual) {
-        add_cable(odd, fabric, port, fmt::format("the {} has {:#018x}", fabric.node(id).type, *prefix));
+        add_cable(odd, fabric, port,
+                  fmt::format("the {} has {:#018x}", fabric.node(id).type, *prefix));
         ++odd_count;
       } else if (prefix == kLinkLocalPrefix && fabric.node(id).type == NodeType::router) {
         add_cable(routers, fabric, port);
@@ -119,8 +121,9 @@ void find_wrong_prefixes(const Fabric& fabric, Report& report) {
                            counted_that(odd_count, "port", "has", "have"), usual));
   }
   if (routers.empty()) return;
-  Finding& finding = report.add(rules::topology_subnet_prefix, std::move(routers),
-                                "the subnet has routers, but the default prefix, which is not routed");
+  Finding& finding =
+      report.add(rules::topology_subnet_prefix, std::move(routers),
+                 "the subnet has routers, but the default prefix, which is not routed");
   finding.severity = Severity::info;
   finding.fix = "to route between subnets, give each its own subnet_prefix in opensm.conf";
 }

@@ -45,7 +45,8 @@ void read_partition_tables(Survey& survey) {
     const bool assumed = survey.snapshot.origin.simulated && !fabric.node(link.b.node).is_switch();
     const auto filters = [&](PortRef port) {
       const auto& settings = fabric.port(port).settings;
-      return settings && (assumed || !fabric.node(port.node).is_switch() || settings->enforces_partitions);
+      return settings &&
+             (assumed || !fabric.node(port.node).is_switch() || settings->enforces_partitions);
     };
     if (!filters(link.a) || !filters(link.b)) continue;
     read_partition_table(survey, link.a);

@@ -165,7 +165,8 @@ SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns) {
   const Headings best = best_headings(input, columns);
   SheetHeadings found(columns.size());
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (const auto position = best.positions[i]) found[i] = {*position, best.record.cells[*position]};
+    if (const auto position = best.positions[i])
+      found[i] = {*position, best.record.cells[*position]};
   }
   return found;
 }

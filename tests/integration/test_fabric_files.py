@@ -49,7 +49,7 @@ def test_the_real_slow_links_are_found_and_no_others(corpus, name, slow):
     audit = ibwarden("audit", "--from", corpus / "topologies" / name, "--format", "json")
     assert sorted((end["node"], end["port"]) for finding in audit.findings("link.degraded")
                   for end in finding["where"]) == slow
-    assert audit.status == (1 if slow else 0)
+    assert audit.status == 1  # the others are short of uplinks
 
 
 def test_the_first_snapshot_format_opens_whole():

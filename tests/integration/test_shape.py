@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from rig.places import alarms, cables, ends, nodes
-from rig.product import ibwarden
+from rig.places import alarms, cables, ends, nodes, ports
+from rig.product import ROOT, ibwarden
 from rig.subnet import Subnet
 from rig.topology import Topology, fat_tree, rail_fabric
 
@@ -91,7 +91,7 @@ def test_every_lost_uplink_is_found_at_its_port_and_no_other(audit, seed):
     for end in lost:
         fabric.cut(*end)
     result = audit(fabric)
-    assert {end for each in result.findings("topology.uneven-uplinks") for end in ends(each)} == lost
+    assert ports(result.findings("topology.uneven-uplinks")) == lost
     assert set(alarms(result)) == {"topology.uneven-uplinks"}
 
 
@@ -154,7 +154,7 @@ def test_single_points_of_failure_are_those_that_brute_force_finds(audit, seed):
             expected.add((name, 0))
         expected |= {(name, port) for port, (peer, _, _) in fabric[name].cables.items()
                      if peer in set(names) - spoken_for and hosts_cut_off(fabric, {(name, port)})}
-    assert {end for each in result.findings("topology.single-point") for end in ends(each)} == expected
+    assert ports(result.findings("topology.single-point")) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -230,6 +230,13 @@ def test_partitions_as_opensm_sets_them_agree_until_hosts_are_moved_behind_its_b
     assert "0x8028" in found[0]["message"]
 
 
+def test_a_saved_snapshot_keeps_its_partitions_and_a_limited_member_is_a_difference():
+    result = ibwarden("audit", "--from", ROOT / "tests/samples/snapshot-v1-partitions.json",
+                      "--format", "json")
+    finding, = result.findings("topology.partition-mismatch")
+    assert finding["message"].endswith("adapter has 0x8012, and only the switch has 0x0012")
+
+
 def test_a_router_without_a_guid_or_with_another_prefix(tmp_path):
     with Subnet(fat_tree(4).write(tmp_path / "fabric")) as subnet:
         subnet.start_manager()
@@ -238,9 +245,11 @@ def test_a_router_without_a_guid_or_with_another_prefix(tmp_path):
     nameless["type"] = foreign["type"] = "router"
     del nameless["ports"][0]["guid"]
     settings = snapshot["port_settings"]
-    settings.append({**settings[foreign["ports"][0]["settings"]], "subnet_prefix": "0xfec0" + 12 * "0"})
+    settings.append({**settings[foreign["ports"][0]["settings"]],
+                     "subnet_prefix": "0xfec0" + 12 * "0"})
     foreign["ports"][0]["settings"] = len(settings) - 1
-    result = ibwarden("audit", "--from", "-", "--format", "json", stdin=json.dumps(snapshot).encode())
+    result = ibwarden("audit", "--from", "-", "--format", "json",
+                      stdin=json.dumps(snapshot).encode())
     assert alarms(result) == ["topology.router-guid", "topology.subnet-prefix"]
     assert ends(result.findings("topology.router-guid")[0])[0] == (nameless["description"], 1)
     wrong, unrouted = result.findings("topology.subnet-prefix")

@@ -10,8 +10,12 @@ def ends(finding: Any) -> list[End]:
     return [(place["node"], place.get("port", 0)) for place in finding["where"] if "node" in place]
 
 
+def ports(findings: list[Any]) -> set[End]:
+    return {end for finding in findings for end in ends(finding)}
+
+
 def nodes(findings: list[Any]) -> set[str]:
-    return {node for finding in findings for node, _ in ends(finding)}
+    return {node for node, _ in ports(findings)}
 
 
 def cables(findings: list[Any]) -> set[frozenset[End]]:

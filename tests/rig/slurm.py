@@ -6,6 +6,7 @@ import socket
 import subprocess
 from pathlib import Path
 
+from .null_device import free_port
 from .product import PATH, run
 from .subnet import wait_until
 
@@ -14,16 +15,14 @@ def expanded(hosts: str, environment: dict[str, str]) -> set[str]:
     return set(run("scontrol", "show", "hostnames", hosts, env=environment).out.split())
 
 
-def loaded_topology(folder: Path, topology: str, hosts: set[str]) -> dict[str, tuple[int, set[str]]]:
+def loaded_topology(folder: Path, topology: str,
+                    hosts: set[str]) -> dict[str, tuple[int, set[str]]]:
     """The level of each switch, and the hosts below it. Any complaint about the file fails."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     (folder / "topology.conf").write_text(topology)
     # slurmctld neither looks up nor calls a FUTURE node.
     (folder / "slurm.conf").write_text(f"""ClusterName=test
 SlurmctldHost={socket.gethostname().split(".")[0]}(127.0.0.1)
-SlurmctldPort={port}
+SlurmctldPort={free_port()}
 SlurmUser={getpass.getuser()}
 AuthType=auth/none
 CredType=cred/none

@@ -44,9 +44,11 @@ class PlanChecker {
     unknown_.add_to(report_);
     report_unexpected();
     summarize();
-    const bool faulty = !rewiring_.swaps.empty() || misled_count_ + missing_count_ + unexpected_count_ > 0;
+    const bool faulty =
+        !rewiring_.swaps.empty() || misled_count_ + missing_count_ + unexpected_count_ > 0;
     if (!faulty) return Explained(fabric_.nodes().size());
-    report_.not_checked.push_back({"the shape of what the plan covers", "it is judged once the cables are as planned"});
+    report_.not_checked.push_back(
+        {"the shape of what the plan covers", "it is judged once the cables are as planned"});
     return std::move(planned_.named);
   }
 
@@ -66,7 +68,8 @@ class PlanChecker {
     const auto [first, second] = std::minmax(swap.plugs[0], swap.plugs[1]);
     const std::string plugs =
         first.node == second.node
-            ? fmt::format("{} ports {} and {}", fabric_.node(first.node).name(), first.port, second.port)
+            ? fmt::format("{} ports {} and {}", fabric_.node(first.node).name(), first.port,
+                          second.port)
             : fmt::format("{} and {}", port_words(fabric_, first), port_words(fabric_, second));
     report_.add(rules::link_miswired, std::move(places), "two cables are crossed at " + plugs).fix =
         "swap these two: exchange the plugs in " + plugs;
@@ -105,7 +108,7 @@ class PlanChecker {
     if (!cable.port) {
       if (!sight_.complete()) return unseen_.push_back(cable.line);
       return plan_.topology || std::ranges::any_of(cable.absent, is_off) ? take_off(cable)
-                                                                          : take_unknown(cable);
+                                                                         : take_unknown(cable);
     }
     const PortRef port = *cable.port;
     if (!sight_.sees(port)) return unseen_.push_back(cable.line);
@@ -117,7 +120,8 @@ class PlanChecker {
   }
 
   void take_off(const Dangling& cable) {
-    const PortPlace near_end = cable.port ? place_of(fabric_, *cable.port) : cable.absent.front().place;
+    const PortPlace near_end =
+        cable.port ? place_of(fabric_, *cable.port) : cable.absent.front().place;
     const PortPlace& far_end = cable.absent.back().place;
     const auto end_key = [](const PortPlace& end) {
       return fmt::format("{} {} {}", name_key(end.node), number(end.guid),
@@ -126,7 +130,8 @@ class PlanChecker {
     // It may be listed from both ends.
     const std::string near_key = end_key(near_end);
     const std::string far_key = end_key(far_end);
-    if (!listed_.insert(std::min(near_key, far_key) + "\n" + std::max(near_key, far_key)).second) return;
+    if (!listed_.insert(std::min(near_key, far_key) + "\n" + std::max(near_key, far_key)).second)
+      return;
     for (const auto& end : cable.absent) {
       if (off_.insert(name_key(end.place.node)).second) off_names_.push_back(end.place.node);
     }
@@ -166,8 +171,9 @@ class PlanChecker {
     if (missing_.empty()) return;
     std::string message = counted_that(missing_count_, "planned cable", "is", "are") + " missing";
     if (const std::size_t off = off_names_.size(); off > 0) {
-      message += fmt::format("; {}{} not in the fabric", off_names_.front(),
-                             off == 1 ? " is" : " and " + text::counted(off - 1, "other node") + " are");
+      message +=
+          fmt::format("; {}{} not in the fabric", off_names_.front(),
+                      off == 1 ? " is" : " and " + text::counted(off - 1, "other node") + " are");
     }
     report_.add(rules::link_missing, std::move(missing_), message);
   }
@@ -182,12 +188,14 @@ class PlanChecker {
     const bool plan_is_whole = !plan_.topology || plan_.topology->complete();
     Places places;
     for (const Link& link : rewiring_.extra) {
-      if (is_internal(fabric_, link) || planned_.spoken_for[link.a] || planned_.spoken_for[link.b]) {
+      if (is_internal(fabric_, link) || planned_.spoken_for[link.a] ||
+          planned_.spoken_for[link.b]) {
         continue;
       }
-      const bool covered = plan_.topology ||
-                           (kinds_planned.contains(is_trunk(link.a, link.b)) &&
-                            (planned_.named[number(link.a.node)] || planned_.named[number(link.b.node)]));
+      const bool covered =
+          plan_.topology ||
+          (kinds_planned.contains(is_trunk(link.a, link.b)) &&
+           (planned_.named[number(link.a.node)] || planned_.named[number(link.b.node)]));
       if (covered && plan_is_whole) {
         add_cable(places, fabric_, link.a);
       } else {
@@ -203,10 +211,12 @@ class PlanChecker {
   void summarize() {
     const std::size_t miswired = 2 * rewiring_.swaps.size() + misled_count_;
     const std::size_t total = rewiring_.kept.size() + miswired + missing_count_ + unseen_.size();
-    std::string line = fmt::format("{}: {} of {} as planned", plan_.file,
-                                   text::with_commas(rewiring_.kept.size()), text::counted(total, "cable"));
+    std::string line =
+        fmt::format("{}: {} of {} as planned", plan_.file, text::with_commas(rewiring_.kept.size()),
+                    text::counted(total, "cable"));
     if (planned_.spare_ports != 0) line += "; " + text::counted(planned_.spare_ports, "spare port");
-    if (planned_.faulty_rows != 0) line += "; " + text::counted(planned_.faulty_rows, "row") + " not checked";
+    if (planned_.faulty_rows != 0)
+      line += "; " + text::counted(planned_.faulty_rows, "row") + " not checked";
     report_.headlines.push_back(std::move(line));
     report_.details.emplace_back("plan", text::Json::Object{{"file", plan_.file},
                                                             {"as_planned", rewiring_.kept.size()},
@@ -222,14 +232,15 @@ class PlanChecker {
     }
     if (!unseen_.empty()) {
       const std::string lines = text::ranges({unseen_.begin(), unseen_.end()});
-      report_.not_checked.push_back(
-          {text::counted(unseen_.size(), "planned cable") + (plan_.topology ? "" : ", on lines " + lines),
-           "the scan did not see that part of the fabric"});
+      report_.not_checked.push_back({text::counted(unseen_.size(), "planned cable") +
+                                         (plan_.topology ? "" : ", on lines " + lines),
+                                     "the scan did not see that part of the fabric"});
     }
     if (plan_.topology && !plan_.topology->complete()) {
       report_.complete = false;
-      report_.add(rules::scan_incomplete, {FilePlace{plan_.file}},
-                  "the plan is an incomplete scan, so no cable is called unexpected")
+      report_
+          .add(rules::scan_incomplete, {FilePlace{plan_.file}},
+               "the plan is an incomplete scan, so no cable is called unexpected")
           .fix = "give a whole snapshot or dump as the plan";
     }
   }

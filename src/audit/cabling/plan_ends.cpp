@@ -64,7 +64,8 @@ std::optional<PortCell> parse_port_cell(const std::string& cell) {
   const std::size_t gap = words.find_first_of("/: ");
   if (gap == std::string_view::npos) return PortCell{.device = key};
   const auto port = plain_port(text::trim(words.substr(gap + 1)));
-  return port ? std::optional(PortCell{.number = port, .device = key.substr(0, gap)}) : std::nullopt;
+  return port ? std::optional(PortCell{.number = port, .device = key.substr(0, gap)})
+              : std::nullopt;
 }
 
 bool says_nothing(const std::string& cell) {
@@ -99,7 +100,8 @@ PlannedEnd PlanResolver::resolve(const PlanRow::End& end) const {
     return PlannedEnd{.kind = kind, .candidates = nodes, .trouble = std::move(trouble)};
   };
   if (nodes.empty() && says_nothing(end.node)) {
-    return unresolved(says_nothing(end.port) ? EndKind::blank : EndKind::bad, "a node is not named");
+    return unresolved(says_nothing(end.port) ? EndKind::blank : EndKind::bad,
+                      "a node is not named");
   }
   const auto cell = parse_port_cell(end.port);
   const bool of_a_switch = !nodes.empty() && fabric_.node(nodes.front()).is_switch();

@@ -13,9 +13,9 @@ struct PlannedEnd {
   enum class Kind : std::uint8_t { found, absent, blank, ambiguous, bad };
 
   Kind kind{};
-  PortRef port;                         // if it was found
+  PortRef port;                        // if it was found
   std::span<const NodeId> candidates;  // if it was not: the nodes that may be meant
-  std::string name;                     // if it is absent: as the plan has it, as is the next
+  std::string name;                    // if it is absent: as the plan has it, as is the next
   std::optional<PortNumber> number;
   std::string trouble;  // unless it was found
 

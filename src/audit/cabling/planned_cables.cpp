@@ -65,7 +65,8 @@ class RowSorter {
     if (b.kind < a.kind) std::swap(a, b);
     if (a.found()) planned_.named[number(a.port.node)] = true;
     if (b.found()) planned_.named[number(b.port.node)] = true;
-    if (b.found() && a.port == b.port) return fault(rules::plan_bad_row, row.line, "a port is its own peer");
+    if (b.found() && a.port == b.port)
+      return fault(rules::plan_bad_row, row.line, "a port is its own peer");
     if (b.found()) return whole_.push_back({row.line, a.port, b.port});
     if (a.found() && b.kind == Kind::blank) return spare_.push_back({row.line, a.port});
     if (b.kind == Kind::absent) return take_dangling(row.line, a, b);
@@ -75,7 +76,8 @@ class RowSorter {
     } else {
       speak_for(a.candidates);
       speak_for(b.candidates);
-      if (a.kind != Kind::absent && a.trouble != b.trouble) findings_.note(rule_for(a), a.trouble, row.line);
+      if (a.kind != Kind::absent && a.trouble != b.trouble)
+        findings_.note(rule_for(a), a.trouble, row.line);
     }
     fault(rule_for(b), row.line, b.kind == Kind::blank ? "the row has only one end" : b.trouble);
   }
@@ -88,7 +90,8 @@ class RowSorter {
     PlannedCables::Dangling cable{line};
     for (const PlannedEnd* end : {&a, &b}) {
       if (end->found()) cable.port = end->port;
-      if (!end->found()) cable.absent.push_back({{.node = end->name, .port = end->number}, end->trouble});
+      if (!end->found())
+        cable.absent.push_back({{.node = end->name, .port = end->number}, end->trouble});
     }
     planned_.dangling.push_back(std::move(cable));
   }
@@ -112,9 +115,9 @@ class RowSorter {
 
   void conflict(std::size_t line, PortRef port, PortRef peer) {
     const WantedCable& held = planned_.cables[holder_[port] - 1];
-    const std::string message =
-        fmt::format("{} is given two peers: {} and {}", port_words(fabric_, port),
-                    port_words(fabric_, peer), port_words(fabric_, held[held[0] == port ? 1 : 0].value()));
+    const std::string message = fmt::format(
+        "{} is given two peers: {} and {}", port_words(fabric_, port), port_words(fabric_, peer),
+        port_words(fabric_, held[held[0] == port ? 1 : 0].value()));
     planned_.spoken_for[peer] = true;
     fault(rules::plan_conflict, line, message);
     findings_.note(rules::plan_conflict, message, planned_.lines[holder_[port] - 1]);
@@ -135,7 +138,8 @@ class RowSorter {
 PlannedCables cables_of_topology(const Fabric& plan, const Fabric& fabric) {
   const Matching matching = match_nodes(plan, fabric, NamesMayDiffer::no);
   PlannedCables planned(fabric);
-  for (const NodeId id : fabric.ids()) planned.named[number(id)] = matching.backward[number(id)].has_value();
+  for (const NodeId id : fabric.ids())
+    planned.named[number(id)] = matching.backward[number(id)].has_value();
   for (const Link& link : plan.links()) {
     if (plan.node(link.b.node).is_aggregation_node()) continue;
     std::vector<PortRef> found;

@@ -112,8 +112,9 @@ class ChangeReporter {
       const Node& old_node = before_.node(was);
       if (old_node.is_aggregation_node() && !ids.empty()) continue;
       const bool same_name = old_node.name() == after_.node(is).name();
-      places.emplace_back(noted_place(after_, 
-          is, fmt::format("was {}{}", same_name ? "" : old_node.name() + ", ", old_node.guid)));
+      places.emplace_back(noted_place(
+          after_, is,
+          fmt::format("was {}{}", same_name ? "" : old_node.name() + ", ", old_node.guid)));
       ids.push_back(is);
     }
     add(rules::diff_node_replaced, std::move(places), kinds_of(after_, ids) + " replaced");

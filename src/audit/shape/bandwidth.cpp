@@ -48,8 +48,8 @@ Balance balance_of(const Shape& shape, NodeId id) {
 std::string ratio_words(double ratio) { return fmt::format("{:g}:1", std::round(ratio * 10) / 10); }
 
 // Returns the worst ratio of the switches that can be judged.
-std::optional<double> check_tier(const Shape& shape, unsigned tier, const std::vector<NodeId>& switches,
-                                 Report& report) {
+std::optional<double> check_tier(const Shape& shape, unsigned tier,
+                                 const std::vector<NodeId>& switches, Report& report) {
   // A host or two more than there are uplinks is not worth a word.
   constexpr double kNoticeable = 1.15;
   std::optional<double> worst;
@@ -64,9 +64,10 @@ std::optional<double> check_tier(const Shape& shape, unsigned tier, const std::v
   std::ranges::stable_sort(over, std::greater(), &Balance::ratio);
   Places places;
   for (const Balance& each : over) {
-    places.emplace_back(noted_place(shape.fabric, each.id,
-                                    fmt::format("{}, with {} down and {} up", ratio_words(each.ratio()),
-                                                text::counted(each.down.cables, "link"), each.up.cables)));
+    places.emplace_back(
+        noted_place(shape.fabric, each.id,
+                    fmt::format("{}, with {} down and {} up", ratio_words(each.ratio()),
+                                text::counted(each.down.cables, "link"), each.up.cables)));
   }
   const std::string most = ratio_words(over.front().ratio());
   report.add(rules::topology_oversubscribed, std::move(places),
@@ -87,10 +88,11 @@ void check_bandwidth(const Shape& shape, Report& report) {
   text::Json::Array details;
   std::vector<std::string> counts;
   for (const auto& [tier, switches] : by_tier) {
-    details.emplace_back(text::Json::Object{{"tier", tier},
-                                            {"name", tier_name(tier)},
-                                            {"switches", switches.size()},
-                                            {"oversubscription", check_tier(shape, tier, switches, report)}});
+    details.emplace_back(
+        text::Json::Object{{"tier", tier},
+                           {"name", tier_name(tier)},
+                           {"switches", switches.size()},
+                           {"oversubscription", check_tier(shape, tier, switches, report)}});
     counts.push_back(fmt::format("{} {}", text::with_commas(switches.size()), tier_name(tier)));
   }
   report.details.emplace_back("tiers", std::move(details));

@@ -102,7 +102,9 @@ class AdapterCounter {
   // have none, on a leaf of which nothing is known.
   Doubt doubt_about(const NamedHost& host, const Devices& lacked) const {
     if (lacked.empty()) {
-      return !all_seen_ ? Doubt::unseen : hosts_.factory_named() > 0 ? Doubt::nameless : Doubt::none;
+      return !all_seen_                   ? Doubt::unseen
+             : hosts_.factory_named() > 0 ? Doubt::nameless
+                                          : Doubt::none;
     }
     Doubt doubt = Doubt::unseen;
     for (const std::string& device : lacked) {
@@ -122,13 +124,16 @@ class AdapterCounter {
                          shape_.fabric.node(*leaf).name());
     }
     const bool alone = hosts_.on(host.outlets.begin()->second.leaf).size() == 1;
-    return "lacks " + lacked.front() + (alone ? "" : ", as all of its neighbours do, so a leaf may be down");
+    return "lacks " + lacked.front() +
+           (alone ? "" : ", as all of its neighbours do, so a leaf may be down");
   }
 
-  void add(const HostFamily& family, Places places, Doubt doubt, std::size_t count, std::size_t usual) {
+  void add(const HostFamily& family, Places places, Doubt doubt, std::size_t count,
+           std::size_t usual) {
     std::string message = fmt::format(
         "{} {} in the fabric; {} {}", counted_that(places.size(), "host", "has", "have"),
-        text::counted(count, "adapter port"), counted_that(family.holders(usual), "like host", "has", "have"), usual);
+        text::counted(count, "adapter port"),
+        counted_that(family.holders(usual), "like host", "has", "have"), usual);
     if (doubt == Doubt::nameless) {
       message += "; adapters with only a factory name may be the missing ones";
     } else if (hosts_.factory_named() > 0) {
@@ -158,8 +163,9 @@ void check_adapter_counts(const Shape& shape, const NamedHosts& hosts, Report& r
   AdapterCounter counter(shape, hosts, report);
   for (auto& [name, family] : families) counter.check(family);
   if (counter.unseen() != 0) {
-    report.not_checked.push_back({"why adapters are lacking from " + text::counted(counter.unseen(), "host"),
-                                  "they may be in the part that was not seen"});
+    report.not_checked.push_back(
+        {"why adapters are lacking from " + text::counted(counter.unseen(), "host"),
+         "they may be in the part that was not seen"});
   }
 }
 

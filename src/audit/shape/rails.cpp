@@ -37,7 +37,8 @@ class RailChecker {
     std::vector<std::string> strays;
     std::map<NodeId, NodeId> moves;
     for (const auto& [device, outlet] : host.outlets) {
-      if (shape_.explained[number(outlet.port.node)] || !is_stray(host, device, outlet.leaf)) continue;
+      if (shape_.explained[number(outlet.port.node)] || !is_stray(host, device, outlet.leaf))
+        continue;
       const auto home = home_of(host, device);
       if (!home) continue;
       add_cable(places, shape_.fabric, outlet.port,
@@ -47,11 +48,13 @@ class RailChecker {
       moves.emplace(outlet.leaf, *home);
     }
     if (strays.empty()) return;
-    Finding& finding = report.add(rules::topology_rail_mismatch, std::move(places),
-                                  fmt::format("{} has {} on the wrong rail", host.name, text::listed(strays)));
+    Finding& finding =
+        report.add(rules::topology_rail_mismatch, std::move(places),
+                   fmt::format("{} has {} on the wrong rail", host.name, text::listed(strays)));
     const auto [from, to] = *moves.begin();
     if (strays.size() == 2 && moves.contains(to) && moves.at(to) == from) {
-      finding.fix = fmt::format("swap these two: exchange the cables of {} at {}", text::listed(strays), host.name);
+      finding.fix = fmt::format("swap these two: exchange the cables of {} at {}",
+                                text::listed(strays), host.name);
     }
   }
 
@@ -79,7 +82,8 @@ class RailChecker {
   std::optional<NodeId> home_of(const NamedHost& host, const std::string& device) const {
     std::map<NodeId, std::size_t> votes;
     for (const auto& [other, outlet] : host.outlets) {
-      if (!is_stray(host, other, outlet.leaf)) votes = hosts_.neighbours_leaves(host, outlet.leaf, device);
+      if (!is_stray(host, other, outlet.leaf))
+        votes = hosts_.neighbours_leaves(host, outlet.leaf, device);
       if (!votes.empty()) break;
     }
     const NodeId leaf = host.outlets.at(device).leaf;

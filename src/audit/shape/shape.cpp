@@ -52,8 +52,9 @@ void check_tree(Shape& shape, Report& report) {
 
 void check_cabling(const Snapshot& snapshot, const CablingPlan* plan, Report& report) {
   const Fabric& fabric = snapshot.fabric;
-  Shape shape{snapshot, fabric, Tiers(fabric), Sight(snapshot),
-              plan != nullptr ? check_plan(snapshot, *plan, report) : Explained(fabric.nodes().size())};
+  Shape shape{
+      snapshot, fabric, Tiers(fabric), Sight(snapshot),
+      plan != nullptr ? check_plan(snapshot, *plan, report) : Explained(fabric.nodes().size())};
   if (shape.sight.blind()) return;
   check_partitions(snapshot, report);
   find_odd_cables(shape, report);

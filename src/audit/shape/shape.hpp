@@ -37,9 +37,9 @@ void check_partitions(const Snapshot& snapshot, Report& report);
 // The key with the highest count, and of those the last. The tally must not be empty.
 template <typename Key>
 const Key& commonest(const std::map<Key, std::size_t>& tally) {
-  return std::max_element(tally.rbegin(), tally.rend(), [](const auto& a, const auto& b) {
-           return a.second < b.second;
-         })->first;
+  return std::max_element(tally.rbegin(), tally.rend(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
 }
 
 }  // namespace ibwarden::audit

@@ -14,7 +14,7 @@ struct Branch {
   std::optional<NodeId> parent;
   NodeId root{};
   std::size_t own_hosts = 0;
-  std::size_t hosts = 0;            // of the subtree
+  std::size_t hosts = 0;             // of the subtree
   std::vector<std::size_t> hanging;  // the hosts of each subtree that hangs on this switch alone
 };
 
@@ -34,10 +34,14 @@ class SinglePointFinder {
       if (const std::size_t hosts = cut_off_by_cable(id)) cables.emplace(hosts, id);
       if (const std::size_t hosts = cut_off_by_switch(id)) switches.emplace(hosts, id);
     }
-    const auto note = [](std::size_t hosts) { return "would cut off " + text::counted(hosts, "host port"); };
+    const auto note = [](std::size_t hosts) {
+      return "would cut off " + text::counted(hosts, "host port");
+    };
     Places places;
-    for (const auto [hosts, id] : cables) add_cable(places, fabric_, ports_to_parent(id).front(), note(hosts));
-    for (const auto [hosts, id] : switches) places.emplace_back(noted_place(fabric_, id, note(hosts)));
+    for (const auto [hosts, id] : cables)
+      add_cable(places, fabric_, ports_to_parent(id).front(), note(hosts));
+    for (const auto [hosts, id] : switches)
+      places.emplace_back(noted_place(fabric_, id, note(hosts)));
     std::vector<std::string> kinds;
     if (!cables.empty()) kinds.push_back(text::counted(cables.size(), "cable"));
     if (!switches.empty()) kinds.push_back(text::counted(switches.size(), "switch"));
@@ -61,14 +65,17 @@ class SinglePointFinder {
       finder->order_.push_back(id);
     }
     void tree_edge(Graph::edge_descriptor edge, const Graph& graph) const {
-      finder->branches_[boost::target(edge, graph)].parent = static_cast<NodeId>(boost::source(edge, graph));
+      finder->branches_[boost::target(edge, graph)].parent =
+          static_cast<NodeId>(boost::source(edge, graph));
     }
   };
 
   const Branch& at(NodeId id) const { return branches_[number(id)]; }
   std::size_t all_hosts(NodeId id) const { return at(at(id).root).hosts; }
 
-  void walk() { boost::depth_first_search(switch_graph_of(fabric_), boost::visitor(Walker{{}, this})); }
+  void walk() {
+    boost::depth_first_search(switch_graph_of(fabric_), boost::visitor(Walker{{}, this}));
+  }
 
   void sum_up(NodeId id) {
     Branch& branch = branches_[number(id)];

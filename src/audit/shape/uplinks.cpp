@@ -1,7 +1,7 @@
 #include <set>
 
-#include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/names.hpp"
+#include "ibwarden/fabric/select.hpp"
 #include "shape.hpp"
 
 namespace ibwarden::audit {
@@ -31,7 +31,8 @@ Uplinked uplinks_of(const Shape& shape, NodeId id) {
 }
 
 bool is_even(const Spread& spread) {
-  return std::ranges::all_of(spread, [&](const auto& each) { return each.second == spread.begin()->second; });
+  return std::ranges::all_of(
+      spread, [&](const auto& each) { return each.second == spread.begin()->second; });
 }
 
 std::size_t cables_to(const Spread& spread, NodeId upper) {
@@ -42,7 +43,8 @@ std::size_t cables_to(const Spread& spread, NodeId upper) {
 // The switches of one tier and model.
 class UplinkCohort {
  public:
-  UplinkCohort(Shape& shape, std::vector<Uplinked> members) : shape_(shape), members_(std::move(members)) {
+  UplinkCohort(Shape& shape, std::vector<Uplinked> members)
+      : shape_(shape), members_(std::move(members)) {
     for (const Uplinked& member : members_) ++holders_[member.up];
     find_usual();
     find_models();
@@ -68,7 +70,9 @@ class UplinkCohort {
       std::size_t lost = 0;
       for (const Uplinked* member : members) lost += level - member->up;
       add(report, members, level,
-fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lack"), text::counted(lost, "uplink"), members.size() > 1 ? " in all" : "", counted_that(holders_[level], "like switch", "has", "have"), level));
+          fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lack"),
+                      text::counted(lost, "uplink"), members.size() > 1 ? " in all" : "",
+                      counted_that(holders_[level], "like switch", "has", "have"), level));
     }
     add(report, lopsided, usual_,
         fmt::format("{} uplinks spread unlike the others'",
@@ -88,7 +92,8 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
   void find_usual() {
     usual_ = commonest(holders_);
     for (const Uplinked& member : members_) {
-      if (4 * holders_[member.up] >= members_.size() && is_even(member.spread)) usual_ = std::max(usual_, member.up);
+      if (4 * holders_[member.up] >= members_.size() && is_even(member.spread))
+        usual_ = std::max(usual_, member.up);
     }
     std::vector<std::size_t> downs;
     for (const Uplinked& member : members_) {
@@ -125,12 +130,14 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
   // Failures do not take the same number of cables from every one of several switches.
   bool is_thinner_by_design(const Uplinked& member) const {
     const std::size_t uppers = member.spread.size();
-    if (uppers == 0 || !is_even(member.spread) || uppers != model_for(member).example->spread.size()) {
+    if (uppers == 0 || !is_even(member.spread) ||
+        uppers != model_for(member).example->spread.size()) {
       return false;
     }
     const bool halved = 2 * member.up <= usual_;
     const bool alone = holders_.at(member.up) == 1;
-    if (model_for(member).example->up == member.up) return usual_ - member.up > 1 && (halved || !alone);
+    if (model_for(member).example->up == member.up)
+      return usual_ - member.up > 1 && (halved || !alone);
     return uppers == 1 ? halved && !alone : halved || usual_ - member.up >= 3;
   }
 
@@ -147,13 +154,16 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
       alike += std::min(cables, cables_to(model.example->spread, upper));
     }
     // With many cables elsewhere, it was built otherwise.
-    return alike < usual_ && usual_ - alike <= std::max<std::size_t>(1, usual_ / 3) && is_even(model.example->spread) &&
+    return alike < usual_ && usual_ - alike <= std::max<std::size_t>(1, usual_ / 3) &&
+           is_even(model.example->spread) &&
            model.holders > 2 * patterns_.at(member.spread).holders;
   }
 
   std::string short_name(NodeId id) const {
     const Node& node = shape_.fabric.node(id);
-    return !has_own_name(node) ? to_string(node.guid) : board_of(node) ? node.name() : host_name(node);
+    return !has_own_name(node) ? to_string(node.guid)
+           : board_of(node)    ? node.name()
+                               : host_name(node);
   }
 
   // "3 of 4 uplinks; lacks 1 to spine002".
@@ -166,7 +176,8 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
       std::vector<std::string> names;
       for (const auto [upper, cables] : more) {
         if (cables <= cables_to(fewer, upper)) continue;
-        names.push_back(fmt::format("{} to {}", cables - cables_to(fewer, upper), short_name(upper)));
+        names.push_back(
+            fmt::format("{} to {}", cables - cables_to(fewer, upper), short_name(upper)));
       }
       if (names.size() > kMostNamed) {
         names.erase(names.begin() + kMostNamed, names.end());
@@ -181,15 +192,16 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
     return text::join(parts, "; ");
   }
 
-  // The ports that are empty here, and uplinks on its model: given only if they are all that it lacks.
+  // The ports that are empty here, and uplinks on its model: given only if they are all that it
+  // lacks.
   std::vector<PortRef> empty_uplink_ports(const Uplinked& member, std::size_t level) const {
     const Uplinked& model = *model_for(member).example;
     std::vector<PortRef> empty;
     for (const PortRef port : shape_.fabric.ports_of(model.id)) {
       const auto peer = shape_.fabric.port(port).peer;
       const PortRef own{member.id, port.port};
-      if (peer && model.spread.contains(peer->node) && shape_.fabric.node(own.node).has_port(own.port) &&
-          !shape_.fabric.port(own).peer) {
+      if (peer && model.spread.contains(peer->node) &&
+          shape_.fabric.node(own.node).has_port(own.port) && !shape_.fabric.port(own).peer) {
         empty.push_back(own);
       }
     }
@@ -206,7 +218,8 @@ fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lac
       if (ports.empty()) places.emplace_back(noted_place(shape_.fabric, member->id, note));
       shape_.explained[number(member->id)] = true;
     }
-    if (!places.empty()) report.add(rules::topology_uneven_uplinks, std::move(places), std::move(message));
+    if (!places.empty())
+      report.add(rules::topology_uneven_uplinks, std::move(places), std::move(message));
   }
 
   Shape& shape_;
@@ -227,7 +240,8 @@ void check_uplinks(Shape& shape, Report& report) {
   for (const NodeId id : shape.fabric.ids()) {
     if (!shape.fabric.node(id).is_switch()) continue;
     Uplinked found = uplinks_of(shape, id);
-    // Nothing hangs on a switch without downlinks, and a leaf without uplinks hangs on another leaf.
+    // Nothing hangs on a switch without downlinks, and a leaf without uplinks hangs on another
+    // leaf.
     if (found.down == 0 || (found.up == 0 && shape.tiers.of(id) == 1)) continue;
     if (shape.sight.sees_all_of(id)) {
       cohorts[{shape.tiers.of(id), shape.fabric.node(id).device_id}].push_back(std::move(found));

@@ -15,7 +15,8 @@ int run_audit(const Arguments& arguments) {
   sweep::SweepRequest request{.counters = true, .managers = true, .partitions = true};
   const std::vector<audit::Waiver> waivers = load_waivers(arguments);
   std::optional<CablingPlan> plan;
-  if (const auto file = arguments.text("--plan")) options.plan = &plan.emplace(formats::read_plan(*file));
+  if (const auto file = arguments.text("--plan"))
+    options.plan = &plan.emplace(formats::read_plan(*file));
   options.routes = wants_routes(arguments);
   request.forwarding = wants_live_routes(arguments);
   Snapshot snapshot = load_snapshot(arguments, request);
@@ -35,10 +36,12 @@ Command audit_command() {
               "Scans the fabric, reads every port's counters, and names both ends of each cable to "
               "look at. It only reads, and never clears a counter. From a file, it runs the checks "
               "that the file has the data for, and lists the others as not checked.",
-          .examples = {"ibwarden audit", "ibwarden audit --plan plan.csv", "ibwarden audit --from ibnetdiscover.txt --format json"},
+          .examples = {"ibwarden audit", "ibwarden audit --plan plan.csv",
+                       "ibwarden audit --from ibnetdiscover.txt --format json"},
           .options = combined({{{"-o,--output", "FILE", "Save the snapshot, with its counters"}},
-                               {{"--plan", "FILE", "Compare the cables with a CSV or NDT plan, or a topology file"}},
-{waiver_option()},
+                               {{"--plan", "FILE",
+                                 "Compare the cables with a CSV or NDT plan, or a topology file"}},
+                               {waiver_option()},
                                route_options(),
                                report_options(),
                                source_options()}),

@@ -17,8 +17,9 @@ void write_for_slurm(os::Output& out, const Fabric& fabric) {
   const std::vector<NodeId> unknown = formats::adapters_unknown_to_slurm(fabric);
   if (unknown.empty()) return;
   const Node& example = fabric.node(unknown.front());
-  log(fmt::format("left out {} without a host's name, such as '{}' ({}); name them with --node-name-map",
-                  text::counted(unknown.size(), "adapter"), example.name(), example.guid));
+  log(fmt::format(
+      "left out {} without a host's name, such as '{}' ({}); name them with --node-name-map",
+      text::counted(unknown.size(), "adapter"), example.name(), example.guid));
 }
 
 void write_fabric_as(const Arguments& arguments, os::Output& out, const Snapshot& snapshot) {
@@ -39,7 +40,7 @@ int run_discover(const Arguments& arguments) {
   sweep::SweepRequest request{.counters = arguments.has("--counters"),
                               .forwarding = arguments.has("--routes"),
                               .managers = arguments.has("--managers"),
-.partitions = arguments.has("--partitions")};
+                              .partitions = arguments.has("--partitions")};
   if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
   const Snapshot snapshot = load_snapshot(arguments, request);
   const Report report = report_on(snapshot);
@@ -73,24 +74,27 @@ Command discover_command() {
           "Scans by directed route, so it needs no subnet manager, and only reads. Whatever does "
           "not answer is named, the rest is still found, and the exit status is 3.\n\n"
           "-o saves a snapshot, which every command that takes --from can read. With --format it "
-          "saves that format instead: csv is a plan for audit --plan, dot is a drawing for Graphviz, " "and slurm is a topology.conf.",
+          "saves that format instead: csv is a plan for audit --plan, dot is a drawing for "
+          "Graphviz, "
+          "and slurm is a topology.conf.",
       .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
                    "ibwarden discover --from ibnetdiscover.txt --list switches",
-"ibwarden discover --format csv -o plan.csv"},
-      .options = combined({{{"-o,--output", "FILE", "Save the fabric in this file"},
-                            {"--format",
-                             "FORMAT",
-                             "What to print or save",
-                             "text",
-                             {"text", "json", "ibnetdiscover", "csv", "dot", "slurm"}},
-                            {"--counters", "", "Read the port counters too"},
-                            {"--routes", "", "Read the forwarding tables too"},
-                            {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},
-                            {"--managers", "", "Ask each subnet manager for its state too"},
-                            {"--partitions", "", "Read the P_Key tables of hosts' links too"},
-{"--all", "", "List every place that was not seen; with dot, draw every cable"}},
-                           listing_options(),
-                           source_options()}),
+                   "ibwarden discover --format csv -o plan.csv"},
+      .options = combined(
+          {{{"-o,--output", "FILE", "Save the fabric in this file"},
+            {"--format",
+             "FORMAT",
+             "What to print or save",
+             "text",
+             {"text", "json", "ibnetdiscover", "csv", "dot", "slurm"}},
+            {"--counters", "", "Read the port counters too"},
+            {"--routes", "", "Read the forwarding tables too"},
+            {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},
+            {"--managers", "", "Ask each subnet manager for its state too"},
+            {"--partitions", "", "Read the P_Key tables of hosts' links too"},
+            {"--all", "", "List every place that was not seen; with dot, draw every cable"}},
+           listing_options(),
+           source_options()}),
       .run = run_discover};
 }
 

@@ -25,30 +25,32 @@ text::SheetColumn plan_column(const Words& nouns, const Words& sides, const Word
 }
 
 text::SheetColumns plan_columns() {
-  const Words near = {"a",     "1",    "src",  "source", "from",  "start",
+  const Words near = {"a",     "1",    "src",  "source", "from",   "start",
                       "local", "near", "left", "a end",  "a side", "side a"};
-  const Words far = {"b",      "2",     "z",      "dst",    "dest",  "destination", "to",
-                     "end",    "remote", "peer",  "far",    "right", "target",      "neighbor",
-                     "neighbour", "b end", "b side", "side b", "z end", "z side"};
+  const Words far = {"b",         "2",      "z",      "dst",    "dest",  "destination", "to",
+                     "end",       "remote", "peer",   "far",    "right", "target",      "neighbor",
+                     "neighbour", "b end",  "b side", "side b", "z end", "z side"};
   const Words nodes = {"node", "device",      "dev",       "host",        "hostname",  "switch",
                        "name", "device name", "node name", "description", "node desc", "guid"};
   const Words ports = {"port", "port number", "port num", "port no", "interface"};
-  return {plan_column(nodes, near,
-                      {"from", "source", "src", "local", "switch", "node", "device", "host"}),
-          plan_column(ports, near, {"switch port", "port", "node port", "device port", "host port"}),
-          plan_column(nodes, far,
-                      {"to", "destination", "dest", "dst", "target", "remote", "peer", "neighbor",
-                       "neighbour", "host", "hostname", "node", "device", "switch"}),
-          plan_column(ports, far,
-                      {"host port", "hca port", "port", "node port", "device port", "switch port"})};
+  return {
+      plan_column(nodes, near,
+                  {"from", "source", "src", "local", "switch", "node", "device", "host"}),
+      plan_column(ports, near, {"switch port", "port", "node port", "device port", "host port"}),
+      plan_column(nodes, far,
+                  {"to", "destination", "dest", "dst", "target", "remote", "peer", "neighbor",
+                   "neighbour", "host", "hostname", "node", "device", "switch"}),
+      plan_column(ports, far,
+                  {"host port", "hca port", "port", "node port", "device port", "switch port"})};
 }
 
 CablingPlan read_plan_table(os::TextInput& input, const text::SheetColumns& columns,
                             const text::SheetHeadings& found) {
   // In "Host,Port,Switch,Port", only their order says which port is whose.
-  const bool crossed = std::ranges::all_of(found, [](const auto& each) { return each.has_value(); }) &&
-                       text::equal_ignoring_case(found[1]->words, found[3]->words) &&
-                       found[0]->position > found[2]->position;
+  const bool crossed =
+      std::ranges::all_of(found, [](const auto& each) { return each.has_value(); }) &&
+      text::equal_ignoring_case(found[1]->words, found[3]->words) &&
+      found[0]->position > found[2]->position;
   CablingPlan plan{input.name()};
   std::size_t bytes = 0;
   text::read_sheet(input, columns, [&](const text::SheetRow& row) {
@@ -130,8 +132,8 @@ void write_plan(os::Output& out, const Fabric& fabric) {
   std::ranges::sort(links, {}, [&](const Link& link) { return rank(link.a); });
   text::write_sheet_row(out, {"node_a", "port_a", "node_b", "port_b"});
   for (const auto& [a, b, rate] : links) {
-    text::write_sheet_row(out, {names[number(a.node)], to_string(a.port), names[number(b.node)],
-                                to_string(b.port)});
+    text::write_sheet_row(
+        out, {names[number(a.node)], to_string(a.port), names[number(b.node)], to_string(b.port)});
   }
 }
 

@@ -40,7 +40,8 @@ std::string slurm_host_list(const std::vector<std::string>& names) {
     const std::size_t digits = name.size() - (name.find_last_not_of("0123456789") + 1);
     const std::size_t width = digits <= kMostDigits && digits < name.size() ? digits : 0;
     const std::size_t stem = name.size() - width;
-    numbered[{name.substr(0, stem), width}].insert(text::parse_unsigned(name.substr(stem)).value_or(0));
+    numbered[{name.substr(0, stem), width}].insert(
+        text::parse_unsigned(name.substr(stem)).value_or(0));
   }
   std::vector<std::string> items;
   for (const auto& [form, numbers] : numbered) {
@@ -81,8 +82,9 @@ class SlurmWriter {
       throw Error("no adapter on a switch has a host's name as its description",
                   "run rdma-ndd on the hosts, or name them with --node-name-map");
     }
-    out_.write("# For TopologyPlugin=topology/tree. Switches that serve the same hosts, or join the\n"
-               "# same switches, are listed as one.\n");
+    out_.write(
+        "# For TopologyPlugin=topology/tree. Switches that serve the same hosts, or join the\n"
+        "# same switches, are listed as one.\n");
     if (const std::size_t unknown = adapters_unknown_to_slurm(fabric_).size()) {
       out_.print("# Left out, for want of a host name: {}.\n", text::counted(unknown, "adapter"));
     }
@@ -117,8 +119,8 @@ class SlurmWriter {
     for (const std::string& host : hosts) {
       if (leaf_of_.contains(host)) ++placed[leaf_of_[host]];
     }
-    const auto shared =
-        std::ranges::find_if(placed, [&](const auto& entry) { return 2 * entry.second > hosts.size(); });
+    const auto shared = std::ranges::find_if(
+        placed, [&](const auto& entry) { return 2 * entry.second > hosts.size(); });
     const std::size_t leaf = shared != placed.end() ? shared->first : leaves_.size();
     for (const std::string& host : hosts) {
       if (!leaf_of_.emplace(host, leaf).second) continue;
@@ -144,7 +146,8 @@ class SlurmWriter {
       const auto joined = children.extract(part_of(id));
       if (!joined) continue;
       tops_.push_back({id, new_name(id)});
-      out_.print("SwitchName={} Switches={}\n", tops_.back().name, slurm_host_list(joined.mapped()));
+      out_.print("SwitchName={} Switches={}\n", tops_.back().name,
+                 slurm_host_list(joined.mapped()));
     }
   }
 
@@ -187,6 +190,8 @@ std::vector<NodeId> adapters_unknown_to_slurm(const Fabric& fabric) {
   return ids;
 }
 
-void write_slurm_topology(os::Output& out, const Fabric& fabric) { SlurmWriter(out, fabric).write(); }
+void write_slurm_topology(os::Output& out, const Fabric& fabric) {
+  SlurmWriter(out, fabric).write();
+}
 
 }  // namespace ibwarden::formats
