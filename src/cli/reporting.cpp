@@ -149,6 +149,8 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
   return report.exit_status();
 }
 
+bool wants_page(const Arguments& arguments) { return arguments.text("--format") == "html"; }
+
 Failure log_current_exception() {
   Failure failure{kStatusOfUnanswered};
   try {

@@ -22,11 +22,15 @@ int run_and_report(const Command& command, Arguments arguments);
 int print_report(const Arguments& arguments, const Report& report,
                  const Snapshot* snapshot = nullptr);
 
-// Logs the exception that is being handled, and gives the exit status for it.
+// For a command that would have to copy its snapshot to give it.
+bool wants_page(const Arguments& arguments);
+
 struct Failure {
   int exit_status = 0;
   std::vector<std::string> problems;
 };
+
+// Logs the exception that is being handled, and gives the exit status for it.
 Failure log_current_exception();
 
 // One escaped line on standard error.

@@ -26,10 +26,12 @@ ShareChart share_chart(const Record& record, const Phases& phases, const Phases&
     const Readings* phase = std::ranges::max(phases, {}, off);
     const Estimate share = phase->share(i);
     const bool counts = std::ranges::count(sound, phase) != 0;
-    std::string note = fmt::format("\u00b1{:.1f}; {}", 100 * share.margin,
-                                   text::format_bit_rate(phase->bits_per_second(i)));
-    if (phase->phase().kind == PhaseKind::aggressor) note += "; " + phase->name();
-    if (!counts) note += "; proves nothing";
+    const std::string note = fmt::format("{}; \u00b1{:.1f}",
+                                         phase->phase().kind == PhaseKind::aggressor
+                                             ? phase->name()
+                                             : text::format_bit_rate(phase->bits_per_second(i)),
+                                         100 * share.margin);
+    if (!counts) chart.caption = "; this proves nothing, for the reason in the findings";
     chart.bars.push_back({fmt::format("{} ({})", promise.name, promise.sl), share.value,
                           share.value, promise.share,
                           counts && was_found(report, rules::verify_share) &&
@@ -75,13 +77,13 @@ DistributionChart latency_chart(const Record& record, const Phases& alone, const
 
 void chart_run(const Record& record, const Phases& alone, const Phases& contended,
                const Phases& sound, Report& report) {
-  const auto add_shares = [&](PhaseKind kind, std::string title, std::string caption) {
+  const auto add_shares = [&](PhaseKind kind, std::string title, const std::string& caption) {
     Phases phases = contended;
     std::erase_if(phases, [&](const Readings* each) { return each->phase().kind != kind; });
     if (phases.empty()) return;
     ShareChart chart = share_chart(record, phases, sound, report);
     chart.title = std::move(title);
-    chart.caption = std::move(caption);
+    chart.caption.insert(0, caption);
     if (!chart.bars.empty()) report.charts.emplace_back(std::move(chart));
   };
   add_shares(PhaseKind::together, "Shares with all classes sending",

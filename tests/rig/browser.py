@@ -1,5 +1,4 @@
 """Headless Chromium, for pages in files. It is told to make no connections of its own."""
-import base64
 import json
 import os
 import shutil
@@ -16,15 +15,15 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 
 
 def on_path(*names: str) -> str:
-    found = next(filter(None, map(shutil.which, names)), None)
+    found = [path for name in names if (path := shutil.which(name))]
     assert found, f"{names[0]} is not on PATH; scripts/packages.txt names its package"
-    return found
+    return found[0]
 
 
 class Browser:
     def __init__(self) -> None:
         self._profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        options = webdriver.ChromeOptions()
+        options: Any = webdriver.ChromeOptions()
         options.binary_location = on_path("chromium", "chromium-browser")
         # Chromium's sandbox refuses to start as root.
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
@@ -44,14 +43,17 @@ class Browser:
     def _command(self, name: str, **parameters: Any) -> Any:
         return self.driver.execute_cdp_cmd(name, parameters)
 
+    def _resize(self, width: int, height: int) -> None:
+        self._command("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                      deviceScaleFactor=1, mobile=False)
+
     def open(self, page: Path, address: str = "", width: int = 1280, dark: bool = False,
              scripts: bool = True) -> None:
         """Returns when the page has loaded, and its script has run."""
         self.driver.get("about:blank")
         self.complaints()
         self.requests()
-        self._command("Emulation.setDeviceMetricsOverride", width=width, height=900,
-                      deviceScaleFactor=1, mobile=False)
+        self._resize(width, 700)
         self._command("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self._command("Emulation.setScriptExecutionDisabled", value=not scripts)
@@ -83,8 +85,7 @@ class Browser:
         return [url for url in urls if not url.startswith("data:")]
 
     def screenshot(self, path: Path, most_height: int = 4000) -> None:
+        """Of the whole page."""
         size = self._command("Page.getLayoutMetrics")["cssContentSize"]
-        clip = {"x": 0, "y": 0, "width": size["width"], "height": min(size["height"], most_height),
-                "scale": 1}
-        shot = self._command("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
-        path.write_bytes(base64.b64decode(shot["data"]))
+        self._resize(int(size["width"]), min(int(size["height"]), most_height))
+        self.driver.save_screenshot(str(path))

@@ -37,6 +37,10 @@ int run_discover(const Arguments& arguments) {
   if (format != "text" && asks_for_listing(arguments)) {
     throw Error("--list and the filters apply only to text", "leave them out, or --format");
   }
+  const bool reports = format == "html" || format == "junit" || format == "prometheus";
+  if (!reports && arguments.has("--report-file")) {
+    throw Error(fmt::format("--report-file does not take {} here", format), "save it with -o");
+  }
   sweep::SweepRequest request{.counters = arguments.has("--counters"),
                               .forwarding = arguments.has("--routes"),
                               .managers = arguments.has("--managers"),
@@ -50,6 +54,7 @@ int run_discover(const Arguments& arguments) {
   // A scan that saw nothing at all must not replace a good file.
   if (file && !snapshot.fabric.nodes().empty()) os::replace_file(*file, write_fabric);
 
+  if (reports) return print_report(arguments, report, &snapshot);
   if (format == "text") {
     os::write_stdout([&](os::Output& out) {
       for (const Table& table : tables) {
@@ -75,8 +80,8 @@ Command discover_command() {
           "not answer is named, the rest is still found, and the exit status is 3.\n\n"
           "-o saves a snapshot, which every command that takes --from can read. With --format it "
           "saves that format instead: csv is a plan for audit --plan, dot is a drawing for "
-          "Graphviz, "
-          "and slurm is a topology.conf.",
+          "Graphviz, and slurm is a topology.conf. html, junit and prometheus are reports, which "
+          "--report-file saves; html has a map.",
       .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
                    "ibwarden discover --from ibnetdiscover.txt --list switches",
                    "ibwarden discover --format csv -o plan.csv"},
@@ -86,7 +91,9 @@ Command discover_command() {
              "FORMAT",
              "What to print or save",
              "text",
-             {"text", "json", "ibnetdiscover", "csv", "dot", "slurm"}},
+             {"text", "json", "ibnetdiscover", "csv", "dot", "slurm", "html", "junit",
+              "prometheus"}},
+            report_file_option(),
             {"--counters", "", "Read the port counters too"},
             {"--routes", "", "Read the forwarding tables too"},
             {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},

@@ -18,12 +18,16 @@ int run_qos_apply(const Arguments& arguments) {
                 "give --reload-with, such as 'systemctl kill -s HUP opensm'");
   }
   std::unique_ptr<mad::Transport> transport;
+  std::optional<Snapshot> last_seen;
   const auto read = [&](const rollout::QueryPlan& plan) {
     if (!transport) transport = open_transport(arguments);
-    return read_qos_state(arguments, *transport, plan);
+    Snapshot seen = read_qos_state(arguments, *transport, plan);
+    if (wants_page(arguments)) last_seen = seen;
+    return seen;
   };
   const rollout::Controls controls{read, [&] { return os::run_shell(command); }, log};
-  return print_report(arguments, rollout::apply(policy, options, controls));
+  const Report report = rollout::apply(policy, options, controls);
+  return print_report(arguments, report, last_seen ? &*last_seen : nullptr);
 }
 
 }  // namespace

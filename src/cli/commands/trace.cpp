@@ -59,6 +59,8 @@ int run_trace(const Arguments& arguments) {
   add_route_dumps(arguments, snapshot);
   const audit::Route route =
       arguments.has("--from") ? trace_file(arguments, snapshot) : trace_live(arguments, snapshot);
+  if (wants_page(arguments))
+    return print_report(arguments, audit::trace(snapshot, route, sl), &snapshot);
   return print_report(arguments, audit::trace(std::move(snapshot), route, sl));
 }
 

@@ -67,9 +67,8 @@ std::string item_markup(const PlaceItem& item, const Atlas* atlas) {
 }  // namespace
 
 std::string_view sign_of(Severity severity) {
-  return severity == Severity::error     ? "&#x2715;"
-         : severity == Severity::warning ? "&#x25b2;"
-                                         : "i";
+  constexpr std::array kSigns = {"&bull;", "&#x25b2;", "&#x2715;"};
+  return kSigns.at(number(severity));
 }
 
 void FindingWriter::write(std::span<const Finding* const> findings, std::size_t first_number,

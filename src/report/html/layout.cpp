@@ -13,7 +13,7 @@
 namespace ibwarden::report {
 namespace {
 
-constexpr std::size_t kLongestLabel = 26;
+constexpr std::size_t kLongestLabel = 28;
 constexpr std::size_t kMostGroups = 40;
 constexpr std::size_t kMostHostBoxes = 12;
 
@@ -28,12 +28,16 @@ void sort_naturally(const Fabric& fabric, std::vector<NodeId>& nodes) {
   std::ranges::transform(named, nodes.begin(), [](const auto& entry) { return entry.second; });
 }
 
-// Names mostly differ at their ends, so the start gives way.
+// Names mostly differ at their ends, so the middle gives way. Cuts fall between characters.
 std::string shortened(std::string name) {
+  constexpr std::size_t kKeptAtStart = 14;
   if (name.size() <= kLongestLabel) return name;
-  std::size_t from = name.size() - (kLongestLabel - 1);
-  while (from < name.size() && (name[from] & 0xc0) == 0x80) ++from;
-  return "\u2026" + name.substr(from);
+  const auto boundary_from = [&](std::size_t at) {
+    while (at < name.size() && (name[at] & 0xc0) == 0x80) ++at;
+    return at;
+  };
+  return name.substr(0, boundary_from(kKeptAtStart)) + "\u2026" +
+         name.substr(boundary_from(name.size() - (kLongestLabel - kKeptAtStart - 1)));
 }
 
 // The first of these that no other box has: the host name, the whole name, the GUID.

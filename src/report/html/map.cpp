@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "ibwarden/text/strings.hpp"
 #include "layout.hpp"
@@ -8,18 +9,21 @@
 namespace ibwarden::report {
 namespace {
 
-// How a tier's boxes are drawn, so that each tier fits a line or a few.
-enum class Density { level, upright, dense };
+// How a tier's boxes are drawn, so that it takes one line where it can: cables that pass behind
+// other boxes cannot be followed. The last two are squares without names.
+enum class Density { level, upright, blocks, columns };
 
 Density density_of(const MapRow& row) {
-  constexpr std::size_t kLettersInLine = 140;
-  constexpr std::size_t kMostUpright = 40;
-  std::size_t letters = 0;
-  for (const Group& group : row.groups) {
-    for (const Box& box : group) letters += std::max<std::size_t>(box.label.size(), 8) + 4;
-  }
-  if (row.tier == 0 || letters <= kLettersInLine) return Density::level;
-  return row.nodes <= kMostUpright ? Density::upright : Density::dense;
+  constexpr std::size_t kMostLevel = 12;
+  constexpr std::size_t kMostUpright = 38;
+  constexpr std::size_t kMostBlocks = 10;
+  if (row.tier == 0 || row.nodes <= kMostLevel) return Density::level;
+  if (row.nodes <= kMostUpright) return Density::upright;
+  return row.groups.size() <= kMostBlocks ? Density::blocks : Density::columns;
+}
+
+bool names_each_box(Density density) {
+  return density == Density::level || density == Density::upright;
 }
 
 std::string tooltip_of(const Box& box, const Fabric& fabric) {
@@ -35,7 +39,7 @@ void write_box(os::Output& out, const Box& box, Density density, const Atlas& at
   out.print(R"(<a class="box{}" href="#{}" title="{}">)", bad ? " " + to_string(box.worst) : "",
             atlas.key_of(box.node), tooltip_of(box, atlas.fabric()));
   if (bad) out.print("<b>{}</b>", sign_of(box.worst));
-  if (density != Density::dense) {
+  if (names_each_box(density)) {
     out.print("<span>{}</span>", markup_escaped(box.label));
     if (box.hosts != 0) {
       out.print(" <small>{}</small>", density == Density::level
@@ -46,33 +50,35 @@ void write_box(os::Output& out, const Box& box, Density density, const Atlas& at
   out.write("</a>\n");
 }
 
-std::string caption_of(const MapRow& row, const Atlas& atlas) {
-  if (row.tier != 0) {
-    return fmt::format("<b>{}</b> {}", tier_name(row.tier), text::counted(row.nodes, "switch"));
-  }
+// The words about what is folded go under the row, where no cable crosses them.
+void write_hosts_caption(os::Output& out, const MapRow& row, const Atlas& atlas) {
   const std::size_t shown = row.groups.empty() ? 0 : row.groups.front().size();
-  const std::string hosts = "<b>hosts</b> " + text::counted(row.nodes, "adapter");
-  if (shown == row.nodes) return hosts;
-  if (shown == 0) return hosts + ", folded into their switches";
+  if (shown == row.nodes) return;
   const auto bad = std::ranges::count_if(atlas.fabric().ids(), [&](NodeId id) {
     const Node& node = atlas.fabric().node(id);
     return !node.is_switch() && !node.is_aggregation_node() && atlas.worst_at(id) != Severity::info;
   });
-  return fmt::format("{}, {} with findings; all but {} are folded into their switches", hosts,
-                     text::with_commas(bad), shown);
+  const std::size_t folded = row.nodes - shown;
+  out.print("<p class=\"folded\">{}{} folded into {}{}.</p>\n",
+            text::counted(folded, shown == 0 ? "adapter" : "other adapter"),
+            folded == 1 ? " is" : " are", folded == 1 ? "its switch" : "their switches",
+            std::cmp_greater(bad, shown)
+                ? fmt::format(", {} of them with findings", text::with_commas(bad - shown))
+                : "");
 }
 
 void write_map_row(os::Output& out, const MapRow& row, const Atlas& atlas) {
+  constexpr std::array kClasses = {"level", "upright", "dense blocks", "dense columns"};
   const Density density = density_of(row);
-  constexpr std::array kClasses = {"level", "upright", "dense"};
-  out.print("<div class=\"tier {}\">\n<p>{}</p>\n<div class=\"groups\">\n",
-            row.groups.empty() ? "folded" : kClasses.at(number(density)), caption_of(row, atlas));
+  out.print("<div class=\"tier {}\">\n<p><b>{}</b> {}</p>\n<div class=\"groups\">\n",
+            kClasses.at(number(density)), tier_name(row.tier),
+            row.tier == 0 ? "" : text::with_commas(row.nodes));
   for (const Group& group : row.groups) {
-    out.print("<div class=\"group\" style=\"flex-grow:{}\">\n", group.size());
+    out.print("<div class=\"group\" style=\"--boxes:{}\">\n", group.size());
     for (const Box& box : group) write_box(out, box, density, atlas);
-    if (density == Density::dense) {
-      out.print("<p>{} <span>and {} more</span></p>\n", markup_escaped(group.front().label),
-                text::with_commas(group.size() - 1));
+    if (!names_each_box(density)) {
+      out.print("<p><span>{}{}</span></p>\n", markup_escaped(group.front().label),
+                group.size() == 1 ? "" : " +" + text::with_commas(group.size() - 1));
     }
     out.write("</div>\n");
   }
@@ -91,7 +97,10 @@ void write_map(os::Output& out, const Atlas& atlas) {
 </div>
 <div id="map">
 )");
-  for (const MapRow& row : lay_out(atlas)) write_map_row(out, row, atlas);
+  for (const MapRow& row : lay_out(atlas)) {
+    if (!row.groups.empty()) write_map_row(out, row, atlas);
+    if (row.tier == 0) write_hosts_caption(out, row, atlas);
+  }
   out.print(R"(</div>
 <p class="legend"><span class="error"><b>{}</b> error<i></i></span>
 <span class="warning"><b>{}</b> warning<i></i></span>

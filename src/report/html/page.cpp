@@ -50,6 +50,19 @@ std::pair<std::string_view, std::string_view> look_of(const Report& report) {
   return {"warning", sign_of(Severity::warning)};
 }
 
+// Good news is qualified where it is given.
+std::string some_not_checked(const Report& report) {
+  constexpr std::size_t kMostNamed = 4;
+  std::vector<std::string> names;
+  for (const NotChecked& each : report.not_checked) {
+    if (names.size() < kMostNamed) names.push_back(each.what);
+  }
+  if (const std::size_t rest = report.not_checked.size() - names.size()) {
+    names.push_back(fmt::format("and {} more", rest));
+  }
+  return text::join(names, "; ");
+}
+
 void write_page_header(os::Output& out, const Report& report, const PageOptions& options) {
   out.write("<header>\n");
   if (!options.notice.empty()) {
@@ -62,14 +75,15 @@ void write_page_header(os::Output& out, const Report& report, const PageOptions&
       title_of(report, options), look, sign, outcome_in_words(report));
   for (const std::string& line : report.headlines) out.print("<p>{}</p>\n", markup_escaped(line));
   if (!report.not_checked.empty()) {
-    out.print("<p><a href=\"#not-checked\">{} not checked</a></p>\n",
-              text::counted(report.not_checked.size(), "thing"));
+    out.print("<p><a href=\"#not-checked\">Not checked:</a> {}</p>\n",
+              markup_escaped(some_not_checked(report)));
   }
   out.write("</div>\n</header>\n");
 }
 
 void write_table_markup(os::Output& out, const Table& table, bool every_row) {
-  const auto write_cells = [&](const std::vector<std::string>& cells, std::string_view tag) {
+  const auto write_cells = [&](std::vector<std::string> cells, std::string_view tag) {
+    cells.resize(std::max(cells.size(), table.columns.size()));
     out.write("<tr>");
     for (const std::string& cell : cells) {
       constexpr std::size_t kLongestUnbroken = 32;

@@ -5,7 +5,7 @@
 //   findings  [severity, rule, message], worst first
 //   marks     [finding, note, node, port, far node, far port]; port 0 is the whole node
 
-const SIGNS = { error: '\u2715', warning: '\u25b2', info: 'i' };
+const SIGNS = { error: '\u2715', warning: '\u25b2', info: '\u2022' };
 
 function readFabric(data) {
   const nodes = data.nodes.map(([name, key, kind]) => (

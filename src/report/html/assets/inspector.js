@@ -23,12 +23,31 @@ function marksAt(port) {
   return [...new Set([...near, ...far])].sort((a, b) => a.finding - b.finding);
 }
 
-function findingList(marks, withNotes) {
-  const firsts = marks.filter((mark, i) => i === 0 || mark.finding !== marks[i - 1].finding);
-  return firsts.length > 0 && element('ul', {}, firsts.map(mark => element('li', { class: mark.severity },
-    element('span', { class: 'badge' }, `${SIGNS[mark.severity]} ${mark.severity}`),
-    element('a', { href: `#finding-${mark.finding}` }, mark.rule), ` ${mark.message}`,
-    withNotes && mark.note && element('span', { class: 'note' }, mark.note))));
+// Each finding once, with what `detailOf` makes of its marks.
+function findingList(marks, detailOf) {
+  const byFinding = new Map();
+  for (const mark of marks) {
+    if (!byFinding.has(mark.finding)) byFinding.set(mark.finding, []);
+    byFinding.get(mark.finding).push(mark);
+  }
+  return marks.length > 0 && element('ul', {}, [...byFinding.values()].map(its => {
+    const [{ finding, severity, rule, message }] = its;
+    return element('li', { class: severity },
+      element('span', { class: 'badge' }, `${SIGNS[severity]} ${severity}`),
+      element('a', { href: `#finding-${finding}` }, rule), ` ${message}`,
+      element('span', { class: 'note' }, detailOf(its)));
+  }));
+}
+
+function notesOf(marks) {
+  return [...new Set(marks.map(mark => mark.note).filter(Boolean))].join('; ');
+}
+
+function portLinks(node, marks) {
+  const ports = [...new Set(marks.flatMap(mark => mark.ends))]
+    .filter(port => port.node === node && port.number).sort((a, b) => a.number - b.number);
+  if (!ports.length) return notesOf(marks);
+  return ports.flatMap((port, i) => [i ? ', ' : `at port${ports.length > 1 ? 's' : ''} `, linkTo(port, `${port.number}`)]);
 }
 
 function counterRows(fabric, ends) {
@@ -53,13 +72,13 @@ function portDetails(fabric, port) {
     ['LID', lidsOf],
     ['state', end => end.profile.state],
     ['runs at', end => end.profile.rate],
-    ['enables', end => end.profile.enabled],
-    ['supports', end => end.profile.supported],
+    ['enables up to', end => end.profile.enabled],
+    ['supports up to', end => end.profile.supported],
     ['MTU', end => end.profile.mtu],
     ['data VLs', end => end.profile.lanes],
   ].filter(([, of]) => ends.some(of));
   return [
-    findingList(marksAt(port), true),
+    findingList(marksAt(port), notesOf),
     tableOf(['', nameOf(port), port.peer ? linkTo(port.peer) : 'no cable seen'],
       [...facts.map(([name, of]) => rowOf([name, ...ends.map(end => String(of(end) || '-'))])),
         ...counterRows(fabric, ends)]),
@@ -68,19 +87,18 @@ function portDetails(fabric, port) {
 
 function portTable(chosen) {
   const ports = chosen.node.ports.slice(1);
-  const hasStates = ports.some(port => port.profile.state);
-  return tableOf(['port', 'findings', ...(hasStates ? ['state'] : []), 'rate', 'cabled to'], ports.map(port => {
-    const marks = marksAt(port);
-    const worst = marks[0]?.severity ?? '';
-    const rules = [...new Set(marks.map(mark => mark.rule))].join(', ');
-    return rowOf([
-      linkTo(port, `port ${port.number}`),
-      worst && element('b', { class: 'flag' }, `${SIGNS[worst]} ${rules}`),
-      ...(hasStates ? [port.profile.state || '-'] : []),
-      port.profile.rate || '-',
-      port.peer ? linkTo(port.peer) : '-',
-    ], { class: `${worst} ${port === chosen ? 'chosen' : ''}` });
-  }));
+  const marks = new Map(ports.map(port => [port, marksAt(port)]));
+  const worstAt = port => marks.get(port)[0]?.severity ?? '';
+  const rulesAt = port => [...new Set(marks.get(port).map(mark => mark.rule))].join(', ');
+  const columns = [
+    ['port', port => linkTo(port, `port\u00a0${port.number}`)],
+    ['cabled to', port => port.peer && linkTo(port.peer)],
+    ['rate', port => port.profile.rate],
+    ['state', port => port.profile.state],
+    ['findings', port => worstAt(port) && element('b', { class: 'flag' }, `${SIGNS[worstAt(port)]} ${rulesAt(port)}`)],
+  ].filter(([, of]) => ports.some(of));
+  return tableOf(columns.map(([name]) => name), ports.map(port => rowOf(
+    columns.map(([, of]) => of(port)), { class: `${worstAt(port)} ${port === chosen ? 'chosen' : ''}` })));
 }
 
 function inspect(fabric, panel, port) {
@@ -94,7 +112,7 @@ function inspect(fabric, panel, port) {
     element('h3', {}, nameOf(port)),
     element('p', { class: 'about' },
       [node.kind, node.guid, lids.length && `LID ${lids.join(', ')}`].filter(Boolean).join(' \u00b7 ')),
-    port.number ? portDetails(fabric, port) : findingList(node.marks, false),
+    port.number ? portDetails(fabric, port) : findingList(node.marks, marks => portLinks(node, marks)),
     element('h4', {}, 'The ports of ', linkTo(node.ports[0])),
     portTable(port),
   ]);

@@ -13,8 +13,9 @@ function curveBetween(one, other) {
   const [upper, lower] = one.top <= other.top ? [one, other] : [other, one];
   const [x1, x2, y2] = [upper.middle, lower.middle, lower.top];
   if (lower.top < upper.bottom) {
-    const rise = Math.min(38, 20 + Math.abs(x2 - x1) / 8);
-    const spread = x1 === x2 ? 22 : 0;
+    const isLoop = x1 === x2;
+    const rise = isLoop ? 40 : Math.min(40, 20 + Math.abs(x2 - x1) / 8);
+    const spread = isLoop ? 55 : 0;
     return {
       d: `M${x1},${upper.top}C${x1 - spread},${upper.top - rise} ${x2 + spread},${y2 - rise} ${x2},${y2}`,
       x: (x1 + x2) / 2,
@@ -25,7 +26,7 @@ function curveBetween(one, other) {
   return { d: `M${x1},${y1}L${x2},${y2}`, x: (x1 + x2) / 2, y: (y1 + y2) / 2 };
 }
 
-// Counts how often each pair of things is joined, whichever way round.
+// The first value given for each pair of things, whichever way round.
 class Pairs {
   #numbers = new Map();
   all = new Map();
@@ -36,8 +37,7 @@ class Pairs {
     }
     const [a, b] = [this.#numbers.get(one), this.#numbers.get(other)];
     const key = Math.min(a, b) * 2 ** 20 + Math.max(a, b);
-    if (!this.all.has(key)) this.all.set(key, { one, other, value, count: 0 });
-    this.all.get(key).count += 1;
+    if (!this.all.has(key)) this.all.set(key, { one, other, value });
   }
 }
 
@@ -50,6 +50,10 @@ class FabricMap {
     this.front = frame.appendChild(shape('svg', {}));
     this.findCables();
     this.findMarked(fabric.marks);
+    frame.classList.toggle('bundled', this.isBundled);
+    const top = frame.querySelector('.tier');
+    frame.classList.toggle('arched', [...this.cables, ...this.marked].some(
+      ({ one, other }) => top.contains(one) && top.contains(other)));
     this.draw();
     new ResizeObserver(() => this.draw()).observe(frame);
   }
@@ -61,7 +65,8 @@ class FabricMap {
         const far = this.boxes.get(port.peer?.node);
         if (!far) continue;
         ofBoxes.add(box, far);
-        if (box.parentNode !== far.parentNode) ofGroups.add(box.parentNode, far.parentNode);
+        if (!node.isSwitch || !port.peer.node.isSwitch || box.parentNode === far.parentNode) continue;
+        ofGroups.add(box.parentNode, far.parentNode);
       }
     }
     this.isBundled = ofBoxes.all.size > MOST_SINGLE_CABLES;
@@ -98,7 +103,26 @@ class FabricMap {
     for (const box of this.boxes.values()) box.classList.toggle('match', lit.has(box));
   }
 
+  // Slides each host as near to its switch as its neighbours allow, if all are on one line.
+  placeHosts() {
+    const hosts = [...this.boxes].filter(([node]) => !node.isSwitch);
+    for (const [, box] of hosts) box.style.left = '';
+    const spots = hosts.map(([node, box]) => {
+      const { left, width, top, bottom } = box.getBoundingClientRect();
+      const uplink = node.ports.find(port => port.peer?.node.isSwitch)?.peer.node;
+      const above = (this.boxes.get(uplink) ?? box).getBoundingClientRect();
+      return { box, left, width, top, bottom, to: above.left + (above.width - width) / 2 };
+    });
+    if (!spots.length || spots.some(spot => spot.top >= spots[0].bottom)) return;
+    const row = spots[0].box.parentNode.getBoundingClientRect();
+    const gap = Math.min(14, (row.width - spots.reduce((sum, spot) => sum + spot.width, 0)) / spots.length);
+    spots.reduce((free, spot) => (spot.to = Math.max(spot.to, free)) + spot.width + gap, row.left);
+    spots.reduceRight((free, spot) => (spot.to = Math.min(spot.to, free - spot.width)) - gap, row.right);
+    for (const { box, left, to } of spots) box.style.left = `${to - left}px`;
+  }
+
   draw() {
+    this.placeHosts();
     const origin = this.behind.getBoundingClientRect();
     const measure = thing => {
       const { left, width, top, bottom } = thing.getBoundingClientRect();
@@ -110,15 +134,20 @@ class FabricMap {
     this.front.replaceChildren(...(this.isBundled ? chosen : []), ...marked);
   }
 
+  // The more lines meet at a line's ends, the fainter it is.
   soundLines(curve) {
-    const most = this.cables.reduce((count, cable) => Math.max(count, cable.count), 1);
-    const opacity = Math.max(0.18, Math.min(0.7, 5 / Math.sqrt(this.cables.length)));
-    const thickest = this.isBundled && this.cables.length < 100 ? 8 : 0;
-    return this.cables.map(({ one, other, count }) => shape('path', {
-      d: curve(one, other).d,
-      opacity: thickest ? 0.3 : opacity,
-      'stroke-width': 1 + thickest * count / most,
-    }));
+    const lines = new Map();
+    for (const end of this.cables.flatMap(({ one, other }) => [one, other])) {
+      lines.set(end, (lines.get(end) ?? 0) + 1);
+    }
+    return this.cables.map(({ one, other }) => {
+      const crowd = Math.sqrt(lines.get(one) * lines.get(other));
+      return shape('path', {
+        d: curve(one, other).d,
+        opacity: Math.max(0.2, Math.min(0.6, 3 / crowd)),
+        'stroke-width': this.isBundled ? 1 + 12 / crowd ** 2 : 1,
+      });
+    });
   }
 
   chosenLines(curve) {

@@ -1,6 +1,7 @@
 // Finds nodes and ports by what people paste from logs: a name, a GUID, a LID, "leaf3/7".
 
 const MOST_MATCHES_LISTED = 12;
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 
 function hasLid(port, lid) {
   return port.lid > 0 && lid >= port.lid && lid < port.lid + 2 ** port.profile.lmc;
@@ -22,7 +23,7 @@ function nodesMatching(fabric, words) {
       partial.push(node);
     }
   }
-  return [...exact, ...partial];
+  return [...exact, ...partial.sort((a, b) => NATURAL_ORDER.compare(a.name, b.name))];
 }
 
 function portsMatching(fabric, words) {
