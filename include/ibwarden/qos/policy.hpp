@@ -117,6 +117,25 @@ struct RawTables {
   std::optional<Placed<unsigned>> high_limit;
 };
 
+// A name as it is safe in a file's name and in OpenSM's files. It may be empty.
+std::string slug_of(std::string_view name);
+
+struct ManagerSpec {
+  std::string name;  // the user's text: escape on output
+  std::string slug;
+  std::optional<Guid> port;
+  FilePlace place;
+};
+
+// The section `ha:`.
+struct Failover {
+  std::vector<ManagerSpec> managers;  // the preferred master first
+  std::chrono::nanoseconds timeout{};
+  std::optional<std::chrono::milliseconds> heartbeat;
+  std::optional<std::chrono::nanoseconds> sweep_time;
+  FilePlace place;  // of the timeout
+};
+
 struct Policy {
   std::string file;
   std::vector<TrafficClass> classes;
@@ -125,6 +144,7 @@ struct Policy {
   Credits credits;
   std::vector<RawTables> tables;
   std::optional<Roce> roce;
+  std::optional<Failover> failover;
   double written_shares = 1;     // their sum in the file; if under 1, they were scaled up
   bool default_assumed = false;  // no class said `default: true`
 

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/input.hpp"
+#include "ibwarden/qos/failover.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "qos_subject.hpp"
 #include "reporting.hpp"
@@ -10,8 +11,7 @@
 namespace ibwarden::cli {
 namespace {
 
-void refuse_to_replace_site_settings(const qos::Emitted& emitted) {
-  const std::string& path = emitted.files.options.name;
+void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted& emitted) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable)) return;
   const auto lost = qos::settings_lost({path, os::read_bytes(path, 16 * os::kMiB)}, emitted);
@@ -55,9 +55,15 @@ int run_qos_emit(const Arguments& arguments) {
   const auto folder = std::filesystem::absolute(output).lexically_normal();
   const LoadedSubject loaded = load_policy_subject(arguments, folder, qos::emit);
   const qos::Emitted& emitted = *loaded.subject.emitted;
-  if (!arguments.has("--base")) refuse_to_replace_site_settings(emitted);
+  const auto for_managers = qos::manager_files(*loaded.subject.policy, emitted);
+  if (!arguments.has("--base")) {
+    refuse_to_replace_site_settings(emitted.files.options.name, emitted);
+    for (const auto& file : for_managers) refuse_to_replace_site_settings(file.name, emitted);
+  }
   Report report = qos::describe_emitted(loaded.subject);
-  const std::vector<qos::opensm::File> files = files_to_write(emitted, folder);
+  std::vector<qos::opensm::File> files = files_to_write(emitted, folder);
+  const std::filesystem::path written_policy = files.at(files.size() - 2).name;
+  files.insert(files.end() - 1, for_managers.rbegin(), for_managers.rend());
   write_all_or_none(folder, files);
 
   std::vector<std::string> names;
@@ -68,9 +74,15 @@ int run_qos_emit(const Arguments& arguments) {
   }
   report.headlines.push_back(fmt::format("wrote {} in {}", text::listed(names), output));
   const std::string& policy_path = emitted.files.policy->name;
-  if (std::filesystem::path(files.at(files.size() - 2).name) != policy_path) {
+  if (written_policy != policy_path) {
     report.headlines.push_back(fmt::format(
         "opensm.conf keeps the site's policy path: install qos-policy.conf as {}", policy_path));
+  }
+  if (!for_managers.empty()) {
+    report.headlines.push_back(fmt::format(
+        "start each manager on its own file, with a copy of {} at that path; opensm.conf has no "
+        "failover settings",
+        policy_path));
   }
   report.details.emplace_back("files", std::move(paths));
   report.details.emplace_back("qos_policy_file", policy_path);
@@ -89,6 +101,8 @@ Command qos_emit_command() {
           "manager. "
           "It then shows what each class gets, and lint's findings. It writes nothing outside "
           "DIR.\n\n"
+          "With an ha section in the policy, it also writes opensm-NAME.conf for each manager: the "
+          "same file, with that manager's priority and the polling that meets the timeout.\n\n"
           "--base merges into a site's opensm.conf. Every QoS table key is replaced, and so is "
           "each "
           "setting that the policy's credits section names. Every other line stays, as does the "

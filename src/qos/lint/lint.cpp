@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/failover.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "lint/checks.hpp"
 
@@ -69,6 +70,9 @@ Report lint(const Subject& subject) {
   }
   lint_rules(subject, report);
   lint_credits(subject, report);
+  if (subject.policy && subject.emitted) {
+    describe_failover(*subject.policy, *subject.emitted, report);
+  }
   return report;
 }
 

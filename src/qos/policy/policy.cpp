@@ -6,7 +6,7 @@
 
 namespace ibwarden::qos {
 
-std::string TrafficClass::slug() const {
+std::string slug_of(std::string_view name) {
   std::string safe;
   for (const char c : text::lower(name)) {
     if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_') {
@@ -16,6 +16,11 @@ std::string TrafficClass::slug() const {
     }
   }
   if (safe.ends_with('-')) safe.pop_back();
+  return safe;
+}
+
+std::string TrafficClass::slug() const {
+  const std::string safe = slug_of(name);
   return safe.empty() ? fmt::format("sl{}", number(sl)) : safe;
 }
 

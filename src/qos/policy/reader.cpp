@@ -48,6 +48,7 @@ Policy policy_from(os::TextInput input) {
   read_classes(top["classes"], policy);
   read_credits(top["credits"], policy);
   read_roce(top["roce"], policy);
+  read_failover(top["ha"], policy);
   take_per_lane_credits(top, policy.credits);
   top.refuse_unknown_keys();
   if (top.lacks("classes")) {

@@ -13,6 +13,7 @@ void read_classes(const yaml::Field& field, Policy& policy);
 // After the classes.
 void read_credits(const yaml::Field& field, Policy& policy);
 void read_roce(const yaml::Field& field, Policy& policy);
+void read_failover(const yaml::Field& field, Policy& policy);
 
 void read_matches(const yaml::Field& field, const Policy& policy, TrafficClass& traffic);
 void read_congestion_control(const yaml::Field& field, Policy& policy);
