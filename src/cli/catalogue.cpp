@@ -11,8 +11,10 @@
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/perf/rules.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
+#include "ibwarden/qos/failover_rules.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
+#include "ibwarden/sm/rules.hpp"
 #include "ibwarden/verify/rules.hpp"
 
 namespace ibwarden::cli {
@@ -26,6 +28,8 @@ std::vector<Rule> all_rules() {
   add(rules::kRouteRules);
   add(rules::kHostRules);
   add(rules::kManagerRules);
+  add(rules::kFailoverRules);
+  add(rules::kFailoverDrillRules);
   add(rules::kQosRules);
   add(rules::kDriftRules);
   add(rules::kRolloutRules);

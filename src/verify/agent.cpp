@@ -6,6 +6,7 @@
 #include "ibwarden/os/line_channel.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/traffic/codec.hpp"
+#include "ibwarden/traffic/stall.hpp"
 #include "ibwarden/verify/experiment.hpp"
 #include "protocol.hpp"
 #include "record_json.hpp"
@@ -81,6 +82,8 @@ class Agent {
     if (verb == "prepare" && device_) return prepare(request);
     if (verb == "connect" && device_) return connect(request);
     if (verb == "run" && connected_) return to_json(run(request));
+    if (verb == "flow" && connected_ && !endpoints_.empty()) return start_flow();
+    if (verb == "stalls" && meter_) return report_stalls();
     throw Error(fmt::format("the request '{:.40}' is unknown or out of turn", verb), "");
   } catch (const Error& error) {
     const Problem& problem = error.problems().front();
@@ -108,6 +111,7 @@ class Agent {
 
   Json prepare(const Json& request) {
     connected_ = false;
+    meter_.reset();
     endpoints_.clear();
     for (traffic::FlowSpec& spec : items_of(request.at("flows"), traffic::flow_spec_from)) {
       spec.events = events_;
@@ -123,6 +127,23 @@ class Agent {
     for (std::size_t i = 0; i < peers.size(); ++i) endpoints_[i].connect(peers[i]);
     connected_ = true;
     return Json::Object{};
+  }
+
+  // The endpoint is the meter's until it is prepared again.
+  Json start_flow() {
+    connected_ = false;
+    traffic::StallMeter& meter = meter_.emplace(endpoints_.front());
+    while (!meter.has_begun()) keep_in_touch_until(os::Clock::now() + kHeartbeat / 10);
+    if (!meter.has_failed()) return Json::Object{};
+    throw Error("nothing that it sent arrived: " + meter.finish().failure,
+                "check that both hosts are in one subnet and partition");
+  }
+
+  Json report_stalls() {
+    const traffic::StallResult result = meter_.value().finish();
+    return Json::Object{{"messages", result.messages},
+                        {"longest_ns", result.longest.count()},
+                        {"failure", result.failure}};
   }
 
   // A sender has a role for each endpoint. The receiver has none: its adapter does all the work.
@@ -187,6 +208,7 @@ class Agent {
   bool events_ = false;
   std::vector<traffic::Endpoint> endpoints_;
   bool connected_ = false;
+  std::optional<traffic::StallMeter> meter_;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@
 //   {"do": "prepare", "flows": [FlowSpec]}  {"addresses": [Address]}
 //   {"do": "connect", "peers": [Address]}   {}
 //   {"do": "run", "start_ns", "roles", ...} a Contribution
+//   {"do": "flow"}                          {}, once a steady flow runs on the first endpoint
+//   {"do": "stalls"}                        {"messages", "longest_ns", "failure"}, and it stops
 //   any of them                             {"error", "remedy"}
 namespace ibwarden::verify {
 

@@ -44,8 +44,8 @@ void check_takeover_hazards(const opensm::Options& options,
 
 struct FailoverPlan {
   Polling polling;
-  FractionalSeconds sweep{};  // the least that is left for the new master's first sweep
-  std::string sweep_basis;    // where that figure comes from
+  FractionalSeconds sweep{};      // the least that is left for the new master's first sweep
+  std::string sweep_basis;        // where that figure comes from
   std::vector<Problem> problems;  // if there are any, the rest means nothing
 };
 

@@ -61,12 +61,12 @@ Polling chosen_polling(nanoseconds timeout, nanoseconds sweep) {
 }
 
 Problem unmet_timeout(const Failover& wanted, const FailoverPlan& plan, nanoseconds least_polling) {
-  const std::string polls =
-      wanted.heartbeat ? "two heartbeats of " + format_duration(*wanted.heartbeat)
-                       : "three polls of at least " + format_duration(kShortestHeartbeat);
-  std::string remedy = fmt::format("raise it to {} or more",
-                                   format_duration(std::chrono::ceil<std::chrono::seconds>(
-                                       plan.sweep + FractionalSeconds(least_polling))));
+  const std::string polls = wanted.heartbeat
+                                ? "two heartbeats of " + format_duration(*wanted.heartbeat)
+                                : "three polls of at least " + format_duration(kShortestHeartbeat);
+  std::string remedy =
+      fmt::format("raise it to {} or more", format_duration(std::chrono::ceil<std::chrono::seconds>(
+                                                plan.sweep + FractionalSeconds(least_polling))));
   if (wanted.heartbeat && plan.sweep < wanted.timeout) remedy += ", or shorten or remove heartbeat";
   if (!wanted.sweep_time) remedy += "; if a drill has shown a faster sweep, state it as sweep_time";
   return {wanted.place,
@@ -80,7 +80,8 @@ Problem unmet_timeout(const Failover& wanted, const FailoverPlan& plan, nanoseco
 // A site's file may bind OpenSM to one port, which the other managers' hosts do not have.
 void require_own_ports(const Failover& wanted, const Emitted& emitted,
                        const opensm::Options& options, std::vector<Problem>& problems) {
-  if (number_in(options, "guid", std::numeric_limits<std::uint64_t>::max()).value_or(0) == 0) return;
+  if (number_in(options, "guid", std::numeric_limits<std::uint64_t>::max()).value_or(0) == 0)
+    return;
   for (const ManagerSpec& manager : wanted.managers) {
     if (manager.port) continue;
     problems.push_back(

@@ -48,10 +48,10 @@ std::optional<ManagerSpec> read_manager_spec(const yaml::Field& field) {
 void read_manager_specs(const yaml::Field& field, Failover& failover) {
   const std::vector<yaml::Field> items = field.words();
   if (items.size() < 2 || items.size() > kMostManagers) {
-    field.problems().add(field ? field.place() : failover.place,
-                         fmt::format("ha needs from 2 to {} managers, and has {}", kMostManagers,
-                                     items.size()),
-                         "list them with the preferred master first, as in 'managers: [sm1, sm2]'");
+    field.problems().add(
+        field ? field.place() : failover.place,
+        fmt::format("ha needs from 2 to {} managers, and has {}", kMostManagers, items.size()),
+        "list them with the preferred master first, as in 'managers: [sm1, sm2]'");
     return;
   }
   for (const yaml::Field& item : items) {
@@ -61,11 +61,10 @@ void read_manager_specs(const yaml::Field& field, Failover& failover) {
       return other.slug == manager->slug || (other.port && other.port == manager->port);
     });
     if (same != failover.managers.end()) {
-      item.problems().add(
-          item.place(),
-          fmt::format("the managers '{}' and '{}' would share one {}", same->name, manager->name,
-                      same->slug == manager->slug ? "file" : "port"),
-          "list each manager once");
+      item.problems().add(item.place(),
+                          fmt::format("the managers '{}' and '{}' would share one {}", same->name,
+                                      manager->name, same->slug == manager->slug ? "file" : "port"),
+                          "list each manager once");
     }
     failover.managers.push_back(*manager);
   }

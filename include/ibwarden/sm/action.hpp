@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ibwarden::sm {
+
+// A user's command, which runs while the fabric is watched.
+struct Action {
+  std::string text;
+  std::function<void()> start;
+  std::function<std::optional<int>()> status;  // nothing while it runs
+  std::function<void()> stop = [] {};
+};
+
+using Environment = std::vector<std::pair<std::string, std::string>>;
+
+// Both run through `sh -c`, with no input, and with their output on our standard error.
+// stop() ends this one with all that it has started, so that it cannot strike later.
+Action stoppable_command(const std::string& command);
+// Neither Ctrl-C, a lost terminal nor our own death ends this one.
+Action lasting_command(const std::string& command, const Environment& environment = {});
+
+}  // namespace ibwarden::sm

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "ibwarden/traffic/stall.hpp"
+#include "ibwarden/verify/experiment.hpp"
+
+namespace ibwarden::verify {
+
+class Crew;
+
+// One light RC flow between two agents, which runs unattended until it is asked how it fared.
+class SteadyFlow {
+ public:
+  // Of the experiment it takes the first sender, the receiver, the launcher and the addressing.
+  // Returns once a message has arrived. Throws Error if none does.
+  SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_life, const Log& log);
+  SteadyFlow(const SteadyFlow&) = delete;
+  SteadyFlow& operator=(const SteadyFlow&) = delete;
+  ~SteadyFlow();
+
+  // The sender, and then the receiver.
+  const std::vector<Party>& parties() const { return parties_; }
+  // Throws Error if an agent has died.
+  traffic::StallResult finish();
+
+ private:
+  Experiment experiment_;
+  std::unique_ptr<Crew> crew_;
+  std::vector<Party> parties_;
+};
+
+}  // namespace ibwarden::verify

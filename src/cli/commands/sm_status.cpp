@@ -1,0 +1,48 @@
+#include "commands.hpp"
+#include "ibwarden/sm/status.hpp"
+#include "reporting.hpp"
+#include "sm_options.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+int run_sm_status(const Arguments& arguments) {
+  const auto files = sm::read_manager_files(arguments.all("--opensm-conf"));
+  const auto patience = time_up_to_an_hour(arguments, "--patience", std::chrono::milliseconds(100));
+  if (arguments.has("--from")) {
+    const Snapshot snapshot = load_snapshot(arguments, {});
+    return print_report(arguments, sm::status(snapshot, std::nullopt, files), &snapshot);
+  }
+  const auto transport = open_transport(arguments);
+  const sm::Connection connection = connection_over(*transport, arguments);
+  const Snapshot snapshot = connection.find_managers();
+  const sm::Vitals vitals = sm::read_vitals(connection, snapshot, patience);
+  return print_report(arguments, sm::status(snapshot, vitals, files), &snapshot);
+}
+
+}  // namespace
+
+Command sm_status_command() {
+  return {
+      .name = "sm status",
+      .summary = "List the subnet managers, and say who would take over",
+      .description =
+          "Finds every port with IsSM set and asks its manager directly. It reports no master, two "
+          "masters, no standby, a master whose activity count has stopped or whose SA is silent, "
+          "ports that point elsewhere, and a manager inside a switch. It only reads.\n\n"
+          "Given each manager's files, it says how long a takeover would take, and what differs in "
+          "QoS, partitions, routing, keys and LID handling. It never shows a key. A file beside an "
+          "opensm.conf stands for the one of that name on its host. Options on OpenSM's command "
+          "line are not seen.",
+      .examples =
+          {"ibwarden sm status",
+           "ibwarden sm status --opensm-conf sm1/opensm.conf --opensm-conf sm2/opensm.conf"},
+      .options = combined(
+          {{manager_files_option(),
+            {"--patience", "TIME", "How long the master's activity count may stand still", "12s"}},
+           source_options(),
+           report_options()}),
+      .run = run_sm_status};
+}
+
+}  // namespace ibwarden::cli

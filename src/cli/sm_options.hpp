@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ibwarden/sm/connection.hpp"
+#include "source.hpp"
+
+// What the sm commands have in common.
+namespace ibwarden::cli {
+
+inline Option manager_files_option() {
+  return {.names = "--opensm-conf",
+          .value = "FILE",
+          .help =
+              "A manager's opensm.conf, or a folder with it and the files that it names; give "
+              "one for each manager",
+          .repeatable = true};
+}
+
+// For a command with live_options(). The result refers to both arguments.
+sm::Connection connection_over(mad::Transport& transport, const Arguments& arguments);
+
+// The value of an option that has a default, which must be from `least` to an hour.
+sm::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
+                                std::chrono::milliseconds least);
+
+// Nothing if the option is not given. Throws Error if it is blank.
+std::optional<std::string> command_from(const Arguments& arguments, std::string_view key);
+
+}  // namespace ibwarden::cli

@@ -1,0 +1,1 @@
+ibwarden_part(sm USES rollout audit)

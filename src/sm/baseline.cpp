@@ -1,0 +1,192 @@
+#include "baseline.hpp"
+
+#include <algorithm>
+
+#include "changes.hpp"
+#include "checks.hpp"
+#include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/sm/rules.hpp"
+#include "ibwarden/sweep/paths.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::sm {
+namespace {
+
+// Of every host port, whether or not its switch enforces partitions too.
+void read_hosts_partitions(const Connection& connection, Snapshot& snapshot) {
+  constexpr unsigned kBlock = mad::kPartitionBlockSize;
+  const Reach reach(snapshot, connection.request.keys);
+  mad::Scheduler scheduler(connection.transport, connection.request.pacing);
+  auto& tables = snapshot.partitions.emplace();
+  std::set<PortRef> unread;
+  for (const PortRef port : addressed_ports(snapshot.fabric)) {
+    const Node& node = snapshot.fabric.node(port.node);
+    if (node.is_switch() || !reach.reaches(port)) continue;
+    const unsigned capacity = node.partition_capacity;
+    const auto make = [&reach, port](std::size_t block) {
+      return reach.to(port, mad::partition_block(kManagementPort, block));
+    };
+    const auto handle = [&, port, capacity](std::size_t block, const mad::Reply& reply) {
+      if (!reply && unread.insert(port).second) {
+        snapshot.gaps.push_back({"the P_Key table", reply.failure(), port});
+      }
+      PartitionTable& table = tables[port];
+      for (unsigned i = 0; reply && i < kBlock && block * kBlock + i < capacity; ++i) {
+        const PartitionKey key = mad::decode_partition_key(reply.data, i);
+        if (partition_of(key) != 0) table.insert(std::ranges::lower_bound(table, key), key);
+      }
+    };
+    scheduler.submit(scheduler.add_queue(), {(capacity + kBlock - 1) / kBlock, make, handle});
+  }
+  scheduler.run();
+  for (const PortRef port : unread) tables.erase(port);
+}
+
+std::set<NodeId> adapters_of_host(const Fabric& fabric, NodeId one) {
+  if (fabric.node(one).is_switch()) return {};
+  std::set<NodeId> nodes = {one};
+  const std::string host = host_name(fabric.node(one));
+  if (host.empty() || host.starts_with("localhost")) return nodes;
+  for (const NodeId id : fabric.ids()) {
+    if (!fabric.node(id).is_switch() && host_name(fabric.node(id)) == host) nodes.insert(id);
+  }
+  return nodes;
+}
+
+// With no files to say which queries matter: a plain one, and those of the usual storage services.
+std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>& avoided) {
+  constexpr std::uint64_t kRdmaCmServices = 0x0106'0000;
+  constexpr std::array kServicePorts = {987, 3260, 4420, 18634, 20049};
+  std::vector<PortRef> hosts = addressed_ports(fabric);
+  std::erase_if(hosts, [&](PortRef port) {
+    const Node& node = fabric.node(port.node);
+    return node.is_switch() || node.is_aggregation_node() || avoided.contains(node.guid);
+  });
+  if (hosts.empty()) return {};
+  std::vector<PathQuery> queries = {{hosts.front(), hosts.back()}};
+  for (const int port : kServicePorts) {
+    queries.push_back({hosts.front(), hosts.back(), kRdmaCmServices + port, 0xffff});
+  }
+  return queries;
+}
+
+void check_sole_master(const Snapshot& after, Guid expected, Report& report) {
+  const auto masters = audit::managers_in(after, ManagerState::master);
+  if (masters.size() == 1 && masters[0].guid == expected) {
+    return check_ports_point_at(after, masters[0], report);
+  }
+  Places where;
+  for (const Manager& master : masters) {
+    where.emplace_back(audit::place_of_manager(after.fabric, master));
+  }
+  if (masters.empty() && !after.complete()) return;
+  report.add(rules::sm_no_takeover, std::move(where),
+             "the new master did not stay the only one while the fabric was read");
+}
+
+}  // namespace
+
+Baseline::Baseline(const Connection& connection, const DrillPlan& plan)
+    : connection_(connection), plan_(plan), before_(read()) {
+  const auto masters = audit::managers_in(before_, ManagerState::master);
+  if (masters.size() != 1) return;
+  doomed_ = adapters_of_host(before_.fabric, masters[0].port.node);
+  if (plan.policy) intent_ = qos::drift::intent_of(*plan.policy, plan.base, before_);
+  sweep::ask_paths(connection.transport, connection.request.pacing, queries_for(before_), before_);
+  groups_ = read_groups(connection, before_);
+}
+
+Snapshot Baseline::read() const {
+  sweep::SweepRequest request = connection_.request;
+  request.managers = request.forwarding = true;
+  request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
+  Snapshot snapshot = sweep::sweep(connection_.transport, request);
+  if (snapshot.origin.local_port) read_hosts_partitions(connection_, snapshot);
+  connection_.name_nodes(snapshot);
+  return snapshot;
+}
+
+std::vector<PathQuery> Baseline::queries_for(const Snapshot& snapshot) const {
+  if (intent_) return qos::drift::path_queries(*intent_, snapshot);
+  std::set<Guid> avoided;
+  for (const NodeId id : doomed_) avoided.insert(before_.fabric.node(id).guid);
+  std::vector<PathQuery> queries = usual_queries(snapshot.fabric, avoided);
+  for (const ManagerFiles& files : plan_.files) {
+    const auto more = qos::drift::path_queries(qos::drift::intent_of(files.config), snapshot);
+    queries.insert(queries.end(), more.begin(), more.end());
+  }
+  std::ranges::sort(queries);
+  queries.erase(std::ranges::unique(queries).begin(), queries.end());
+  return queries;
+}
+
+std::vector<Finding> Baseline::drift_from_policy(const Snapshot& snapshot) const {
+  if (!intent_) return {};
+  std::vector<Finding> findings = qos::drift::check(*intent_, snapshot).findings;
+  std::erase_if(findings, [](const Finding& finding) {
+    return !qos::drift::is_drift(finding) || finding.severity == Severity::info;
+  });
+  return findings;
+}
+
+std::string Baseline::extent() const {
+  std::size_t members = 0;
+  for (const GroupMembers& group : groups_) members += group.members.size();
+  return fmt::format("LIDs, {}, routes, QoS tables, partitions, {} and {} with {}",
+                     text::counted(before_.fabric.links().size(), "link"),
+                     text::counted(before_.paths ? before_.paths->size() : 0, "path record"),
+                     text::counted(groups_.size(), "multicast group"),
+                     text::counted(members, "member"));
+}
+
+Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
+  constexpr int kMostReadings = 3;
+  Comparison result;
+  Snapshot& after = result.after;
+  std::optional<Changes> changes;
+  // A master that has just come up often sweeps again, and then some nodes are slow to answer.
+  for (int reading = 0; reading < kMostReadings; ++reading) {
+    if (reading != 0) connection_.rest_until(connection_.now() + std::chrono::seconds(1));
+    after = read();
+    changes.emplace(before_, after, doomed_);
+    after.gaps = changes->unexcused_gaps();
+    if (after.complete()) break;
+  }
+  if (!after.origin.local_port) {
+    result.report = report_on(after);
+    return result;
+  }
+  sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_for(after), after);
+
+  std::vector<GroupLoss> losses;
+  for (const std::vector<Gap> gaps = after.gaps;; after.gaps = gaps) {
+    const bool is_last = connection_.now() >= deadline;
+    losses = find_losses(connection_, groups_, after);
+    const auto awaited = std::ranges::find_if(losses, [](const GroupLoss& loss) {
+      return is_serious(loss) && !(loss.absent.empty() && loss.unforwarded.empty());
+    });
+    if (is_last || awaited == losses.end()) break;
+    await_rejoin(connection_, after, *awaited, deadline);
+  }
+  const auto has_members = [](const GroupMembers& group) { return !group.members.empty(); };
+  if (after.complete() && std::ranges::any_of(groups_, has_members) &&
+      std::ranges::none_of(losses, is_serious)) {
+    result.rejoined = connection_.now();
+  }
+
+  Report& report = result.report = report_on(after);
+  const std::size_t gap_findings = report.findings.size();
+  check_sole_master(after, before_.fabric.port(master).guid, report);
+  std::ranges::move(drift_from_policy(after), std::back_inserter(report.findings));
+  for (std::size_t i = gap_findings; i < report.findings.size(); ++i) {
+    report.findings[i].severity = Severity::error;
+  }
+  changes.value().add_findings(plan_.allow_reroute, report);
+  report_losses(losses, after, report);
+  return result;
+}
+
+}  // namespace ibwarden::sm

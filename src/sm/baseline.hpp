@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "ibwarden/qos/drift.hpp"
+#include "ibwarden/sm/drill.hpp"
+#include "multicast.hpp"
+
+namespace ibwarden::sm {
+
+// The fabric as it was before the drill, and the comparison of later states with it.
+class Baseline {
+ public:
+  // Reads the fabric. Both arguments outlive this.
+  Baseline(const Connection& connection, const DrillPlan& plan);
+
+  const Snapshot& snapshot() const { return before_; }
+  // The master's adapter and the others of its host, which the command may well take down.
+  const std::set<NodeId>& doomed() const { return doomed_; }
+  // What the ports and the SA do that the policy does not say. Empty without a policy.
+  std::vector<Finding> drift_from_policy(const Snapshot& snapshot) const;
+  // "44 nodes, 64 links, ...".
+  std::string extent() const;
+
+  struct Comparison {
+    Report report;  // an error in it, other than scan.incomplete, is a change that fails the drill
+    Snapshot after;
+    std::optional<Instant> rejoined;  // by when all members were back, if there are any
+  };
+
+  // Reads the fabric again. Multicast members have until `deadline` to rejoin.
+  Comparison compare(PortRef master, Instant deadline) const;
+
+ private:
+  Snapshot read() const;
+  std::vector<PathQuery> queries_for(const Snapshot& snapshot) const;
+
+  const Connection& connection_;
+  const DrillPlan& plan_;
+  std::optional<qos::drift::Intent> intent_;
+  Snapshot before_;
+  std::vector<GroupMembers> groups_;
+  std::set<NodeId> doomed_;
+};
+
+}  // namespace ibwarden::sm

@@ -1,0 +1,223 @@
+#include "changes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "checks.hpp"
+#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/sm/rules.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "reach.hpp"
+
+namespace ibwarden::sm {
+namespace {
+
+PortNumber exit_for(const ForwardingTable& table, Lid lid) {
+  return number(lid) < table.size() ? table[number(lid)] : kNoRoute;
+}
+
+// Whether a packet for `lid` gets from a switch to `target`. A table that was not read is a gap
+// already, and is given the benefit of the doubt.
+bool arrives(const Snapshot& snapshot, NodeId from, Lid lid, PortRef target) {
+  const Fabric& fabric = snapshot.fabric;
+  for (std::size_t hops = 0; hops <= mad::DirectedRoute::kMostHops; ++hops) {
+    const auto table = snapshot.forwarding.value().find(from);
+    if (table == snapshot.forwarding.value().end()) return true;
+    const PortRef exit{from, exit_for(table->second, lid)};
+    if (exit.port == kManagementPort) return exit == target;
+    if (!fabric.node(from).has_port(exit.port) || !fabric.port(exit).peer) return false;
+    const PortRef next = fabric.port(exit).peer.value();
+    if (!fabric.node(next.node).is_switch()) return next == target;
+    from = next.node;
+  }
+  return false;
+}
+
+std::string query_words(const PathQuery& query) {
+  std::vector<std::string> terms;
+  if (query.service_id) terms.push_back(fmt::format("service id {:#x}", *query.service_id));
+  if (query.pkey) terms.push_back(fmt::format("P_Key {:#06x}", *query.pkey));
+  if (query.qos_class) terms.push_back(fmt::format("QoS class {}", *query.qos_class));
+  return terms.empty() ? "a plain path" : "a path with " + text::listed(terms);
+}
+
+}  // namespace
+
+Changes::Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> doomed)
+    : before_(before),
+      after_(after),
+      doomed_(std::move(doomed)),
+      diff_(audit::compare(before, after)) {
+  for (const NodeId id : doomed_) {
+    if (const auto whole = now({id, kManagementPort})) excused_.insert(*whole);
+    for (const PortRef port : before.fabric.ports_of(id)) {
+      const auto peer = before.fabric.port(port).peer;
+      for (const auto end : {now(port), peer ? now(*peer) : std::nullopt}) {
+        if (end) excused_.insert(*end);
+      }
+    }
+  }
+}
+
+std::optional<PortRef> Changes::now(PortRef port) const {
+  const auto node = diff_.successors.at(number(port.node));
+  if (!node || !after_.fabric.node(*node).has_port(port.port)) return std::nullopt;
+  return PortRef{*node, port.port};
+}
+
+bool Changes::is_excused(PortRef port_now) const { return excused_.contains(port_now); }
+
+std::vector<Gap> Changes::unexcused_gaps() const {
+  std::vector<Gap> gaps = after_.gaps;
+  std::erase_if(gaps, [&](const Gap& gap) { return gap.port && is_excused(*gap.port); });
+  return gaps;
+}
+
+bool Changes::has_lost_doomed_link() const {
+  const auto is_doomed = [&](const Link& link) {
+    return doomed_.contains(link.a.node) || doomed_.contains(link.b.node);
+  };
+  return std::ranges::any_of(diff_.links_removed, is_doomed) ||
+         std::ranges::any_of(diff_.links_unseen, is_doomed);
+}
+
+void Changes::add_findings(bool allow_reroute, Report& report) const {
+  add_structure(report);
+  add_routes(allow_reroute, report);
+  add_paths(report);
+}
+
+void Changes::add_structure(Report& report) const {
+  audit::Diff harmless{.successors = diff_.successors};
+  audit::Diff harmful = diff_;
+  harmless.nodes_added.swap(harmful.nodes_added);
+  harmless.links_added.swap(harmful.links_added);
+  harmless.nodes_renamed.swap(harmful.nodes_renamed);
+  harmful.master_changed.reset();
+  harmful.managers_changed.clear();
+  for (auto* nodes : {&harmful.nodes_removed, &harmful.nodes_unseen}) {
+    std::erase_if(*nodes, [&](NodeId id) { return doomed_.contains(id); });
+  }
+  for (auto* links : {&harmful.links_removed, &harmful.links_unseen}) {
+    std::erase_if(*links, [&](const Link& link) {
+      return doomed_.contains(link.a.node) || doomed_.contains(link.b.node);
+    });
+  }
+  for (audit::SettingChange& change : harmful.settings_changed) {
+    if (change.kind != audit::SettingChange::Kind::state) continue;
+    std::erase_if(change.ports, [&](PortRef port) { return is_excused(port); });
+  }
+  std::erase_if(harmful.settings_changed, [](const auto& change) { return change.ports.empty(); });
+
+  std::size_t next = report.findings.size();
+  audit::add_findings(report, harmful, before_, after_);
+  for (; next < report.findings.size(); ++next) {
+    Finding& finding = report.findings[next];
+    finding.severity = Severity::error;
+    if (finding.rule.ends_with("-changed")) finding.fix = rules::sm_config_drift.fix;
+  }
+  audit::add_findings(report, harmless, before_, after_);
+  for (; next < report.findings.size(); ++next) report.findings[next].severity = Severity::info;
+  if (!harmful.nodes_unseen.empty() || !harmful.links_unseen.empty()) report.complete = false;
+}
+
+void Changes::add_routes(bool allow_reroute, Report& report) const {
+  struct Destination {
+    Lid lid;
+    PortRef was;
+    PortRef is;
+  };
+  std::vector<Destination> destinations;
+  for (const PortRef port : addressed_ports(before_.fabric)) {
+    const Port& held = before_.fabric.port(port);
+    const auto same = now(port);
+    // A LID that has moved is a finding of its own.
+    if (!same || doomed_.contains(port.node) || !is_unicast(held.lid) ||
+        after_.fabric.port(*same).lid != held.lid) {
+      continue;
+    }
+    for (unsigned path = 0; path < 1U << held.lmc; ++path) {
+      destinations.push_back({static_cast<Lid>(number(held.lid) + path), port, *same});
+    }
+  }
+
+  Places rerouted;
+  std::size_t entries = 0;
+  std::map<PortRef, NodeId> cut_off;  // a destination, and a switch that has lost it
+  for (const auto& [id, old_table] : before_.forwarding.value()) {
+    const auto same = diff_.successors.at(number(id));
+    const auto found =
+        same ? after_.forwarding.value().find(*same) : after_.forwarding.value().end();
+    if (found == after_.forwarding.value().end()) continue;
+    std::size_t changed = 0;
+    std::string example;
+    for (const Destination& to : destinations) {
+      const PortNumber was = exit_for(old_table, to.lid);
+      const PortNumber is = exit_for(found->second, to.lid);
+      if (was == is) continue;
+      if (changed++ == 0) {
+        example = fmt::format("{} from port {} to {}", name_of(after_.fabric, to.is), was, is);
+      }
+      if (!cut_off.contains(to.is) && !arrives(after_, *same, to.lid, to.is) &&
+          arrives(before_, id, to.lid, to.was)) {
+        cut_off.emplace(to.is, *same);
+      }
+    }
+    if (changed == 0) continue;
+    entries += changed;
+    PortPlace place = place_of(after_.fabric, *same);
+    place.note = fmt::format("{}, such as {}", text::counted(changed, "route"), example);
+    rerouted.emplace_back(std::move(place));
+  }
+  if (entries == 0) return;
+
+  const std::string switches = text::counted(rerouted.size(), "switch");
+  Finding& finding =
+      report.add(rules::sm_routes_changed, std::move(rerouted),
+                 fmt::format("{} changed in {}", text::counted(entries, "route"), switches));
+  if (allow_reroute || has_lost_doomed_link()) {
+    finding.severity = Severity::info;
+    finding.fix.clear();
+    if (!allow_reroute) finding.message += ", as they may when the old master's link goes down";
+  }
+  if (cut_off.empty()) return;
+  Places where;
+  for (const auto& [port, from] : cut_off) {
+    where.emplace_back(place_of(after_.fabric, port, "from " + after_.fabric.node(from).name()));
+  }
+  report
+      .add(rules::sm_routes_changed, std::move(where),
+           fmt::format("some switches no longer reach {}", text::counted(cut_off.size(), "port")))
+      .fix = "compare the managers' routing settings, and the files that those name";
+}
+
+void Changes::add_paths(Report& report) const {
+  const auto answer_words = [](const PathAnswer& answer) {
+    return answer.sl ? to_string(*answer.sl) : "no path";
+  };
+  std::vector<std::string> changes;
+  const std::vector<PathAnswer> answers = after_.paths.value_or(std::vector<PathAnswer>());
+  for (const PathAnswer& was : before_.paths.value_or(std::vector<PathAnswer>())) {
+    const auto source = now(was.query.source);
+    const auto destination = now(was.query.destination);
+    if (!source || !destination) continue;
+    PathQuery query = was.query;
+    query.source = *source;
+    query.destination = *destination;
+    const auto is = std::ranges::find(answers, query, &PathAnswer::query);
+    if (is == answers.end() || is->sl == was.sl) continue;
+    changes.push_back(fmt::format("{} got {} and gets {}", query_words(query), answer_words(was),
+                                  answer_words(*is)));
+  }
+  const auto prefix_in = [](const Snapshot& snapshot) {
+    const PortRef local = addressed_port_of(snapshot.fabric, snapshot.origin.local_port.value());
+    const auto& settings = snapshot.fabric.port(local).settings;
+    return settings ? std::optional(settings->subnet_prefix) : std::nullopt;
+  };
+  if (const auto was = prefix_in(before_), is = prefix_in(after_); was && is && was != is) {
+    changes.push_back(fmt::format("the subnet prefix was {:#x} and is {:#x}", *was, *is));
+  }
+  if (!changes.empty()) report.add(rules::sm_paths_changed, {}, text::join(changes, "; "));
+}
+
+}  // namespace ibwarden::sm

@@ -1,0 +1,298 @@
+#include "ibwarden/sm/drill.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "baseline.hpp"
+#include "checks.hpp"
+#include "ibwarden/audit/manager_rules.hpp"
+#include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/os/kept_signals.hpp"
+#include "ibwarden/os/signals.hpp"
+#include "ibwarden/sm/rules.hpp"
+#include "ibwarden/sm/status.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "stages.hpp"
+
+namespace ibwarden::sm {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool has_finding(const Report& report, const Rule& rule, Severity severity = Severity::error) {
+  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    return finding.rule == rule.name && finding.severity == severity;
+  });
+}
+
+Verdict verdict_of(const Report& report) {
+  bool doubtful = !report.complete;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity != Severity::error) continue;
+    const bool is_doubt = finding.rule == rules::sm_drill_inconclusive.name ||
+                          finding.rule == rules::scan_incomplete.name;
+    if (!is_doubt) return Verdict::fail;
+    doubtful = true;
+  }
+  return doubtful ? Verdict::inconclusive : Verdict::pass;
+}
+
+class Drill {
+ public:
+  Drill(const Connection& connection, const DrillPlan& plan)
+      : connection_(connection),
+        plan_(plan),
+        baseline_(connection, plan),
+        before_(baseline_.snapshot()),
+        report_(status(before_, read_vitals(connection, before_, 12s), plan.files)) {
+    report_.title = "Failover drill";
+    report_.details.emplace_back("budget_seconds", FractionalSeconds(plan.budget).count());
+  }
+
+  DrillOutcome perform() {
+    if (is_refused() || is_only_planned() || !is_steady()) {
+      report_.details.emplace_back("takeover_seconds", nullptr);
+      report_.verdict = Verdict::inconclusive;
+      return {std::move(report_), before_};
+    }
+    const os::SignalsKeptCaught impatience_ignored;
+    report_.headlines.resize(std::min<std::size_t>(report_.headlines.size(), 2));
+    report_.tables.at(0).title = "Before the drill";
+    report_.timeline = Timeline{.title = "Timeline", .budget = plan_.budget};
+    take_over();
+    if (plan_.restore) hand_back();
+    if (plan_.traffic) judge_traffic();
+    if (!plan_.restore && takeover_.lost && !takeover_.handed_over) remind_of_lost_manager();
+    report_.verdict = verdict_of(report_);
+    return {std::move(report_), before_};
+  }
+
+ private:
+  // Why no option makes it safe to stop the master.
+  std::string danger() const {
+    const std::size_t masters = audit::managers_in(before_, ManagerState::master).size();
+    if (masters != 1) return masters == 0 ? "no master was found" : "there are several masters";
+    if (audit::managers_in(before_, ManagerState::standby).empty()) {
+      return "there is no standby, so stopping the master would leave the fabric without a manager";
+    }
+    return has_finding(report_, rules::sm_sa_silent) ? "the master's SA does not answer" : "";
+  }
+
+  bool is_refused() {
+    if (const std::string why = danger(); !why.empty()) return refuse(why, "");
+    master_ = audit::managers_in(before_, ManagerState::master).front().port;
+    std::vector<Finding> drift = baseline_.drift_from_policy(before_);
+    for (Finding& finding : drift) {
+      finding.severity = Severity::error;
+      finding.message.insert(0, "before the drill: ");
+      report_.findings.push_back(finding);
+    }
+    const bool any_error =
+        std::ranges::count(report_.findings, Severity::error, &Finding::severity) != 0;
+    if (any_error && !plan_.forced) {
+      return refuse(!before_.complete() ? "part of the fabric was not seen"
+                    : !drift.empty()    ? "the fabric does not hold the policy"
+                    : has_finding(report_, rules::sm_stalled)
+                        ? "a manager has stalled"
+                        : "the managers' files would disturb the fabric",
+                    ", or give --force");
+    }
+    // What --force overrode does not decide the verdict; what then happens does.
+    for (Finding& finding : report_.findings) {
+      if (finding.rule != rules::scan_incomplete.name) {
+        finding.severity = std::min(finding.severity, Severity::warning);
+      }
+    }
+    return false;
+  }
+
+  bool refuse(const std::string& why, std::string_view or_else) {
+    report_.add(rules::sm_drill_refused, {}, "nothing was done, because " + why).fix += or_else;
+    return true;
+  }
+
+  bool is_only_planned() {
+    if (plan_.confirmed) return false;
+    Table steps{"The plan; nothing was done, and --yes carries it out", {"step", "what"}};
+    const auto add = [&](std::string what) {
+      steps.rows.push_back({std::to_string(steps.rows.size() + 1), std::move(what)});
+    };
+    if (plan_.traffic) add("start " + plan_.traffic->description);
+    add(fmt::format("stop the master on {} with: {}", name_of(before_.fabric, master_),
+                    plan_.fail.text));
+    add(fmt::format("time the takeover against {}; new connections fail meanwhile",
+                    text::format_duration(plan_.budget)));
+    add("compare " + baseline_.extent());
+    add(plan_.restore ? "time the hand-back, and compare again, after: " + plan_.restore->text
+                      : "leave the old master stopped, since there is no --restore-with");
+    report_.tables.push_back(std::move(steps));
+    return true;
+  }
+
+  // Reading a large fabric takes a while, so the managers are seen once more, just before.
+  bool is_steady() {
+    if (plan_.traffic) {
+      connection_.log("starting " + plan_.traffic->description);
+      plan_.traffic->start(before_.fabric);
+    }
+    Lookout& lookout = lookout_.emplace(connection_, before_, baseline_.doomed());
+    const std::vector<Manager> standbys = audit::managers_in(before_, ManagerState::standby);
+    const Instant start = connection_.now();
+    const auto answers_as = [&](PortRef port, ManagerState state) {
+      const Sighting& seen = lookout.sighting(port);
+      return seen.asked >= start && seen.misses == 0 && seen.is(state);
+    };
+    const auto is_ready = [&] {
+      return lookout.is_settled() && answers_as(master_, ManagerState::master) &&
+             std::ranges::any_of(standbys, [&](const Manager& standby) {
+               return answers_as(standby.port, ManagerState::standby);
+             });
+    };
+    lookout.watch_until([&] { return is_ready() || connection_.now() > start + 10s; });
+    return is_ready() || !refuse("the master and a standby did not both go on answering", "");
+  }
+
+  // Whatever goes wrong becomes a finding, so that what follows still runs.
+  void guarded(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const os::Interrupted&) {
+      if (!std::exchange(interrupted_, true)) {
+        report_.add(rules::sm_drill_inconclusive, {}, "the drill was interrupted");
+      }
+    } catch (const std::exception& error) {
+      report_.add(rules::sm_drill_inconclusive, {},
+                  fmt::format("the drill could not go on: {}", error.what()));
+    }
+  }
+
+  void take_over() {
+    connection_.log("stopping the master with: " + plan_.fail.text);
+    takeover_.began = takeover_.ended = connection_.now();
+    guarded([&] {
+      os::throw_if_interrupted();
+      plan_.fail.start();
+      follow_takeover(connection_, plan_, lookout_.value(), master_, takeover_);
+    });
+    if (!takeover_.status) plan_.fail.stop();
+    judge_takeover(takeover_, plan_, before_.fabric, master_, report_);
+    if (!compare_after(takeover_, "")) {
+      report_.not_checked.push_back(
+          {"whether the fabric changed", "the drill did not get that far"});
+    }
+  }
+
+  void hand_back() {
+    const Action& restore = plan_.restore.value();
+    connection_.log("restoring the master with: " + restore.text);
+    const os::InterruptionDeferred earlier_interruption;
+    Stage stage{connection_.now(), connection_.now()};
+    bool started = false;
+    guarded([&] {
+      restore.start();
+      started = true;
+      const Duration grace = interrupted_ ? 3s : std::max<Duration>(plan_.budget, 10s);
+      follow_hand_back(connection_, plan_, lookout_.value(), master_, grace, stage);
+    });
+    // Another Ctrl-C ends the watching, but the command still gets its time.
+    for (const auto end = os::Clock::now() + (stage.began + plan_.patience - connection_.now());
+         started && !(stage.status = restore.status()) && os::Clock::now() < end;) {
+      std::this_thread::sleep_for(20ms);
+    }
+    judge_hand_back(stage, takeover_, plan_, before_.fabric, master_, report_);
+    if (before_.origin.simulated && stage.service && !stage.service->pointing) {
+      report_.headlines.emplace_back(
+          "On ibsim, an OpenSM that outranks the master hangs on taking its place, since the "
+          "simulator drops the reply to its trap; restore it with a lower priority");
+    }
+    compare_after(stage, "after the hand-back: ");
+  }
+
+  bool compare_after(const Stage& stage, const std::string& when) {
+    const auto served = stage.served();
+    if (!served || interrupted_) return false;
+    connection_.log("reading the fabric again");
+    bool compared = false;
+    guarded([&] {
+      auto [found, after, rejoined] =
+          baseline_.compare(stage.masters.front(), *served + plan_.budget);
+      if (rejoined) {
+        report_.timeline.value().moments.push_back(
+            {"multicast members have rejoined", on_timeline(takeover_, *rejoined), "by then"});
+      }
+      if (found.findings.empty() && found.complete) {
+        report_.headlines.push_back(when.empty() ? "Unchanged: " + baseline_.extent()
+                                                 : "Unchanged after the hand-back too");
+      }
+      for (Finding& finding : found.findings) {
+        finding.message.insert(0, when);
+        report_.findings.push_back(std::move(finding));
+      }
+      for (NotChecked& entry : found.not_checked) {
+        if (std::ranges::count(report_.not_checked, entry) == 0)
+          report_.not_checked.push_back(entry);
+      }
+      report_.complete = report_.complete && found.complete;
+      standbys_left_ = audit::managers_in(after, ManagerState::standby).size();
+      compared = true;
+    });
+    return compared;
+  }
+
+  void judge_traffic() {
+    const os::InterruptionDeferred earlier_interruption;
+    guarded([&] {
+      const TrafficProbe& probe = plan_.traffic.value();
+      const FlowOutcome flow = probe.stop();
+      const std::string stall = text::format_duration(flow.longest_stall);
+      report_.headlines.push_back(fmt::format("The longest stall of {} was {}, in {}",
+                                              probe.description, stall,
+                                              text::counted(flow.messages, "message")));
+      report_.details.emplace_back("longest_stall_seconds",
+                                   FractionalSeconds(flow.longest_stall).count());
+      report_.details.emplace_back("flow_messages", flow.messages);
+      if (!flow.elsewhere.empty()) {
+        report_.not_checked.push_back({"traffic on this subnet", flow.elsewhere});
+      }
+      if (!flow.failure.empty()) {
+        report_.add(rules::sm_flow_stalled, {}, "the connection broke: " + flow.failure);
+      } else if (flow.longest_stall > std::min<Duration>(plan_.budget, 1s)) {
+        report_.add(rules::sm_flow_stalled, {}, "the connection stood still for " + stall)
+            .severity = flow.longest_stall > plan_.budget ? Severity::error : Severity::warning;
+      }
+    });
+  }
+
+  void remind_of_lost_manager() {
+    if (std::ranges::count(takeover_.masters, master_) != 0) return;
+    const std::string old = name_of(before_.fabric, master_);
+    if (standbys_left_ != 0)
+      return report_.headlines.push_back("The manager on " + old + " is still stopped");
+    Finding& finding = report_.add(
+        rules::sm_no_standby, {place_of(before_.fabric, master_)},
+        fmt::format("the drill stopped the manager on {}, and it is still stopped", old));
+    finding.severity = Severity::info;
+    finding.fix = "start it again, so that there is a standby; --restore-with does that";
+  }
+
+  const Connection& connection_;
+  const DrillPlan& plan_;
+  Baseline baseline_;
+  const Snapshot& before_;
+  Report report_;
+  PortRef master_;
+  std::optional<Lookout> lookout_;
+  Stage takeover_;
+  std::size_t standbys_left_ = 0;
+  bool interrupted_ = false;
+};
+
+}  // namespace
+
+DrillOutcome drill(const Connection& connection, const DrillPlan& plan) {
+  return Drill(connection, plan).perform();
+}
+
+}  // namespace ibwarden::sm

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "reach.hpp"
+
+namespace ibwarden::sm {
+
+// What polling has shown of one manager.
+struct Sighting {
+  static constexpr unsigned kMissesToBeGone = 3;
+
+  Manager manager;                  // as it last answered
+  unsigned misses = 0;              // in a row
+  Instant asked;                    // when the latest poll that has an outcome was sent
+  Instant last_master;              // when the latest poll that it answered as master was sent
+  std::optional<Instant> returned;  // after it was gone
+  std::optional<Instant> discovering;
+  Instant master_since;
+
+  bool is_gone() const { return misses >= kMissesToBeGone; }
+  bool is(ManagerState state) const { return !is_gone() && manager.state == state; }
+};
+
+// How far the newest master is from serving the fabric.
+struct Service {
+  PortRef master;
+  Instant since;
+  std::optional<Instant> pointing;   // all of the sampled ports have its LID
+  std::optional<Instant> answering;  // it has answered a path query
+
+  std::optional<Instant> complete() const {
+    return pointing && answering ? std::optional(std::max(*pointing, *answering)) : std::nullopt;
+  }
+};
+
+// Follows a change of master as it happens. It polls the managers, and only while a new master is
+// coming up a few ports and its SA, so its load does not grow with the fabric. A lost request
+// delays nothing, because each question is repeated by the clock.
+class Lookout {
+ public:
+  static constexpr std::chrono::milliseconds kPeriod{50};
+
+  // The snapshot has one master, and outlives this. `doomed` are nodes that may go down with it.
+  Lookout(const Connection& connection, const Snapshot& snapshot, const std::set<NodeId>& doomed);
+
+  // Calls `done` after every reply, and at least once in each period. Throws os::Interrupted.
+  void watch_until(const std::function<bool()>& done);
+  // A manager that is gone is polled slowly, unless it is expected back.
+  void expect(PortRef manager) { expected_ = manager; }
+
+  const Sighting& sighting(PortRef manager) const { return sightings_.at(manager); }
+  std::vector<PortRef> masters() const;
+  const Service& service() const { return service_; }
+  // One manager is master, and serves.
+  bool is_settled() const;
+  // This host's own port was down or silent at some time, so silence proved nothing.
+  bool was_blind() const { return blind_; }
+
+ private:
+  struct Question {
+    Instant last_sent;
+    unsigned outstanding = 0;
+    bool ever_sent = false;
+  };
+
+  struct PortReading {
+    Port port;
+    Instant asked;
+  };
+
+  using OnReply = std::function<void(Instant asked, const mad::Reply&)>;
+
+  void ask_what_is_due();
+  void ask(Question& question, Duration period, const std::function<mad::Request()>& request,
+           OnReply on_reply);
+  void on_sm_info(PortRef port, Instant asked, const mad::Reply& reply);
+  void on_port_info(PortRef port, Instant asked, const mad::Reply& reply);
+  bool points_at_master(PortRef port) const;
+
+  const Connection& connection_;
+  const Fabric& fabric_;
+  Reach reach_;
+  std::map<PortRef, Sighting> sightings_;
+  std::set<PortRef> samples_;
+  std::map<PortRef, PortReading> readings_;
+  Service service_;
+  std::optional<PortRef> expected_;
+  unsigned local_misses_ = 0;
+  bool blind_ = false;
+
+  // Of the watch that is under way.
+  mad::Scheduler* scheduler_ = nullptr;
+  bool finished_ = false;
+  Instant next_due_;
+  std::map<PortRef, Question> to_managers_;
+  std::map<PortRef, Question> to_ports_;
+  Question to_administrator_;
+};
+
+}  // namespace ibwarden::sm

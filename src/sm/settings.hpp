@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibwarden/qos/opensm/options.hpp"
+
+// Which of opensm.conf's keys the managers of one subnet must agree on.
+namespace ibwarden::sm {
+
+enum class Topic : std::uint8_t { qos, partitions, routing, keys, lids, links, other };
+
+struct SharedKey {
+  std::string key;
+  Topic topic = Topic::other;
+  std::string usual;  // OpenSM 3.3.23's default; empty for none, or if it is not known
+  bool names_file = false;
+};
+
+// Those that shape the fabric, with their defaults. The QoS tables are not among them.
+const std::vector<SharedKey>& shared_keys();
+
+// For a key that is not among those: nothing if it is each host's own business, such as log_file.
+std::optional<Topic> topic_of_other_key(std::string_view key);
+
+bool is_secret(std::string_view key);
+
+// The value in force, spelled so that equal values are equal texts.
+std::string value_in(const qos::opensm::Options& options, const SharedKey& key);
+
+}  // namespace ibwarden::sm

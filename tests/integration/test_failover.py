@@ -1,0 +1,239 @@
+"""sm status, drill and watch, with two real OpenSMs on ibsim."""
+import os
+import signal
+
+import pytest
+
+from rig.failover import MASTER, OBSERVER, QUICK, STANDBY, Pair, Running
+from rig.product import ibwarden
+from rig.subnet import text_of, wait_until
+
+POLICY = """classes:
+  - {name: gpu,     sl: 1, share: 60%}
+  - {name: storage, sl: 2, share: 30%, match: [nvme-of]}
+  - {name: bulk,    sl: 0, share: 10%, default: true}
+"""
+# These tests are not about time, and the machine may be busy.
+AMPLE = ("--budget", "60s")
+
+
+@pytest.fixture
+def pair(tmp_path):
+    with Pair(tmp_path) as subnet:
+        yield subnet
+
+
+def emit(pair, name, policy):
+    assert ibwarden("qos", "emit", pair.conf(f"{name}.yaml", policy),
+                    "-o", pair.folder / name).status == 0
+    return pair.folder / name
+
+
+def outcome(result):
+    errors = {each["rule"] for each in result.json["findings"] if each["severity"] == "error"}
+    return result.status, result.json["verdict"], errors
+
+
+def test_status_follows_the_managers_as_sminfo_sees_them(pair):
+    def status():
+        return pair.ibwarden("sm", "status", "--format", "json")
+    nothing = status()
+    assert (nothing.status, nothing.json["managers"]) == (1, []) and nothing.findings("sm.none")
+
+    pair.start_quick()
+    both = status()
+    assert (both.status, both.json["findings"]) == (0, [])
+    assert [(each["node"], each["state"], each["priority"], each["activity_rising"])
+            for each in both.json["managers"]] == [(MASTER, "master", 10, True),
+                                                   (STANDBY, "standby", 5, True)]
+    assert both.json["successor"]["node"] == STANDBY
+    for each in both.json["managers"]:
+        said = pair.run("sminfo", each["lid"]).out
+        assert f"{int(each['guid'], 16):#x}" in said and each["state"].upper() in said
+
+    # ibsim keeps a killed manager's IsSM until it fails to deliver to it.
+    pair.standby.stop()
+    alone = status()
+    assert alone.status == 1 and alone.json["complete"] and alone.findings("sm.no-standby")
+
+
+def test_different_keys_make_two_masters_and_are_not_shown(pair):
+    files = [pair.conf("a.conf", "sm_priority 10\nsm_key 0x5ec2e7\n"),
+             pair.conf("b.conf", "sm_priority 5\nsm_key 0x5ec2e8\n")]
+    pair.start_master(files[0])
+    pair.start_manager("-F", files[1], host=pair.tree[STANDBY].id)
+    status = pair.ibwarden("sm", "status", "--format", "json", "--opensm-conf", files[0],
+                           "--opensm-conf", files[1])
+    assert status.status == 1 and status.findings("sm.split")
+    assert "sm_key is not the same" in status.findings("sm.config-drift")[0]["message"]
+    assert "5ec2e" not in status.out and str(0x5ec2e7) not in status.out
+
+
+def test_the_defaults_that_files_are_compared_by_are_opensms_own(pair):
+    pair.run("opensm", "-F", "/dev/null", "-c", "stock.conf")
+    pair.start_quick()
+    status = pair.ibwarden("sm", "status", "--format", "json", "--opensm-conf", "stock.conf",
+                           "--opensm-conf", pair.conf("empty.conf", ""))
+    assert "sm_key" in text_of(pair.folder / "stock.conf")
+    assert (status.status, status.json["findings"]) == (0, [])
+    assert status.json["manager_files"][0]["most_takeover_seconds"] == 60
+
+
+def test_files_emitted_for_ten_seconds_pass_and_the_time_is_the_logs(pair):
+    files = emit(pair, "site", POLICY + "ha: {managers: [sm1, sm2], failover_timeout: 10s}\n")
+    pair.start(files / "opensm-sm1.conf", files / "opensm-sm2.conf")
+    drill = pair.drill("--fail-with", "sleep 0.5; " + pair.kill_master(), "--policy", "site.yaml",
+                       "--opensm-conf", files / "opensm-sm1.conf",
+                       "--opensm-conf", files / "opensm-sm2.conf").finish()
+    assert outcome(drill) == (0, "pass", set())
+    assert drill.json["budget_seconds"] == 10 and drill.json["new_master"] == STANDBY
+    assert drill.json["takeover_seconds"] == pytest.approx(pair.takeover_by_the_log(), abs=0.3)
+    times = [moment["seconds"] for moment in drill.json["timeline"]["moments"]]
+    assert len(times) == 5 and times[0] == 0 and 5.9 < times[1] <= times[2] <= min(times[3:])
+    assert drill.findings("sm.no-standby")[0]["severity"] == "info"
+
+
+def test_a_missed_budget_fails_with_the_time_that_it_took(pair):
+    pair.start_quick()
+    drill = pair.drill("--fail-with", pair.kill_master(), "--budget", "300ms").finish()
+    assert outcome(drill) == (1, "fail", {"sm.slow-takeover"})
+    assert drill.json["takeover_seconds"] > 0.4
+
+
+def start_with_other_qos(pair):
+    other = POLICY.replace("60%", "20%").replace("30%", "70%").replace(", match: [nvme-of]", "")
+    pair.start_quick(text_of(emit(pair, "site", POLICY) / "opensm.conf"),
+                     text_of(emit(pair, "old", other) / "opensm.conf"))
+
+
+def test_a_standby_with_other_qos_fails_and_the_drift_is_named(pair):
+    start_with_other_qos(pair)
+    drill = pair.drill("--fail-with", pair.kill_master(), "--policy", "site.yaml", *AMPLE).finish()
+    assert outcome(drill)[:2] == (1, "fail")
+    assert "gpu" in drill.findings("qos.vlarb-drift")[0]["message"]
+    assert "got SL2 and gets SL0" in drill.findings("sm.paths-changed")[0]["message"]
+
+
+def test_files_that_differ_are_refused_unless_forced(pair):
+    start_with_other_qos(pair)
+    options = ("--fail-with", pair.kill_master(), "--opensm-conf", "master.conf",
+               "--opensm-conf", "standby.conf", *AMPLE)
+    refused = pair.drill(*options).finish()
+    assert outcome(refused) == (3, "inconclusive", {"sm.config-drift", "sm.drill-refused"})
+    assert pair.master.process.poll() is None
+    forced = pair.drill(*options, "--force").finish()
+    assert outcome(forced) == (1, "fail", {"diff.qos-changed", "sm.paths-changed"})
+
+
+@pytest.mark.parametrize("standby, rules", [
+    ("lmc 1\n", {"diff.lid-changed"}),
+    ("scatter_ports 7\n", {"sm.routes-changed"}),
+    ("partition_config_file partitions.conf\n", {"diff.partitions-changed", "sm.multicast-lost"})])
+def test_what_a_standby_changes_fails_the_drill(pair, standby, rules):
+    partitions = pair.conf("partitions.conf", "Default=0x7fff : ALL=full;\nOwn=0x12 : ALL=full;\n")
+    pair.start_quick(standby=standby.replace("partitions.conf", str(partitions)))
+    status, verdict, errors = outcome(pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish())
+    assert (status, verdict) == (1, "fail") and errors >= rules
+
+
+@pytest.mark.parametrize("rejoins", [True, False])
+def test_hosts_must_rejoin_the_broadcast_group(pair, rejoins):
+    hosts = ["node00002 mlx5_0", "node00003 mlx5_0", "node00008 mlx5_0"]
+    pair.start_quick()
+    pair.join_broadcast_group(*hosts)
+    running = pair.drill("--fail-with", pair.kill_master(), "--budget", "60s" if rejoins else "3s")
+    running.wait_for("reading the fabric again")
+    pair.join_broadcast_group(*(hosts if rejoins else hosts[:2]))
+    drill = running.finish()
+    if rejoins:
+        assert outcome(drill) == (0, "pass", set())
+        assert drill.json["timeline"]["moments"][-1]["name"] == "multicast members have rejoined"
+    else:
+        assert outcome(drill)[:2] == (1, "fail")
+        assert hosts[2] in [at["node"] for at in drill.findings("sm.multicast-lost")[0]["where"]]
+
+
+@pytest.mark.parametrize("command", ["true", "no-such-command", "{kill}; exit 7"])
+def test_a_command_that_fails_or_does_nothing_is_never_a_pass(pair, command):
+    pair.start_quick()
+    budget = AMPLE if "kill" in command else ("--budget", "1s")
+    drill = pair.drill("--fail-with", command.format(kill=pair.kill_master()), *budget,
+                       "--restore-with", "touch restored; false").finish()
+    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
+    assert "--fail-with" in drill.findings("sm.drill-inconclusive")[0]["message"]
+    assert (drill.json["takeover_seconds"] is None) == ("kill" not in command)
+    assert (pair.folder / "restored").exists()
+
+
+def test_without_a_standby_or_without_yes_no_command_runs(pair):
+    commands = ("--fail-with", "touch ran", "--restore-with", "touch ran")
+    pair.start_quick()
+    plan = pair.ibwarden("sm", "drill", *commands)
+    assert plan.status == 3 and "--yes" in plan.out and "touch ran" in plan.out
+    pair.standby.stop()
+    drill = pair.drill(*commands, "--force").finish()
+    assert outcome(drill) == (3, "inconclusive", {"sm.drill-refused"})
+    assert drill.findings("sm.no-standby") and not (pair.folder / "ran").exists()
+
+
+def test_the_hand_back_is_timed_and_the_masters_host_may_vanish(pair):
+    pair.start_quick()
+    host = f'"{pair.tree[MASTER].id}"'
+    running = pair.drill("--fail-with", "until [ -e gone ]; do sleep 0.02; done",
+                         "--restore-with", "true", *AMPLE)
+    running.wait_for("stopping the master")
+    pair.master.process.terminate()
+    pair.master.process.wait()
+    pair.console(f"Unlink {host}")
+    (pair.folder / "gone").touch()
+    running.wait_for("restoring the master")
+    pair.console(f"ReLink {host}")
+    pair.start_master(pair.folder / "master.conf", wait="Entering")
+    drill = running.finish()
+    assert outcome(drill) == (0, "pass", set())
+    assert 0 < drill.json["handback_outage_seconds"] < drill.json["handback_seconds"]
+    pair.master.wait_for("SUBNET UP")
+
+
+def test_a_planned_handover_by_priority_and_sighup(pair):
+    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
+    drill = pair.drill(
+        "--fail-with", f"echo sm_priority 0 >>master.conf; kill -HUP {pair.master.process.pid}",
+        *AMPLE).finish()
+    assert outcome(drill) == (0, "pass", set()) and not drill.findings("sm.no-standby")
+    assert drill.json["timeline"]["moments"][0]["name"] == "the master hands over"
+
+
+def test_ctrl_c_however_often_ends_the_command_and_still_restores(pair):
+    pair.start_quick()
+    running = pair.drill("--fail-with", "touch began; sleep 600; touch struck", "--restore-with",
+                         "touch restoring; until [ -e go ]; do sleep 0.02; done; touch restored")
+    for sign in ("began", "restoring"):
+        wait_until((pair.folder / sign).exists, sign)
+        os.killpg(running.process.pid, signal.SIGINT)
+    (pair.folder / "go").touch()
+    drill = running.finish()
+    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
+    assert (pair.folder / "restored").exists() and not (pair.folder / "struck").exists()
+
+
+def test_watch_logs_a_takeover_and_acts_once_on_an_outage_but_not_on_its_own_port(pair):
+    pair.start_quick()
+    watch = Running(pair, "sm", "watch", "--interval", "50ms", "--grace", "3s", "--recovery",
+                    "200ms", "--on-failure", 'echo "$IBWARDEN_MASTER" >>outages')
+    watch.wait_for("standing by: " + STANDBY)
+    pair.master.stop()
+    watch.wait_for("is master; it was " + MASTER)
+
+    own = f'"{pair.tree[OBSERVER].id}"'
+    pair.console(f"Unlink {own}")
+    watch.wait_for("own port is down")
+    pair.standby.stop()
+    pair.console(f"ReLink {own}")
+    watch.wait_for("exited with status 0")
+    pair.start_master(pair.conf("again.conf", QUICK))
+    watch.wait_for("the outage is over")
+    watch.process.terminate()
+    assert watch.finish().status == 0
+    assert text_of(pair.folder / "outages").splitlines()[-1:] == [STANDBY]
+    assert watch.out.count(" outage: ") == watch.out.count(" recovered: ")
