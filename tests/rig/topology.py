@@ -1,4 +1,5 @@
-"""Makes fat trees in ibnetdiscover's format, which ibsim boots."""
+"""Makes fabrics in ibnetdiscover's format, which ibsim boots."""
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -124,3 +125,15 @@ def rail_fabric(rails: int, groups: int, hosts: int, spines: int = 2) -> Topolog
         for spine in range(spines):
             fabric.cable(leaf, 33 + spine, f"spine{spine + 1}", index + 1)
     return fabric
+
+
+def irregular(seed: int) -> Topology:
+    """A few switches with a host each, cabled by chance."""
+    chance, topology = random.Random(seed), Topology()
+    names = [topology.add(f"sw{i}", 16) for i in range(chance.randint(6, 9))]
+    pairs = [(name, chance.choice(names[:i])) for i, name in enumerate(names) if i]
+    for name in names:
+        topology.cable(name, 1, topology.add(f"{name}-host mlx5_0"), 1)
+    for a, b in pairs + [tuple(chance.sample(names, 2)) for _ in range(3)]:
+        topology.cable(a, len(topology[a].cables) + 1, b, len(topology[b].cables) + 1)
+    return topology

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -73,69 +74,103 @@ class LeafDistances {
 
 struct Overload {
   PortRef port;
-  bool in_table = false;
+  bool is_fault = false;  // or else the switch's table is even, and only its traffic is not
   double factor = 0;
   std::string note;
 };
 
-// Judges the ports of one switch.
+// A port, and those that could take some of its load.
+struct Group {
+  const std::vector<Load>& loads;
+  unsigned port;
+  std::vector<unsigned> others;
+
+  double own(std::uint64_t Load::* measure) const {
+    return static_cast<double>(loads[port].*measure);
+  }
+  double mean(std::uint64_t Load::* measure) const {
+    double sum = own(measure);
+    for (const unsigned other : others) sum += static_cast<double>(loads[other].*measure);
+    return sum / static_cast<double>(others.size() + 1);
+  }
+  bool is_over(std::uint64_t Load::* measure, double times, double slack) const {
+    return own(measure) >= times * mean(measure) && own(measure) >= mean(measure) + slack;
+  }
+  double factor() const { return own(&Load::routes) / mean(&Load::routes); }
+
+  std::string note(std::string_view with) const {
+    const auto idle = std::ranges::count(others, 0U, [&](unsigned p) { return loads[p].routes; });
+    return fmt::format("{}, where an even share {} port{} {} is {}{}",
+                       text::counted(loads[port].routes, "route"), with,
+                       others.size() == 1 ? "" : "s", text::ranges(others),
+                       text::with_commas(std::llround(mean(&Load::routes))),
+                       idle == 0 ? "" : fmt::format(" ({} idle)", idle));
+  }
+};
+
+// Judges the cables of one switch.
 class PortComparison {
  public:
   PortComparison(const Network& network, const Switch& here, const LeafDistances& distances,
                  const std::vector<Load>& loads)
-      : network_(network),
-        channels_(&network.channels[here.first_channel], here.channel_count),
-        loads_(&loads[here.first_channel], here.channel_count),
-        served_(here.channel_count, distances.none()) {
-    for (const Channel& channel : channels_) nearer_.push_back(distances.brought_nearer(channel));
+      : network_(network), here_(here), served_(here.channel_count, distances.none()) {
+    for (unsigned port = 0; port < here.channel_count; ++port) {
+      const Channel& out = channel(port);
+      nearer_.push_back(distances.brought_nearer(out));
+      leaving_.push_back(loads[here.first_channel + port]);
+      arriving_.push_back(
+          out.to == kNowhere ? Load()
+                             : loads[network.switches[out.to].first_channel + number(out.arrival)]);
+    }
     for (const Destination& destination : network.destinations) {
       const unsigned port = number(here.table.output(destination.lid).value_or(kNoRoute));
-      if (!destination.is_host || port >= channels_.size()) continue;
+      if (!destination.is_host || port >= here.channel_count) continue;
       served_[port].set(distances.leaf_of(network.home_of(destination)));
-      if (destination.lid != network.fabric.port(destination.port).lid) {
-        grain_ = std::max(grain_, 1U << network.fabric.port(destination.port).lmc);
-      }
+      lids_of_a_port_ = std::max(lids_of_a_port_, 1U << destination.lmc);
     }
   }
 
-  std::optional<Overload> judge(unsigned port) const {
-    if (channels_[port].to == kNowhere || loads_[port].lids < 2) return std::nullopt;
-    const std::vector<unsigned> others = stand_ins(port);
-    const auto mean = [&](std::uint64_t Load::* measure) {
-      auto sum = static_cast<double>(loads_[port].*measure);
-      for (const unsigned other : others) sum += static_cast<double>(loads_[other].*measure);
-      return sum / static_cast<double>(others.size() + 1);
-    };
+  std::optional<Overload> judge_leaving(unsigned port) const {
+    if (leaving_[port].lids < 2) return std::nullopt;
+    const Group group{leaving_, port, stand_ins(port, served_[port])};
     // A LID cannot be split, and engines place a port's LIDs together: allow for the rounding.
-    const auto is_over = [&](std::uint64_t Load::* measure) {
-      const auto load = static_cast<double>(loads_[port].*measure);
-      return load >= kTooMuch * mean(measure) && load >= mean(measure) + 2 * grain_;
-    };
-    if (!is_over(&Load::lids) || !is_over(&Load::routes)) return std::nullopt;
-    const auto idle = std::ranges::count(others, 0U, [&](unsigned p) { return loads_[p].routes; });
-    return Overload{
-        channels_[port].port, is_over(&Load::entries),
-        static_cast<double>(loads_[port].routes) / mean(&Load::routes),
-        fmt::format("{}, where an even share with port{} {} is {}{}",
-                    text::counted(loads_[port].routes, "route"), others.size() == 1 ? "" : "s",
-                    text::ranges(others), text::with_commas(std::llround(mean(&Load::routes))),
-                    idle == 0 ? "" : fmt::format("; {} of them idle", idle))};
+    const double slack = 2.0 * lids_of_a_port_;
+    if (!group.is_over(&Load::lids, kTooMuch, slack) ||
+        !group.is_over(&Load::routes, kTooMuch, 0)) {
+      return std::nullopt;
+    }
+    return Overload{channel(port).port, group.is_over(&Load::entries, kTooMuch, slack),
+                    group.factor(), group.note("with")};
+  }
+
+  // Every sender's table may be even, and yet all of them send one leaf's hosts the same way.
+  std::optional<Overload> judge_arriving(unsigned port) const {
+    if (here_.hosts.empty() || arriving_[port].lids < 2) return std::nullopt;
+    const Group group{arriving_, port, stand_ins(port, nearer_[port])};
+    const double slack = kTooMuch * lids_of_a_port_ * static_cast<double>(network_.host_count);
+    if (!group.is_over(&Load::routes, 2, slack)) return std::nullopt;
+    return Overload{network_.fabric.port(channel(port).port).peer.value(), true, group.factor(),
+                    group.note("with the far switch's")};
   }
 
  private:
   static constexpr double kTooMuch = 1.5;
 
-  // The ports that are as fast, and as short a way to three quarters of the leaves that it serves.
-  std::vector<unsigned> stand_ins(unsigned port) const {
+  const Channel& channel(unsigned port) const {
+    return network_.channels[here_.first_channel + port];
+  }
+
+  // The ports that are as fast, and as short a way to three quarters of those leaves.
+  std::vector<unsigned> stand_ins(unsigned port, const LeafSet& leaves) const {
     const auto speed = [&](unsigned which) {
-      return network_.fabric.link_at(channels_[which].port).rate.bits_per_second();
+      return network_.fabric.link_at(channel(which).port).rate.bits_per_second();
     };
-    const LeafSet movable = served_[port] & nearer_[port];
-    const std::size_t served = served_[port].count();
+    const LeafSet movable = leaves & nearer_[port];
+    const std::size_t count = leaves.count();
     std::vector<unsigned> others;
-    for (unsigned other = 1; other < channels_.size(); ++other) {
-      if (other == port || channels_[other].to == kNowhere) continue;
-      if (4 * (movable & nearer_[other]).count() >= 3 * served && speed(other) >= speed(port)) {
+    for (unsigned other = 1; other < here_.channel_count && count != 0; ++other) {
+      if (other == port || channel(other).to == kNowhere) continue;
+      if (4 * (movable & nearer_[other]).count() >= 3 * count && speed(other) >= speed(port)) {
         others.push_back(other);
       }
     }
@@ -143,16 +178,17 @@ class PortComparison {
   }
 
   const Network& network_;
-  std::span<const Channel> channels_;
-  std::span<const Load> loads_;
-  std::vector<LeafSet> served_;
+  const Switch& here_;
+  std::vector<LeafSet> served_;  // by port, as are the next three
   std::vector<LeafSet> nearer_;
-  unsigned grain_ = 1;
+  std::vector<Load> leaving_;
+  std::vector<Load> arriving_;
+  unsigned lids_of_a_port_ = 1;
 };
 
 void report_overloads(Report& report, const Fabric& fabric, std::vector<Overload> overloads,
-                      bool in_table) {
-  std::erase_if(overloads, [&](const Overload& each) { return each.in_table != in_table; });
+                      bool is_fault) {
+  std::erase_if(overloads, [&](const Overload& each) { return each.is_fault != is_fault; });
   if (overloads.empty()) return;
   std::ranges::stable_sort(overloads, std::greater(), &Overload::factor);
   Places places;
@@ -163,7 +199,7 @@ void report_overloads(Report& report, const Fabric& fabric, std::vector<Overload
       fmt::format("{} {} {:.1f} times {} share of the routes between hosts",
                   text::counted(overloads.size(), "port"), one ? "carries" : "carry up to",
                   overloads.front().factor, one ? "its" : "their"));
-  if (in_table) return;
+  if (is_fault) return;
   finding.severity = Severity::info;
   finding.message += "; the tables are even, but not the part of them that traffic uses";
   finding.fix = "nothing with adaptive routing; otherwise try the routing engine ftree or dfsssp";
@@ -188,13 +224,21 @@ void Balance::report_to(Report& report, bool all_delivered) const {
     return report.not_checked.push_back({"the balance of routes", "there are too many switches"});
   }
   distances.measure(network_);
-  std::vector<Overload> overloads;
+  std::map<PortRef, Overload> by_port;
+  const auto keep = [&](std::optional<Overload> found) {
+    if (!found || (by_port.contains(found->port) && by_port.at(found->port).is_fault)) return;
+    by_port[found->port] = *found;
+  };
   for (const Switch& here : network_.switches) {
     const PortComparison comparison(network_, here, distances, loads_);
     for (unsigned port = 1; port < here.channel_count; ++port) {
-      if (auto overload = comparison.judge(port)) overloads.push_back(std::move(*overload));
+      keep(comparison.judge_leaving(port));
+      if (all_delivered) keep(comparison.judge_arriving(port));
     }
   }
+  std::vector<Overload> overloads;
+  overloads.reserve(by_port.size());
+  for (auto& entry : by_port) overloads.push_back(std::move(entry.second));
   report_overloads(report, network_.fabric, overloads, true);
   if (all_delivered) report_overloads(report, network_.fabric, std::move(overloads), false);
 }

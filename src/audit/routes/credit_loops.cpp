@@ -88,9 +88,15 @@ class CreditLoopReporter {
     return loop;
   }
 
-  static CreditLoop on_lanes(const std::vector<Knot>& knots) {
+  // Tables that nobody has set name lanes that the port does not run. Those are not worth listing.
+  CreditLoop on_lanes(const std::vector<Knot>& knots) const {
+    const auto runs = [&](const Dependency& each) {
+      const auto& settings = network_.fabric.port(channel(each.from).port).settings;
+      return !settings || number(lane_of(each.from)) < settings->operational_vls;
+    };
     CreditLoop loop{&knots.front()};
     for (const Knot& knot : knots) {
+      if (&knot != loop.shown && std::ranges::none_of(knot, runs)) continue;
       for (const Dependency& each : knot) loop.lanes |= 1U << number(lane_of(each.from));
     }
     return loop;

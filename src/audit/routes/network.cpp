@@ -41,8 +41,8 @@ void add_endpoint(Network& network, ChannelIndex index, const std::set<PortRef>&
   const auto ref = is_own ? channel.port : network.fabric.port(channel.port).peer;
   if (!ref || (!is_own && network.fabric.node(ref->node).is_switch())) return;
   const Port& port = network.fabric.port(*ref);
-  if (channel.fate == Fate::link_inactive) return network.inactive.push_back(*ref);
   if (!is_unicast(port.lid)) return network.without_lid.push_back(*ref);
+  if (channel.fate == Fate::link_inactive) return network.inactive.push_back(*ref);
 
   const bool is_host = !is_own && !network.fabric.node(ref->node).is_aggregation_node();
   if (is_host) {
@@ -52,7 +52,7 @@ void add_endpoint(Network& network, ChannelIndex index, const std::set<PortRef>&
   if (shared.contains(*ref)) return network.sharing_a_lid.push_back(*ref);
   const unsigned end = std::min(number(port.lid) + (1U << port.lmc), kHighestUnicastLid + 1);
   for (unsigned lid = number(port.lid); lid < end; ++lid) {
-    network.destinations.push_back({static_cast<Lid>(lid), *ref, index, is_host});
+    network.destinations.push_back({static_cast<Lid>(lid), *ref, index, port.lmc, is_host});
   }
 }
 

@@ -33,7 +33,8 @@ struct Destination {
   Lid lid{};
   PortRef port;
   ChannelIndex last = kNowhere;  // the channel that delivers it
-  bool is_host = false;          // or else a switch or its aggregation node, which run no jobs
+  std::uint8_t lmc = 0;
+  bool is_host = false;  // or else a switch or its aggregation node, which run no jobs
 };
 
 struct Network {

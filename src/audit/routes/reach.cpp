@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
@@ -139,22 +140,32 @@ void Reach::report_management(Report& report) const {
              "these entries");
 }
 
+// One stale table makes many loops, so they are one finding, which prints the worst.
 void Reach::report_loops(Report& report) const {
+  if (loops_.empty()) return;
   const Fabric& fabric = network_.fabric;
-  for (const auto& [cycle, losses] : loops_) {
-    const bool hurts_jobs = losses.hosts.routes != 0;
-    const Loss& loss = hurts_jobs ? losses.hosts : losses.management;
-    Places places;
-    for (const PortRef port : cycle) add_cable(places, fabric, port);
-    const std::string cost =
-        hurts_jobs ? text::counted(loss.routes, "route") + " between hosts cannot arrive"
-                   : "only routes to or from a switch enter it";
-    Finding& finding =
-        report.add(rules::route_loop, std::move(places),
-                   fmt::format("packets for {} circle {}; {}, as {}", lids_of(loss),
-                               cycle_text(fabric, cycle), cost, example_of(fabric, loss)));
-    if (!hurts_jobs) finding.severity = Severity::warning;
+  const auto shown = [](const Losses& losses) -> const Loss& {
+    return losses.hosts.routes != 0 ? losses.hosts : losses.management;
+  };
+  const auto loops = heaviest_first(loops_, [](const Losses& l) { return l.hosts.routes + 1; });
+  Places places;
+  std::uint64_t routes = 0;
+  for (const auto* entry : loops) {
+    const auto& [cycle, losses] = *entry;
+    routes += losses.hosts.routes;
+    std::string note = fmt::format("a loop of {} for {}, as {}", text::counted(cycle.size(), "hop"),
+                                   lids_of(shown(losses)), example_of(fabric, shown(losses)));
+    for (const PortRef port : cycle) add_cable(places, fabric, port, std::exchange(note, {}));
   }
+  const auto& [worst, losses] = *loops.front();
+  Finding& finding = report.add(
+      rules::route_loop, std::move(places),
+      fmt::format("packets for {} circle {}{}; {}", lids_of(shown(losses)),
+                  cycle_text(fabric, worst),
+                  loops.size() == 1 ? "" : fmt::format(", the worst of {} loops", loops.size()),
+                  routes != 0 ? text::counted(routes, "route") + " between hosts cannot arrive"
+                              : "only routes to or from a switch are caught"));
+  if (routes == 0) finding.severity = Severity::warning;
 }
 
 // The snapshot's own gaps are in the report already.

@@ -52,7 +52,8 @@ class Tracer {
 
  private:
   std::string name_of_end(const Endpoint& end) const {
-    return fmt::format("{} (LID {})", routes::endpoint_name(fabric_, end.port), end.lid);
+    return fmt::format("{} ({})", routes::endpoint_name(fabric_, end.port),
+                       is_unicast(end.lid) ? "LID " + to_string(end.lid) : "no LID");
   }
 
   bool arrives() const {
@@ -65,6 +66,7 @@ class Tracer {
         fmt::format("{} from {} to {}: {}", sl_, name_of_end(route_.source),
                     name_of_end(route_.destination), text::counted(route_.hops.size(), "hop"));
     std::vector<LinkRate> rates;
+    rates.reserve(route_.hops.size());
     for (const Turn hop : route_.hops) rates.push_back(fabric_.link_at(hop.output).rate);
     const auto slowest = std::ranges::min_element(rates, {}, &LinkRate::bits_per_second);
     if (arrives() && slowest != rates.end() && slowest->known()) {

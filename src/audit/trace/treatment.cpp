@@ -50,8 +50,9 @@ bool is_alike(const Treatment& a, const Treatment& b) {
   return standing(a) == standing(b) && a.levels == b.levels;
 }
 
+// What several SLs get together on one lane is nothing that one of them could lose on its own.
 std::string loss_at(const Treatment& here, const Treatment& usual) {
-  if (usual.service == Service::high && here.service == Service::low) {
+  if (usual.service == Service::high && here.service == Service::low && !usual.levels.all()) {
     return "loses its high priority";
   }
   std::vector<unsigned> newcomers;
@@ -61,7 +62,7 @@ std::string loss_at(const Treatment& here, const Treatment& usual) {
   if (!newcomers.empty()) {
     return fmt::format("has to share {} with SL{}", here.lane, text::ranges(newcomers));
   }
-  if (here.service == usual.service && here.share && usual.share &&
+  if (here.levels == usual.levels && here.service == usual.service && here.share && usual.share &&
       here.share->least < kClearlyLess * usual.share->least &&
       here.share->most < kClearlyLess * usual.share->most) {
     return fmt::format("falls from {} to {} of a busy link", qos::as_percent(*usual.share),
