@@ -12,12 +12,15 @@ namespace ibwarden::audit {
 Report audit(const Snapshot& snapshot, const Options& options) {
   Report report = report_on(snapshot);
   check_identities(snapshot, report);
-  check_states(snapshot, report);
+  check_states(snapshot, options, report);
   check_counters(snapshot, options, report);
-  check_rates(snapshot, report);
+  check_links(snapshot, options, report);
+  check_optics(snapshot, options, report);
+  add_cable_details(snapshot, report);
   check_cabling(snapshot, options.plan, report);
   check_managers(snapshot, report);
   if (options.routes) check_routes(snapshot, report);
+  check_firmware(snapshot, report);
   return report;
 }
 

@@ -6,8 +6,17 @@
 // One file of this folder makes each.
 namespace ibwarden::audit {
 
-void check_rates(const Snapshot& snapshot, Report& report);
-void check_states(const Snapshot& snapshot, Report& report);
+struct PlacedLink;
+
+void check_states(const Snapshot& snapshot, const Options& options, Report& report);
+// Rates, MTUs and lanes.
+void check_links(const Snapshot& snapshot, const Options& options, Report& report);
+void check_rates(const Snapshot& snapshot, const std::vector<PlacedLink>& links,
+                 const Snapshot* baseline, Report& report);
+void check_optics(const Snapshot& snapshot, const Options& options, Report& report);
+// Once the others have run: each bad cable's serial number, length and light.
+void add_cable_details(const Snapshot& snapshot, Report& report);
+void check_firmware(const Snapshot& snapshot, Report& report);
 void check_counters(const Snapshot& snapshot, const Options& options, Report& report);
 void check_identities(const Snapshot& snapshot, Report& report);
 

@@ -11,6 +11,8 @@ namespace {
 
 class RateTally {
  public:
+  explicit RateTally(std::size_t id) : cohort_{.id = id} {}
+
   void add(LinkRate rate) {
     auto entry = std::ranges::find(counts_, rate, &Count::first);
     if (entry == counts_.end()) entry = counts_.emplace(entry, rate, 0);
@@ -50,6 +52,9 @@ std::vector<PlacedLink> links_with_cohorts(const Fabric& fabric) {
     return std::tuple(tiers.of(id), node.device_id, node.is_aggregation_node(), id);
   };
   std::unordered_map<std::string, RateTally> tallies;
+  const auto tally_of = [&](const std::string& key) -> RateTally& {
+    return tallies.try_emplace(key, tallies.size()).first->second;
+  };
   std::vector<std::pair<const RateTally*, const RateTally*>> tallies_of_link;
   std::vector<PlacedLink> placed;
   for (Link link : fabric.links()) {
@@ -59,10 +64,12 @@ std::vector<PlacedLink> links_with_cohorts(const Fabric& fabric) {
     const auto [high_tier, high_device, unused, high] =
         std::max(kind_of(link.a.node), kind_of(link.b.node));
     if (low_tier > 0 && link.a.node != low) std::swap(link.a, link.b);
-    const std::string key =
-        fmt::format("{} {} {} {} {}", low_tier, low_device, inside, high_tier, high_device);
-    RateTally& wide = tallies[key];
-    RateTally& narrow = tallies[key + " " + family_of(fabric.node(low))];
+    // A switch's cable to itself carries nothing, and is like no other.
+    const std::string key = low == high ? fmt::format("loop {}", placed.size())
+                                        : fmt::format("{} {} {} {} {}", low_tier, low_device,
+                                                      inside, high_tier, high_device);
+    RateTally& wide = tally_of(key);
+    RateTally& narrow = tally_of(key + " " + family_of(fabric.node(low)));
     wide.add(link.rate);
     narrow.add(link.rate);
     tallies_of_link.emplace_back(&wide, &narrow);

@@ -9,6 +9,7 @@ namespace ibwarden::audit {
 
 // Links that would be expected to run at one rate.
 struct Cohort {
+  std::size_t id = 0;
   std::size_t size = 0;
   LinkRate usual;  // the commonest rate, and of equally common ones the fastest
   std::size_t at_usual = 0;

@@ -20,8 +20,10 @@ struct ThresholdEntry {
   std::string_view meaning;
 };
 
-constexpr std::array<ThresholdEntry, 9> kThresholdEntries = {{
+constexpr std::array<ThresholdEntry, 11> kThresholdEntries = {{
     {"ber", &Thresholds::bit_error_rate, 1e-30, 1, "errors for each bit, after error correction"},
+    {"hdr-ber", &Thresholds::hdr_bit_error_rate, 1e-30, 1,
+     "the same on HDR and faster links; setting ber sets it too"},
     {"corrected-ber", &Thresholds::corrected_error_rate, 1e-30, 1,
      "errors for each bit that error correction mended"},
     {"errors", &Thresholds::errors, 1, 1e18,
@@ -31,6 +33,8 @@ constexpr std::array<ThresholdEntry, 9> kThresholdEntries = {{
     {"flaps-per-day", &Thresholds::flaps_per_day, 1e-6, 1e18, "the same, since a baseline"},
     {"wait-ratio", &Thresholds::wait_ratio, 1e-6, 1e18,
      "ticks that a port waited, for each word that it sent"},
+    {"waits", &Thresholds::waits_per_second, 1, 1e18,
+     "ticks a second that it must also have waited"},
     {"discards", &Thresholds::discards, 1, 1e18, "packets dropped since a baseline"},
     {"rx-power", &Thresholds::receive_power_dbm, -40, 10,
      "the least light in dBm, for a module with no limit of its own"},
@@ -68,6 +72,7 @@ void set_threshold(Thresholds& thresholds, std::string_view assignment) {
                             entry.most, Thresholds().*entry.member));
   }
   thresholds.*entry.member = value;
+  if (entry.member == &Thresholds::bit_error_rate) thresholds.hdr_bit_error_rate = value;
 }
 
 std::vector<std::string> describe_thresholds(const Thresholds& thresholds) {

@@ -56,11 +56,13 @@ Request performance_class_info() {
 CounterSupport decode_counter_support(Data data) {
   constexpr unsigned kExtendedWidth = 1U << 9 | 1U << 10;  // with or without the IETF counters
   constexpr unsigned kTransmitWait = 1U << 12;
+  constexpr unsigned kRsFec = 1U << 14;
   constexpr unsigned kAdditionalExtended = 1U << 1;
   const unsigned mask = field(data, IB_CPI_CAPMASK_F);
   const bool extended = (mask & kExtendedWidth) != 0;
   return {(mask & kTransmitWait) != 0, extended,
-          extended && (field(data, IB_CPI_CAPMASK2_F) & kAdditionalExtended) != 0};
+          extended && (field(data, IB_CPI_CAPMASK2_F) & kAdditionalExtended) != 0,
+          (mask & kRsFec) != 0};
 }
 
 Request port_counters(PortNumber port) { return counters_request(IB_GSI_PORT_COUNTERS, port, 44); }

@@ -145,6 +145,9 @@ void decode_port_info(Data data, std::optional<SpeedFields> valid, Node& node, P
   settings.sm_sl = field<ServiceLevel>(data, IB_PORT_SMSL_F);
   settings.sm_lid = field<Lid>(data, IB_PORT_SMLID_F);
   settings.capabilities = field(data, IB_PORT_CAPMASK_F);
+  constexpr unsigned kPortInfoExtended = 0x2;
+  settings.has_port_info_extended = settings.has(Capability::capability_mask2) &&
+                                    (field(data, IB_PORT_CAPMASK2_F) & kPortInfoExtended) != 0;
   settings.subnet_prefix = field64(data, IB_PORT_GID_PREFIX_F);
 }
 

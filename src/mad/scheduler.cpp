@@ -280,7 +280,7 @@ void Scheduler::finish(Flight& flight, const Reply& reply) {
 unsigned Scheduler::tries_for(const Flight& flight) const {
   const unsigned tries = pacing_.retries + (flight.redirected ? 2 : 1);
   const bool silent = flight.queue != nullptr && flight.queue->failures_in_a_row > 0;
-  return silent ? std::min(tries, kTriesWhenSilent) : tries;
+  return silent || flight.request.may_be_ignored ? std::min(tries, kTriesWhenSilent) : tries;
 }
 
 os::Clock::duration Scheduler::patience() const {

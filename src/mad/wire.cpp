@@ -19,6 +19,7 @@ bool is_administration(const Request& request) {
 }
 
 std::size_t data_offset(const Request& request) {
+  if (request.management_class == ManagementClass::mellanox) return IB_VENDOR_RANGE1_DATA_OFFS;
   return is_administration(request) ? IB_SA_DATA_OFFS : IB_SMP_DATA_OFFS;
 }
 

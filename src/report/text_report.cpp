@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -9,7 +10,8 @@ namespace {
 
 using text::printable;
 
-constexpr std::size_t kPlacesShown = 8;
+// With what comes before and after them, about two screens.
+constexpr std::size_t kMostFindingLines = 48;
 constexpr int kRed = 31;
 constexpr int kGreen = 32;
 constexpr int kYellow = 33;
@@ -70,29 +72,121 @@ std::string describe_ports(const PortPlace& place, const std::vector<unsigned>& 
   return place.node == guid || place.guid == Guid{} ? shown : fmt::format("{} [{}]", shown, guid);
 }
 
-std::string describe_line(const PlaceLine& line) {
+std::string describe_line(const PlaceLine& line, std::string_view message) {
   if (const auto* file = std::get_if<FilePlace>(line.first)) return to_string(*file);
   const auto& place = std::get<PortPlace>(*line.first);
   std::string shown = describe_ports(place, line.ports);
   if (line.far_end != nullptr) {
     shown += " <-> " + describe_ports(*line.far_end, {number(line.far_end->port.value())});
   }
-  return place.note.empty() ? shown : shown + ": " + place.note;
+  // A finding with one place may have its note, or the start of it, at the end of its message.
+  std::string_view note = place.note;
+  const std::size_t colon = message.find(": ");
+  if (colon != std::string_view::npos && note.starts_with(message.substr(colon + 2))) {
+    const std::string_view rest = note.substr(message.size() - colon - 2);
+    if (rest.empty() || rest.starts_with("; ")) note = rest.substr(rest.empty() ? 0 : 2);
+  }
+  return note.empty() ? shown : fmt::format("{}: {}", shown, note);
 }
 
-void write_finding(os::Output& out, const Finding& finding, TextStyle style) {
-  const int colour = std::array{kCyan, kYellow, kRed}.at(number(finding.severity));
-  out.print("\n{} {}: {}\n", painted(to_string(finding.severity), colour, style), finding.rule,
-            printable(finding.message));
+// How much of the findings of one severity is shown.
+struct Detail {
+  std::size_t places = SIZE_MAX;    // of each finding
+  std::size_t findings = SIZE_MAX;  // of each rule; any limit also groups them
+};
+
+struct DetailLevel {
+  Detail serious;
+  Detail information;
+};
+
+// Each is shorter than the one before. Information gives way first, and no rule is ever left out.
+constexpr std::array<DetailLevel, 8> kDetailLevels = {{{{8}, {8}},
+                                                       {{8, 50}, {3, 3}},
+                                                       {{8, 50}, {0, 2}},
+                                                       {{5, 8}, {0, 1}},
+                                                       {{4, 4}, {0, 1}},
+                                                       {{3, 3}, {0, 1}},
+                                                       {{2, 2}, {0, 1}},
+                                                       {{2, 1}, {0, 1}}}};
+
+using Findings = std::vector<const Finding*>;
+using TextLines = std::vector<std::string>;
+
+void add_place_lines(TextLines& out, const Finding& finding, std::size_t most) {
   const std::vector<PlaceLine> lines = lines_of(finding.where);
-  const bool all = style.every_place || lines.size() <= kPlacesShown + 1;
-  for (std::size_t i = 0; i < (all ? lines.size() : kPlacesShown); ++i) {
-    out.print("  at {}\n", printable(describe_line(lines[i])));
+  const std::size_t shown = lines.size() <= 1 || lines.size() - 1 <= most ? lines.size() : most;
+  for (std::size_t i = 0; i < shown; ++i) {
+    out.push_back("  at " + printable(describe_line(lines[i], finding.message)));
   }
-  if (!all) {
-    out.print("  and {} more; --all lists them\n", text::with_commas(lines.size() - kPlacesShown));
+  if (shown == lines.size()) return;
+  out.push_back(fmt::format("  {} {} {}; --all lists them", shown == 0 ? "at" : "and",
+                            text::with_commas(lines.size() - shown),
+                            shown == 0 ? "places" : "more"));
+}
+
+// Like findings stand together, and a fix that they share is given once.
+void add_group_lines(TextLines& out, const Findings& group, Detail detail, TextStyle style) {
+  const Severity severity = group.front()->severity;
+  const int colour = std::array{kCyan, kYellow, kRed}.at(number(severity));
+  const std::size_t shown = std::min(group.size(), detail.findings);
+  out.emplace_back();
+  for (std::size_t i = 0; i < shown; ++i) {
+    const Finding& finding = *group[i];
+    out.push_back(fmt::format("{} {}: {}", painted(to_string(severity), colour, style),
+                              finding.rule, printable(finding.message)));
+    add_place_lines(out, finding, detail.places);
+    const bool fix_follows = i + 1 < shown && group[i + 1]->fix == finding.fix;
+    if (!finding.fix.empty() && !fix_follows && detail.places != 0) {
+      out.push_back("  fix: " + printable(finding.fix));
+    }
   }
-  if (!finding.fix.empty()) out.print("  fix: {}\n", printable(finding.fix));
+  if (shown == group.size()) return;
+  out.push_back(fmt::format("and {} more of {}; --all lists them",
+                            text::with_commas(group.size() - shown), group.front()->rule));
+}
+
+TextLines finding_lines(const Findings& findings, DetailLevel level, TextStyle style) {
+  const auto detail_of = [&](const Finding* finding) {
+    return finding->severity == Severity::info ? level.information : level.serious;
+  };
+  std::vector<Findings> groups;
+  std::map<std::pair<Severity, std::string_view>, std::size_t> group_of;
+  for (const Finding* finding : findings) {
+    std::size_t index = groups.size();
+    if (detail_of(finding).findings != SIZE_MAX) {
+      index = group_of.try_emplace({finding->severity, finding->rule}, index).first->second;
+    }
+    if (index == groups.size()) groups.emplace_back();
+    groups[index].push_back(finding);
+  }
+  TextLines lines;
+  for (const Findings& group : groups) add_group_lines(lines, group, detail_of(group[0]), style);
+  return lines;
+}
+
+void write_findings(os::Output& out, const Report& report, TextStyle style) {
+  const Findings findings = worst_first(report);
+  TextLines lines;
+  for (const DetailLevel level : kDetailLevels) {
+    lines = finding_lines(findings, style.every_place ? DetailLevel() : level, style);
+    if (style.every_place || lines.size() <= kMostFindingLines) break;
+  }
+  for (const std::string& line : lines) out.print("{}\n", line);
+}
+
+// Those with one reason share a line.
+void write_not_checked(os::Output& out, const Report& report) {
+  std::vector<std::string_view> reasons;
+  std::map<std::string_view, std::vector<std::string>> by_reason;
+  for (const auto& [what, why] : report.not_checked) {
+    if (!by_reason.contains(why)) reasons.emplace_back(why);
+    by_reason[why].push_back(what);
+  }
+  if (!reasons.empty()) out.write("\n");
+  for (const std::string_view why : reasons) {
+    out.print("not checked: {}: {}\n", printable(text::join(by_reason[why], "; ")), printable(why));
+  }
 }
 
 std::string outcome(const Report& report, TextStyle style) {
@@ -136,11 +230,8 @@ void write_text(os::Output& out, const Report& report, TextStyle style) {
     out.write("\n");
     write_table(out, timeline_table(*report.timeline));
   }
-  for (const Finding* finding : worst_first(report)) write_finding(out, *finding, style);
-  if (!report.not_checked.empty()) out.write("\n");
-  for (const auto& [what, why] : report.not_checked) {
-    out.print("not checked: {}: {}\n", printable(what), printable(why));
-  }
+  write_findings(out, report, style);
+  write_not_checked(out, report);
   out.print("\n{}\n", outcome(report, style));
 }
 

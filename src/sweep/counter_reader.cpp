@@ -47,6 +47,7 @@ void read_counters(Survey& survey, PortRef port) {
   }
   survey.ask(port, kCounters, mad::performance_class_info(), [&survey, port](mad::Data data) {
     const mad::CounterSupport support = mad::decode_counter_support(data);
+    if (support.rs_fec) survey.with_rs_fec_counters.insert(port);
     if (!support.extended_errors) read_counter_set(survey, port, support, false);
     if (support.extended_data) read_counter_set(survey, port, support, true);
   });

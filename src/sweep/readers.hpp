@@ -10,6 +10,8 @@ namespace ibwarden::sweep {
 void read_counters(Survey& survey, PortRef port);
 // Once all is found: what was read by a LID that two ports hold may be either's.
 void drop_counters_of_shared_lids(Survey& survey);
+// After that: firmware, FEC and lane counters, and cables. A device that lacks one makes no gap.
+void read_optional_attributes(Survey& survey);
 
 void read_qos_tables(Survey& survey, PortRef port);
 // The turns are of one addressed port, and must last until they have been read.

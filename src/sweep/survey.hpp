@@ -43,6 +43,7 @@ class Survey {
   mad::Scheduler scheduler;
   Snapshot snapshot;
   std::set<PortRef> silent_ports;  // those behind which, or whose node, a request was lost
+  std::set<PortRef> with_rs_fec_counters;
 
  private:
   struct Way {

@@ -55,6 +55,14 @@ void name_dropped_links(Survey& survey, const DroppedLinks& dropped) {
   }
 }
 
+void finish_counters(Survey& survey, std::chrono::system_clock::time_point started) {
+  const auto halfway = started + (std::chrono::system_clock::now() - started) / 2;
+  survey.snapshot.origin.counters_at_ms =
+      std::chrono::floor<std::chrono::milliseconds>(halfway.time_since_epoch()).count();
+  drop_counters_of_shared_lids(survey);
+  read_optional_attributes(survey);
+}
+
 }  // namespace
 
 Snapshot sweep(mad::Transport& transport, const SweepRequest& request) {
@@ -62,6 +70,7 @@ Snapshot sweep(mad::Transport& transport, const SweepRequest& request) {
   DroppedLinks dropped;
   for (int pass = 1;; ++pass) {
     const std::size_t surprises = doubted.size() + dropped.size();
+    const auto started = std::chrono::system_clock::now();
     Survey survey(transport, request);
     make_room_for_what_was_asked(survey);
     Explorer explorer(survey, doubted, [&](PortRef port) { read_what_was_asked(survey, port); });
@@ -74,7 +83,7 @@ Snapshot sweep(mad::Transport& transport, const SweepRequest& request) {
     if (pass < kMostPasses && doubted.size() + dropped.size() != surprises) continue;
 
     name_dropped_links(survey, dropped);
-    if (request.counters) drop_counters_of_shared_lids(survey);
+    if (request.counters) finish_counters(survey, started);
     return in_order(std::move(survey.snapshot));
   }
 }

@@ -23,4 +23,7 @@ struct Options {
 // Runs every check that the snapshot has the data for, and lists the others as not checked.
 Report audit(const Snapshot& snapshot, const Options& options = {});
 
+// Both ends of the worst few hundred cables that the audit would blame: those worth reading.
+std::vector<PortRef> suspect_cables(const Snapshot& snapshot, const Options& options);
+
 }  // namespace ibwarden::audit

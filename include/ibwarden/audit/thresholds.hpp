@@ -9,12 +9,14 @@ namespace ibwarden::audit {
 // A reading at or above its threshold is a warning. describe_thresholds() says what each one is.
 struct Thresholds {
   double bit_error_rate = 1e-12;
+  double hdr_bit_error_rate = 1e-14;
   double corrected_error_rate = 1e-5;
   double errors = 10;
   double recoveries = 3;
   double flaps = 3;
   double flaps_per_day = 1;
   double wait_ratio = 1;
+  double waits_per_second = 1e5;
   double discards = 10;
   double receive_power_dbm = -10;  // a warning below it
 };

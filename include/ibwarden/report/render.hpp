@@ -7,7 +7,7 @@ namespace ibwarden::report {
 
 struct TextStyle {
   bool colour = false;
-  bool every_place = false;  // otherwise a finding shows its first few
+  bool every_place = false;  // otherwise the findings are cut to about two screens
 };
 
 // Headlines, tables, the findings worst first, what was not checked, and the outcome.

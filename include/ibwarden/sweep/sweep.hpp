@@ -22,7 +22,7 @@ struct SweepRequest {
 
   // With `counters`, and only from devices that announce them.
   bool fec_counters = false;   // two more requests to each port
-  bool lane_counters = false;  // two more
+  bool lane_counters = false;  // two more, and one for the causes of any discards
   bool firmware = false;       // one to each node
   // Cables are slow to read. Once all else is known, this says whose; it gets the nodes unordered.
   std::function<std::vector<PortRef>(const Snapshot&)> choose_cables;

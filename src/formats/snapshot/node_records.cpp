@@ -55,6 +55,7 @@ Json to_json(const PortSettings& settings) {
   for_each_number(settings, [&](const char* name, auto value) {
     object.emplace_back(name, static_cast<std::uint64_t>(value));
   });
+  if (settings.has_port_info_extended) object.emplace_back("has_port_info_extended", true);
   if (settings.enforces_partitions) object.emplace_back("enforces_partitions", true);
   return object;
 }
@@ -70,6 +71,9 @@ PortSettings settings_from(const Json& json) {
   });
   if (const Json* enforces = json.find("enforces_partitions"))
     settings.enforces_partitions = enforces->as_bool();
+  if (const Json* extended = json.find("has_port_info_extended")) {
+    settings.has_port_info_extended = extended->as_bool();
+  }
   at_most(json.at("sm_sl"), kServiceLevels - 1);
   at_most(json.at("vl_capability"), number(kManagementLane));
   at_most(json.at("operational_vls"), number(kManagementLane));

@@ -32,7 +32,7 @@ std::optional<ArbitrationTable> arbitration_from(const Json* entries) {
 Json to_json(const PortCounters& counters) {
   Json::Object object;
   Json::Array saturated;
-  for (const Counter counter : all_counters()) {
+  for (const Counter counter : all_counters_with_optional()) {
     if (const auto value = counters.get(counter)) object.emplace_back(name_of(counter), *value);
     if (counters.saturated(counter)) saturated.emplace_back(name_of(counter));
   }
@@ -43,7 +43,7 @@ Json to_json(const PortCounters& counters) {
 PortCounters counters_from(const Json& json) {
   const Json* saturated = json.find("saturated");
   PortCounters counters;
-  for (const Counter counter : all_counters()) {
+  for (const Counter counter : all_counters_with_optional()) {
     const auto is_named = [&](const Json& name) { return name.as_string() == name_of(counter); };
     if (const Json* value = json.find(name_of(counter))) {
       counters.set(counter, value->as_unsigned(),

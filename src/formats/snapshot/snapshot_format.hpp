@@ -16,6 +16,9 @@ Snapshot read_json_snapshot(os::TextInput& input);
 // The records, each both ways. A reader throws Error on a value that cannot be.
 text::Json to_json(const PortSettings& settings);
 text::Json to_json(const PortCounters& counters);
+text::Json to_json(const LaneCounters& lanes);
+text::Json to_json(const CableModule& module);
+text::Json to_json(const Firmware& firmware);
 text::Json to_json(const PortQos& tables);
 text::Json to_json(const ForwardingTable& table);
 text::Json to_json(const PartitionTable& table);
@@ -30,6 +33,9 @@ text::Json::Object to_json(const Port& port, PortNumber which);
 
 PortSettings settings_from(const text::Json& json);
 PortCounters counters_from(const text::Json& json);
+LaneCounters lanes_from(const text::Json& json);
+CableModule cable_from(const text::Json& json);
+Firmware firmware_from(const text::Json& json);
 PortQos qos_from(const text::Json& json);
 ForwardingTable forwarding_from(const text::Json& json);
 PartitionTable partitions_from(const text::Json& json);

@@ -92,11 +92,14 @@ class SnapshotReader {
       }
       if (const Json* read = each.find("counters"))
         present(snapshot_.counters)[ref] = counters_from(*read);
+      if (const Json* read = each.find("lanes")) snapshot_.lanes[ref] = lanes_from(*read);
+      if (const Json* read = each.find("cable")) snapshot_.cables[ref] = cable_from(*read);
       if (const Json* read = each.find("qos")) present(snapshot_.qos)[ref] = qos_from(*read);
       if (const Json* read = each.find("pkeys")) {
         present(snapshot_.partitions)[ref] = partitions_from(*read);
       }
     }
+    if (const Json* read = json.find("firmware")) snapshot_.firmware[id] = firmware_from(*read);
     if (const Json* table = json.find("forwarding")) {
       present(snapshot_.forwarding)[id] = forwarding_from(*table);
     }

@@ -12,12 +12,17 @@ using text::Json;
 namespace {
 
 template <typename Key, typename Value>
-void add_if_read(Json::Object& object, const char* name,
-                 const std::optional<std::map<Key, Value>>& part, Key key) {
-  if (!part) return;
-  if (const auto found = part->find(key); found != part->end()) {
+void add_if_read(Json::Object& object, const char* name, const std::map<Key, Value>& part,
+                 Key key) {
+  if (const auto found = part.find(key); found != part.end()) {
     object.emplace_back(name, to_json(found->second));
   }
+}
+
+template <typename Key, typename Value>
+void add_if_read(Json::Object& object, const char* name,
+                 const std::optional<std::map<Key, Value>>& part, Key key) {
+  if (part) add_if_read(object, name, *part, key);
 }
 
 class SnapshotWriter {
@@ -80,11 +85,14 @@ class SnapshotWriter {
       Json::Object record = to_json(port, ref.port);
       if (port.settings) record.emplace_back("settings", index_of(*port.settings));
       add_if_read(record, "counters", snapshot_.counters, ref);
+      add_if_read(record, "lanes", snapshot_.lanes, ref);
+      add_if_read(record, "cable", snapshot_.cables, ref);
       add_if_read(record, "qos", snapshot_.qos, ref);
       add_if_read(record, "pkeys", snapshot_.partitions, ref);
       if (record.size() > 1) ports.emplace_back(std::move(record));
     }
     Json::Object record = to_json(fabric_.node(id));
+    add_if_read(record, "firmware", snapshot_.firmware, id);
     record.emplace_back("ports", std::move(ports));
     add_if_read(record, "forwarding", snapshot_.forwarding, id);
     return record;

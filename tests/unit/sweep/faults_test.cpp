@@ -43,6 +43,7 @@ TEST(Faults, NoiseDoesNotChangeTheResult) {
       const Snapshot expected = sweep(clean, kEverything);
       Snapshot found = sweep(noisy, kEverything);
       found.origin.taken_at = expected.origin.taken_at;
+      found.origin.counters_at_ms = expected.origin.counters_at_ms;
       EXPECT_THAT(gaps_of(found), IsEmpty());
       EXPECT_TRUE(found == expected);
     }

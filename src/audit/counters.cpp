@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "checks.hpp"
+#include "counts.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "suspects.hpp"
+
+namespace ibwarden::audit {
+namespace {
+
+// Those whose silence would pass a bad cable.
+constexpr std::array kHealthCounters = {
+    Counter::symbol_errors,         Counter::link_error_recoveries,
+    Counter::link_downed,           Counter::receive_errors,
+    Counter::transmit_discards,     Counter::local_link_integrity_errors,
+    Counter::buffer_overrun_errors, Counter::fec_uncorrectable_blocks};
+
+// A saturated total is simply a large one, but a saturated change is unknown.
+void find_saturated_counters(CounterReview& review) {
+  Suspects suspects(review.fabric());
+  for (const auto& [port, counts] : review.eventful) {
+    std::vector<std::string> stopped;
+    for (const Counter counter : kHealthCounters) {
+      if (!counts.activity() || !counts.saturated(counter) || review.explained(port, counter)) {
+        continue;
+      }
+      stopped.push_back(counts.describe(counter));
+      review.explain(port, counter);
+    }
+    if (!stopped.empty()) suspects.add(port, 0, text::join(stopped, ", "));
+  }
+  suspects.report(review.report, rules::link_counters_saturated,
+                  "counters that have stopped, so new errors cannot be seen");
+}
+
+void list_other_counts(const CounterReview& review) {
+  Suspects suspects(review.fabric());
+  for (const auto& [port, counts] : review.eventful) {
+    std::vector<std::string> notes;
+    std::uint64_t most = 0;
+    for (const Counter counter : all_counters_with_optional()) {
+      const bool event =
+          counter < Counter::transmit_wait || counter == Counter::fec_uncorrectable_blocks;
+      if (!event || review.explained(port, counter)) continue;
+      if (counts.of(counter) == 0 && !counts.saturated(counter)) continue;
+      most = std::max(most, counts.of(counter));
+      notes.push_back(counts.describe(counter));
+    }
+    if (notes.empty()) continue;
+    const auto peer = review.fabric().port(port).peer;
+    if (review.recabled(port)) {
+      notes.emplace_back("while it was cabled anew");
+    } else if (peer && review.restarted(*peer) && counts.of(Counter::link_downed) != 0) {
+      notes.emplace_back("while the far end restarted");
+    }
+    suspects.add(port, static_cast<double>(most), text::join(notes, ", "));
+  }
+  suspects.report(review.report, rules::link_counters,
+                  fmt::format("counted events{} that do not blame a cable", review.in_period()));
+}
+
+void list_resets(const CounterReview& review) {
+  Places places;
+  std::set<NodeId> nodes;
+  for (const auto& [port, counters] : *review.snapshot.counters) {
+    const auto moved = review.activity()->at(port);
+    if (!moved || !moved->was_reset()) continue;
+    places.emplace_back(place_of(review.fabric(), port));
+    nodes.insert(port.node);
+  }
+  if (places.empty()) return;
+  review.report.add(rules::link_counters_reset, std::move(places),
+                    fmt::format("counters of {} were reset since the baseline, so their changes "
+                                "are lower bounds",
+                                text::counted(nodes.size(), "node")));
+}
+
+void list_missing_rates(const CounterReview& review) {
+  const auto lacking = std::ranges::count_if(*review.snapshot.counters, [&](const auto& entry) {
+    return !review.activity()->at(entry.first);
+  });
+  if (lacking == 0) return;
+  review.report.not_checked.push_back(
+      {"rates at " + text::counted(lacking, "port"),
+       "the baseline lacks their counters, so their totals were judged"});
+}
+
+// From EDR on, error correction hides a failing cable from the other counters until late.
+void list_missing_fec(const Snapshot& snapshot, Report& report) {
+  const auto corrects = [&](const auto& entry) {
+    return snapshot.fabric.port(entry.first).rate.speed >= Speed::edr;
+  };
+  const auto was_read = [](const auto& entry) {
+    return entry.second.get(Counter::fec_uncorrectable_blocks).has_value();
+  };
+  const auto says_so = [](const NotChecked& entry) { return entry.what.starts_with("FEC"); };
+  if (std::ranges::any_of(*snapshot.counters, corrects) &&
+      std::ranges::none_of(*snapshot.counters, was_read) &&
+      std::ranges::none_of(report.not_checked, says_so)) {
+    report.not_checked.push_back(
+        {"FEC counters", "only --sample and -o read them, and only from ports that have them"});
+  }
+}
+
+}  // namespace
+
+void check_counters(const Snapshot& snapshot, const Options& options, Report& report) {
+  if (!snapshot.counters) {
+    report.not_checked.push_back({"error counters", "this file does not hold them"});
+    return;
+  }
+  CounterReview review(snapshot, options, report);
+  find_flapping(review);
+  find_cable_errors(review);
+  if (review.activity()) {
+    find_discards(review);
+    find_congestion(review);
+    find_saturated_counters(review);
+    list_resets(review);
+    list_missing_rates(review);
+    describe_traffic(review);
+  } else {
+    report.not_checked.push_back(
+        {"error rates and congestion",
+         options.baseline != nullptr
+             ? "the baseline has no counters; save one with 'ibwarden audit -o FILE'"
+             : "they take two readings: give --sample 10s, or --baseline"});
+  }
+  list_other_counts(review);
+  list_missing_fec(snapshot, report);
+}
+
+}  // namespace ibwarden::audit

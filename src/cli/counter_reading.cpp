@@ -1,0 +1,119 @@
+#include "counter_reading.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/audit/activity.hpp"
+#include "ibwarden/formats/files.hpp"
+#include "ibwarden/os/signals.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "reporting.hpp"
+#include "source.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+std::vector<PortRef> every_cable_end(const Snapshot& snapshot) {
+  std::vector<PortRef> ends;
+  for (const Link& link : snapshot.fabric.links()) ends.insert(ends.end(), {link.a, link.b});
+  return ends;
+}
+
+Snapshot take_first_sample(const Arguments& arguments) {
+  using namespace std::chrono_literals;
+  for (const char* other : {"--from", "--baseline"}) {
+    if (!arguments.has(other)) continue;
+    throw Error(fmt::format("--sample reads the live fabric twice, so it cannot go with {}", other),
+                "to compare two files, give --from NEW --baseline OLD");
+  }
+  const std::chrono::nanoseconds period = arguments.duration("--sample").value();
+  if (period < 100ms || period > 24h) throw arguments.invalid("--sample", "from 100ms to 24h");
+  const auto started = os::Clock::now();
+  Snapshot first = sweep_fabric(
+      arguments, {.counters = true, .fec_counters = true, .lane_counters = true, .firmware = true});
+  log("read the counters; reading them again after " + text::format_duration(period));
+  os::sleep_for(std::max(period - (os::Clock::now() - started), 0ns));
+  return first;
+}
+
+}  // namespace
+
+Options counter_options() {
+  static const std::string threshold_help =
+      "Move the limit from which a reading is a warning. The defaults: " +
+      text::join(audit::describe_thresholds(), "; ");
+  return {
+      {"--sample", "TIME", "Read the counters twice, so far apart, and judge their rates"},
+      {"--baseline", "SNAPSHOT", "Judge what has changed since 'audit -o' saved this"},
+      {.names = "--threshold", .value = "NAME=VALUE", .help = threshold_help, .repeatable = true},
+      {"--cables", "", "Read every cable's data and optical power, not only the suspects'"}};
+}
+
+audit::Thresholds thresholds_from(const Arguments& arguments) {
+  audit::Thresholds thresholds;
+  for (const std::string& given : arguments.all("--threshold")) {
+    audit::set_threshold(thresholds, given);
+  }
+  return thresholds;
+}
+
+std::optional<Snapshot> take_baseline(const Arguments& arguments) {
+  if (arguments.has("--sample")) return take_first_sample(arguments);
+  const auto file = arguments.text("--baseline");
+  if (!file) return std::nullopt;
+  Snapshot baseline = formats::read_snapshot(*file);
+  apply_names(arguments, baseline);
+  return baseline;
+}
+
+void request_details(const Arguments& arguments, const audit::Options& options,
+                     sweep::SweepRequest& request) {
+  request.firmware = true;
+  // They mean little without a second reading, which a saved snapshot may get.
+  request.fec_counters = request.lane_counters =
+      options.baseline != nullptr || arguments.has("--output");
+  const auto counts_by_sl = [](const auto& entry) {
+    return entry.second.transmit_data_by_sl.has_value();
+  };
+  // The tables say which VL carries each SL's data.
+  if (options.baseline != nullptr && std::ranges::any_of(options.baseline->lanes, counts_by_sl)) {
+    request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
+  }
+  request.choose_cables = [&options, all = arguments.has("--cables")](const Snapshot& so_far) {
+    return all ? every_cable_end(so_far) : audit::suspect_cables(so_far, options);
+  };
+}
+
+void check_baseline(const Arguments& arguments, const Snapshot& baseline,
+                    const Snapshot& snapshot) {
+  const auto file = arguments.text("--baseline");
+  if (!file || snapshot.fabric.nodes().empty()) return;
+  const auto is_known = [&](const Node& node) {
+    return baseline.fabric.find(node.guid).has_value();
+  };
+  if (std::ranges::none_of(snapshot.fabric.nodes(), is_known)) {
+    throw Error(FilePlace{*file}, "has no node in common with this fabric",
+                "give a snapshot of the same subnet");
+  }
+  const auto elapsed = audit::time_between(baseline, snapshot);
+  if (baseline.counters && snapshot.counters && elapsed && elapsed->count() <= 0) {
+    throw Error(FilePlace{*file},
+                fmt::format("was taken at {}, which is not before {}", baseline.origin.taken_at,
+                            snapshot.origin.taken_at),
+                "give the earlier snapshot as the baseline, and check the hosts' clocks");
+  }
+}
+
+void add_gaps_of_sample(const Arguments& arguments, const Snapshot& baseline, Snapshot& snapshot) {
+  if (!arguments.has("--sample") || !snapshot.complete()) return;
+  for (Gap gap : baseline.gaps) {
+    const auto node =
+        gap.port ? snapshot.fabric.find(baseline.fabric.node(gap.port->node).guid) : std::nullopt;
+    const bool is_there = node && snapshot.fabric.node(*node).has_port(gap.port->port);
+    gap.port = is_there ? std::optional(PortRef{*node, gap.port->port}) : std::nullopt;
+    gap.what += " in the first reading";
+    snapshot.gaps.push_back(std::move(gap));
+  }
+}
+
+}  // namespace ibwarden::cli

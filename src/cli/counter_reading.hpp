@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "arguments.hpp"
+#include "command.hpp"
+#include "ibwarden/audit/audit.hpp"
+#include "ibwarden/sweep/sweep.hpp"
+
+// What an audit reads of counters and cables, and what it compares them with.
+namespace ibwarden::cli {
+
+// --sample, --baseline, --threshold and --cables.
+Options counter_options();
+
+audit::Thresholds thresholds_from(const Arguments& arguments);
+
+// Reads --baseline, or takes the first reading of --sample and waits.
+std::optional<Snapshot> take_baseline(const Arguments& arguments);
+
+// Adds the optional attributes that are worth their time. `options` must outlive the request.
+void request_details(const Arguments& arguments, const audit::Options& options,
+                     sweep::SweepRequest& request);
+
+// Throws Error on a --baseline of another fabric or a later time.
+void check_baseline(const Arguments& arguments, const Snapshot& baseline, const Snapshot& snapshot);
+
+// What the first reading of --sample missed was asked for too.
+void add_gaps_of_sample(const Arguments& arguments, const Snapshot& baseline, Snapshot& snapshot);
+
+}  // namespace ibwarden::cli

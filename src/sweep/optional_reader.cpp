@@ -1,0 +1,200 @@
+#include <algorithm>
+
+#include "ibwarden/mad/mellanox.hpp"
+#include "ibwarden/mad/performance.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "readers.hpp"
+
+namespace ibwarden::sweep {
+namespace {
+
+using Ports = std::vector<PortRef>;
+
+// How the devices of one model took an attribute.
+struct ModelTally {
+  bool understood = false;  // one answered, or refused for a reason of its port's
+  std::size_t ports_read = 0;
+};
+using AskPort = std::function<void(PortRef, ModelTally&)>;
+
+// A device may ignore an attribute that it lacks, and silence is slow. So a few nodes of each
+// model are tried first, and the rest of a model is asked only if one of them understands.
+void ask_by_model(Survey& survey, const Ports& ports, const std::string& what, const AskPort& ask) {
+  constexpr std::size_t kNodesTried = 3;
+  struct Model {
+    std::set<NodeId> tried;
+    Ports rest;
+    std::size_t ports = 0;
+    ModelTally tally;
+  };
+  std::map<std::pair<std::uint32_t, std::uint16_t>, Model> models;
+  for (const PortRef port : ports) {
+    const Node& node = survey.fabric().node(port.node);
+    Model& model = models[{node.vendor_id, node.device_id}];
+    ++model.ports;
+    if (model.tried.size() < kNodesTried && model.tried.insert(port.node).second) {
+      ask(port, model.tally);
+    } else {
+      model.rest.push_back(port);
+    }
+  }
+  survey.scheduler.run();
+  for (auto& [kind, model] : models) {
+    if (!model.tally.understood) continue;
+    for (const PortRef port : model.rest) ask(port, model.tally);
+  }
+  survey.scheduler.run(survey.request.on_progress);
+  std::size_t missing = 0;
+  for (const auto& [kind, model] : models) missing += model.ports - model.tally.ports_read;
+  if (missing != 0) {
+    survey.add_not_checked(fmt::format("{} at {}", what, text::counted(missing, "port")),
+                           "their devices do not give that");
+  }
+}
+
+void ask_optional(Survey& survey, PortRef port, ModelTally& tally,
+                  std::function<mad::Request()> make, Survey::OnAnswer on_answer) {
+  survey.ask(port,
+             {1,
+              [make = std::move(make)](std::size_t) {
+                mad::Request request = make();
+                request.may_be_ignored = true;
+                return request;
+              },
+              [&tally, on_answer = std::move(on_answer)](std::size_t, const mad::Reply& reply) {
+                tally.understood |=
+                    reply.outcome != mad::Reply::Outcome::silent && !reply.unsupported();
+                if (reply) on_answer(reply.data);
+              }});
+}
+
+// For an attribute that takes one request.
+void read_where_offered(Survey& survey, const Ports& ports, const std::string& what,
+                        mad::Request (*make)(PortNumber),
+                        const std::function<void(PortRef, mad::Data)>& keep) {
+  ask_by_model(survey, ports, what, [&](PortRef port, ModelTally& tally) {
+    ask_optional(
+        survey, port, tally, [=] { return make(port.port); },
+        [&keep, port, &tally](mad::Data data) {
+          keep(port, data);
+          ++tally.ports_read;
+        });
+  });
+}
+
+// Only the ports whose counters were read are known to answer to a LID of their own.
+template <typename Predicate>
+Ports counted_ports(const Survey& survey, Predicate wanted) {
+  Ports ports;
+  for (const auto& [port, counters] : survey.snapshot.counters.value()) {
+    if (wanted(port, counters)) ports.push_back(port);
+  }
+  return ports;
+}
+
+void read_firmware(Survey& survey) {
+  Ports ports = counted_ports(survey, [&](PortRef port, const PortCounters&) {
+    return mad::offers_firmware_info(survey.fabric().node(port.node), port.port);
+  });
+  const auto repeats = std::ranges::unique(ports, {}, &PortRef::node);
+  ports.erase(repeats.begin(), repeats.end());
+  read_where_offered(
+      survey, ports, "firmware versions", [](PortNumber) { return mad::general_info(); },
+      [&](PortRef port, mad::Data data) {
+        survey.snapshot.firmware[port.node] = mad::decode_general_info(data);
+      });
+}
+
+void read_fec_counters(Survey& survey) {
+  const Ports ports = counted_ports(survey, [&](PortRef port, const PortCounters&) {
+    const auto& own = survey.fabric().port(survey.addressed(port)).settings;
+    return own && own->has_port_info_extended &&
+           survey.fabric().port(port).rate.speed >= Speed::fdr;
+  });
+  const auto ask = [&](PortRef port, ModelTally& tally) {
+    const auto on_mode = [&survey, port, &tally](mad::Data info) {
+      const mad::FecMode mode = mad::decode_fec_mode(info);
+      const bool readable = mode == mad::FecMode::fire_code ||
+                            (mode == mad::FecMode::reed_solomon &&
+                             survey.with_rs_fec_counters.contains(survey.addressed(port)));
+      if (mode == mad::FecMode::none) ++tally.ports_read;
+      if (!readable) return;
+      ask_optional(
+          survey, port, tally, [port] { return mad::fec_counters(port.port); },
+          [&survey, port, mode, &tally](mad::Data data) {
+            mad::decode_fec_counters(data, mode, survey.snapshot.counters->at(port));
+            ++tally.ports_read;
+          });
+    };
+    ask_optional(
+        survey, port, tally, [port] { return mad::port_info_extended(port.port); }, on_mode);
+  };
+  ask_by_model(survey, ports, "FEC counters", ask);
+}
+
+void read_lane_counters(Survey& survey) {
+  Snapshot& snapshot = survey.snapshot;
+  const Ports all = counted_ports(survey, [](PortRef, const PortCounters&) { return true; });
+  // ibsim drops this one, and complains.
+  if (!snapshot.origin.simulated) {
+    read_where_offered(
+        survey, all, "traffic by SL", mad::transmit_data_by_sl, [&](PortRef port, mad::Data data) {
+          snapshot.lanes[port].transmit_data_by_sl = mad::decode_transmit_data_by_sl(data);
+        });
+  }
+  read_where_offered(
+      survey, all, "waiting by VL", mad::transmit_wait_by_vl, [&](PortRef port, mad::Data data) {
+        snapshot.lanes[port].transmit_wait_by_vl = mad::decode_transmit_wait_by_vl(data);
+      });
+  const Ports discarding = counted_ports(survey, [](PortRef, const PortCounters& counters) {
+    return counters.get(Counter::transmit_discards).value_or(0) != 0;
+  });
+  read_where_offered(survey, discarding, "the causes of discards", mad::discard_details,
+                     [&](PortRef port, mad::Data data) {
+                       mad::decode_discard_details(data, snapshot.counters->at(port));
+                     });
+}
+
+// A piece that is refused ends the reading, and what came before it stands.
+void read_module(Survey& survey, PortRef port, const std::shared_ptr<mad::ModuleReader>& reader,
+                 ModelTally& tally) {
+  if (!reader->next()) return;
+  ask_optional(
+      survey, port, tally, [reader] { return reader->next().value(); },
+      [&survey, port, reader, &tally](mad::Data data) {
+        reader->take(data);
+        const auto& module = reader->module();
+        if (module && survey.snapshot.cables.insert_or_assign(port, *module).second)
+          ++tally.ports_read;
+        read_module(survey, port, reader, tally);
+      });
+}
+
+void read_cables(Survey& survey) {
+  const Fabric& fabric = survey.fabric();
+  const auto offers = [&](PortRef port) {
+    const auto peer = fabric.port(port).peer;
+    return peer && !fabric.node(peer->node).is_aggregation_node() && survey.has_route(port) &&
+           mad::offers_cable_info(fabric.node(port.node), port.port);
+  };
+  const auto has_one = [&](NodeId id) { return std::ranges::any_of(fabric.ports_of(id), offers); };
+  // Choosing takes as long as an audit.
+  if (std::ranges::none_of(fabric.ids(), has_one)) return;
+  Ports ports = survey.request.choose_cables(survey.snapshot);
+  std::erase_if(ports, std::not_fn(offers));
+  ask_by_model(survey, ports, "cable data", [&](PortRef port, ModelTally& tally) {
+    read_module(survey, port, std::make_shared<mad::ModuleReader>(port.port), tally);
+  });
+}
+
+}  // namespace
+
+void read_optional_attributes(Survey& survey) {
+  const SweepRequest& request = survey.request;
+  if (request.firmware) read_firmware(survey);
+  if (request.fec_counters) read_fec_counters(survey);
+  if (request.lane_counters) read_lane_counters(survey);
+  if (request.choose_cables) read_cables(survey);
+}
+
+}  // namespace ibwarden::sweep
