@@ -102,6 +102,7 @@ bool FakeSubnet::answer(PortRef arrival, mad::Packet& packet) {
   } else {
     status = answer_performance(truth, arrival, attribute, own.counters, data);
   }
+  if (amend && !amend(arrival, packet, status)) return false;
   packet.bytes[3] = 0x81;
   put(packet.bytes, 4, 2, status | (directed ? 0x8000 : 0));
   put(packet.bytes, 8, 4, 0xfeedface);  // the kernel's half of the transaction id

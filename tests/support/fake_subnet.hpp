@@ -48,6 +48,8 @@ class FakeSubnet final : public mad::Transport {
   std::map<NodeId, Quirks> quirks;
   std::map<Guid, std::uint64_t> m_keys;  // by port GUID; a request with another key is dropped
   std::function<void(std::size_t)> before_request;  // gets the count of requests so far
+  // Sees each reply before it leaves, and may change it and its status. False drops it.
+  std::function<bool(PortRef arrival, mad::Packet& reply, unsigned& status)> amend;
 
   std::size_t requests = 0;
   std::size_t repeated_requests = 0;  // of the same thing from the same node or port

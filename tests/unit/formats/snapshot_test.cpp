@@ -20,6 +20,14 @@ Snapshot snapshot_with_everything(unsigned seed) {
   PortCounters counters;
   counters.set(Counter::symbol_errors, 65535, true);
   counters.set(Counter::receive_data, UINT64_MAX - 1);
+  counters.set(Counter::fec_corrected_symbols, UINT32_MAX, true);
+  snapshot.origin.counters_at_ms = 1'769'860'800'123;
+  snapshot.lanes = {{fabric.ref("s0/2"), {LaneCounters::Words{0, 7, 0, UINT32_MAX}}},
+                    {fabric.ref("s1/1"), {std::nullopt, LaneCounters::Ticks{}}}};
+  snapshot.cables = {{fabric.ref("s0/2"), {"maker", "part", "serial", true, 2.5, {1, 2}, {3}, 4}},
+                     {fabric.ref("s1/1"), {}}};
+  snapshot.firmware = {{fabric.id("h0"), {"20.31.1014", "MT_0000000223", 77}}};
+  fabric.port("h0/1").settings->has_port_info_extended = true;
   snapshot.counters = {{fabric.ref("s0/2"), counters}};
   snapshot.qos = {{fabric.ref("s1/1"),
                    {{{PortNumber{3}, {VirtualLane{14}, VirtualLane{15}}}},

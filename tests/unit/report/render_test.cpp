@@ -49,6 +49,36 @@ TEST(TextReport, ManyPlacesAreCutUnlessAllAreAskedFor) {
   EXPECT_THAT(as_text(report, {.every_place = true}), HasSubstr("f:20\n"));
 }
 
+TEST(TextReport, ALongOneGroupsLikeFindingsAndInformationGivesWayFirst) {
+  constexpr Rule kInformation = {"some.information", Severity::info, "", "ignore it"};
+  const auto with = [&](std::size_t warnings) {
+    Report report;
+    for (std::size_t i = 1; i <= 30; ++i) report.add(kInformation, {FilePlace{"i", i}}, "fact");
+    for (std::size_t i = 1; i <= warnings; ++i) report.add(kWarning, {FilePlace{"w", i}}, "slow");
+    report.add(kError, {FilePlace{"e", 1}}, "broken");
+    return report;
+  };
+  EXPECT_THAT(as_text(with(10)), HasSubstr("w:9\nwarning a.warning: slow\n  at w:10\n  fix: mend"));
+  EXPECT_THAT(as_text(with(10)), HasSubstr("and 27 more of some.information; --all lists them"));
+
+  const std::string cut = as_text(with(500));
+  EXPECT_LE(std::ranges::count(cut, '\n'), 50);
+  EXPECT_THAT(cut, ::testing::StartsWith("\nerror an.error: broken\n  at e:1\n"));
+  EXPECT_THAT(cut, HasSubstr("and 492 more of a.warning"));
+  EXPECT_THAT(cut, HasSubstr("info some.information"));
+  EXPECT_THAT(cut, HasSubstr("1 error, 500 warnings"));
+  EXPECT_THAT(as_text(with(500), {.every_place = true}), HasSubstr("w:500\n"));
+}
+
+TEST(TextReport, NothingIsSaidTwice) {
+  Report report{.not_checked = {{"this", "because"}, {"other", "since"}, {"that", "because"}}};
+  report.add(kWarning, {PortPlace{"a", {}, {}, false, "5 errors; cable: X"}}, "it has: 5 errors");
+  report.add(kWarning, {PortPlace{"b", {}, {}, false, "55"}}, "it has: 5");
+  EXPECT_THAT(as_text(report), HasSubstr("it has: 5 errors\n  at a: cable: X\n"));
+  EXPECT_THAT(as_text(report), HasSubstr("  at b: 55\n"));
+  EXPECT_THAT(as_text(report), HasSubstr("not checked: this; that: because\nnot checked: other"));
+}
+
 TEST(Reports, UsersTextStaysText) {
   const std::string hostile = "\033[2J\"\n\xff";
   Report report{.headlines = {hostile}, .tables = {{hostile, {hostile}, {{hostile}}}}};
