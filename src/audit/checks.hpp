@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/rules.hpp"
 
@@ -7,6 +9,12 @@
 namespace ibwarden::audit {
 
 struct PlacedLink;
+
+// By the sweep, which knows better why.
+inline bool is_listed_as_not_checked(const Report& report, std::string_view start) {
+  return std::ranges::any_of(report.not_checked,
+                             [&](const NotChecked& entry) { return entry.what.starts_with(start); });
+}
 
 void check_states(const Snapshot& snapshot, const Options& options, Report& report);
 // Rates, MTUs and lanes.

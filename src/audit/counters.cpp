@@ -93,10 +93,9 @@ void list_missing_fec(const Snapshot& snapshot, Report& report) {
   const auto was_read = [](const auto& entry) {
     return entry.second.get(Counter::fec_uncorrectable_blocks).has_value();
   };
-  const auto says_so = [](const NotChecked& entry) { return entry.what.starts_with("FEC"); };
   if (std::ranges::any_of(*snapshot.counters, corrects) &&
       std::ranges::none_of(*snapshot.counters, was_read) &&
-      std::ranges::none_of(report.not_checked, says_so)) {
+      !is_listed_as_not_checked(report, "FEC")) {
     report.not_checked.push_back(
         {"FEC counters", "only --sample and -o read them, and only from ports that have them"});
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "checks.hpp"
 #include "counts.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -162,9 +163,8 @@ void describe_traffic(const CounterReview& review) {
                          {"by_sl", tabulate_levels(traffic, report)},
                          {"by_vl", tabulate_lanes(traffic, waiting_by_lane(review), report)}};
   report.details.emplace_back("traffic", std::move(record));
-  const auto says_so = [](const NotChecked& entry) { return entry.what.starts_with("traffic by"); };
   if (traffic.ports + traffic.ports_left_out == 0 &&
-      std::ranges::none_of(report.not_checked, says_so)) {
+      !is_listed_as_not_checked(report, "traffic by SL")) {
     report.not_checked.push_back({"traffic by SL", "no port has such counters in both readings"});
   }
 }

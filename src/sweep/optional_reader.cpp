@@ -135,7 +135,7 @@ void read_fec_counters(Survey& survey) {
 void read_lane_counters(Survey& survey) {
   Snapshot& snapshot = survey.snapshot;
   const Ports all = counted_ports(survey, [](PortRef, const PortCounters&) { return true; });
-  // ibsim drops this one, and complains.
+  // Of these three, ibsim lacks the first.
   if (!snapshot.origin.simulated) {
     read_where_offered(
         survey, all, "traffic by SL", mad::transmit_data_by_sl, [&](PortRef port, mad::Data data) {
@@ -191,10 +191,13 @@ void read_cables(Survey& survey) {
 
 void read_optional_attributes(Survey& survey) {
   const SweepRequest& request = survey.request;
-  if (request.firmware) read_firmware(survey);
-  if (request.fec_counters) read_fec_counters(survey);
+  // ibsim's ports announce what it lacks. It hands such a request to a program on that port, and
+  // an OpenSM there crashes.
+  const bool real = !survey.snapshot.origin.simulated;
+  if (real && request.firmware) read_firmware(survey);
+  if (real && request.fec_counters) read_fec_counters(survey);
   if (request.lane_counters) read_lane_counters(survey);
-  if (request.choose_cables) read_cables(survey);
+  if (real && request.choose_cables) read_cables(survey);
 }
 
 }  // namespace ibwarden::sweep

@@ -43,6 +43,8 @@ class FakeSubnet final : public mad::Transport {
   std::optional<mad::Packet> receive(os::Clock::time_point until) override;
   os::Clock::time_point now() const override { return now_; }
 
+  void pass_for_ibsim() { local_.simulated = true; }
+
   Snapshot truth;
   Noise noise;
   std::map<NodeId, Quirks> quirks;

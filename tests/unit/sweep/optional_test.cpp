@@ -119,6 +119,14 @@ TEST(VendorAttributes, GoOnlyToMellanoxDevicesThatAnnounceThem) {
   EXPECT_GT(hardware.vendor_requests[tree.id("leaf003")], 0U);
 }
 
+TEST(VendorAttributes, NeverGoToASimulator) {
+  FakeSubnet subnet(fat_tree(4).snapshot);
+  FakeHardware hardware(subnet);
+  subnet.pass_for_ibsim();
+  sweep(subnet, everything_optional());
+  EXPECT_THAT(hardware.vendor_requests, IsEmpty());
+}
+
 TEST(OptionalAttributes, AModelThatIgnoresThemCostsLittleAndMakesNoGap) {
   auto tree = fat_tree(16);
   FakeSubnet plain(tree.snapshot);
