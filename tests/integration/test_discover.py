@@ -62,7 +62,9 @@ def subnet(tmp_path):
 def test_a_healthy_fabric_is_clean_and_its_snapshot_says_the_same(subnet, tmp_path):
     live = subnet.ibwarden("audit", "--format", "json", "-o", tmp_path / "saved")
     warnings = [each["rule"] for each in live.json["findings"] if each["severity"] != "info"]
-    assert (live.status, warnings, live.json["not_checked"]) == (1, ["sm.no-standby"], [])
+    assert (live.status, warnings) == (1, ["sm.no-standby"])
+    assert [entry["what"] for entry in live.json["not_checked"]] == [
+        "error rates and congestion", "FEC counters", "firmware versions"]
     assert ibwarden("audit", "--from", tmp_path / "saved", "--format", "json").out == live.out
 
 

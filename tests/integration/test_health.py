@@ -30,7 +30,7 @@ def warnings(audit):
             if finding["severity"] != "info" and finding["rule"] != "sm.no-standby"}
 
 
-def test_a_clean_fat_tree_lacks_only_a_standby(subnet, tmp_path):
+def test_a_clean_fat_tree_lacks_only_a_standby(subnet):
     audit = subnet.ibwarden("audit", "--sample", "200ms", "--cables", "--routes",
                             "--format", "json")
     assert audit.status == 1 and audit.findings("sm.no-standby") and not warnings(audit)
@@ -96,11 +96,18 @@ def test_a_sample_can_be_interrupted(subnet):
 @pytest.mark.parametrize("words, cause", [
     (["--sample", "10s"], "cannot go with --from"),
     (["--threshold", "bre=1e-9"], "did you mean 'ber'"),
-    (["--baseline", ROOT / "tests/samples/dumps/iblinkinfo.txt"], "no node in common"),
+    (["--baseline", ROOT / "examples/waivers.csv"], "waivers.csv"),
     (["--waivers", ROOT / "examples/sample-fabric.txt"], "rule")])
 def test_bad_options_are_refused(words, cause):
     audit = ibwarden("audit", "--from", ROOT / "examples/sample-fabric.txt", *words)
     assert audit.status == 2 and cause in audit.err and not audit.out
+
+
+def test_a_baseline_of_another_fabric_is_refused(tmp_path):
+    sample = ROOT / "examples/sample-fabric.txt"
+    (tmp_path / "other").write_text(sample.read_text().replace("2c9000", "2c9777"))
+    audit = ibwarden("audit", "--from", sample, "--baseline", tmp_path / "other")
+    assert audit.status == 2 and "other: has no node in common" in audit.err
 
 
 def test_the_stored_sample_keeps_its_cables_and_firmware():
