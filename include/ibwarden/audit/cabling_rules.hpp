@@ -50,7 +50,8 @@ inline constexpr Rule plan_bad_row = {
 inline constexpr Rule plan_conflict = {
     "plan.conflict", Severity::error,
     "Rows of the plan give one port two different peers. The row that the fabric agrees with, or "
-    "else the first, was checked, and the others were not.",
+    "else the first, was checked, and the others were not. Usually a row was copied and not fully "
+    "edited, or a cable was moved and its old row kept.",
     "delete or correct the wrong row"};
 
 inline constexpr Rule topology_uneven_uplinks = {
@@ -69,7 +70,8 @@ inline constexpr Rule topology_oversubscribed = {
 inline constexpr Rule topology_single_point = {
     "topology.single-point", Severity::info,
     "One cable or switch is the only way between some hosts and the rest of the fabric. A leaf is "
-    "not counted for its own hosts.",
+    "not counted for its own hosts. Usually a small switch was added with one uplink, or its "
+    "second has failed.",
     "add a second cable, to another switch, if these hosts must outlast one failure"};
 
 inline constexpr Rule topology_odd_cable = {

@@ -18,7 +18,8 @@ inline constexpr Rule sm_no_standby = {
     "sm.no-standby", Severity::warning,
     "No manager is ready to take over from the master. If the master or its host stops, new "
     "connections fail until somebody starts another. A manager that is discovering, not active or "
-    "silent is not a standby, and one on the master's own host stops with that host.",
+    "silent is not a standby, and one on the master's own host stops with that host. Usually a "
+    "second one was never set up, or has stopped unnoticed.",
     "run a second OpenSM on another host, with the same files and a lower sm_priority; then try it "
     "with 'ibwarden sm drill'"};
 

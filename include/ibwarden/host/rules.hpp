@@ -22,13 +22,14 @@ inline constexpr Rule host_port_down = {
 inline constexpr Rule host_no_manager = {
     "host.no-manager", Severity::error,
     "An InfiniBand port has a link, but no subnet manager has made it active, so it carries no "
-    "data.",
+    "data. Usually none runs, or the cable leads to a part of the fabric that it cannot reach.",
     "start OpenSM or a switch's manager on this subnet; if one runs, read its log"};
 
 inline constexpr Rule host_port_errors = {
     "host.port-errors", Severity::info,
     "A port's error counters are not zero. They count from when they were last cleared, so the "
-    "errors may be old. A saturated counter has stopped counting.",
+    "errors may be old. A saturated counter has stopped counting. The usual causes are a dirty or "
+    "loose cable, and links that retrained.",
     "see whether they still rise; if so, reseat or replace the cable"};
 
 inline constexpr Rule host_pcie_degraded = {
@@ -46,43 +47,50 @@ inline constexpr Rule host_pcie_narrow = {
 inline constexpr Rule host_remote_interrupts = {
     "host.remote-interrupts", Severity::warning,
     "Some of an adapter's interrupts are served only by CPUs of another NUMA node, so their "
-    "completions cross the link between sockets.",
+    "completions cross the link between sockets. Usually irqbalance has moved them, or the driver "
+    "has more queues than the node has CPUs.",
     "write the adapter's local CPUs to /proc/irq/N/smp_affinity_list, and keep irqbalance from "
     "moving them"};
 
 inline constexpr Rule host_locked_memory = {
     "host.locked-memory", Severity::warning,
     "RDMA buffers are locked in memory, and this session may lock less than half of the host's. "
-    "Past the limit, programs fail to register memory or to make queues.",
+    "Past the limit, programs fail to register memory or to make queues. Usually the limit is the "
+    "system's default, or was inherited from the service that started the session.",
     "set memlock to unlimited in /etc/security/limits.conf, and LimitMEMLOCK=infinity for "
     "services such as slurmd"};
 
 inline constexpr Rule host_missing_module = {
     "host.missing-module", Severity::warning,
     "A kernel module is not loaded: ib_uverbs for every verbs program, rdma_ucm for RDMA-CM, "
-    "ib_umad for OpenSM and the diagnostics, or an adapter's own driver.",
+    "ib_umad for OpenSM and the diagnostics, or an adapter's own driver. Usually rdma-core's "
+    "rules that load it are not installed, or the kernel lacks it.",
     "load it with modprobe, and list it in /etc/modules-load.d"};
 
 inline constexpr Rule host_permissions = {
     "host.permissions", Severity::warning,
-    "A file in /dev/infiniband is missing, or is closed to this user or to all but root.",
+    "A file in /dev/infiniband is missing, or is closed to this user or to all but root. Usually "
+    "the udev rules are missing, or a container was not given the devices.",
     "install rdma-core's udev rules, which make uverbs and rdma_cm 0666; give a container "
     "/dev/infiniband"};
 
 inline constexpr Rule host_firmware_differs = {
     "host.firmware-differs", Severity::warning,
-    "Adapters with the same board id run different firmware.", "update them to one version"};
+    "Adapters with the same board id run different firmware. Usually one was replaced, or has not "
+    "been reset since its update.",
+    "update them to one version"};
 
 inline constexpr Rule host_firmware_old = {
     "host.firmware-old", Severity::warning,
-    "An adapter's firmware is older than the policy or --min-firmware allows. The first number of"
-    " NVIDIA's versions names the chip, so only the other two are compared.",
+    "An adapter's firmware is older than the policy or --min-firmware allows. The first number of "
+    "NVIDIA's versions names the chip, so only the other two are compared. Usually the host "
+    "missed an update, or has not restarted since.",
     "update the firmware"};
 
 inline constexpr Rule host_mtu_low = {
     "host.mtu-low", Severity::warning,
     "A port's MTU is below the policy's. On RoCE it follows the interface's MTU, less about 100 "
-    "bytes of headers.",
+    "bytes of headers. Usually the interface still has the default of 1,500.",
     "on RoCE, raise the interface's MTU; on InfiniBand, raise the MTU of the switch's port"};
 
 inline constexpr Rule host_roce_mismatch = {
@@ -101,7 +109,8 @@ inline constexpr Rule host_unsupported = {
 
 inline constexpr Rule host_unread = {
     "host.unread", Severity::warning,
-    "A RoCE setting could not be read, so it is not known to match the policy.",
+    "A RoCE setting could not be read, so it is not known to match the policy. Usually the check "
+    "did not run as root, or configfs is not mounted.",
     "run as root, with rdma_cm loaded and configfs mounted on /sys/kernel/config"};
 
 inline constexpr Rule host_shared_tos = {
@@ -112,11 +121,14 @@ inline constexpr Rule host_shared_tos = {
 
 inline constexpr Rule host_differs = {
     "host.differs", Severity::warning,
-    "A host's devices, firmware, links or settings differ from those of most other hosts.",
+    "A host's devices, firmware, links or settings differ from those of most other hosts. Usually "
+    "it missed an update, has a replaced part, or was installed from another image.",
     "make the host match the others, or check each kind of host in a list of its own"};
 
 inline constexpr Rule host_unreachable = {
-    "host.unreachable", Severity::error, "A host gave no report, so nothing is known of it.",
+    "host.unreachable", Severity::error,
+    "A host gave no report, so nothing is known of it. Usually it is down, the launcher cannot "
+    "log in, or ibwarden is not installed there.",
     "see that the launcher reaches it without a password, and that ibwarden is at the same path "
     "there or at --agent"};
 

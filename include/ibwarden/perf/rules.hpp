@@ -28,12 +28,16 @@ inline constexpr Rule perf_high_latency = {
 
 inline constexpr Rule perf_regression = {
     "perf.regression", Severity::warning,
-    "A result is worse than the baseline's, under the same conditions, by more than the tolerance.",
+    "A result is worse than the baseline's, under the same conditions, by more than the "
+    "tolerance. The usual causes are other load, a degraded link or PCIe slot, and a change of "
+    "firmware or driver.",
     "run it again; if it holds, look at what has changed in firmware, cabling and load"};
 
 inline constexpr Rule perf_failed = {
     "perf.failed", Severity::error,
-    "Messages did not get through between two hosts, or did not arrive as they were sent.",
+    "Messages did not get through between two hosts, or did not arrive as they were sent. The "
+    "usual causes are a port that is down, different partitions, and on RoCE a wrong GID index or "
+    "MTU.",
     "check that both ports are active, in one subnet and partition, and on RoCE the GID index"};
 
 inline constexpr std::array kPerfRules = {perf_low_bandwidth, perf_slow_reads, perf_high_latency,

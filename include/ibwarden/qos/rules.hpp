@@ -9,7 +9,8 @@ namespace ibwarden::rules {
 inline constexpr Rule qos_disabled{
     "qos.disabled", Severity::error,
     "OpenSM programs no table and reads no QoS policy unless opensm.conf says 'qos TRUE', in "
-    "capitals, or it was started with -Q. Ports keep whatever tables they had.",
+    "capitals, or it was started with -Q. Ports keep whatever tables they had. It is off by "
+    "default, so usually the tables were added and that line was forgotten.",
     "write 'qos TRUE' in opensm.conf"};
 
 inline constexpr Rule qos_dropped{
@@ -27,8 +28,9 @@ inline constexpr Rule qos_folded{
 
 inline constexpr Rule qos_starved{
     "qos.starved", Severity::error,
-    "A lane with no weight in either arbitration table sends nothing, so its connections time out. "
-    "A high limit of 255 lets high-priority traffic hold back the whole low table in the same way.",
+    "A lane with no weight in either arbitration table sends nothing, so its connections time "
+    "out. A high limit of 255 lets high-priority traffic hold back the whole low table in the "
+    "same way. Usually a lane was added to the SL-to-VL table, but not to an arbitration table.",
     "give the lane a weight, or map its SLs to a lane that has one"};
 
 inline constexpr Rule qos_truncated{
@@ -40,7 +42,8 @@ inline constexpr Rule qos_truncated{
 inline constexpr Rule qos_wrapped{
     "qos.wrapped", Severity::warning,
     "A number is too large for its field, and OpenSM keeps only the remainder: a weight of 256 is "
-    "0, one of 300 is 44, and lane 16 is another lane.",
+    "0, one of 300 is 44, and lane 16 is another lane. Usually a share was scaled without regard "
+    "to the field's size.",
     "keep weights to 255 and lanes to 14, and repeat a lane to give it more"};
 
 inline constexpr Rule qos_misread{
@@ -52,7 +55,8 @@ inline constexpr Rule qos_misread{
 inline constexpr Rule qos_unknown_key{
     "qos.unknown-key", Severity::warning,
     "OpenSM skips a key that it does not know, and says so only on its standard output. Keys of "
-    "NVIDIA's OpenSM are recognised, and are only noted.",
+    "NVIDIA's OpenSM are recognised, and are only noted. Usually it is misspelt, or belongs to "
+    "another version.",
     "correct the key, or remove the line"};
 
 inline constexpr Rule qos_missing_file{

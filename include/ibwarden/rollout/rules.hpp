@@ -34,7 +34,8 @@ inline constexpr Rule qos_rolled_back{
 
 inline constexpr Rule qos_rollback_failed{
     "qos.rollback-failed", Severity::error,
-    "The previous settings are back in OpenSM's files, but the fabric was not seen to hold them.",
+    "The previous settings are back in OpenSM's files, but the fabric was not seen to hold them. "
+    "Usually OpenSM did not come back or did not read them, or some nodes did not answer.",
     "restart OpenSM, then run 'ibwarden qos check --opensm-conf FILE'"};
 
 inline constexpr std::array kRolloutRules = {

@@ -38,13 +38,14 @@ inline constexpr Rule verify_not_saturated = {
 inline constexpr Rule verify_short_of_cpu = {
     "verify.short-of-cpu", Severity::warning,
     "A sender let a class's queues run empty, or started late. Shares then show its scheduler and "
-    "not the port, and latency looks better than it is.",
+    "not the port, and latency looks better than it is. Usually the host has too few CPUs, or "
+    "other work on them.",
     "run on idle hosts, with three CPUs or more for each agent"};
 
 inline constexpr Rule verify_other_traffic = {
     "verify.other-traffic", Severity::warning,
-    "An adapter's counters show traffic that was not the test's. It takes bandwidth from whichever "
-    "class it travels in.",
+    "An adapter's counters show traffic that was not the test's. It takes bandwidth from "
+    "whichever class it travels in. Usually a job or a file system is using the host.",
     "run when the hosts and the contended port are otherwise idle"};
 
 inline constexpr Rule verify_weak_class = {
@@ -56,7 +57,8 @@ inline constexpr Rule verify_weak_class = {
 
 inline constexpr Rule verify_uncertain = {
     "verify.uncertain", Severity::warning,
-    "A measurement's 95% confidence interval lies on both sides of its limit.",
+    "A measurement's 95% confidence interval lies on both sides of its limit. Usually the run was "
+    "too short, or the true value is close to the limit.",
     "measure for longer with --window"};
 
 inline constexpr Rule verify_interrupted = {
@@ -73,7 +75,8 @@ inline constexpr Rule verify_scope = {
 
 inline constexpr Rule verify_dead_sl = {
     "verify.dead-sl", Severity::info,
-    "An SL carried nothing between two hosts. That is harmless unless a program uses it.",
+    "An SL carried nothing between two hosts. That is harmless unless a program uses it. Usually "
+    "it is mapped to VL15, or to a lane with no weight.",
     "map the SL to a lane that has a weight, if it is to be used"};
 
 inline constexpr std::array kVerifyRules = {
