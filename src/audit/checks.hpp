@@ -12,8 +12,8 @@ struct PlacedLink;
 
 // By the sweep, which knows better why.
 inline bool is_listed_as_not_checked(const Report& report, std::string_view start) {
-  return std::ranges::any_of(report.not_checked,
-                             [&](const NotChecked& entry) { return entry.what.starts_with(start); });
+  return std::ranges::any_of(
+      report.not_checked, [&](const NotChecked& entry) { return entry.what.starts_with(start); });
 }
 
 void check_states(const Snapshot& snapshot, const Options& options, Report& report);

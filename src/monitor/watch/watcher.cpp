@@ -5,6 +5,7 @@
 #include "board.hpp"
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/os/signals.hpp"
@@ -136,6 +137,9 @@ class Watcher::Work {
       asked.elapsed = reading.since(*baseline_);
     }
     Report report = audit::audit(*reading.snapshot, asked);
+    // watch.link-down says the same, and remembers it for longer than the baseline does.
+    std::erase_if(report.findings,
+                  [](const Finding& each) { return each.rule == rules::link_went_down.name; });
     if (!baseline_) {
       // Before a manager has given out LIDs, there are no counters to compare with.
       const auto& counters = reading.snapshot->counters;

@@ -107,10 +107,12 @@ TEST(ErrorRates, AStoppedCounterIsNeverTakenAsUnchanged) {
   tree.count("leaf003/3", Counter::symbol_errors, 9'000, 700);
   tree.count("leaf004/3", Counter::transmit_wait, 65'535, 65'535);
   EXPECT_EQ(tree.note("link.counters-saturated"), "SymbolErrorCounter is saturated at 65,535");
-  EXPECT_THAT(tree.note("link.errors", 0), HasSubstr("+700 (since a reset), bit error rate at least"));
+  EXPECT_THAT(tree.note("link.errors", 0),
+              HasSubstr("+700 (since a reset), bit error rate at least"));
   EXPECT_THAT(tree.note("link.errors", 2), HasSubstr("+535 (saturated), bit error rate at least"));
   EXPECT_THAT(places_of(tree.only("link.counters-reset")), ElementsAre("leaf003/3"));
-  EXPECT_THAT(tree.report().not_checked, Contains(Field(&NotChecked::what, "congestion at 1 port")));
+  EXPECT_THAT(tree.report().not_checked,
+              Contains(Field(&NotChecked::what, "congestion at 1 port")));
 }
 
 TEST(ErrorRates, APortThatTheBaselineLacksIsJudgedByItsTotals) {
@@ -142,7 +144,8 @@ TEST(Flapping, OneDropThatBothEndsSawIsTooManyInSecondsButNotInAWeek) {
 
 TEST(Flapping, AFallingUptimeShowsARestartThatTheCountersDoNot) {
   TwoReadings tree(fat_tree(4));
-  tree.count("leaf001/1", Counter::link_downed, 0, 2).count(kFirstHostPort, Counter::link_downed, 0, 1);
+  tree.count("leaf001/1", Counter::link_downed, 0, 2)
+      .count(kFirstHostPort, Counter::link_downed, 0, 1);
   tree.before.snapshot.firmware[tree.now.id("node00001 mlx5_0")] = {.uptime = 500};
   tree.now.snapshot.firmware[tree.now.id("node00001 mlx5_0")] = {.uptime = 4};
   EXPECT_THAT(tree.warnings(), IsEmpty());
@@ -211,7 +214,8 @@ TEST(Traffic, EachPacketCountsOnceAndSaturatedPortsSkewNoShare) {
 
 TEST(Optics, AFindingGivesItsCablesSerialNumberLengthAndLight) {
   TwoReadings tree(fat_tree(4));
-  tree.count("leaf001/3", Counter::link_downed, 0, 5).count("spine001/1", Counter::link_downed, 0, 5);
+  tree.count("leaf001/3", Counter::link_downed, 0, 5)
+      .count("spine001/1", Counter::link_downed, 0, 5);
   EXPECT_THAT(suspect_cables(tree.now.snapshot, {.baseline = &tree.before.snapshot}),
               ElementsAre(tree.now.ref("leaf001/3"), tree.now.ref("spine001/1")));
   CableModule module{"Maker", "P1", "S1", true, 20, {10'000, 5000, 0, 0}, {}, 800};

@@ -46,9 +46,10 @@ Report waived(const testing::Builder& fabric, const std::string& rows,
 TEST(Waivers, EitherEndByAnyOfItsNamesHidesTheFaultButStaysVisible) {
   auto tree = fat_tree(4).slow("leaf001/1", "1xEDR");
   const std::string guid = to_string(tree.node("leaf001").guid);
-  for (const std::string& row : std::vector<std::string>{
-           "link.degraded,leaf001,1", "LINK,NODE00001,", "link.*,node0000?,*", ",node00001 mlx5_0,1",
-           "link.degraded,,", "*," + guid + ",Port 1", "*," + guid.substr(2) + ",1.0"}) {
+  for (const std::string& row :
+       std::vector<std::string>{"link.degraded,leaf001,1", "LINK,NODE00001,", "link.*,node0000?,*",
+                                ",node00001 mlx5_0,1", "link.degraded,,", "*," + guid + ",Port 1",
+                                "*," + guid.substr(2) + ",1.0"}) {
     const Report report = waived(tree, row + ",on order,2027-01-31");
     EXPECT_EQ(report.exit_status(), 0) << row;
     ASSERT_EQ(findings_of(report, "waiver.applied").size(), 1U) << row;
@@ -106,14 +107,17 @@ TEST(WaiverFiles, AsASpreadsheetSavesThemTheyReadTheSame) {
 }
 
 TEST(WaiverFiles, DatesInAnyLocaleButNeverAGuess) {
-  for (const char* date : {"2027/1/31", "2027-01-31T00:00:00Z", "2027-01-31 00:00", "1/31/2027",
-                           "31/01/2027", "31-Jan-27", "\"January 31, 2027\"", "1/31/2027 12:00 AM"}) {
+  for (const char* date :
+       {"2027/1/31", "2027-01-31T00:00:00Z", "2027-01-31 00:00", "1/31/2027", "31/01/2027",
+        "31-Jan-27", "\"January 31, 2027\"", "1/31/2027 12:00 AM"}) {
     EXPECT_EQ(waivers_in(std::string("link,a,,b,") + date).at(0).last_day, kLastDay) << date;
   }
-  EXPECT_EQ(waivers_in("link,a,,b,01.02.2027").at(0).last_day, std::chrono::sys_days(2027y / 2 / 1));
+  EXPECT_EQ(waivers_in("link,a,,b,01.02.2027").at(0).last_day,
+            std::chrono::sys_days(2027y / 2 / 1));
   EXPECT_THAT(waiver_refusal("link,a,,b,01/02/2027"), HasSubstr("2027-02-01 or 2027-01-02"));
   for (const char* date : {"2027-02-30", "never", "46418", "31/01/27", "2027-01", ":"}) {
-    EXPECT_THAT(waiver_refusal(std::string("link,a,,b,") + date), HasSubstr("is not a date")) << date;
+    EXPECT_THAT(waiver_refusal(std::string("link,a,,b,") + date), HasSubstr("is not a date"))
+        << date;
   }
 }
 
@@ -123,7 +127,8 @@ TEST(WaiverFiles, EveryBadRowIsNamed) {
                      "link,a,1,,2027-01-31\nlink,a,1,b,\n,,,b,2027-01-31\nlink,,1,b,2027-01-31\n"
                      "link,2.4E+15,1,b,2027-01-31\n"),
       AllOf(HasSubstr("w.csv:2: there is no rule 'link.degarded'; did you mean 'link.degraded'?"),
-            HasSubstr("w.csv:3: '1-4' is not a port"), HasSubstr("w.csv:4: the waiver has no reason"),
+            HasSubstr("w.csv:3: '1-4' is not a port"),
+            HasSubstr("w.csv:4: the waiver has no reason"),
             HasSubstr("w.csv:5: the waiver has no expiry"), HasSubstr("w.csv:6: the waiver names"),
             HasSubstr("w.csv:7: the waiver has a port"), HasSubstr("w.csv:8: a spreadsheet")));
   std::string many;

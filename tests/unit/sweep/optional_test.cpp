@@ -50,14 +50,21 @@ std::optional<CableModule> cable_read_from(const FakeModule& module) {
 }
 
 TEST(CableInfo, AnSffModuleIsReadThoughOtherPortsHaveNone) {
-  const CableModule expected{"Maker", "PART-20", "SERIAL0123456789", true, 20,
-                             {0x1000, 0x1001, 0x1002, 0x1003}, {0x2000, 0x2001, 0x2002, 0x2003}, 0x200};
+  const CableModule expected{"Maker",
+                             "PART-20",
+                             "SERIAL0123456789",
+                             true,
+                             20,
+                             {0x1000, 0x1001, 0x1002, 0x1003},
+                             {0x2000, 0x2001, 0x2002, 0x2003},
+                             0x200};
   EXPECT_EQ(cable_read_from(sff_optical_cable()), expected);
 }
 
 TEST(CableInfo, ACmisModule) {
-  const CableModule expected{"Maker", "OSFP-2.5", "S2", true, 2.5,
-                             {5, 0, 0, 0, 0, 0, 0, 6}, {7, 0, 0, 0, 0, 0, 0, 0}, 0x300};
+  const CableModule expected{
+      "Maker", "OSFP-2.5", "S2", true, 2.5, {5, 0, 0, 0, 0, 0, 0, 6}, {7, 0, 0, 0, 0, 0, 0, 0},
+      0x300};
   EXPECT_EQ(cable_read_from(cmis_optical_cable()), expected);
   EXPECT_EQ(cable_read_from(cmis_optical_cable().number_at(0, 202, 1, 0x83))->length_metres, 30);
 }
@@ -157,7 +164,8 @@ TEST(OptionalAttributes, AHealthyFabricCostsOneMoreRequestToEachNodeAndQueuesSta
 
   subnet.most_at_node.clear();
   sweep(subnet, everything_optional());
-  for (const auto& [guid, most] : subnet.most_at_node) EXPECT_LE(most, plain.most_at_node[guid] + 1);
+  for (const auto& [guid, most] : subnet.most_at_node)
+    EXPECT_LE(most, plain.most_at_node[guid] + 1);
 }
 
 }  // namespace
