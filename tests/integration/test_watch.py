@@ -105,6 +105,9 @@ def test_prometheus_scrapes_it_and_every_panel_and_alert_has_its_data(subnet, tm
                                                prometheus.api("alerts")["alerts"]}, "the alerts")
         assert b"</script>\\n" not in watch.get("/")[1]
         assert schemas.faults("report", watch.report) == []
+        (tmp_path / "names").unlink()
+        watch.wait_for(lambda: "watch.failing" in rules_in(watch.report), "a word on the map")
+        assert watch.metric("ibwarden_link_up", node="</script>.*") == 1
 
 
 def test_it_outlives_bad_clients_and_the_loss_of_its_port(subnet):

@@ -50,22 +50,18 @@ class WatchedFiles {
     if (arguments.has("--base") && !arguments.has("--policy")) {
       throw Error("--base goes with a policy", "add --policy, or give the file as --opensm-conf");
     }
-    read();
-    // A pipe can be read only once.
-    for (const char* key : {"--waivers", "--policy", "--base", "--opensm-conf"}) {
+    for (const char* key :
+         {"--waivers", "--policy", "--base", "--opensm-conf", "--node-name-map"}) {
       const auto file = arguments.text(key);
-      if (file && !std::filesystem::is_regular_file(*file)) can_reload_ = false;
+      std::error_code unreadable;  // read() says why
+      if (!file || (*file != "-" && !std::filesystem::is_other(*file, unreadable))) continue;
+      throw Error({*file}, "this can be read only once, and watch reads it for each sweep",
+                  "give a plain file");
     }
+    read();
   }
 
-  void reload() {
-    if (can_reload_) read();
-  }
-
-  std::vector<audit::Waiver> waivers;
-  std::function<qos::drift::Intent(const Snapshot&)> intent;  // empty without QoS to check
-
- private:
+  // Throws Error, and what could not be read stays as it was.
   void read() {
     waivers = load_waivers(arguments_);
     if (const auto conf = arguments_.text("--opensm-conf")) {
@@ -75,10 +71,27 @@ class WatchedFiles {
       intent = [policy = qos::read_policy(*file), base = base_files(arguments_)](
                    const Snapshot& seen) { return qos::drift::intent_of(policy, base, seen); };
     }
+    Snapshot nothing;
+    apply_names(arguments_, nothing);
   }
 
+  // A map that has gone bad must neither stop the sweeps, nor rename every node.
+  void name_nodes(Snapshot& snapshot) {
+    Fabric& fabric = snapshot.fabric;
+    try {
+      apply_names(arguments_, snapshot);
+      for (const Node& node : fabric.nodes()) aliases_[node.guid] = node.alias;
+    } catch (const Error&) {
+      for (const NodeId id : fabric.ids()) fabric.node(id).alias = aliases_[fabric.node(id).guid];
+    }
+  }
+
+  std::vector<audit::Waiver> waivers;
+  std::function<qos::drift::Intent(const Snapshot&)> intent;  // empty without QoS to check
+
+ private:
   const Arguments& arguments_;
-  bool can_reload_ = true;
+  std::unordered_map<Guid, std::string> aliases_;
 };
 
 // Opens the local port again after a failure, but never another, which may be on another fabric.
@@ -107,8 +120,7 @@ class WatchedPort {
   mad::PortChoice choice_;
 };
 
-monitor::WatchControls watch_controls(const Arguments& arguments, WatchedFiles& files,
-                                      WatchedPort& port) {
+monitor::WatchControls watch_controls(WatchedFiles& files, WatchedPort& port) {
   const rollout::QueryPlan queries = [&](const Snapshot& seen) {
     try {
       return qos::drift::path_queries(files.intent(seen), seen);
@@ -120,10 +132,10 @@ monitor::WatchControls watch_controls(const Arguments& arguments, WatchedFiles& 
       .sweep =
           [&, queries](bool with_qos) {
             Snapshot snapshot = port.sweep(with_qos ? queries : nullptr);
-            apply_names(arguments, snapshot);
+            files.name_nodes(snapshot);
             return snapshot;
           },
-      .reload = [&] { files.reload(); },
+      .reload = [&] { files.read(); },
       .waive = [&](Report& report,
                    const Fabric& fabric) { audit::apply_waivers(report, fabric, files.waivers); },
       .say = log};
@@ -141,15 +153,14 @@ int run_watch(const Arguments& arguments) {
   const monitor::Span keep = span_of_at_least(arguments, "--keep", std::chrono::days(1));
   const auto cycles = arguments.number("--cycles", 1, UINT32_MAX);
   WatchedFiles files(arguments);
-  Snapshot nothing;
-  apply_names(arguments, nothing);  // so that a bad map is refused now
+
   WatchedPort port(arguments);
   std::unique_ptr<monitor::HistoryWriter> history;
   if (const auto file = arguments.text("--history")) {
     history = std::make_unique<monitor::HistoryWriter>(
         *file, monitor::HistoryOptions{options.interval, keep});
   }
-  monitor::Watcher watcher(options, watch_controls(arguments, files, port), std::move(history));
+  monitor::Watcher watcher(options, watch_controls(files, port), std::move(history));
   std::optional<monitor::HttpServer> server;
   if (const std::string address = *arguments.text("--listen"); address != "off") {
     server.emplace(address, [&](const std::string& path) { return watcher.answer(path); });
