@@ -14,7 +14,8 @@ ibwarden::fuzz::Target chosen;
 
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace ibwarden;
-  std::vector<fuzz::Target> targets = fuzz::file_targets();
+  std::vector<fuzz::Target> targets = fuzz::fabric_targets();
+  std::ranges::copy(fuzz::file_targets(), std::back_inserter(targets));
   std::ranges::copy(fuzz::peer_targets(), std::back_inserter(targets));
   targets.push_back(fuzz::mad_target());
   const char* name = std::getenv("IBWARDEN_FUZZ");

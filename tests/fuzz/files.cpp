@@ -1,7 +1,6 @@
-// The readers of users' files.
+// The readers of QoS files, results and lists.
 #include "ibwarden/formats/files.hpp"
 
-#include "ibwarden/audit/audit.hpp"
 #include "ibwarden/host/cluster.hpp"
 #include "ibwarden/perf/review.hpp"
 #include "ibwarden/qos/import.hpp"
@@ -14,29 +13,6 @@
 
 namespace ibwarden::fuzz {
 namespace {
-
-Snapshot snapshot_from(const std::string& bytes) {
-  return formats::read_snapshot(os::TextInput::from_string("fabric", bytes));
-}
-
-void read_fabric(const std::string& input) {
-  const Snapshot snapshot = snapshot_from(input);
-  render(audit::audit(snapshot));
-  os::write_to_string([&](os::Output& out) { formats::write_ibnetdiscover(out, snapshot); });
-  const std::string saved =
-      os::write_to_string([&](os::Output& out) { formats::write_snapshot(out, snapshot); });
-  try {
-    const Snapshot again = snapshot_from(saved);
-    require(again.fabric.nodes().size() == snapshot.fabric.nodes().size() &&
-                again.fabric.links().size() == snapshot.fabric.links().size() &&
-                again.complete() == snapshot.complete(),
-            "a saved snapshot opens whole");
-  } catch (const Error& error) {
-    require(false, error.what());
-  }
-}
-
-Seeds snapshot_seeds() { return {source_file("tests/samples/snapshot-v1.json")}; }
 
 void judge_qos(const qos::Subject& subject) {
   render(qos::lint(subject));
@@ -69,7 +45,7 @@ void read_policy(const std::string& input) {
 
 Seeds policy_seeds() {
   Seeds seeds = source_files("policies");
-  seeds.push_back(source_file("tests/samples/policy-v1.yaml"));
+  std::ranges::copy(source_files("tests/samples", "policy"), std::back_inserter(seeds));
   return seeds;
 }
 
@@ -104,9 +80,7 @@ Seeds list_seeds() {
 }  // namespace
 
 std::vector<Target> file_targets() {
-  return {{"topology", read_fabric, [] { return source_files("tests/samples/dumps"); }},
-          {"snapshot", read_fabric, snapshot_seeds},
-          {"opensm", read_opensm_files, opensm_seeds},
+  return {{"opensm", read_opensm_files, opensm_seeds},
           {"policy", read_policy, policy_seeds},
           {"result", read_result, result_seeds},
           {"list", read_lists, list_seeds}};

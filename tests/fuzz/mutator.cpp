@@ -17,7 +17,7 @@ constexpr std::array kAwkwardWords = {"0",     "1",          "2",
                                       "-1",    "0.5",        "1e-9",
                                       "1e308", "2147483648", "4294967295",
                                       "null",  "true",       "9223372036854775807",
-                                      "false", "[]",         "18446744073709551615"};
+                                      "false", "[]", "<fuzz>", "\x1b\xff",         "18446744073709551615"};
 
 struct Piece {
   std::size_t start = 0;

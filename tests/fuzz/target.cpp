@@ -8,7 +8,10 @@
 
 #include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/os/input.hpp"
+#include "ibwarden/report/html.hpp"
 #include "ibwarden/report/render.hpp"
+#include "ibwarden/report/run.hpp"
+#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::fuzz {
 
@@ -18,7 +21,16 @@ void require(bool condition, std::string_view promise) {
   std::abort();
 }
 
-void render(const Report& report) {
+void render(const Report& report, const Snapshot* snapshot) {
+  const std::string page =
+      os::write_to_string([&](os::Output& out) { report::write_html(out, report, {snapshot}); });
+  require(text::is_utf8(page) && page.find("<fuzz") == std::string::npos, "text stays text on the page");
+  const report::Run run = {.command = "fuzz", .exit_status = report.exit_status(), .report = report};
+  const std::string for_programs = os::write_to_string([&](os::Output& out) {
+    report::write_junit(out, run);
+    report::write_metrics(out, run);
+  });
+  require(text::is_utf8(for_programs), "JUnit and metrics are UTF-8");
   const std::string text = os::write_to_string(
       [&](os::Output& out) { report::write_text(out, report, {.every_place = true}); });
   require(text.find_first_of("\x1b\r\a\b") == std::string::npos, "text cannot steer a terminal");
@@ -34,11 +46,11 @@ std::string source_file(const std::string& path) {
   return os::read_bytes(std::filesystem::path(IBWARDEN_SOURCE_DIR) / path, os::kMiB);
 }
 
-Seeds source_files(const std::string& folder) {
+Seeds source_files(const std::string& folder, std::string_view prefix) {
   Seeds seeds;
   const auto path = std::filesystem::path(IBWARDEN_SOURCE_DIR) / folder;
   for (const auto& entry : std::filesystem::directory_iterator(path)) {
-    seeds.push_back(source_file(entry.path()));
+    if (entry.path().filename().string().starts_with(prefix)) seeds.push_back(source_file(entry.path()));
   }
   std::ranges::sort(seeds);
   return seeds;

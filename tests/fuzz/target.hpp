@@ -18,6 +18,7 @@ struct Target {
   Seeds (*seeds)();
 };
 
+std::vector<Target> fabric_targets();
 std::vector<Target> file_targets();
 std::vector<Target> peer_targets();
 Target mad_target();
@@ -25,11 +26,11 @@ Target mad_target();
 void require(bool condition, std::string_view promise);
 
 // Writes the report in every format.
-void render(const Report& report);
+void render(const Report& report, const Snapshot* snapshot = nullptr);
 
-// A file of the checkout, or each file of one of its folders.
+// A file of the checkout, or each file of one of its folders whose name starts so.
 std::string source_file(const std::string& path);
-Seeds source_files(const std::string& folder);
+Seeds source_files(const std::string& folder, std::string_view prefix = {});
 
 // For a reader that takes a path. The file lasts until the next call.
 std::string as_file(std::string_view bytes);
