@@ -23,7 +23,8 @@ const Snapshot& sample() {
 
 void read_fabric(const std::string& input) {
   const Snapshot snapshot = snapshot_from(input);
-  render(audit::audit(snapshot, {.baseline = &sample(), .routes = snapshot.forwarding.has_value()}), &snapshot);
+  render(audit::audit(snapshot, {.baseline = &sample(), .routes = snapshot.forwarding.has_value()}),
+         &snapshot);
   render(audit::diff_report(sample(), snapshot));
   os::write_to_string([&](os::Output& out) {
     formats::write_plan(out, snapshot.fabric);
@@ -64,11 +65,12 @@ void read_sheet(const std::string& input) {
 }
 
 Seeds sheet_seeds() {
-  return {os::write_to_string([](os::Output& out) { formats::write_plan(out, small_tree().fabric); }),
-          "Hall 1\r\n\r\n#Fields:StartDevice;StartPort;EndDevice;EndPort\r\n"
-          "leaf001;Port 3;spine001;Blade 1_Port 1/1\r\n\"node00001\";1;leaf001;Port 1\r\n",
-          "rule,node,port,reason,expires\nlink.degraded,leaf003,3,\"new, ordered\",2099-01-31\n"
-          "link,node0000*,,out of service,2001-01-31\n"};
+  return {
+      os::write_to_string([](os::Output& out) { formats::write_plan(out, small_tree().fabric); }),
+      "Hall 1\r\n\r\n#Fields:StartDevice;StartPort;EndDevice;EndPort\r\n"
+      "leaf001;Port 3;spine001;Blade 1_Port 1/1\r\n\"node00001\";1;leaf001;Port 1\r\n",
+      "rule,node,port,reason,expires\nlink.degraded,leaf003,3,\"new, ordered\",2099-01-31\n"
+      "link,node0000*,,out of service,2001-01-31\n"};
 }
 
 void read_routes(const std::string& input) {

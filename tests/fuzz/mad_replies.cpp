@@ -2,7 +2,7 @@
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/sweep/sweep.hpp"
 #include "support/builder.hpp"
-#include "support/fake_subnet.hpp"
+#include "support/fake_hardware.hpp"
 #include "support/programmed.hpp"
 #include "target.hpp"
 
@@ -13,7 +13,12 @@ namespace {
 class DamagedSubnet final : public mad::Transport {
  public:
   DamagedSubnet(Snapshot truth, std::string_view changes)
-      : subnet_(std::move(truth)), changes_(changes) {}
+      : subnet_(std::move(truth)), changes_(changes) {
+    // The two ends of a cable, in the two layouts that modules have.
+    const Link link = subnet_.truth.fabric.links().front();
+    hardware_.modules[link.a].number_at(0, 0, 1, 0x11).number_at(0, 220, 1, 0x0c);
+    hardware_.modules[link.b].number_at(0, 0, 1, 0x19).number_at(1, 160, 1, 0x07);
+  }
 
   const mad::LocalPort& local_port() const override { return subnet_.local_port(); }
   os::Clock::time_point now() const override { return subnet_.now(); }
@@ -49,6 +54,7 @@ class DamagedSubnet final : public mad::Transport {
   }
 
   testing::FakeSubnet subnet_;
+  testing::FakeHardware hardware_{subnet_};
   std::string_view changes_;
   unsigned replies_ = 0;
 };
@@ -59,6 +65,7 @@ Snapshot small_subnet() {
   truth.forwarding.emplace();
   for (const NodeId id : truth.fabric.ids()) {
     Node& node = truth.fabric.node(id);
+    truth.firmware[id] = {"20.39.1002", "BOARD", 100};
     if (!node.is_switch()) continue;
     node.switch_settings->highest_forwarded_lid = Lid{7};
     (*truth.forwarding)[id] = ForwardingTable(8, PortNumber{1});
@@ -69,14 +76,26 @@ Snapshot small_subnet() {
 void sweep_damaged(const std::string& input) {
   static const Snapshot truth = small_subnet();
   DamagedSubnet subnet(truth, std::string_view(input).substr(0, 256));
-  render(audit::audit(sweep::sweep(
-      subnet,
-      {.counters = true, .forwarding = true, .managers = true, .qos = sweep::QosDepth::diagonal})));
+  const auto first_cable = [](const Snapshot& so_far) {
+    const std::vector<Link> links = so_far.fabric.links();
+    return links.empty() ? std::vector<PortRef>() : std::vector{links[0].a, links[0].b};
+  };
+  const Snapshot found = sweep::sweep(subnet, {.counters = true,
+                                               .forwarding = true,
+                                               .managers = true,
+                                               .partitions = true,
+                                               .qos = sweep::QosDepth::diagonal,
+                                               .fec_counters = true,
+                                               .lane_counters = true,
+                                               .firmware = true,
+                                               .choose_cables = first_cable});
+  render(audit::audit(found, {.routes = true}), &found);
 }
 
 Seeds damage_seeds() {
   Seeds seeds;
-  for (const char attribute : {'\x01', '\x10', '\x11', '\x12', '\x15', '\x17', '\x18', '\x1d'}) {
+  for (const char attribute :
+       {'\x01', '\x10', '\x11', '\x12', '\x15', '\x17', '\x18', '\x19', '\x1d', '\x20', '\x60'}) {
     seeds.push_back({attribute, 1, 70, 1});
   }
   seeds.push_back({5, 0, 4, 1});

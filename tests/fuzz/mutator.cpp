@@ -10,14 +10,32 @@ extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_
 
 namespace {
 
-constexpr std::array kAwkwardWords = {"0",     "1",          "2",
-                                      "15",    "16",         "64",
-                                      "254",   "255",        "256",
-                                      "49152", "65535",      "65536",
-                                      "-1",    "0.5",        "1e-9",
-                                      "1e308", "2147483648", "4294967295",
-                                      "null",  "true",       "9223372036854775807",
-                                      "false", "[]", "<fuzz>", "\x1b\xff",         "18446744073709551615"};
+constexpr std::array kAwkwardWords = {"0",
+                                      "1",
+                                      "2",
+                                      "15",
+                                      "16",
+                                      "64",
+                                      "254",
+                                      "255",
+                                      "256",
+                                      "49152",
+                                      "65535",
+                                      "65536",
+                                      "-1",
+                                      "0.5",
+                                      "1e-9",
+                                      "1e308",
+                                      "2147483648",
+                                      "4294967295",
+                                      "null",
+                                      "true",
+                                      "9223372036854775807",
+                                      "false",
+                                      "[]",
+                                      "<fuzz>",
+                                      "\x1b\xff",
+                                      "18446744073709551615"};
 
 struct Piece {
   std::size_t start = 0;

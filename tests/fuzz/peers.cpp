@@ -92,8 +92,9 @@ void be_perf_server(const std::string& input) {
   const os::Descriptor client(socket(AF_INET, SOCK_STREAM, 0));
   const auto call = [&] {
     // libFuzzer's timer may interrupt the call, which does not stop the connection.
-    require(connect(client.get(), generic(place.address), sizeof place.address) == 0 || errno == EINTR,
-            "the server listens");
+    require(
+        connect(client.get(), generic(place.address), sizeof place.address) == 0 || errno == EINTR,
+        "the server listens");
     say_all(client, input);
   };
   const auto show = [](const auto& session, const auto& trial, const auto& result) {
@@ -107,7 +108,8 @@ void be_perf_client(const std::string& input) {
   static const Listener listener;
   os::Descriptor server;
   const std::jthread answering([&] {
-    server = os::Descriptor(static_cast<int>(TEMP_FAILURE_RETRY(accept(listener.socket.get(), nullptr, nullptr))));
+    server = os::Descriptor(
+        static_cast<int>(TEMP_FAILURE_RETRY(accept(listener.socket.get(), nullptr, nullptr))));
     say_all(server, input);
   });
   perf::Client client(listener.meeting());

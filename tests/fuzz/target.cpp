@@ -24,8 +24,10 @@ void require(bool condition, std::string_view promise) {
 void render(const Report& report, const Snapshot* snapshot) {
   const std::string page =
       os::write_to_string([&](os::Output& out) { report::write_html(out, report, {snapshot}); });
-  require(text::is_utf8(page) && page.find("<fuzz") == std::string::npos, "text stays text on the page");
-  const report::Run run = {.command = "fuzz", .exit_status = report.exit_status(), .report = report};
+  require(text::is_utf8(page) && page.find("<fuzz") == std::string::npos,
+          "text stays text on the page");
+  const report::Run run = {
+      .command = "fuzz", .exit_status = report.exit_status(), .report = report};
   const std::string for_programs = os::write_to_string([&](os::Output& out) {
     report::write_junit(out, run);
     report::write_metrics(out, run);
@@ -50,7 +52,8 @@ Seeds source_files(const std::string& folder, std::string_view prefix) {
   Seeds seeds;
   const auto path = std::filesystem::path(IBWARDEN_SOURCE_DIR) / folder;
   for (const auto& entry : std::filesystem::directory_iterator(path)) {
-    if (entry.path().filename().string().starts_with(prefix)) seeds.push_back(source_file(entry.path()));
+    if (entry.path().filename().string().starts_with(prefix))
+      seeds.push_back(source_file(entry.path()));
   }
   std::ranges::sort(seeds);
   return seeds;
