@@ -185,6 +185,47 @@ def test_history_answers_while_watch_runs_and_after_a_restart(subnet, tmp_path):
         assert history(file, *words).status == 2
 
 
+def test_a_drop_counts_once_and_a_reboot_is_no_flap(subnet, tmp_path):
+    subnet.start_manager()
+    file = tmp_path / "h.db"
+
+    def sweep():
+        subnet.ibwarden("watch", "--history", file, "--listen", "off", "--cycles", 1)
+
+    set_counter(subnet, "node00005 mlx5_0/1", "PortRcvErrors", 1)
+    sweep()
+    for end in ("leaf002/3", "spine001/2"):
+        set_counter(subnet, end, "LinkDownedCounter", 2)
+    set_counter(subnet, "leaf003/1", "LinkDownedCounter", 1)
+    set_counter(subnet, "leaf003/1", "SymbolErrorCounter", 300)
+    set_counter(subnet, "node00005 mlx5_0/1", "PortRcvErrors", 0)
+    sweep()
+    subnet.console(f"Unlink {at('leaf002/3')}")
+    for end in ("leaf002/3", "spine001/2"):
+        set_counter(subnet, end, "LinkDownedCounter", 3)
+    sweep()
+    subnet.console(f"ReLink {at('leaf002/3')}")
+    sweep()
+    assert {link["where"][1]["node"]: (link["drops"], link["restarts"])
+            for link in history(file, "flaps").json["links"]} == {
+                "leaf002": (3, 0), "node00005 mlx5_0": (1, 1)}
+    assert [link["reasons"] for link in history(file, "worse").json["links"]] == [["drops"]]
+
+
+def test_a_link_keeps_its_record_when_lids_change(subnet, tmp_path):
+    manager, file = subnet.start_manager(), tmp_path / "h.db"
+    with Watch(subnet, "--history", file, "--timeout", 200) as watch:
+        set_counter(subnet, "leaf002/3", "SymbolErrorCounter", 5)
+        watch.wait_for_sweep()
+    manager.stop()
+    subnet.start_manager("--reassign_lids", "--lmc", 1)
+    set_counter(subnet, "leaf002/3", "SymbolErrorCounter", 12)
+    subnet.ibwarden("watch", "--history", file, "--listen", "off", "--cycles", 1)
+    assert symbol_errors(file, "leaf002/3") == 12
+    kinds = {event["kind"] for event in history(file, "changes").json["events"]}
+    assert {kind for kind in kinds if kind.startswith("li")} == {"lid-changed"}
+
+
 def test_neither_sigkill_nor_a_full_disk_loses_what_was_committed(subnet, tmp_path):
     subnet.start_manager()
     file, chance = tmp_path / "h.db", random.Random(1)
