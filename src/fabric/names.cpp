@@ -65,6 +65,12 @@ bool has_own_name(const Node& node) {
 std::string name_key(std::string_view name) {
   std::string key;
   for (const unsigned char byte : text::trim(name)) {
+    // The second byte of a no-break space.
+    if (byte == 0xa0 && key.ends_with('\xc2')) {
+      key.pop_back();
+      if (!key.ends_with(' ')) key += ' ';
+      continue;
+    }
     const char plain = std::isspace(byte) != 0 ? ' ' : static_cast<char>(std::tolower(byte));
     if (plain != ' ' || !key.ends_with(' ')) key += plain;
   }

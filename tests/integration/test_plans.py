@@ -93,7 +93,8 @@ SAVED = {
     "utf-16 with tabs": lambda rows: table(
         rows, HEADINGS.upper().replace(",", "\t"), delimiter="\t").encode("utf-16"),
     "stray spaces and case": lambda rows: table(
-        [[f" {a.upper()}\u00a0", f"Port {p} ", b, f"{q}.0"] for a, p, b, q in rows]),
+        [[f" {a.upper()}\u00a0", f"Port {p} ", b.replace(" ", "\u00a0"), f"{q}.0"]
+         for a, p, b, q in rows]),
     "other columns and order": lambda rows: table(
         [["#7", q, b, 'a "long"\none', a, p] for a, p, b, q in rows],
         "label,to port,to,note,from,from port\n"),

@@ -176,6 +176,12 @@ def test_every_lost_adapter_and_wrong_rail_is_found_and_no_other(audit, seed):
     assert strays == {*pair, (f"{moved} mlx5_{rail}", 1)}
 
 
+def test_a_wrong_rail_shows_among_only_three_hosts_to_a_leaf(audit):
+    fabric = rail_fabric(4, 3, 3).swap(("gpu005 mlx5_1", 1), ("gpu005 mlx5_3", 1))
+    finding, = audit(fabric).findings("topology.rail-mismatch")
+    assert finding["fix"] == "swap these two: exchange the cables of mlx5_1 and mlx5_3 at gpu005"
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_hosts_that_were_not_cabled_by_rail_have_no_wrong_rail(audit, seed):
     fabric, rng = fat_tree(12), random.Random(seed)

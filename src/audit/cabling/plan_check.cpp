@@ -231,7 +231,9 @@ class PlanChecker {
                                      "it does not cover their nodes, or their kind of cable"});
     }
     if (!unseen_.empty()) {
-      const std::string lines = text::ranges({unseen_.begin(), unseen_.end()});
+      constexpr std::size_t kLongestList = 120;
+      std::string lines = text::ranges({unseen_.begin(), unseen_.end()});
+      if (lines.size() > kLongestList) lines.replace(lines.rfind(',', kLongestList), std::string::npos, " and more");
       report_.not_checked.push_back({text::counted(unseen_.size(), "planned cable") +
                                          (plan_.topology ? "" : ", on lines " + lines),
                                      "the scan did not see that part of the fabric"});

@@ -75,7 +75,7 @@ class RailChecker {
   bool is_stray(const NamedHost& host, const std::string& device, NodeId leaf) const {
     const auto tally = tallies_.find(key_of(host, leaf));
     if (tally == tallies_.end() || !tally->second.contains(device)) return true;
-    return 2 * tally->second.at(device) < tally->second.at(commonest(tally->second));
+    return 2 * tally->second.at(device) <= tally->second.at(commonest(tally->second));
   }
 
   // Where its neighbours have the device: those on a leaf that the host is rightly on, if any is.
