@@ -17,9 +17,9 @@ bool needs_guard(std::string_view cell) {
          std::string_view("=+-@#\t\r\n").find(cell[first]) != std::string_view::npos;
 }
 
-// Reads from after the opening quote to after the closing one.
+// Reads from the opening quote to after the closing one.
 bool read_quoted(std::string_view text, std::size_t& at, std::string& cell) {
-  for (;;) {
+  for (++at;;) {
     const std::size_t quote = text.find('"', at);
     if (quote == std::string_view::npos) return false;
     cell.append(text.substr(at, quote - at));
@@ -50,7 +50,7 @@ std::optional<CsvRecord> parse_csv_record(std::string_view text, char separator)
   for (std::size_t at = 0;; ++at) {
     while (at < text.size() && text[at] != separator && (text[at] == ' ' || text[at] == '\t')) ++at;
     std::string cell;
-    if (at < text.size() && text[at] == '"' && !read_quoted(text, ++at, cell)) return std::nullopt;
+    if (text.substr(at).starts_with('"') && !read_quoted(text, at, cell)) return std::nullopt;
     const auto line_ends = static_cast<std::size_t>(std::ranges::count(cell, '\n'));
     const std::size_t start = at;
     while (at < text.size() && text[at] != separator && text[at] != '\n') ++at;

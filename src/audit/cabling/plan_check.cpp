@@ -233,7 +233,8 @@ class PlanChecker {
     if (!unseen_.empty()) {
       constexpr std::size_t kLongestList = 120;
       std::string lines = text::ranges({unseen_.begin(), unseen_.end()});
-      if (lines.size() > kLongestList) lines.replace(lines.rfind(',', kLongestList), std::string::npos, " and more");
+      if (lines.size() > kLongestList)
+        lines.replace(lines.rfind(',', kLongestList), std::string::npos, " and more");
       report_.not_checked.push_back({text::counted(unseen_.size(), "planned cable") +
                                          (plan_.topology ? "" : ", on lines " + lines),
                                      "the scan did not see that part of the fabric"});

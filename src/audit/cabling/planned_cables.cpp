@@ -30,7 +30,7 @@ class RowSorter {
         if ((fabric_.port(cable.a).peer == cable.b) == borne_out) enter(cable);
       }
     }
-    for (const auto [line, port] : spare_) {
+    for (const auto& [line, port] : spare_) {
       if (holder_[port] == 0 && !fabric_.port(port).peer) {
         ++planned_.spare_ports;
       } else {

@@ -105,7 +105,7 @@ void compare_links(const Comparison& both, const Absences& gone, const Absences&
   for (const Rewiring::Swap& swap : rewiring.swaps) {
     rewiring.moves.insert(rewiring.moves.end(), swap.moves.begin(), swap.moves.end());
   }
-  for (const auto [cable, end] : rewiring.moves) {
+  for (const auto& [cable, end] : rewiring.moves) {
     const Link& was = old_links[cable];
     const PortRef stayed = wanted[cable][end].value();
     diff.links_moved.push_back(

@@ -108,7 +108,7 @@ class ChangeReporter {
   void add_replacements() {
     Places places;
     std::vector<NodeId> ids;
-    for (const auto [was, is] : diff_.nodes_replaced) {
+    for (const auto& [was, is] : diff_.nodes_replaced) {
       const Node& old_node = before_.node(was);
       if (old_node.is_aggregation_node() && !ids.empty()) continue;
       const bool same_name = old_node.name() == after_.node(is).name();
@@ -122,7 +122,7 @@ class ChangeReporter {
 
   void add_renamings() {
     Places places;
-    for (const auto [was, is] : diff_.nodes_renamed) {
+    for (const auto& [was, is] : diff_.nodes_renamed) {
       places.emplace_back(noted_place(after_, is, "was " + before_.node(was).description));
     }
     add(rules::diff_node_renamed, std::move(places),
@@ -140,7 +140,7 @@ class ChangeReporter {
       return to_string(port.lid) + (port.lmc == 0 ? "" : fmt::format(" (LMC {})", port.lmc));
     };
     Places places;
-    for (const auto [was, is] : diff_.lids_changed) {
+    for (const auto& [was, is] : diff_.lids_changed) {
       places.emplace_back(addressed_place(
           after_, is,
           fmt::format("LID {}, was {}", lid_words(after_.port(is)), lid_words(before_.port(was)))));

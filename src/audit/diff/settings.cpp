@@ -22,7 +22,7 @@ std::string setting_text(const SlToVl& lanes) {
 // Entries of weight 0 send nothing, so they are no difference.
 std::string setting_text(const ArbitrationTable& table) {
   std::vector<std::string> entries;
-  for (const auto [lane, weight] : table) {
+  for (const auto& [lane, weight] : table) {
     if (weight != 0) entries.push_back(fmt::format("{}:{}", number(lane), weight));
   }
   return entries.empty() ? "none" : text::join(entries, ",");

@@ -16,7 +16,7 @@ std::map<unsigned, bool> memberships(const PartitionTable& table) {
 std::string keys_lacking(const std::map<unsigned, bool>& has,
                          const std::map<unsigned, bool>& lacks) {
   std::vector<std::string> keys;
-  for (const auto [partition, full] : has) {
+  for (const auto& [partition, full] : has) {
     if (lacks.contains(partition) && lacks.at(partition) == full) continue;
     keys.push_back(fmt::format("{:#06x}", partition | (full ? kFullMember : 0)));
   }

@@ -91,7 +91,7 @@ class RailChecker {
     if (votes.empty() || is_stray(host, device, commonest(votes))) return std::nullopt;
     // The neighbours must agree.
     std::size_t all = 0;
-    for (const auto [each, count] : votes) all += count;
+    for (const auto& [each, count] : votes) all += count;
     const std::size_t agreeing = votes.at(commonest(votes));
     if (agreeing < 2 || 3 * agreeing < 2 * all) return std::nullopt;
     return commonest(votes);

@@ -38,9 +38,9 @@ class SinglePointFinder {
       return "would cut off " + text::counted(hosts, "host port");
     };
     Places places;
-    for (const auto [hosts, id] : cables)
+    for (const auto& [hosts, id] : cables)
       add_cable(places, fabric_, ports_to_parent(id).front(), note(hosts));
-    for (const auto [hosts, id] : switches)
+    for (const auto& [hosts, id] : switches)
       places.emplace_back(noted_place(fabric_, id, note(hosts)));
     std::vector<std::string> kinds;
     if (!cables.empty()) kinds.push_back(text::counted(cables.size(), "cable"));

@@ -113,7 +113,7 @@ class UplinkCohort {
                         is_even(pattern.example->spread));
     };
     for (const auto& [spread, pattern] : patterns_) {
-      for (const auto [upper, cables] : spread) {
+      for (const auto& [upper, cables] : spread) {
         const Pattern*& model = models_[upper];
         if (model == nullptr || rank(pattern) > rank(*model)) model = &pattern;
       }
@@ -123,7 +123,7 @@ class UplinkCohort {
   // What most of its uplinks say that this switch should look like.
   const Pattern& model_for(const Uplinked& member) const {
     std::map<const Uplinked*, std::size_t> votes;
-    for (const auto [upper, cables] : member.spread) votes[models_.at(upper)->example] += cables;
+    for (const auto& [upper, cables] : member.spread) votes[models_.at(upper)->example] += cables;
     return patterns_.at(votes.empty() ? member.spread : commonest(votes)->spread);
   }
 
@@ -150,7 +150,7 @@ class UplinkCohort {
   bool is_lopsided(const Uplinked& member) const {
     const Pattern& model = model_for(member);
     std::size_t alike = 0;
-    for (const auto [upper, cables] : member.spread) {
+    for (const auto& [upper, cables] : member.spread) {
       alike += std::min(cables, cables_to(model.example->spread, upper));
     }
     // With many cables elsewhere, it was built otherwise.
@@ -174,7 +174,7 @@ class UplinkCohort {
     const auto add_surplus = [&](const Spread& more, const Spread& fewer, std::string_view verb) {
       constexpr std::size_t kMostNamed = 3;
       std::vector<std::string> names;
-      for (const auto [upper, cables] : more) {
+      for (const auto& [upper, cables] : more) {
         if (cables <= cables_to(fewer, upper)) continue;
         names.push_back(
             fmt::format("{} to {}", cables - cables_to(fewer, upper), short_name(upper)));

@@ -73,7 +73,7 @@ class DotWriter {
     for (const Link& link : links_) {
       if (is_folded(link.b.node)) ++hosts[link.a.node];
     }
-    for (const auto [id, count] : hosts) {
+    for (const auto& [id, count] : hosts) {
       rows[0].push_back(
           fmt::format("h{} [label=\"{}\"]", number(id), text::counted(count, "host port")));
     }
