@@ -86,7 +86,7 @@ void Ledger::record_fabric(Time time, const Snapshot& snapshot, Events& events) 
 
 void Ledger::record_findings(const Report& report, Events& events) {
   const FindingTracker::Turnover turnover = findings_.update(report);
-  for (const auto [finding, place] : turnover.raised) {
+  for (const auto& [finding, place] : turnover.raised) {
     if (finding->rule == rules::watch_link_down.name) continue;  // the link has its own events
     database_.run("REPLACE INTO raised VALUES (?)", finding->rule);
     events.push_back({"finding-raised", finding->rule + ": " + finding->message});

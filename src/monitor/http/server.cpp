@@ -21,6 +21,8 @@ constexpr std::chrono::milliseconds kTick{50};
 // Closing on unread bytes resets a connection, which may cost the client its reply.
 constexpr std::chrono::seconds kLinger{1};
 
+}  // namespace
+
 // One request and its reply.
 class Client {
  public:
@@ -102,8 +104,6 @@ class Client {
   std::size_t piece_ = 0;
   std::size_t sent_ = 0;
 };
-
-}  // namespace
 
 class HttpServer::Loop {
  public:

@@ -48,7 +48,7 @@ void News::of_links(const std::vector<LinkChange>& changes) const {
 
 void News::of_findings(const Report& report) {
   const FindingTracker::Turnover turnover = findings_.update(report);
-  for (const auto [finding, place] : turnover.raised) {
+  for (const auto& [finding, place] : turnover.raised) {
     if (finding->rule == rules::watch_link_down.name) continue;  // of_links() has told
     say_(fmt::format("{} {}: {}{}", to_string(finding->severity), finding->rule, finding->message,
                      at_place(place)));
