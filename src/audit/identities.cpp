@@ -40,7 +40,8 @@ void find_duplicate_port_guids(const Fabric& fabric, Report& report) {
     const Guid node_guid = fabric.node(id).guid;
     if (node_guid != Guid{} && fabric.find(node_guid) != id) continue;
     for (const PortRef port : fabric.ports_of(id)) {
-      if (fabric.port(port).guid != Guid{}) holders[fabric.port(port).guid].push_back(port);
+      const Guid guid = fabric.port(port).guid;
+      if (guid != Guid{} && !is_further_plane(fabric, port)) holders[guid].push_back(port);
     }
   }
   for (const auto& [guid, ports] : holders) {

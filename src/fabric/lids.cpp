@@ -4,11 +4,21 @@
 
 namespace ibwarden {
 
+bool is_further_plane(const Fabric& fabric, PortRef port) {
+  const Node& node = fabric.node(port.node);
+  const Port& own = node.port(port.port);
+  return !node.is_switch() && own.guid != Guid{} &&
+         std::any_of(node.ports.data(), &own, [&](const Port& earlier) {
+           return earlier.guid == own.guid && earlier.lid == own.lid;
+         });
+}
+
 std::vector<SharedLid> shared_lids(const Fabric& fabric) {
   std::vector<std::pair<Lid, PortRef>> holders;
   for (const NodeId id : fabric.ids()) {
     for (const PortRef ref : fabric.ports_of(id)) {
-      if (is_unicast(fabric.port(ref).lid)) holders.emplace_back(fabric.port(ref).lid, ref);
+      const Lid lid = fabric.port(ref).lid;
+      if (is_unicast(lid) && !is_further_plane(fabric, ref)) holders.emplace_back(lid, ref);
     }
   }
   std::ranges::sort(holders);

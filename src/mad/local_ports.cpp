@@ -12,10 +12,12 @@
 namespace ibwarden::mad {
 namespace {
 
+constexpr int kLimitedDefaultKey = 0x7fff;
+
 // General-service MADs travel in the default partition, which need not be at index 0.
 int default_p_key_index(const umad_port_t& port) {
   const std::span keys(port.pkeys, port.pkeys_size);
-  for (const int wanted : {0xffff, 0x7fff}) {
+  for (const int wanted : {0xffff, kLimitedDefaultKey}) {
     const auto found = std::ranges::find(keys, wanted);
     if (found != keys.end()) return static_cast<int>(found - keys.begin());
   }
@@ -25,12 +27,43 @@ int default_p_key_index(const umad_port_t& port) {
 HostPort host_port(const umad_ca_t& device, const umad_port_t& port) {
   constexpr std::uint32_t kIsSmDisabled = 1U << 10;
   const std::string_view layer = port.link_layer;
-  return {.id = {device.ca_name, static_cast<PortNumber>(port.portnum),
-                 Guid{be64toh(port.port_guid)}, std::string_view(device.ca_type) == "simulator"},
+  const int key_index = default_p_key_index(port);
+  return {.id = {.device = device.ca_name,
+                 .number = static_cast<PortNumber>(port.portnum),
+                 .guid = Guid{be64toh(port.port_guid)},
+                 .simulated = std::string_view(device.ca_type) == "simulator",
+                 .limited_member = port.pkeys[key_index] == kLimitedDefaultKey},
           .infiniband = layer == "InfiniBand" || layer == "IB",
           .takes_smps = (be32toh(port.capmask) & kIsSmDisabled) == 0,
           .state = static_cast<PortState>(std::min(port.state, number(PortState::active))),
-          .default_p_key_index = default_p_key_index(port)};
+          .default_p_key_index = key_index};
+}
+
+// Omni-Path calls its link layer InfiniBand too, but has other management packets.
+bool is_omni_path(const HostPort& port) { return port.id.device.starts_with("hfi1_"); }
+
+std::vector<HostPort> twins_of(const HostPort& port, std::vector<HostPort> ports) {
+  std::erase_if(ports, [&](const HostPort& other) {
+    return !other.infiniband || other.id.guid == Guid{} || other.id.guid != port.id.guid ||
+           other.takes_smps == port.takes_smps;
+  });
+  return ports;
+}
+
+ChosenPort with_its_twin(const HostPort& port, const std::vector<HostPort>& ports) {
+  const std::vector<HostPort> twins = twins_of(port, ports);
+  if (twins.empty()) return {port};
+  const HostPort& twin = *std::ranges::max_element(twins, {}, &HostPort::state);
+  ChosenPort chosen{port.takes_smps ? port : twin, port.takes_smps ? twin : port};
+  chosen.management.id.planes = twins_of(*chosen.services, ports).size();
+  chosen.management.id.limited_member = chosen.services->id.limited_member;
+  return chosen;
+}
+
+bool fits(const HostPort& port, const PortChoice& choice) {
+  return port.infiniband && !is_omni_path(port) &&
+         (choice.device.empty() || port.id.device == choice.device) &&
+         (!choice.port || port.id.number == *choice.port);
 }
 
 std::string list_ports(const std::vector<HostPort>& ports) {
@@ -38,7 +71,7 @@ std::string list_ports(const std::vector<HostPort>& ports) {
   names.reserve(ports.size());
   for (const HostPort& port : ports) {
     names.push_back(fmt::format("{} port {} ({})", port.id.device, port.id.number,
-                                port.infiniband ? to_string(port.state) : "Ethernet"));
+                                is_omni_path(port) ? "Omni-Path" : port.infiniband ? to_string(port.state) : "Ethernet"));
   }
   return text::listed(names);
 }
@@ -64,16 +97,19 @@ std::vector<HostPort> host_ports() {
   return ports;
 }
 
-HostPort choose_port(const std::vector<HostPort>& ports, const PortChoice& choice) {
+ChosenPort choose_port(const std::vector<HostPort>& ports, const PortChoice& choice) {
   if (ports.empty()) {
     throw Error("this host has no RDMA device",
                 "run on a host of the fabric with its driver loaded, or read a file with --from");
   }
-  std::vector<HostPort> fitting = ports;
-  std::erase_if(fitting, [&](const HostPort& port) {
-    return !port.infiniband || (!choice.device.empty() && port.id.device != choice.device) ||
-           (choice.port && port.id.number != *choice.port);
-  });
+  std::vector<ChosenPort> fitting;
+  for (const HostPort& port : ports) {
+    // Unless it is named, a sub-device takes its parent's turn.
+    const bool is_plane = port.takes_smps && !twins_of(port, ports).empty();
+    if (fits(port, choice) && !(is_plane && choice.device.empty())) {
+      fitting.push_back(with_its_twin(port, ports));
+    }
+  }
   if (fitting.empty() && choice.device.empty() && !choice.port) {
     throw Error("this host has no InfiniBand port, only " + list_ports(ports),
                 "RoCE has no subnet to scan, so run on a host of the InfiniBand fabric");
@@ -81,8 +117,15 @@ HostPort choose_port(const std::vector<HostPort>& ports, const PortChoice& choic
   if (fitting.empty()) {
     throw Error("no InfiniBand port fits -C and -P", "choose among " + list_ports(ports));
   }
-  return std::ranges::max(
-      fitting, {}, [](const HostPort& port) { return std::pair(port.takes_smps, port.state); });
+  ChosenPort best = std::ranges::max(fitting, {}, [](const ChosenPort& port) {
+    return std::pair(port.management.takes_smps, port.management.state);
+  });
+  if (best.management.takes_smps) return best;
+  const LocalPort& id = best.management.id;
+  throw Error(fmt::format("{} port {} takes no subnet management", id.device, id.number),
+              fmt::format("for a multi-plane adapter such as ConnectX-8, run 'rdma dev add smi0 "
+                          "type SMI parent {}'; for a virtual function, use its physical one",
+                          id.device));
 }
 
 }  // namespace ibwarden::mad

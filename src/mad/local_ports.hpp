@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ibwarden/fabric/node.hpp"
@@ -11,14 +12,21 @@ namespace ibwarden::mad {
 struct HostPort {
   LocalPort id;
   bool infiniband = true;
-  bool takes_smps = true;  // a virtual function does not
+  bool takes_smps = true;  // a virtual function does not, nor a multi-plane adapter's own device
   PortState state = PortState::unknown;
   int default_p_key_index = 0;
+};
+
+// A multi-plane adapter is two devices with one port GUID. Its own takes only the general services,
+// and a sub-device, with a port for each plane, takes only subnet management.
+struct ChosenPort {
+  HostPort management;
+  std::optional<HostPort> services;  // if that is another device
 };
 
 std::vector<HostPort> host_ports();
 
 // Throws Error if none fits.
-HostPort choose_port(const std::vector<HostPort>& ports, const PortChoice& choice);
+ChosenPort choose_port(const std::vector<HostPort>& ports, const PortChoice& choice);
 
 }  // namespace ibwarden::mad

@@ -34,7 +34,12 @@ bool Reply::unsupported() const {
          (code == IB_MAD_STS_METHOD_NOT_SUPPORTED || code == IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED);
 }
 
+bool Reply::redirects() const {
+  return outcome == Outcome::refused && status == IB_MAD_STS_REDIRECT;
+}
+
 std::string Reply::failure() const {
+  if (redirects()) return "it redirects to a GID, or more than once, which is not followed";
   switch (outcome) {
     case Outcome::busy: return "it stayed busy";
     case Outcome::garbled: return "its replies were truncated or garbled";

@@ -176,8 +176,7 @@ void Scheduler::receive(const Packet& packet) {
   Flight& flight = *found->second;
   by_transaction_.erase(found);
   const Reply reply = decode(flight.request, packet);
-  const auto elsewhere = flight.redirected ? std::nullopt : redirection(flight.request, packet);
-  if (!elsewhere && (reply || reply.outcome == Reply::Outcome::refused)) {
+  if (reply || (reply.outcome == Reply::Outcome::refused && !reply.redirects())) {
     if (*id == flight.tries.front()) {
       slowest_reply_ = std::max(slowest_reply_, transport_.now() - flight.first_sent);
     }
@@ -185,6 +184,8 @@ void Scheduler::receive(const Packet& packet) {
     return finish(flight, reply);
   }
   if (*id != flight.tries.back() || flight.waiting) return;
+  const auto elsewhere = flight.redirected ? std::nullopt : redirection(flight.request, packet);
+  if (reply.redirects() && !elsewhere) return finish(flight, reply);
   leave_window(flight);
   if (elsewhere) {
     flight.redirected = true;

@@ -1,5 +1,5 @@
+#include <fcntl.h>
 #include <infiniband/umad.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -7,7 +7,9 @@
 #include <map>
 #include <system_error>
 
+#include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/os/error.hpp"
+#include "ibwarden/os/line_channel.hpp"
 #include "local_ports.hpp"
 
 namespace ibwarden::mad {
@@ -16,29 +18,33 @@ namespace {
 // The longest that one call waits, since a signal does not wake ibsim's poll().
 constexpr int kLongestWaitMs = 50;
 
-class UmadTransport final : public Transport {
+// One open /dev/infiniband/umadN.
+class UmadDevice {
  public:
-  explicit UmadTransport(HostPort port) : port_(std::move(port)) {
-    if (access("/sys/class/infiniband_mad", F_OK) != 0 && !port_.id.simulated) {
+  explicit UmadDevice(HostPort port) : port_(std::move(port)) {
+    if (!os::Descriptor(open(IB_UMAD_ABI_DIR "/" IB_UMAD_ABI_FILE, O_RDONLY))) {
       throw Error("the kernel offers no umad device", "load its module with 'modprobe ib_umad'");
     }
     fd_ = umad_open_port(port_.id.device.c_str(), static_cast<int>(number(port_.id.number)));
-    if (fd_ < 0) throw failure("open the umad device of", errno != 0 ? errno : -fd_);
+    // Only after EIO does errno hold the cause.
+    if (fd_ < 0) throw failure("open the umad device of", fd_ == -EIO ? errno : ENOENT);
+    // libibumad leaves it open across exec, for a restarted OpenSM to inherit.
+    fcntl(fd_, F_SETFD, FD_CLOEXEC);
   }
-  UmadTransport(const UmadTransport&) = delete;
-  UmadTransport& operator=(const UmadTransport&) = delete;
+  UmadDevice(const UmadDevice&) = delete;
+  UmadDevice& operator=(const UmadDevice&) = delete;
 
-  ~UmadTransport() override {
+  ~UmadDevice() {
     // ibsim's library crashes on a reply to a closed port.
-    while (port_.id.simulated && unanswered_ > 0 && read(kLongestWaitMs) >= 0) {
+    while (port_.id.simulated && unanswered_ > 0 && wait(kLongestWaitMs) && read() >= 0) {
     }
     if (!port_.id.simulated || unanswered_ <= 0) umad_close_port(fd_);
   }
 
-  const LocalPort& local_port() const override { return port_.id; }
-  os::Clock::time_point now() const override { return os::Clock::now(); }
+  int descriptor() const { return fd_; }
+  bool wait(int timeout_ms) const { return umad_poll(fd_, timeout_ms) == 0; }
 
-  void send(const Packet& packet, std::chrono::milliseconds timeout) override {
+  void send(const Packet& packet, std::chrono::milliseconds timeout) {
     const Address& to = packet.address;
     const int agent = agent_for(packet.bytes[1], packet.bytes[2]);
     buffer_.fill(0);
@@ -48,17 +54,17 @@ class UmadTransport final : public Transport {
     std::memcpy(umad_get_mad(umad()), packet.bytes.data(), kMadSize);
     if (umad_send(fd_, agent, umad(), kMadSize, static_cast<int>(timeout.count()), 0) == 0) {
       ++unanswered_;
-    } else if (errno == ENODEV) {
+    } else if (has_gone(errno) || is_forbidden(errno)) {
       throw failure("send through", errno);
     }
-    // The kernel also refuses single packets, such as one routed out of a port that has just gone
-    // down. That is the same as losing it.
+    // The kernel also refuses single packets, such as one that the local firmware does not answer.
+    // That is the same as losing it.
   }
 
-  std::optional<Packet> receive(os::Clock::time_point until) override {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - now()).count();
-    const int length = read(static_cast<int>(std::clamp<std::int64_t>(left, 0, kLongestWaitMs)));
-    if (length < 0 && errno == ENODEV) throw failure("receive from", errno);
+  // It never waits.
+  std::optional<Packet> take() {
+    const int length = read();
+    if (length < 0 && has_gone(errno)) throw failure("receive from", errno);
     if (length < 0) return std::nullopt;
     Packet packet{.length = std::min<std::size_t>(length, kMadSize),
                   .returned = umad_status(umad()) != 0};
@@ -67,11 +73,15 @@ class UmadTransport final : public Transport {
   }
 
  private:
+  // Once its device is reset or removed, every read and write of an open file gives EIO.
+  static bool has_gone(int error) { return error == EIO || error == EPIPE || error == ENODEV; }
+  static bool is_forbidden(int error) { return error == EACCES || error == EPERM; }
+
   void* umad() { return buffer_.data(); }
 
-  int read(int timeout_ms) {
+  int read() {
     int length = kMadSize;
-    if (umad_recv(fd_, umad(), &length, timeout_ms) < 0) return -1;
+    if (umad_recv(fd_, umad(), &length, 0) < 0) return -1;
     --unanswered_;
     return length;
   }
@@ -85,15 +95,19 @@ class UmadTransport final : public Transport {
     return agents_[management_class] = agent;
   }
 
-  Error failure(std::string_view verb, int error_number) const {
-    const bool forbidden = error_number == EACCES || error_number == EPERM;
-    return {fmt::format("cannot {} {} port {}: {}", verb, port_.id.device, port_.id.number,
-                        std::generic_category().message(error_number)),
-            forbidden          ? "run as root, or give your user read and write access to "
-                                 "/dev/infiniband/umad*"
-            : port_.takes_smps ? "check that the driver and ib_umad are loaded, and that "
-                                 "/dev/infiniband is there"
-                               : "this port takes no subnet management, so choose another with -C"};
+  Error failure(std::string_view verb, int error) const {
+    const std::string action =
+        fmt::format("cannot {} {} port {}", verb, port_.id.device, port_.id.number);
+    if (has_gone(error)) {
+      return {action + ": the adapter has been reset, or its driver unloaded",
+              "see the kernel log, and try again once the adapter is back"};
+    }
+    return {action + ": " + std::generic_category().message(error),
+            !is_forbidden(error)
+                ? "check that the driver and ib_umad are loaded, and that /dev/infiniband is there"
+            : fd_ < 0
+                ? "run as root, or give your user read and write access to /dev/infiniband/umad*"
+                : "check that SELinux lets this process manage the subnet and use its partition"};
   }
 
   HostPort port_;
@@ -101,6 +115,37 @@ class UmadTransport final : public Transport {
   std::map<int, int> agents_;
   long unanswered_ = 0;
   alignas(ib_user_mad) std::array<std::uint8_t, sizeof(ib_user_mad) + kMadSize> buffer_{};
+};
+
+class UmadTransport final : public Transport {
+ public:
+  explicit UmadTransport(const ChosenPort& port)
+      : id_(port.management.id), management_(port.management) {
+    if (port.services) services_.emplace(*port.services);
+  }
+
+  const LocalPort& local_port() const override { return id_; }
+  os::Clock::time_point now() const override { return os::Clock::now(); }
+
+  void send(const Packet& packet, std::chrono::milliseconds timeout) override {
+    (services_ && packet.address.queue_pair != 0 ? *services_ : management_).send(packet, timeout);
+  }
+
+  std::optional<Packet> receive(os::Clock::time_point until) override {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - now()).count();
+    const int wait_ms = static_cast<int>(std::clamp<std::int64_t>(left, 0, kLongestWaitMs));
+    // ibsim's library knows only the way that libibumad waits, which is for one device.
+    if (!services_) return management_.wait(wait_ms) ? management_.take() : std::nullopt;
+    os::wait_for_input({management_.descriptor(), services_->descriptor()},
+                       std::chrono::milliseconds(wait_ms));
+    const std::optional<Packet> packet = management_.take();
+    return packet ? packet : services_->take();
+  }
+
+ private:
+  LocalPort id_;
+  UmadDevice management_;
+  std::optional<UmadDevice> services_;
 };
 
 }  // namespace

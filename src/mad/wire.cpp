@@ -61,11 +61,12 @@ std::optional<TransactionId> transaction_of(const Packet& packet) {
 Reply decode(const Request& request, const Packet& packet) {
   using Outcome = Reply::Outcome;
   if (packet.returned || field(packet.bytes, IB_MAD_RESPONSE_F) == 0) return {Outcome::silent};
+  const std::uint16_t status = status_of(request, packet);
+  // A redirection holds ClassPortInfo, whatever was asked for.
   if (field(packet.bytes, IB_MAD_MGMTCLASS_F) != number(request.management_class) ||
-      field(packet.bytes, IB_MAD_ATTRID_F) != request.attribute) {
+      (field(packet.bytes, IB_MAD_ATTRID_F) != request.attribute && status != IB_MAD_STS_REDIRECT)) {
     return {Outcome::garbled};
   }
-  const std::uint16_t status = status_of(request, packet);
   if ((status & IB_MAD_STS_BUSY) != 0) return {Outcome::busy};
   if (status != 0) return {Outcome::refused, status};
   if (packet.length < data_offset(request) + request.reply_size) return {Outcome::garbled};

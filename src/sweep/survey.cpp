@@ -13,6 +13,11 @@ Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
                      .name = fmt::format("{} port {}", local.device, local.number),
                      .taken_at = os::timestamp(),
                      .simulated = local.simulated};
+  if (local.planes > 1) {
+    add_not_checked("the other planes",
+                    fmt::format("the adapter has {} planes; choose another with -C {} -P N",
+                                local.planes, local.device));
+  }
 }
 
 PortRef Survey::addressed(PortRef port) const {

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr unsigned kBusy = 1;
 constexpr unsigned kRedirect = 2;
+constexpr unsigned kClassPortInfo = 0x01;
 constexpr unsigned kNodeInfo = 0x11;
 constexpr unsigned kRedirectedQueuePair = 77;
 
@@ -54,14 +55,20 @@ std::optional<PortRef> FakeSubnet::destination(const mad::Packet& packet) const 
   return at;
 }
 
-void FakeSubnet::send(const mad::Packet& packet, std::chrono::milliseconds /*timeout*/) {
+void FakeSubnet::send(const mad::Packet& packet, std::chrono::milliseconds timeout) {
   check_header(packet);
   if (before_request) before_request(requests);
   ++requests;
   const auto arrival = destination(packet);
-  if (!arrival || happens(noise.lost)) return;
   mad::Packet reply = packet;
-  if (answer(*arrival, reply)) deliver(*arrival, reply);
+  if (arrival && !happens(noise.lost) && answer(*arrival, reply) &&
+      deliver(*arrival, reply, now_ + timeout)) {
+    return;
+  }
+  // As the kernel does, it hands back only the header.
+  mad::Packet returned{.length = 24, .returned = true};
+  std::copy_n(packet.bytes.begin(), returned.length, returned.bytes.begin());
+  due_.emplace(now_ + timeout, Due{returned});
 }
 
 bool FakeSubnet::answer(PortRef arrival, mad::Packet& packet) {
@@ -96,7 +103,8 @@ bool FakeSubnet::answer(PortRef arrival, mad::Packet& packet) {
     if (attribute == kNodeInfo && own.impossible_node_info) data[36] = 200;
   } else if (own.redirects_counters && packet.address.queue_pair != kRedirectedQueuePair) {
     status = kRedirect;
-    put(data, 28, 2, number(packet.address.lid));
+    put(packet.bytes, 16, 2, kClassPortInfo);
+    put(data, 28, 2, own.redirects_by_gid ? 0 : number(packet.address.lid));
     put(data, 33, 3, kRedirectedQueuePair);
     put(data, 36, 4, packet.address.q_key);
   } else {
@@ -109,19 +117,21 @@ bool FakeSubnet::answer(PortRef arrival, mad::Packet& packet) {
   return true;
 }
 
-void FakeSubnet::deliver(PortRef arrival, mad::Packet reply) {
-  const Guid guid = truth.fabric.node(arrival.node).guid;
-  most_at_node[guid] = std::max(most_at_node[guid], ++at_node_[guid]);
-  most_in_fabric = std::max(most_in_fabric, ++in_fabric_);
+bool FakeSubnet::deliver(PortRef arrival, mad::Packet reply, os::Clock::time_point deadline) {
   auto& free_at = free_at_[arrival.node];
   free_at = std::max(free_at, now_) + 100us;
   const auto due = free_at + 200us + (happens(noise.late) ? 350ms : 0ms);
+  if (due > deadline) return false;  // the kernel drops a reply that it no longer awaits
+  const Guid guid = truth.fabric.node(arrival.node).guid;
+  most_at_node[guid] = std::max(most_at_node[guid], ++at_node_[guid]);
+  most_in_fabric = std::max(most_in_fabric, ++in_fabric_);
   if (happens(noise.truncated)) {
     reply.length = random_() % 100;
     std::fill(reply.bytes.begin() + static_cast<long>(reply.length), reply.bytes.end(), 0);
   }
   due_.emplace(due, Due{reply, guid});
   if (happens(noise.repeated)) due_.emplace(due + 1ms, Due{reply});
+  return true;
 }
 
 std::optional<mad::Packet> FakeSubnet::receive(os::Clock::time_point until) {

@@ -31,6 +31,7 @@ class FakeSubnet final : public mad::Transport {
     bool always_busy = false;
     bool impossible_node_info = false;
     bool redirects_counters = false;  // to another queue pair
+    bool redirects_by_gid = false;
     std::set<unsigned> ignored;       // attributes that it never answers
     std::set<unsigned> refused;
     CounterKind counters = CounterKind::extended_data;
@@ -69,7 +70,7 @@ class FakeSubnet final : public mad::Transport {
 
   std::optional<PortRef> destination(const mad::Packet& packet) const;
   bool answer(PortRef arrival, mad::Packet& packet);
-  void deliver(PortRef arrival, mad::Packet reply);
+  bool deliver(PortRef arrival, mad::Packet reply, os::Clock::time_point deadline);
   bool happens(double chance) { return chance > 0 && std::bernoulli_distribution(chance)(random_); }
 
   mad::LocalPort local_;

@@ -65,6 +65,8 @@ struct Reply {
   explicit operator bool() const { return outcome == Outcome::answered; }
   // The node says that it does not have this attribute.
   bool unsupported() const;
+  // A general service wants the request sent elsewhere.
+  bool redirects() const;
   // Why there is no answer, such as "no reply".
   std::string failure() const;
 };

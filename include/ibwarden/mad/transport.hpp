@@ -34,6 +34,8 @@ struct LocalPort {
   PortNumber number{};
   Guid guid{};
   bool simulated = false;
+  bool limited_member = false;  // of the default partition
+  unsigned planes = 1;          // a directed route reaches only the one that it starts in
 };
 
 // The one seam between this program and a subnet. Tests put a fake subnet behind it.

@@ -139,6 +139,15 @@ TEST(Identities, DuplicatesAreShownByTheirCables) {
               ElementsAre("spine001/0", "leaf002/0"));
 }
 
+TEST(Identities, ThePlanesOfOneAdapterAreNotDuplicates) {
+  auto tree = fat_tree(4);
+  Node& adapter = tree.node("node00001 mlx5_0");
+  adapter.ports.push_back({.guid = adapter.ports[1].guid, .lid = adapter.ports[1].lid});
+  EXPECT_THAT(rules_in(tree), IsEmpty());
+  adapter.ports[2].guid = Guid{0x77};
+  EXPECT_THAT(rules_in(tree), ElementsAre("topology.duplicate-lid"));
+}
+
 TEST(Identities, APortsGuidCountsToo) {
   auto tree = fat_tree(4);
   tree.port("node00008 mlx5_0/1").guid = tree.port("node00001 mlx5_0/1").guid;

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/mad/performance.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "support/builder.hpp"
 #include "support/fake_subnet.hpp"
@@ -26,6 +27,17 @@ class SchedulerTest : public ::testing::Test {
                         [this](std::size_t, const Reply& reply) { ++outcomes[reply.outcome]; }});
     }
     scheduler.run();
+  }
+
+  std::string ask_a_redirecting_switch(bool by_gid) {
+    subnet.quirks[tree.id("leaf001")] = {.redirects_counters = true, .redirects_by_gid = by_gid};
+    const Lid lid = tree.snapshot.fabric.lid(tree.ref("leaf001/1"));
+    std::string result;
+    Scheduler scheduler(subnet, {});
+    scheduler.submit(scheduler.add_queue(), port_counters(PortNumber{1}).by_lid(lid, {}),
+                     [&](const Reply& reply) { result = reply ? "answered" : reply.failure(); });
+    scheduler.run();
+    return result;
   }
 
   std::size_t answered() { return outcomes[Reply::Outcome::answered]; }
@@ -83,6 +95,23 @@ TEST_F(SchedulerTest, ASignalStopsItAtTheNextReply) {
     }
   };
   EXPECT_EXIT(run(), ::testing::ExitedWithCode(3), "");
+}
+
+TEST_F(SchedulerTest, AReplyAfterTheTimeoutNeverArrives) {
+  subnet.noise.late = 1;
+  ask_every_neighbour({.timeout = 300ms, .retries = 1}, 1);
+  EXPECT_EQ(outcomes[Reply::Outcome::silent], 32U);
+}
+
+TEST_F(SchedulerTest, ALateRedirectionIsNotASecondOne) {
+  // The first try's redirection comes while the redirected third try is awaited.
+  subnet.before_request = [&](std::size_t count) { subnet.noise.late = count == 1 ? 0 : 1; };
+  EXPECT_EQ(ask_a_redirecting_switch(false), "answered");
+}
+
+TEST_F(SchedulerTest, ARedirectionByGidIsNamedAndNotRepeated) {
+  EXPECT_THAT(ask_a_redirecting_switch(true), ::testing::HasSubstr("redirects to a GID"));
+  EXPECT_EQ(subnet.requests, 1U);
 }
 
 }  // namespace
