@@ -28,11 +28,12 @@ HostPort host_port(const umad_ca_t& device, const umad_port_t& port) {
   constexpr std::uint32_t kIsSmDisabled = 1U << 10;
   const std::string_view layer = port.link_layer;
   const int key_index = default_p_key_index(port);
+  const bool simulated = std::string_view(device.ca_type) == "simulator";  // it ignores P_Keys
   return {.id = {.device = device.ca_name,
                  .number = static_cast<PortNumber>(port.portnum),
                  .guid = Guid{be64toh(port.port_guid)},
-                 .simulated = std::string_view(device.ca_type) == "simulator",
-                 .limited_member = port.pkeys[key_index] == kLimitedDefaultKey},
+                 .simulated = simulated,
+                 .limited_member = !simulated && port.pkeys[key_index] == kLimitedDefaultKey},
           .infiniband = layer == "InfiniBand" || layer == "IB",
           .takes_smps = (be32toh(port.capmask) & kIsSmDisabled) == 0,
           .state = static_cast<PortState>(std::min(port.state, number(PortState::active))),
@@ -71,7 +72,9 @@ std::string list_ports(const std::vector<HostPort>& ports) {
   names.reserve(ports.size());
   for (const HostPort& port : ports) {
     names.push_back(fmt::format("{} port {} ({})", port.id.device, port.id.number,
-                                is_omni_path(port) ? "Omni-Path" : port.infiniband ? to_string(port.state) : "Ethernet"));
+                                is_omni_path(port) ? "Omni-Path"
+                                : port.infiniband  ? to_string(port.state)
+                                                   : "Ethernet"));
   }
   return text::listed(names);
 }

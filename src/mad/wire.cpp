@@ -64,7 +64,8 @@ Reply decode(const Request& request, const Packet& packet) {
   const std::uint16_t status = status_of(request, packet);
   // A redirection holds ClassPortInfo, whatever was asked for.
   if (field(packet.bytes, IB_MAD_MGMTCLASS_F) != number(request.management_class) ||
-      (field(packet.bytes, IB_MAD_ATTRID_F) != request.attribute && status != IB_MAD_STS_REDIRECT)) {
+      (field(packet.bytes, IB_MAD_ATTRID_F) != request.attribute &&
+       status != IB_MAD_STS_REDIRECT)) {
     return {Outcome::garbled};
   }
   if ((status & IB_MAD_STS_BUSY) != 0) return {Outcome::busy};

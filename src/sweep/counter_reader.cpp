@@ -32,6 +32,15 @@ void read_counter_set(Survey& survey, PortRef port, mad::CounterSupport support,
   survey.ask(port, {ports->size(), make, handle});
 }
 
+void read_offered_counters(Survey& survey, PortRef port) {
+  survey.ask(port, kCounters, mad::performance_class_info(), [&survey, port](mad::Data data) {
+    const mad::CounterSupport support = mad::decode_counter_support(data);
+    if (support.rs_fec) survey.with_rs_fec_counters.insert(port);
+    if (!support.extended_errors) read_counter_set(survey, port, support, false);
+    if (support.extended_data) read_counter_set(survey, port, support, true);
+  });
+}
+
 }  // namespace
 
 void read_counters(Survey& survey, PortRef port) {
@@ -45,12 +54,8 @@ void read_counters(Survey& survey, PortRef port) {
   if (!can_talk_by_lid(survey.fabric(), port)) {
     return survey.add_gap(port, kCounters, "the port has no LID, or is not active");
   }
-  survey.ask(port, kCounters, mad::performance_class_info(), [&survey, port](mad::Data data) {
-    const mad::CounterSupport support = mad::decode_counter_support(data);
-    if (support.rs_fec) survey.with_rs_fec_counters.insert(port);
-    if (!support.extended_errors) read_counter_set(survey, port, support, false);
-    if (support.extended_data) read_counter_set(survey, port, support, true);
-  });
+  if_partition_allows(survey, port, kCounters,
+                      [&survey, port] { read_offered_counters(survey, port); });
 }
 
 void drop_counters_of_shared_lids(Survey& survey) {

@@ -7,6 +7,10 @@
 // is still being found.
 namespace ibwarden::sweep {
 
+// Calls `action` unless the port would drop what this host sends it by LID, which is then a gap.
+void if_partition_allows(Survey& survey, PortRef port, std::string_view what,
+                         std::function<void()> action);
+
 void read_counters(Survey& survey, PortRef port);
 // Once all is found: what was read by a LID that two ports hold may be either's.
 void drop_counters_of_shared_lids(Survey& survey);

@@ -7,7 +7,9 @@
 namespace ibwarden::sweep {
 
 Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
-    : request(wanted), scheduler(transport, wanted.pacing) {
+    : request(wanted),
+      local_is_limited_member(transport.local_port().limited_member),
+      scheduler(transport, wanted.pacing) {
   const mad::LocalPort& local = transport.local_port();
   snapshot.origin = {.source = "sweep",
                      .name = fmt::format("{} port {}", local.device, local.number),

@@ -40,6 +40,7 @@ class Survey {
   void add_not_checked(std::string what, std::string why);
 
   const SweepRequest& request;
+  const bool local_is_limited_member;  // of the default partition
   mad::Scheduler scheduler;
   Snapshot snapshot;
   std::set<PortRef> silent_ports;  // those behind which, or whose node, a request was lost

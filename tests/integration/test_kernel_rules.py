@@ -35,6 +35,17 @@ def test_counters_travel_in_the_default_partition_wherever_its_key_is(subnet, ho
     assert_read_whole(discover(subnet, host.add("mlx5_0", keys=[0x8001, 0, 0xffff])))
 
 
+def test_a_limited_member_asks_only_full_members_for_their_counters(tmp_path, host):
+    (tmp_path / "partitions").write_text("Default=0x7fff: ALL=limited, ALL_SWITCHES=full;\n")
+    with Subnet(TREE.write(tmp_path / "net")) as subnet:
+        subnet.start_manager("--sweep", 0, "-P", tmp_path / "partitions", host=TREE["spine001"].id)
+        result = discover(subnet, host.add("mlx5_0", keys=[0x7fff]))
+    assert result.status == 3 and len(result.json["gaps"]) == 8
+    assert all("limited members of the default" in gap["why"] for gap in result.json["gaps"])
+    assert {node["type"] for node in result.json["nodes"] for port in node["ports"]
+            if "counters" in port} == {"switch"}
+
+
 @pytest.mark.parametrize("choice", [[], ["-C", "mlx5_0"], ["-C", "smi0", "-P", 1]])
 def test_a_multi_plane_adapter_is_used_through_both_of_its_devices(subnet, host, choice):
     result = discover(subnet, host.add_multi_plane(), *choice)

@@ -32,7 +32,7 @@ class FakeSubnet final : public mad::Transport {
     bool impossible_node_info = false;
     bool redirects_counters = false;  // to another queue pair
     bool redirects_by_gid = false;
-    std::set<unsigned> ignored;       // attributes that it never answers
+    std::set<unsigned> ignored;  // attributes that it never answers
     std::set<unsigned> refused;
     CounterKind counters = CounterKind::extended_data;
   };

@@ -43,7 +43,9 @@ struct Message {
   ib_user_mad& header() { return *reinterpret_cast<ib_user_mad*>(bytes.data()); }
   std::uint8_t* mad() { return &bytes[sizeof(ib_user_mad)]; }
   // The class, and the half of the transaction id that the sender owns.
-  std::string key() { return {char(mad()[1]), char(mad()[12]), char(mad()[13]), char(mad()[14]), char(mad()[15])}; }
+  std::string key() {
+    return {char(mad()[1]), char(mad()[12]), char(mad()[13]), char(mad()[14]), char(mad()[15])};
+  }
 };
 
 struct Device {
@@ -141,8 +143,9 @@ ssize_t send(int fd, Device& device, Message request) {
     device.awaited[request.key()] = {Clock::now() + timeout, request};
   }
   // What the far end would drop.
-  const bool accepted = directed ? to.qpn == 0 && to.lid == 0xffff
-                                 : be32toh(to.qpn) == 1 && to.pkey_index == device.default_key_index;
+  const bool accepted = directed
+                            ? to.qpn == 0 && to.lid == 0xffff
+                            : be32toh(to.qpn) == 1 && to.pkey_index == device.default_key_index;
   if (accepted) next<decltype(write)>("write")(fd, request.bytes.data(), request.size);
   return static_cast<ssize_t>(request.size);
 }

@@ -14,7 +14,8 @@ inline bool holds_lid(const Port& port, Lid lid) {
          number(lid) < number(port.lid) + (1U << port.lmc);
 }
 
-// The planes of a multi-plane adapter are ports with one GUID and one LID. True of all but the first.
+// The planes of a multi-plane adapter are ports with one GUID and one LID. True of all but the
+// first.
 bool is_further_plane(const Fabric& fabric, PortRef port);
 
 struct SharedLid {

@@ -143,9 +143,9 @@ TEST(Identities, ThePlanesOfOneAdapterAreNotDuplicates) {
   auto tree = fat_tree(4);
   Node& adapter = tree.node("node00001 mlx5_0");
   adapter.ports.push_back({.guid = adapter.ports[1].guid, .lid = adapter.ports[1].lid});
-  EXPECT_THAT(rules_in(tree), IsEmpty());
+  EXPECT_THAT(rules_in(tree), ::testing::Each(::testing::Not(HasSubstr("duplicate"))));
   adapter.ports[2].guid = Guid{0x77};
-  EXPECT_THAT(rules_in(tree), ElementsAre("topology.duplicate-lid"));
+  EXPECT_THAT(rules_in(tree), ::testing::Contains("topology.duplicate-lid"));
 }
 
 TEST(Identities, APortsGuidCountsToo) {

@@ -44,10 +44,13 @@ TEST(LocalPorts, APlaneIsPairedWithItsOwnParent) {
                        PortState state = PortState::active) {
     return HostPort{{device, PortNumber{number}, Guid{guid}}, true, plane, state};
   };
-  const std::vector ports = {port("smi0", 1, 0xb, true),    port("smi0", 2, 0xb, true),
+  const std::vector ports = {port("smi0", 1, 0xb, true),
+                             port("smi0", 2, 0xb, true),
                              port("smi1", 1, 0xa, true, PortState::down),
-                             port("smi1", 2, 0xa, true),    port("mlx5_0", 1, 0xa, false),
-                             port("mlx5_1", 1, 0xb, false), port("mlx5_2", 1, 0xc, false)};
+                             port("smi1", 2, 0xa, true),
+                             port("mlx5_0", 1, 0xa, false),
+                             port("mlx5_1", 1, 0xb, false),
+                             port("mlx5_2", 1, 0xc, false)};
   const auto chosen = [&](const PortChoice& choice) {
     const auto [management, services] = choose_port(ports, choice);
     return fmt::format("{}/{} of {}, {}", management.id.device, management.id.number,
