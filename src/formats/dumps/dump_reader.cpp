@@ -5,6 +5,7 @@
 
 #include "cursor.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/terminal.hpp"
 
 namespace ibwarden::formats {
 namespace {
@@ -50,7 +51,9 @@ class DumpReader {
 
   Snapshot read() {
     try {
-      while (const auto line = input_.next_line()) read_line(without_mail_quotes(*line));
+      while (const auto line = input_.next_line()) {
+        read_line(without_mail_quotes(text::without_terminal_codes(*line)));
+      }
       if (chosen_ != nullptr) chosen_->finish();
     } catch (const Error& error) {
       const Problem& problem = error.problems().front();

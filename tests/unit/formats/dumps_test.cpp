@@ -43,6 +43,9 @@ TEST(Dumps, EveryToolGivesTheSameFabricHoweverItWasPasted) {
          {clean, replaced(clean, "\n", "\r\n"), replaced(clean, "\t", "    "),
           replaced(clean, "\t", "\u00a0"), "> " + replaced(clean, "\n", "\n> "),
           replaced(clean, "\n", " \n\n"),
+          "\033[?2004l\r\033[32m" + replaced(clean, "\n", "\033(B\033[m\n\033[0;32m"),
+          replaced(replaced(clean, "left", "\033[01;31m\033[Kleft\033[m\033[K"), "4x",
+                   "\033[33m4x\033[0m"),
           "[root@head ~]# timeout 60 dump\n[2026-01-31 12:00:00] start\n[7] 1234\n" + clean +
               "[root@head ~]# ",
           replaced(clean, "\n",
