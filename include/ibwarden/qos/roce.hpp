@@ -12,6 +12,15 @@ namespace ibwarden::qos {
 
 inline constexpr unsigned kEthernetPriorities = 8;
 
+// What the kernel takes from an interface's MTU before it picks the largest RDMA MTU that fits.
+inline constexpr unsigned kRoceHeaders = 96;
+
+constexpr unsigned rdma_mtu_within(unsigned interface_mtu) {
+  unsigned mtu = 4096;
+  while (mtu > 256 && mtu + kRoceHeaders > interface_mtu) mtu /= 2;
+  return mtu;
+}
+
 // A policy's `roce:` section. Classes are given by their SLs, which are also their Ethernet
 // priorities. In a policy that has this section, every class has a DSCP and an SL below 8.
 struct Roce {

@@ -143,6 +143,14 @@ inline constexpr Rule qos_credits_short{
     "buffer is less than the link carries in a round trip, the lane cannot fill the link.",
     "run fewer lanes with operational_vls, or use a shorter cable or a port with a larger buffer"};
 
+inline constexpr Rule qos_mtu_conflict{
+    "qos.mtu-conflict", Severity::warning,
+    "The policy's two MTUs disagree. roce.mtu is the Ethernet interface's, and the kernel gives "
+    "RDMA "
+    "the largest power of two that fits in it with 96 bytes of headers. Hosts that are set up from "
+    "this policy would run a smaller MTU than fabric.mtu, and fail 'host check'.",
+    "raise roce.mtu, or lower fabric.mtu"};
+
 inline constexpr std::array kQosRules = {qos_disabled,
                                          qos_dropped,
                                          qos_folded,
@@ -163,6 +171,7 @@ inline constexpr std::array kQosRules = {qos_disabled,
                                          qos_high_limit,
                                          qos_implied,
                                          qos_credits_unsettable,
-                                         qos_credits_short};
+                                         qos_credits_short,
+                                         qos_mtu_conflict};
 
 }  // namespace ibwarden::rules

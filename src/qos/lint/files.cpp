@@ -127,11 +127,24 @@ void find_sl_owner(const Subject& subject, Report& report) {
   if (!configures_qos(subject.config)) finding.severity = Severity::info;
 }
 
+void find_mtu_conflict(const Policy& policy, Report& report) {
+  if (!policy.roce || !policy.roce->mtu || !policy.fabric.mtu) return;
+  const unsigned possible = rdma_mtu_within(*policy.roce->mtu);
+  if (possible >= *policy.fabric.mtu) return;
+  report
+      .add(rules::qos_mtu_conflict, {policy.roce->place, policy.fabric.place},
+           fmt::format("roce.mtu {} allows an RDMA MTU of {}, but fabric.mtu is {}",
+                       *policy.roce->mtu, possible, *policy.fabric.mtu))
+      .fix = fmt::format("raise roce.mtu to {} or more, or lower fabric.mtu to {}",
+                         *policy.fabric.mtu + kRoceHeaders, possible);
+}
+
 }  // namespace
 
 void lint_files(const Subject& subject, Report& report) {
   find_qos_off(subject, report);
   find_sl_owner(subject, report);
+  if (subject.policy) find_mtu_conflict(*subject.policy, report);
   if (const auto& problem = subject.config.partitions.rejection) {
     report
         .add(rules::qos_partitions_rejected, {problem->where},

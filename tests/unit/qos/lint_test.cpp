@@ -38,6 +38,16 @@ TEST(Lint, SoundFilesHaveNoWarning) {
   EXPECT_THAT(told(lint(drafted(four_classes()))), IsEmpty());
 }
 
+TEST(Lint, AnInterfaceMustHaveRoomForTheFabricsPackets) {
+  const auto with = [](unsigned mtu) {
+    const std::string more = fmt::format("fabric: {{mtu: 4096}}\nroce: {{mtu: {}}}\n", mtu);
+    return told(lint(drafted(four_classes(more))));
+  };
+  EXPECT_THAT(with(4192), IsEmpty());
+  EXPECT_THAT(with(4191), ElementsAre(HasSubstr("4191 allows an RDMA MTU of 2048")));
+  EXPECT_THAT(with(1500), ElementsAre(StartsWith("warning qos.mtu-conflict p.yaml:7")));
+}
+
 TEST(Lint, FindsEachFaultOfASitesOptionsOnItsLine) {
   const std::string map = "qos_sl2vl 0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n";
   for (const auto& [options, expected] : std::vector<std::pair<std::string, std::string>>{
