@@ -39,22 +39,18 @@ void check_port_state(const Inventory& inventory, const Device& device, const Po
 
 void check_mtu(const Inventory& inventory, const Device& device, const Port& port, unsigned wanted,
                Findings& findings) {
-  constexpr unsigned kRoceHeaders = 96;  // what the kernel takes from an interface's MTU
   if (device.is_iwarp || port.state == "DOWN") return;
   const Interface* interface = nullptr;
   if (device.is_roce(port) && !port.interfaces.empty()) interface = &port.interfaces.front();
   std::optional<unsigned> mtu = port.mtu;
-  if (!mtu && interface != nullptr && interface->mtu) {
-    mtu = 4096;
-    while (*mtu > 256 && *mtu + kRoceHeaders > *interface->mtu) *mtu /= 2;
-  }
+  if (!mtu && interface != nullptr && interface->mtu) mtu = qos::rdma_mtu_within(*interface->mtu);
   if (!mtu) return findings.not_checked("the MTU", device.name, why_unknown(inventory));
   if (*mtu >= wanted) return;
   findings.add(rules::host_mtu_low, place_of(device, port),
                fmt::format("the MTU is {}; the policy's is {}", *mtu, wanted),
                interface == nullptr ? ""
                                     : fmt::format("raise the MTU of {} to {} or more",
-                                                  interface->name, wanted + kRoceHeaders));
+                                                  interface->name, wanted + qos::kRoceHeaders));
 }
 
 double fastest_port(const Device& device) {
@@ -91,6 +87,14 @@ void check_pcie(const Inventory& inventory, const Device& device, Findings& find
       message += "; that is too narrow for the port's " + text::format_bit_rate(needed);
     }
     findings.add(rules::host_pcie_degraded, place_of(device, pci.address.value_or("")), message);
+  }
+  if (pci.upstream.known() &&
+      pci.upstream.bits_per_second() < std::min(needed, pci.link.bits_per_second())) {
+    findings.add(rules::host_pcie_degraded, place_of(device, pci.upstream_address.value_or("")),
+                 fmt::format("the PCIe switch above the adapter has a link of {}, which is too "
+                             "narrow for the port's {}",
+                             with_rate(pci.upstream), text::format_bit_rate(needed)),
+                 "reseat the card or its riser, and check the BIOS's link settings");
   }
   const PcieLink& best = pci.capability.known() ? pci.capability : pci.link;
   if (best.bits_per_second() < needed) {

@@ -67,6 +67,29 @@ Device read_device(const Sources& sources, const std::string& name, bool roce_se
   return device;
 }
 
+// A multi-plane adapter's sub-device for subnet management has the GID of its parent, which is
+// marked IsSMdisabled. It carries no data, and would show each of the adapter's faults twice.
+void drop_management_devices(const std::string& path, std::vector<std::string>& names) {
+  constexpr unsigned kIsSmDisabled = 1U << 10;
+  std::vector<NotChecked> ignored;
+  const auto port_of = [&](const std::string& name) {
+    return Folder(path, ignored) / name / "ports/1";
+  };
+  const auto is_disabled = [&](const std::string& name) {
+    return (port_of(name).number("cap_mask", UINT32_MAX).value_or(0) & kIsSmDisabled) != 0;
+  };
+  std::set<std::optional<std::string>> parents;
+  for (const std::string& name : names) {
+    if (is_disabled(name)) parents.insert(port_of(name).text("gids/0"));
+  }
+  parents.erase(std::nullopt);
+  std::erase_if(names, [&](const std::string& name) {
+    return !parents.empty() && !is_disabled(name) &&
+           port_of(name).text("link_layer") == "InfiniBand" &&
+           parents.contains(port_of(name).text("gids/0"));
+  });
+}
+
 std::vector<std::string> chosen_devices(const Folder& folder, const InventoryRequest& request,
                                         std::vector<NotChecked>& unread) {
   std::vector<std::string> names;
@@ -77,6 +100,7 @@ std::vector<std::string> chosen_devices(const Folder& folder, const InventoryReq
       unread.push_back({"the device " + name, "its link leads nowhere"});
     }
   }
+  if (request.devices.empty()) drop_management_devices(folder.path(), names);
   for (const std::string& wanted : request.devices) {
     if (std::ranges::count(names, wanted) != 0) continue;
     throw Error(fmt::format("there is no RDMA device '{}'", wanted),

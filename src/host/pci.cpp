@@ -77,6 +77,19 @@ std::optional<std::string> read_pci_address(const Folder& function) {
   return function.link_name();
 }
 
+// The first bridge above a function shows the function's own link.
+void read_upstream(const Folder& function, PciFunction& pci) {
+  constexpr int kDeepestTree = 16;
+  Folder bridge = function / "../..";
+  for (int depth = 0; depth < kDeepestTree; ++depth, bridge = bridge / "..") {
+    const PcieLink link = read_link(bridge, "current");
+    if (!link.known()) return;
+    if (pci.upstream.known() && pci.upstream.bits_per_second() <= link.bits_per_second()) continue;
+    pci.upstream = link;
+    pci.upstream_address = read_pci_address(bridge);
+  }
+}
+
 }  // namespace
 
 double PcieLink::bits_per_second() const {
@@ -101,6 +114,7 @@ std::optional<PciFunction> read_pci_function(const Sources& sources) {
   pci.link = read_link(function, "current");
   pci.capability = read_link(function, "max");
   pci.slot = read_link(function / "..", "max");
+  read_upstream(function, pci);
   return pci;
 }
 

@@ -79,6 +79,24 @@ def test_one_fault_is_one_finding(host, files, rule, words):
     assert check(host.sys, "-d", "mlx5_0", "-d", "mlx5_2").status == 0
 
 
+def test_the_link_above_a_pcie_switch_counts_too(host):
+    host.add("mlx5_3", bridges=["0000:00:04.0", "0000:41:00.0", "0000:42:00.0"])
+    assert check(host.sys).status == 0
+    host.set("mlx5_3", {"device/../../current_link_width": 4})
+    [finding] = check(host.sys).findings("host.pcie-degraded")
+    assert "switch above the adapter has a link of x4" in finding["message"]
+    assert "0000:41:00.0" in str(finding["where"])
+
+
+def test_the_management_device_of_a_multi_plane_adapter_is_not_another_adapter(host):
+    host.add("smi0")
+    host.set("mlx5_0", {"ports/1/cap_mask": "0xa751ec48"})
+    host.set("smi0", {"ports/1/cap_mask": "0xa750e848",
+                      "ports/1/gids/0": "fe80:0000:0000:0000:0c42:a103:0000:0001"})
+    assert [one["name"] for one in check(host.sys).json["devices"]] == [
+        "mlx5_0", "mlx5_1", "mlx5_2"]
+
+
 def test_qdr_fits_eight_lanes_of_pcie_2(host):
     host.set("mlx5_0", {"ports/1/rate": "40 Gb/sec (4X QDR)", **{
         f"device/{which}_link_{what}": value for which in ("current", "max")

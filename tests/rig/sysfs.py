@@ -1,6 +1,6 @@
 """Writes a copy of /sys and /proc for a host with healthy ConnectX-6 adapters, to be spoiled."""
 from pathlib import Path
-from typing import Mapping
+from typing import Mapping, Sequence
 
 
 def write(folder: Path, files: Mapping[str, object]) -> None:
@@ -29,10 +29,15 @@ class Host:
     def set(self, name: str, files: Mapping[str, object]) -> None:
         write(self.device(name), files)
 
-    def add(self, name: str) -> None:
+    def add(self, name: str, bridges: Sequence[str] = ()) -> None:
         self.count += 1
         address = f"0000:{self.count:02x}:00.0"
-        path = f"devices/pci0000:00/0000:00:{self.count:02x}.0/{address}"
+        path = "devices/pci0000:00" + ("" if bridges else f"/0000:00:{self.count:02x}.0")
+        for bridge in bridges:
+            path += f"/{bridge}"
+            write(self.sys / path, {"current_link_speed": "16.0 GT/s PCIe",
+                                    "current_link_width": 16, "uevent": f"PCI_SLOT_NAME={bridge}"})
+        path += f"/{address}"
         link(self.sys / path / "infiniband" / name / "device", f"../../../{address}")
         link(self.device(name), f"../../{path}/infiniband/{name}")
         link(self.sys / "bus/pci/devices" / address, f"../../../{path}")

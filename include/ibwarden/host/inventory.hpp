@@ -118,6 +118,8 @@ struct PciFunction {
   PcieLink link;
   PcieLink capability;
   PcieLink slot;
+  PcieLink upstream;  // the narrowest on the way to the CPU, behind a PCIe switch
+  std::optional<std::string> upstream_address;
   std::optional<unsigned> numa_node;
   std::optional<Interrupts> interrupts;
   bool is_virtual = false;
