@@ -5,6 +5,7 @@
 #include <cctype>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <thread>
 
@@ -25,6 +26,18 @@ std::string remote_command_line(const std::vector<std::string>& command) {
   return line;
 }
 
+// These variables make srun label, redirect or echo a task's streams, and no option undoes them.
+std::vector<std::string> plain_srun() {
+  std::vector<std::string> words;
+  for (const char* name : {"SLURM_LABELIO", "SLURM_UNBUFFEREDIO", "SLURM_STDINMODE",
+                           "SLURM_STDOUTMODE", "SLURM_STDERRMODE"}) {
+    if (std::getenv(name) != nullptr) words.insert(words.end(), {"-u", name});
+  }
+  if (!words.empty()) words.insert(words.begin(), "env");
+  words.emplace_back("srun");
+  return words;
+}
+
 std::optional<int> status_within(Process& process, std::chrono::nanoseconds timeout) {
   const auto end = Clock::now() + timeout;
   while (!process.poll() && Clock::now() < end) {
@@ -39,17 +52,19 @@ std::vector<std::string> Launcher::words_for(const std::string& host,
                                              const std::vector<std::string>& command) const {
   check_host_name(host);
   if (kind == Kind::local) return command;
-  std::vector<std::string> words = {to_string(kind)};
+  std::vector<std::string> words =
+      kind == Kind::srun ? plain_srun() : std::vector<std::string>{"ssh"};
   const auto add = [&](const std::vector<std::string>& more) {
     words.insert(words.end(), more.begin(), more.end());
   };
   // The user's options must win: ssh keeps the first value of each, and srun the last.
   if (kind == Kind::ssh) {
     add(options);
-    add({"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "--", host,
-         remote_command_line(command)});
+    // As scp does, it leaves out what ssh_config asks of a login.
+    add({"-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=10", "-oRemoteCommand=none",
+         "-oClearAllForwardings=yes", "--", host, remote_command_line(command)});
   } else {
-    add({"--nodes=1", "--ntasks=1", "--overlap", "--cpu-bind=none", "--mpi=none", "--quiet",
+    add({"--nodes=1", "--ntasks=1", "--overlap", "--cpu-bind=none", "--mpi=none",
          "--job-name=ibwarden"});
     add(options);
     add({"--nodelist=" + host, "--"});

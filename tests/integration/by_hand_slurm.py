@@ -11,6 +11,7 @@ HOSTS = ["--sender", "node1:null0", "--receiver", "node1:null3", "--launcher", "
 
 def test_through_srun_no_agent_outlives_a_killed_coordinator(tmp_path):
     with slurm(tmp_path) as cluster:
+        cluster |= {"SLURM_LABELIO": "1", "SLURM_UNBUFFEREDIO": "1"}
         sweep = ibwarden("verify", "--sl-sweep", *HOSTS, *QUICK, *agent(tmp_path), env=cluster)
         assert sweep.status == 0 and sweep.json["summary"]["working_service_levels"] == 16
         (tmp_path / "pids").unlink()

@@ -24,7 +24,9 @@ def sshd(folder: Path) -> Iterator[list[str]]:
     (folder / "known").write_text(f"[127.0.0.1]:{port} " + (folder / "host.pub").read_text())
     (folder / "ssh_config").write_text(
         f"HostName 127.0.0.1\nPort {port}\nIdentityFile {folder}/user\n"
-        f"UserKnownHostsFile {folder}/known\n")
+        f"UserKnownHostsFile {folder}/known\n"
+        # What people put there for their own logins.
+        "RequestTTY force\nRemoteCommand exec tmux\n")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)  # root's sshd confines its children there
     with server(port, "/usr/sbin/sshd", "-D", "-e", "-f", folder / "sshd_config", env={}):
