@@ -100,6 +100,7 @@ void apply_message_options(const Arguments& arguments, perf::Trial& trial) {
   take_number(arguments, "--sl", 0, kServiceLevels - 1, flow.sl);
   take_number(arguments, "--tclass", 0, 255, flow.traffic_class);
   take_number(arguments, "--tos", 0, 255, flow.traffic_class);
+  trial.class_given = arguments.has("--tclass") || arguments.has("--tos");
   take_number(arguments, "--qp-timeout", 0, 31, flow.ack_timeout);
   if (arguments.has("--rdma_cm")) {
     flow.mtu = 0;

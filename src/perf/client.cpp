@@ -65,7 +65,7 @@ class Client::State {
 
   Result run(const Trial& trial) {
     return link_.reporting_errors([&] {
-      if (!endpoint_ || trial.flow != flow_) connect(trial.flow);
+      if (!endpoint_ || trial.flow != flow_) connect(trial);
       const Result result = measure(trial);
       link_.send(Json::Object{{"do", "show"}, {"result", to_json(result)}});
       return result;
@@ -73,7 +73,8 @@ class Client::State {
   }
 
  private:
-  void connect(const traffic::FlowSpec& flow) {
+  void connect(const Trial& trial) {
+    const traffic::FlowSpec& flow = trial.flow;
     endpoint_.reset();
     endpoint_.emplace(*device_, flow);
     flow_ = flow;
@@ -82,8 +83,9 @@ class Client::State {
     const Json answer = link_.receive();
     const traffic::Address peer = traffic::address_from(answer.at("address"));
     if (!rdma_cm_) return endpoint_->connect(peer);
-    endpoint_->dial(peer, link_.own_ip(), link_.peer_ip(),
-                    traffic::number_at<std::uint16_t>(answer, "rdma_cm_port"), link_.watch());
+    const auto port = traffic::number_at<std::uint16_t>(answer, "rdma_cm_port");
+    endpoint_->dial(peer, {link_.own_ip(), link_.peer_ip(), port, !trial.class_given},
+                    link_.watch());
   }
 
   Result measure(const Trial& trial) {

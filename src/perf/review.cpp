@@ -127,10 +127,13 @@ double gain_over(const Result& result, const Result& before) {
 
 Report review(const Session& session, const Session* baseline, double tolerance) {
   Report report = report_on(session);
-  const bool software = session.client.port.software || session.server.port.software;
-  report.headlines = {fmt::format(
-      "{} {} -> {} {}{}, {}", session.client.host, session.client.port.device, session.server.host,
-      session.server.port.device, software ? " (Soft-RoCE)" : "", session.started)};
+  const traffic::PortInfo& slowest =
+      (session.client.port.software ? session.client : session.server).port;
+  const bool software = slowest.software;
+  report.headlines = {
+      fmt::format("{} {} -> {} {}{}, {}", session.client.host, session.client.port.device,
+                  session.server.host, session.server.port.device,
+                  software ? " (" + medium_of(slowest) + ")" : "", session.started)};
   Table& table =
       report.tables.emplace_back(Table{"", {"test", "bytes", "average or median", "p99"}});
   for (const Result& result : session.results) {
@@ -140,7 +143,7 @@ Report review(const Session& session, const Session* baseline, double tolerance)
   }
   if (software) {
     report.not_checked.push_back(
-        {"the rules of thumb", "they are for adapters, not for Soft-RoCE"});
+        {"the rules of thumb", "they are for adapters, not for " + medium_of(slowest)});
   } else {
     review_bandwidth(session, report);
     review_latency(session, report);

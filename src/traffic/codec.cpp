@@ -103,6 +103,7 @@ Json to_json(const Address& address) {
       {"first_psn", address.first_psn},
       {"key", address.key},
       {"memory", address.memory},
+      {"p_key", address.p_key},
       {"queue_pairs", Json::Array(address.queue_pairs.begin(), address.queue_pairs.end())}};
 }
 
@@ -115,6 +116,7 @@ Address address_from(const Json& json) {
                      .first_psn = number_at(json, "first_psn", 0, kLargest24Bits),
                      .key = number_at(json, "key"),
                      .memory = number_at<std::uint64_t>(json, "memory")};
+  if (json.find("p_key") != nullptr) address.p_key = number_at<std::uint16_t>(json, "p_key");
   for (const Json& queue_pair : json.at("queue_pairs").as_array()) {
     // Numbers 0 and 1 belong to subnet management.
     address.queue_pairs.push_back(
@@ -135,7 +137,8 @@ Json to_json(const PortInfo& port) {
                       {"gid", to_string(port.gid)},
                       {"mtu", port.mtu},
                       {"bits_per_second", port.bits_per_second},
-                      {"numa_node", port.numa_node}};
+                      {"numa_node", port.numa_node},
+                      {"iwarp", port.iwarp}};
 }
 
 PortInfo port_info_from(const Json& json) {
@@ -150,7 +153,8 @@ PortInfo port_info_from(const Json& json) {
           .gid = gid_at(json),
           .mtu = number_at(json, "mtu", 256, kLargestMtu),
           .bits_per_second = amount_at(json, "bits_per_second"),
-          .numa_node = optional_at(json, "numa_node")};
+          .numa_node = optional_at(json, "numa_node"),
+          .iwarp = json.find("iwarp") != nullptr && json.at("iwarp").as_bool()};
 }
 
 }  // namespace ibwarden::traffic

@@ -123,6 +123,18 @@ double rate_of(const Device::Verbs& verbs, const PortInfo& port) {
   return rate.bits_per_second();
 }
 
+// An adapter takes an unused index, and its packets are then dropped without a word.
+std::uint16_t p_key_at(const Device::Verbs& verbs, const PortInfo& port) {
+  __be16 key = 0;
+  if (ibv_query_pkey(verbs.context, port.port, static_cast<int>(verbs.pkey_index), &key) != 0)
+    return 0;
+  if ((be16toh(key) & ~kFullMember) != 0) return be16toh(key);
+  throw Error(fmt::format("{} port {} has no partition at P_Key index {}", port.device, port.port,
+                          verbs.pkey_index),
+              fmt::format("see its keys in /sys/class/infiniband/{}/ports/{}/pkeys", port.device,
+                          port.port));
+}
+
 void raise_locked_memory_limit() {
   rlimit locked{};
   if (getrlimit(RLIMIT_MEMLOCK, &locked) != 0) return;
@@ -144,7 +156,8 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   Verbs& verbs = *verbs_;
   info_.port = open_port(choice, verbs);
   info_.device = ibv_get_device_name(verbs.context->device);
-  if (verbs.context->device->transport_type == IBV_TRANSPORT_IWARP && verbs.opened) {
+  info_.iwarp = verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;
+  if (info_.iwarp && verbs.opened) {
     throw Error(info_.device + " is an iWARP adapter, which connects only through RDMA-CM",
                 "'ibwarden perf' uses that with -R");
   }
@@ -168,6 +181,8 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
                 fmt::format("give one below {}", verbs.port.pkey_tbl_len));
   }
   verbs.pkey_index = choice.pkey_index;
+  // RDMA-CM takes its partition from the IP interface.
+  if (!info_.ethernet && verbs.opened) verbs.p_key = p_key_at(verbs, info_);
   info_.bits_per_second = rate_of(verbs, info_);
   info_.numa_node = numa_node_of(info_.device);
   verbs.domain = own(ibv_alloc_pd(verbs.context), "allocate a protection domain");
@@ -175,12 +190,26 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
 
 Device::~Device() = default;
 
+bool is_iwarp(DeviceChoice choice) {
+  choice.for_connection_manager = false;
+  Device::Verbs verbs;
+  open_port(choice, verbs);
+  return verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;
+}
+
 PortTraffic Device::traffic() const { return traffic_in_sysfs(info_, verbs_->interface); }
 
 void Device::pin_to_numa_node() const {
   if (info_.numa_node) pin_to(*info_.numa_node);
 }
 
+std::string medium_of(const PortInfo& port) {
+  if (!port.ethernet) return "InfiniBand";
+  return std::string(port.software ? "Soft-" : "") + (port.iwarp ? "iWARP" : "RoCE");
+}
+
+// iWARP's TCP, MPA and DDP headers are taken as RoCE's. Its packets are larger than its MTU says,
+// which about makes up for their being longer.
 Framing framing_of(const PortInfo& port) {
   constexpr unsigned kTransport = 12 + 4;  // BTH and ICRC
   if (!port.ethernet) {

@@ -93,6 +93,20 @@ Error unreachable(const Endpoint::Verbs& end, int error_number) {
           "use a GID index whose addresses can reach each other; 'ibv_devinfo -v' lists them"};
 }
 
+// The manager fills each port's table by itself, so one index may be two partitions.
+void check_partitions(std::uint16_t own, std::uint16_t other) {
+  if (own == 0 || other == 0) return;
+  if ((own | kFullMember) != (other | kFullMember)) {
+    throw Error(
+        fmt::format("the P_Key index is {:#06x} at this end and {:#06x} at the other", own, other),
+        "choose an index that holds one partition on both ports");
+  }
+  if (((own | other) & kFullMember) != 0) return;
+  throw Error(
+      fmt::format("both ends are limited members of the partition {:#06x}, and may not talk", own),
+      "give the P_Key index of a partition in which one of them is a full member");
+}
+
 void to_init(const Endpoint::Verbs& end, ibv_qp* pair) {
   const bool datagrams = end.spec.transport == Transport::ud;
   ibv_qp_attr attributes = {.qp_state = IBV_QPS_INIT, .qkey = kQueueKey};
@@ -192,7 +206,7 @@ ibv_qp_init_attr Endpoint::Verbs::queue_pair_attributes() const {
   return {.send_cq = sent.get(),
           .recv_cq = received ? received.get() : sent.get(),
           .srq = shared_receives.get(),
-          .cap = {.max_send_wr = spec.depth,
+          .cap = {.max_send_wr = spec.depth * (announces_writes() ? 2 : 1),
                   .max_recv_wr = shared_receives ? 0 : (received ? spec.receive_depth : 1),
                   .max_send_sge = 1,
                   .max_recv_sge = shared_receives ? 0U : 1U,
@@ -246,6 +260,7 @@ Address Endpoint::address() const {
                      .first_psn = verbs_->first_psn,
                      .key = verbs_->region->rkey,
                      .memory = verbs_->memory.address(0)};
+  address.p_key = verbs_->device.verbs().p_key;
   for (const auto& pair : verbs_->queue_pairs) address.queue_pairs.push_back(pair->qp_num);
   return address;
 }
@@ -261,6 +276,7 @@ void Endpoint::connect(const Address& peer) {
                             text::counted(peer.queue_pairs.size(), "QP"), end.queue_pairs.size()),
                 "");
   }
+  check_partitions(end.device.verbs().p_key, peer.p_key);
   end.meet(peer);
   for (std::size_t i = 0; i < end.queue_pairs.size(); ++i) {
     to_ready_to_receive(end, end.queue_pairs[i].get(), peer.queue_pairs[i]);

@@ -77,11 +77,12 @@ void Inbox::refill() {
 
 // A checked message carries its sequence number as immediate data. A write lies in the slot of
 // that number, and a send in the slot of its receive.
-void Inbox::check(const ibv_wc& completion, std::uint32_t size) const {
+void Inbox::check(const ibv_wc& completion, std::uint32_t size) {
   const auto [queue, slot] = std::bit_cast<ReceiveId>(completion.wr_id);
-  const std::uint32_t sequence = be32toh(completion.imm_data);
+  const std::uint32_t sequence =
+      end_.has_immediate_data() ? be32toh(completion.imm_data) : counted_[completion.qp_num]++;
   const std::uint32_t header = end_.spec.transport == Transport::ud ? kRoutingHeader : 0;
-  if (completion.byte_len != size + header) {
+  if (completion.byte_len != size + header && !end_.announces_writes()) {
     throw Fault(
         fmt::format("a message of {} bytes arrived as {}", size + header, completion.byte_len),
         "suspect the adapters or their drivers");

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "verbs.hpp"
@@ -23,7 +24,7 @@ class Inbox {
  private:
   void release(std::uint32_t queue, std::uint32_t slot);
   void post(std::uint32_t queue);
-  void check(const ibv_wc& completion, std::uint32_t size) const;
+  void check(const ibv_wc& completion, std::uint32_t size);
 
   Endpoint::Verbs& end_;
   std::uint32_t batch_;
@@ -33,6 +34,8 @@ class Inbox {
   std::array<ibv_wc, 32> completions_{};
   std::uint32_t taken_ = 0;  // of those, and not yet refilled
   std::uint64_t total_ = 0;
+  std::map<std::uint32_t, std::uint32_t>
+      counted_;  // by QP number, where messages carry no sequence
 };
 
 }  // namespace ibwarden::traffic

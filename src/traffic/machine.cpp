@@ -26,7 +26,8 @@ std::optional<PortBytes> bytes_in(const std::string& sent_path, const std::strin
                                   unsigned unit) {
   const auto sent = text::parse_unsigned(first_line(sent_path));
   const auto received = text::parse_unsigned(first_line(received_path));
-  if (!sent || !received) return std::nullopt;
+  // A port without the extended counters stops at 32 bits.
+  if (!sent || !received || sent == UINT32_MAX || received == UINT32_MAX) return std::nullopt;
   return PortBytes{*sent * unit, *received * unit};
 }
 

@@ -1,5 +1,6 @@
 // Connecting through RDMA-CM, which resolves IP addresses, and on InfiniBand asks the SA for the
 // path, and so for the SL.
+#include <ifaddrs.h>
 #include <netdb.h>
 
 #include <algorithm>
@@ -48,6 +49,39 @@ Owned<rdma_cm_id> make_id(rdma_event_channel* channel) {
   return Owned<rdma_cm_id>(id);
 }
 
+// RDMA-CM has a default for each RoCE port, so even 0 has to be said.
+void set_type_of_service(rdma_cm_id* id, std::uint8_t service) {
+  succeed(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &service, sizeof service),
+          "set the type of service");
+}
+
+std::optional<DeviceChoice> device_at(rdma_event_channel* channel, const std::string& ip) {
+  const Owned<rdma_cm_id> id = make_id(channel);
+  if (rdma_bind_addr(id.get(), SocketAddress(ip, 0).get()) != 0 || id->verbs == nullptr) return {};
+  return DeviceChoice{.name = ibv_get_device_name(id->verbs->device),
+                      .port = id->port_num,
+                      .for_connection_manager = true};
+}
+
+// IPv4 first. A link-local address means nothing to another host.
+std::vector<std::string> own_ip_addresses() {
+  ifaddrs* first = nullptr;
+  succeed(getifaddrs(&first), "list this host's addresses");
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> list(first, freeifaddrs);
+  std::vector<std::string> addresses;
+  for (const int family : {AF_INET, AF_INET6}) {
+    for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+      std::array<char, NI_MAXHOST> ip{};
+      if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != family) continue;
+      const socklen_t size = family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+      if (getnameinfo(each->ifa_addr, size, ip.data(), ip.size(), nullptr, 0, NI_NUMERICHOST) != 0)
+        continue;
+      if (std::strchr(ip.data(), '%') == nullptr) addresses.emplace_back(ip.data());
+    }
+  }
+  return addresses;
+}
+
 struct ManagerEvent {
   rdma_cm_event_type type;
   rdma_cm_id* id;
@@ -67,7 +101,8 @@ ManagerEvent await_event(rdma_event_channel* channel,
   rdma_ack_cm_event(event);
   if (std::ranges::find(wanted, got.type) != wanted.end()) return got;
   throw Fault(fmt::format("RDMA-CM reported {} (status {})", rdma_event_str(got.type), status),
-              "name the server by the IP address of its RDMA port");
+              "check that the two RDMA ports' IP addresses reach each other, and name a server by "
+              "that of its port");
 }
 
 void add_queue_pair(Endpoint::Verbs& end, rdma_cm_id* id) {
@@ -99,21 +134,33 @@ rdma_conn_param parameters_of(const Endpoint::Verbs& end) {
 }  // namespace
 
 DeviceChoice device_with_address(const std::string& own_ip) {
+  if (const auto device = device_at(make_manager().get(), own_ip)) return *device;
+  throw Error("no RDMA device has the address " + own_ip,
+              "for RDMA-CM, name the server by the IP address of its RDMA port");
+}
+
+// A RoCE GID is an IP address. An iWARP GID is not, so RDMA-CM is asked about each of the host's.
+std::string Device::ip_address() const {
+  constexpr std::string_view kIpv4 = "::ffff:";
+  const bool iwarp = info_.iwarp;
+  const std::string gid = to_string(info_.gid);
   const Owned<rdma_event_channel> channel = make_manager();
-  const Owned<rdma_cm_id> id = make_id(channel.get());
-  if (rdma_bind_addr(id.get(), SocketAddress(own_ip, 0).get()) != 0 || id->verbs == nullptr) {
-    throw Error("no RDMA device has the address " + own_ip,
-                "for RDMA-CM, name the server by the IP address of its RDMA port");
+  for (const std::string& ip : own_ip_addresses()) {
+    if (!iwarp && ip != gid.substr(gid.starts_with(kIpv4) ? kIpv4.size() : 0)) continue;
+    const auto device = device_at(channel.get(), ip);
+    if (device && device->name == info_.device && device->port == info_.port) return ip;
   }
-  return {.name = ibv_get_device_name(id->verbs->device),
-          .port = id->port_num,
-          .for_connection_manager = true};
+  throw Error(fmt::format("{} port {} has no IP address{} for RDMA-CM", info_.device, info_.port,
+                          iwarp ? "" : " at the GID " + gid),
+              "give its interface an address that is not link-local");
 }
 
 std::uint16_t Endpoint::listen(const std::string& own_ip) {
   Verbs& end = *verbs_;
   end.manager = make_manager();
   end.listener = make_id(end.manager.get());
+  // On iWARP, replies carry the listener's. On RoCE they carry the dialler's.
+  set_type_of_service(end.listener.get(), end.spec.traffic_class);
   succeed(rdma_bind_addr(end.listener.get(), SocketAddress(own_ip, 0).get()), "bind to " + own_ip);
   succeed(rdma_listen(end.listener.get(), static_cast<int>(end.spec.queue_pairs)), "listen");
   return be16toh(rdma_get_src_port(end.listener.get()));
@@ -141,17 +188,14 @@ void Endpoint::accept(const Address& peer, const Watch& watch) {
   end.listener.reset();
 }
 
-void Endpoint::dial(const Address& peer, const std::string& own_ip, const std::string& peer_ip,
-                    std::uint16_t port, const Watch& watch) {
+void Endpoint::dial(const Address& peer, const Call& call, const Watch& watch) {
+  const auto& [own_ip, peer_ip, port, default_class] = call;
   Verbs& end = *verbs_;
   end.meet(peer);
   end.manager = make_manager();
   while (end.connections.size() < end.spec.queue_pairs) {
     rdma_cm_id* id = end.connections.emplace_back(make_id(end.manager.get())).get();
-    if (std::uint8_t service = end.spec.traffic_class; service != 0) {
-      succeed(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &service, sizeof service),
-              "set the type of service");
-    }
+    if (!default_class) set_type_of_service(id, end.spec.traffic_class);
     succeed(rdma_resolve_addr(id, SocketAddress(own_ip, 0).get(),
                               SocketAddress(peer_ip, port).get(), kResolveMilliseconds),
             "resolve " + peer_ip);

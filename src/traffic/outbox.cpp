@@ -22,11 +22,12 @@ ibv_send_wr request_for(const Endpoint::Verbs& end, std::uint32_t queue_pair, st
     request.wr.rdma = {end.peer.memory + end.layout.outgoing(queue_pair, slot), end.peer.key};
     return request;
   }
+  const bool numbered = end.spec.checked && end.has_immediate_data();
   if (operation == Operation::write) {
-    request.opcode = end.spec.checked ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+    request.opcode = numbered ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
     request.wr.rdma = {end.peer.memory + end.layout.incoming(queue_pair, slot), end.peer.key};
   } else {
-    request.opcode = end.spec.checked ? IBV_WR_SEND_WITH_IMM : IBV_WR_SEND;
+    request.opcode = numbered ? IBV_WR_SEND_WITH_IMM : IBV_WR_SEND;
     if (end.route) request.wr.ud = {end.route.get(), end.peer.queue_pairs[queue_pair], kQueueKey};
   }
   if (buffer.length <= end.spec.inline_size) request.send_flags = IBV_SEND_INLINE;
@@ -106,6 +107,10 @@ void Outbox::post_unusual(Lane& lane, std::uint32_t count) {
     }
     lane.buffers[0] = buffer_for(end_, lane.index, slot, operation, size_);
     signalled = request_for(end_, lane.index, slot, operation, lane.buffers[0]);
+    if (end_.announces_writes()) {
+      post_from(lane, first);
+      signalled = {.opcode = IBV_WR_SEND};
+    }
     signalled.send_flags |= IBV_SEND_SIGNALED;
     signalled.imm_data = htobe32(sequence);
   }

@@ -52,7 +52,8 @@ struct Device::Verbs {
   ibv_device_attr limits{};
   ibv_port_attr port{};
   unsigned pkey_index = 0;
-  std::string interface;  // the Ethernet device under a RoCE port
+  std::uint16_t p_key = 0;  // at that index, on InfiniBand
+  std::string interface;    // the Ethernet device under a RoCE port
 };
 
 // Zeroed, page-aligned memory.
@@ -73,6 +74,9 @@ class Pages {
   std::size_t bytes_;
 };
 
+// The bit of a P_Key without which a port may talk only to those that have it.
+inline constexpr std::uint16_t kFullMember = 0x8000;
+
 // Every UD queue pair of ours accepts this key.
 inline constexpr std::uint32_t kQueueKey = 0x1b3a4de0;
 
@@ -88,6 +92,12 @@ struct Endpoint::Verbs {
   ~Verbs();
 
   ibv_qp_init_attr queue_pair_attributes() const;
+  // iWARP has no immediate data. So with RDMA-CM, the reader of checked messages counts them
+  // itself, and an empty send tells it of each write.
+  bool has_immediate_data() const { return device.verbs().opened != nullptr; }
+  bool announces_writes() const {
+    return spec.checked && spec.operation == Operation::write && !has_immediate_data();
+  }
   // Takes the other end's address, and settles what depends on both.
   void meet(const Address& other);
   // Once the queue pairs exist and before they are connected, so that no message finds none.

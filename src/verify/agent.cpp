@@ -66,10 +66,14 @@ class Agent {
     }
   }
 
+  void keep_in_touch(std::chrono::nanoseconds wait = {}) {
+    say("");
+    listen(wait);
+  }
+
   void keep_in_touch_until(os::Clock::time_point end) {
     for (auto now = os::Clock::now(); now < end; now = os::Clock::now()) {
-      say("");
-      listen(std::min<std::chrono::nanoseconds>(end - now, kHeartbeat));
+      keep_in_touch(std::min<std::chrono::nanoseconds>(end - now, kHeartbeat));
     }
   }
 
@@ -80,7 +84,10 @@ class Agent {
       return Json::Object{{"now_ns", os::Clock::now().time_since_epoch().count()}};
     if (verb == "open" && !device_) return open(request);
     if (verb == "prepare" && device_) return prepare(request);
-    if (verb == "connect" && device_) return connect(request);
+    if (verb == "connect" && device_ && !ip_) return connect(request);
+    if (verb == "listen" && ip_ && !connected_) return listen_for_calls();
+    if (verb == "accept" && ip_ && listening_) return accept(request);
+    if (verb == "dial" && ip_ && !listening_ && !connected_) return dial(request);
     if (verb == "run" && connected_) return to_json(run(request));
     if (verb == "flow" && connected_ && !endpoints_.empty()) return start_flow();
     if (verb == "stalls" && meter_) return report_stalls();
@@ -96,9 +103,10 @@ class Agent {
                                        : std::optional(traffic::number_at(request, key));
     };
     patience_ = time_at(request, "patience_ns");
-    device_.emplace(traffic::DeviceChoice{request.at("device").as_string(), optional_number("port"),
-                                          optional_number("gid_index"),
-                                          traffic::number_at(request, "pkey_index")});
+    const Json* rdma_cm = request.find("rdma_cm");
+    open_device({request.at("device").as_string(), optional_number("port"),
+                 optional_number("gid_index"), traffic::number_at(request, "pkey_index")},
+                rdma_cm != nullptr && rdma_cm->as_bool());
     device_->pin_to_numa_node();
     // Polling takes a CPU for the load and one for the probes, and Soft-RoCE needs them itself.
     const unsigned cpus = traffic::usable_cpus();
@@ -106,11 +114,27 @@ class Agent {
     events_ = events.is_null() ? cpus < 3 || device_->info().software : events.as_bool();
     utsname system{};
     uname(&system);
-    return to_json(Party{"", system.nodename, system.release, device_->info(), cpus, events_});
+    Json::Object party =
+        to_json(Party{"", system.nodename, system.release, device_->info(), cpus, events_})
+            .as_object();
+    party.emplace_back("ip", ip_);
+    return party;
+  }
+
+  void open_device(traffic::DeviceChoice choice, bool rdma_cm) {
+    const bool iwarp = traffic::is_iwarp(choice);
+    if (rdma_cm && !iwarp && !traffic::Device(choice).info().ethernet) {
+      throw Error("with RDMA-CM on InfiniBand the SA chooses the SL, so no class could be tested",
+                  "leave out --rdma-cm; 'ibwarden qos check' compares the SA's answers");
+    }
+    choice.for_connection_manager = rdma_cm || iwarp;
+    device_.emplace(choice);
+    if (choice.for_connection_manager) ip_ = device_->ip_address();
   }
 
   Json prepare(const Json& request) {
-    connected_ = false;
+    connected_ = listening_ = false;
+    accepted_ = 0;
     meter_.reset();
     endpoints_.clear();
     for (traffic::FlowSpec& spec : items_of(request.at("flows"), traffic::flow_spec_from)) {
@@ -144,6 +168,41 @@ class Agent {
     return Json::Object{{"messages", result.messages},
                         {"longest_ns", result.longest.count()},
                         {"failure", result.failure}};
+  }
+
+  Json listen_for_calls() {
+    Json::Array ports;
+    for (traffic::Endpoint& end : endpoints_) ports.emplace_back(end.listen(*ip_));
+    listening_ = true;
+    return Json::Object{{"ports", std::move(ports)}};
+  }
+
+  // The receiver takes one sender's flows at a time, in the order of its endpoints.
+  Json accept(const Json& request) {
+    for (const traffic::Address& peer : items_of(request.at("peers"), traffic::address_from)) {
+      if (accepted_ == endpoints_.size()) throw Error("some peers have no flow", "");
+      endpoints_[accepted_++].accept(peer, [this] { keep_in_touch(); });
+      keep_in_touch();
+    }
+    connected_ = accepted_ == endpoints_.size();
+    return Json::Object{};
+  }
+
+  Json dial(const Json& request) {
+    const auto peers = items_of(request.at("peers"), traffic::address_from);
+    const Json::Array& ports = request.at("ports").as_array();
+    if (peers.size() != endpoints_.size() || ports.size() != peers.size()) {
+      throw Error("some flows have no peer", "");
+    }
+    for (std::size_t i = 0; i < peers.size(); ++i) {
+      const auto port =
+          static_cast<std::uint16_t>(traffic::bounded_number(ports[i], "a port", 1, UINT16_MAX));
+      endpoints_[i].dial(peers[i], {*ip_, request.at("ip").as_string(), port},
+                         [this] { keep_in_touch(); });
+      keep_in_touch();
+    }
+    connected_ = true;
+    return Json::Object{};
   }
 
   // A sender has a role for each endpoint. The receiver has none: its adapter does all the work.
@@ -209,6 +268,9 @@ class Agent {
   std::vector<traffic::Endpoint> endpoints_;
   bool connected_ = false;
   std::optional<traffic::StallMeter> meter_;
+  std::optional<std::string> ip_;  // present if flows connect through RDMA-CM
+  bool listening_ = false;
+  std::size_t accepted_ = 0;
 };
 
 }  // namespace

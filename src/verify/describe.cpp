@@ -122,7 +122,7 @@ void describe_run(const Record& record, const Phases& alone, const Phases& conte
   senders.reserve(record.senders.size());
   for (const Party& sender : record.senders) senders.push_back(sender.label());
   const traffic::PortInfo& port = record.receiver.port;
-  const std::string medium = !port.ethernet ? "InfiniBand" : port.software ? "Soft-RoCE" : "RoCE";
+  const std::string medium = traffic::medium_of(port);
   report.headlines = {fmt::format("{} -> {} ({}), {}", text::join(senders, ", "),
                                   record.receiver.label(), medium, record.started),
                       fmt::format("contended: {}, at {}", record.bottleneck.name,

@@ -21,6 +21,12 @@ std::vector<Host> hosts_of(const Experiment& experiment) {
   return hosts;
 }
 
+void require_a_choice_of_sl(const Experiment& experiment) {
+  if (!experiment.sl_sweep) return;
+  throw Error("a connection through RDMA-CM cannot choose an SL, so there are none to sweep",
+              "sweep on InfiniBand, or on RoCE without --rdma-cm");
+}
+
 // Agents are numbered as hosts_of() lists them, with the receiver last.
 class Run {
  public:
@@ -64,6 +70,7 @@ class Run {
                           {"port", host.port},
                           {"gid_index", experiment_.gid_index},
                           {"pkey_index", experiment_.pkey_index},
+                          {"rdma_cm", experiment_.rdma_cm},
                           {"events", events},
                           {"patience_ns", 2 * experiment_.patience.count()}};
     }));
@@ -72,8 +79,24 @@ class Run {
       party = party_from(answers[i]);
       party.host = hosts[i].name;
     }
+    choose_how_to_connect(answers);
     record_.bottleneck = find_bottleneck(record_.senders, record_.receiver, experiment_.snapshot,
                                          experiment_.link_rate);
+  }
+
+  void choose_how_to_connect(const std::vector<Json>& opened) {
+    const auto ip_of = [](const Json& party) {
+      const Json* ip = party.find("ip");
+      return ip != nullptr ? *ip : Json();
+    };
+    receiver_ip_ = ip_of(opened.back());
+    for (std::size_t i = 0; i < senders_; ++i) {
+      if (ip_of(opened[i]).is_null() == receiver_ip_.is_null()) continue;
+      throw Error(fmt::format("of {} and {}, only one is iWARP", record_.senders[i].label(),
+                              record_.receiver.label()),
+                  "name the devices, as in HOST:DEVICE");
+    }
+    if (!receiver_ip_.is_null()) require_a_choice_of_sl(experiment_);
   }
 
   // The receiver has an end of every sender's every flow, with the same SL and traffic class.
@@ -91,6 +114,7 @@ class Run {
         senders_, Json::Object{{"do", "prepare"}, {"flows", array_of(flows, near_end)}});
     requests.emplace_back(Json::Object{{"do", "prepare"}, {"flows", far_ends}});
     const std::vector<Json> prepared = crew_.ask(requests);
+    if (!receiver_ip_.is_null()) return connect_through_rdma_cm(prepared, flows.size());
 
     const Json::Array& far_addresses = prepared.back().at("addresses").as_array();
     Json::Array near_addresses;
@@ -104,6 +128,28 @@ class Run {
     }
     requests.back() = Json::Object{{"do", "connect"}, {"peers", std::move(near_addresses)}};
     crew_.ask(requests);
+  }
+
+  // One sender at a time, since a call that the receiver leaves waiting times out.
+  void connect_through_rdma_cm(const std::vector<Json>& prepared, std::size_t flows) {
+    std::vector<Json> listen(senders_);
+    listen.emplace_back(Json::Object{{"do", "listen"}});
+    const Json ports = crew_.ask(listen).back().at("ports");
+    for (std::size_t sender = 0; sender < senders_; ++sender) {
+      const auto its_part = [&](const Json& all) {
+        Json::Array part;
+        for (std::size_t i = 0; i < flows; ++i)
+          part.push_back(all.as_array().at(sender * flows + i));
+        return part;
+      };
+      std::vector<Json> requests(senders_ + 1);
+      requests[sender] = Json::Object{{"do", "dial"},
+                                      {"ip", receiver_ip_},
+                                      {"peers", its_part(prepared.back().at("addresses"))},
+                                      {"ports", its_part(ports)}};
+      requests.back() = Json::Object{{"do", "accept"}, {"peers", prepared[sender].at("addresses")}};
+      crew_.ask(requests);
+    }
   }
 
   // Hosts need not agree on the time: each is told the start by its own clock.
@@ -174,11 +220,13 @@ class Run {
   std::size_t senders_;
   Record record_;
   Crew crew_;
+  Json receiver_ip_;  // null unless flows connect through RDMA-CM
 };
 
 }  // namespace
 
 Record run_experiment(const Experiment& experiment, const Log& log) {
+  if (experiment.rdma_cm) require_a_choice_of_sl(experiment);
   return Run(experiment, log).perform();
 }
 

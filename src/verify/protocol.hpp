@@ -9,10 +9,13 @@
 // JSON only says that its writer lives.
 //
 //   (on starting)                           {"version"}
-//   {"do": "open", "device", ...}           a Party
+//   {"do": "open", "device", ...}           a Party, and its "ip" if it connects through RDMA-CM
 //   {"do": "clock"}                         {"now_ns"}
 //   {"do": "prepare", "flows": [FlowSpec]}  {"addresses": [Address]}
 //   {"do": "connect", "peers": [Address]}   {}
+//   {"do": "listen"}                        {"ports": [N]}, one for each flow
+//   {"do": "accept", "peers": [Address]}    {}, once those peers have dialled
+//   {"do": "dial", "peers", "ports", ...}   {}
 //   {"do": "run", "start_ns", "roles", ...} a Contribution
 //   {"do": "flow"}                          {}, once a steady flow runs on the first endpoint
 //   {"do": "stalls"}                        {"messages", "longest_ns", "failure"}, and it stops

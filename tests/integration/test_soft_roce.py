@@ -15,6 +15,13 @@ pair() { # TEST SERVER FLAGS...
   ibwarden perf $1 -d rxe0 -u 20 --format json "${@:2}"; status=$?
   wait; return $status
 }
+default_tos() { # and a queue for it, then one for each class
+  local folder=/sys/kernel/config/rdma_cm/rxe0
+  [ -d ${folder%/*} ] || mount -t configfs configfs /sys/kernel/config
+  mkdir -p $folder && echo $1 >$folder/ports/1/default_roce_tos
+  shape-port ets:$(($1 / 4))=1,48=1,26=1,18=1,0=1 10mbit
+}
+queues() { tc -s -j qdisc show dev veth0; shape-port none; }
 """
 
 PERF = {
@@ -28,6 +35,7 @@ PERF = {
     "write-lat": "write-lat 127.0.0.1 -n 300",
     "read-lat with events": "read-lat 127.0.0.1 -n 30 -e",
     "RDMA-CM": "send-bw 10.9.0.2 -R -s 3000 -n 20 -q 2 --check",
+    "writes checked as on iWARP": "write-bw 10.9.0.2 -R -s 3000 -n 40 -q 2 -t 8 -r 8 --check",
 }
 
 SCRIPTS = {
@@ -37,6 +45,10 @@ SCRIPTS = {
     "paced": "pair write-bw 127.0.0.1 -s 1024 -n 100 -e --rate_limit 200 --rate_units p",
     "marked": ("shape-port ets:26=1,0=1; pair write-bw 127.0.0.1 -s 1024 -n 100 --tclass 104 >&2; "
                "tc -s -j qdisc show dev veth0 parent 2:1; shape-port none"),
+    "verify through RDMA-CM": (f"default_tos 160; {VERIFY} --rdma-cm --link-rate 1Gbit "
+                               "--window 300ms >&2; queues"),
+    "the default ToS": "default_tos 160; pair write-bw 10.9.0.2 -R -s 1024 -n 100 >&2; queues",
+    "ToS 0": "default_tos 160; pair write-bw 10.9.0.2 -R -T 0 -s 1024 -n 100 >&2; queues",
     "no such GID": f"{VERIFY} --gid-index 7",
     "unroutable GID": f"{VERIFY} --gid-index 0",
     "little locked memory": f"ulimit -l 16; setpriv --bounding-set -ipc_lock {VERIFY}",
@@ -84,6 +96,22 @@ def test_a_paced_flow_never_runs_ahead(ran):
 
 def test_the_traffic_class_reaches_the_wire(ran):
     assert ran["marked"].json[0]["packets"] == 100
+
+
+def packets_by_dscp(result):
+    by_parent = {queue.get("parent"): queue["packets"] for queue in result.json}
+    return {dscp: by_parent[f"2:{band}"] for band, dscp in enumerate([40, 48, 26, 18, 0], 1)}
+
+
+def test_through_rdma_cm_each_class_has_its_own_dscp_and_none_the_hosts_default(ran):
+    assert '"verdict": "inconclusive"' in ran["verify through RDMA-CM"].err
+    packets = packets_by_dscp(ran["verify through RDMA-CM"])
+    assert packets.pop(40) == 0 and min(packets.values()) > 50
+
+
+def test_perf_takes_the_hosts_default_tos_unless_it_is_given_one(ran):
+    assert packets_by_dscp(ran["the default ToS"])[40] >= 100
+    assert packets_by_dscp(ran["ToS 0"])[40] == 0
 
 
 @pytest.mark.parametrize("name, status, words", [

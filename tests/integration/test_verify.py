@@ -90,6 +90,22 @@ def test_a_class_whose_sl_is_dropped_fails():
     assert "storage (SL2) carried nothing" in run.findings("verify.no-traffic")[0]["message"]
 
 
+@pytest.mark.parametrize("index, words", [
+    (1, "both ends are limited members of the partition 0x0010"),
+    (2, "at this end and 0x802"),
+    (3, "has no partition at P_Key index 3")])
+def test_ends_that_share_no_partition_are_told_so_before_any_traffic(index, words):
+    run = verify(POLICY, "--pkey-index", index)
+    assert run.status == 2 and words in run.err
+
+
+def test_rdma_cm_is_refused_where_it_would_not_carry_the_sl():
+    run = verify(POLICY, "--rdma-cm")
+    assert run.status == 2 and "on InfiniBand the SA chooses the SL" in run.err
+    run = verify("--sl-sweep", "--rdma-cm")
+    assert run.status == 2 and "cannot choose an SL" in run.err
+
+
 def test_a_sweep_shows_which_sls_carry_traffic():
     run = verify("--sl-sweep", "--window", "1s", NULL_DEVICE_DROPS="0x8100")
     assert run.status == 0 and "verdict" not in run.json
@@ -146,6 +162,16 @@ def test_through_a_real_sshd_no_agent_outlives_a_killed_coordinator(tmp_path):
         run.kill()
         run.communicate()
         assert len(pids) == 2 and all_end(pids)
+
+
+def test_srun_is_not_told_to_label_the_agents_lines(tmp_path):
+    srun = tmp_path / "srun"
+    srun.write_text('#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift\n'
+                    '"$@" | sed -u "s/^/${SLURM_LABELIO:+0: }/"\n')
+    srun.chmod(0o755)
+    sweep = ibwarden("verify", "--sl-sweep", *HOSTS, *QUICK, "--launcher", "srun", *agent(tmp_path),
+                     env={"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_LABELIO": "1"})
+    assert sweep.status == 0, sweep.err
 
 
 def test_hosts_suggested_from_opensms_routes_contend_the_chosen_uplink(tmp_path):

@@ -153,6 +153,13 @@ int ibv_query_port(ibv_context* context, std::uint8_t /*port*/, _compat_ibv_port
   return 0;
 }
 
+// Index 1 has limited members only, index 2 another partition on each adapter, and the rest none.
+int ibv_query_pkey(ibv_context* context, std::uint8_t /*port_num*/, int index, __be16* pkey) {
+  const std::array<unsigned, 3> keys = {0xffff, 0x0010, 0x8020 + index_of(context)};
+  *pkey = htobe16(index < std::ssize(keys) ? keys.at(index) : 0);
+  return 0;
+}
+
 ibv_pd* ibv_alloc_pd(ibv_context* context) { return new ibv_pd{.context = context}; }
 
 ibv_mr* ibv_reg_mr(ibv_pd* pd, void* addr, std::size_t length, int /*access*/) {

@@ -25,6 +25,7 @@ struct Trial {
   traffic::FlowSpec flow;
   traffic::Extent extent;
   bool both_ways = false;
+  bool class_given = false;  // if not, RDMA-CM takes the host's default, as perftest's does
 };
 
 // perftest's defaults for a test.

@@ -37,9 +37,13 @@ struct PortInfo {
   unsigned mtu = 0;            // in bytes
   double bits_per_second = 0;  // after line coding; 0 if not known
   std::optional<unsigned> numa_node;
+  bool iwarp = false;
 
   bool operator==(const PortInfo&) const = default;
 };
+
+// "InfiniBand", "RoCE", "iWARP", "Soft-RoCE" or "Soft-iWARP".
+std::string medium_of(const PortInfo& port);
 
 struct PortBytes {
   std::uint64_t sent = 0;
@@ -63,6 +67,8 @@ class Device {
 
   const PortInfo& info() const { return info_; }
   PortTraffic traffic() const;
+  // One at which RDMA-CM reaches this Ethernet port. Throws Error if it has none.
+  std::string ip_address() const;
 
   // Keeps this thread, and those it starts, on the allowed CPUs of the adapter's NUMA node, if it
   // has any. Call it before making endpoints, so that their memory is there too.
@@ -75,6 +81,9 @@ class Device {
   std::unique_ptr<Verbs> verbs_;
   PortInfo info_;
 };
+
+// Whether the choice leads to an adapter that connects only through RDMA-CM. Throws as Device does.
+bool is_iwarp(DeviceChoice choice);
 
 // How many CPUs this thread may run on.
 unsigned usable_cpus();

@@ -66,8 +66,17 @@ struct Address {
   std::uint32_t key = 0;
   std::uint64_t memory = 0;
   std::vector<std::uint32_t> queue_pairs;  // empty until the connection manager has made them
+  std::uint16_t p_key = 0;                 // 0 if there is none, or it is not known
 
   bool operator==(const Address&) const = default;
+};
+
+// A connection through RDMA-CM.
+struct Call {
+  std::string own_ip;
+  std::string peer_ip;
+  std::uint16_t port = 0;
+  bool default_class = false;  // the host's default type of service, in place of the flow's
 };
 
 // Called about ten times a second while a call waits or runs. It may throw to stop the call.
@@ -92,8 +101,7 @@ class Endpoint {
   // address, which gives a port number, and accepts, while the other dials.
   std::uint16_t listen(const std::string& own_ip);
   void accept(const Address& peer, const Watch& watch);
-  void dial(const Address& peer, const std::string& own_ip, const std::string& peer_ip,
-            std::uint16_t port, const Watch& watch);
+  void dial(const Address& peer, const Call& call, const Watch& watch);
 
   struct Verbs;
   Verbs& verbs() { return *verbs_; }

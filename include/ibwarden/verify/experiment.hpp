@@ -32,6 +32,7 @@ struct Experiment {
 
   std::optional<unsigned> gid_index;
   unsigned pkey_index = 0;
+  bool rdma_cm = false;  // iWARP adapters use it without being asked
   Waiting waiting = Waiting::automatic;
   std::optional<double> link_rate;
   std::optional<std::chrono::nanoseconds> window;  // of a contended phase

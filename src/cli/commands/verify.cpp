@@ -75,6 +75,7 @@ verify::Experiment experiment_from(const Arguments& arguments) {
   experiment.patience = time_within(arguments, "--timeout", std::chrono::seconds(3)).value();
   experiment.gid_index = arguments.number("--gid-index", 0, 255);
   experiment.pkey_index = arguments.number("--pkey-index", 0, 65535).value();
+  experiment.rdma_cm = arguments.has("--rdma-cm");
   if (const auto wait = arguments.text("--wait"); wait != "auto") {
     experiment.waiting = wait == "poll" ? verify::Waiting::poll : verify::Waiting::events;
   }
@@ -140,6 +141,7 @@ Options verify_options() {
       {"--link-rate", "RATE", "The bottleneck's rate, such as 100Gbit; by default the adapters'"},
       {"--gid-index", "N", "Address by this GID; by default LIDs, or RoCE v2 over IPv4"},
       {"--pkey-index", "N", "The partition, as an index into each port's P_Key table", "0"},
+      {"--rdma-cm", "", "On RoCE, connect as storage protocols do; iWARP always does"},
       {"--tolerance", "POINTS", "How far a share may be from the policy's; 5 by default"},
       {"--window", "TIME", "How long each contended phase measures; 2s or less by default"},
       {"--qps", "N", "QPs for each class on each sender; an aggressor has four times that", "2"},

@@ -65,6 +65,8 @@ TEST(Sysfs, GivesRatesAfterLineCodingAndCountersInBytes) {
   EXPECT_EQ(rate_in_sysfs({"mlx5_0"}, "", sysfs.path()), 32e9);
   EXPECT_EQ(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).rdma.value().received, 80);
   EXPECT_FALSE(traffic_in_sysfs({"mlx5_1"}, "", sysfs.path()).rdma);
+  os::replace_file(folder + "counters/port_xmit_data", "4294967295\n");
+  EXPECT_FALSE(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).rdma);
 }
 
 }  // namespace
