@@ -21,6 +21,9 @@ install(FILES ${generated}/ibwarden DESTINATION ${data}/bash-completion/completi
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY examples monitoring policies schemas DESTINATION ${data}/ibwarden)
+install(PROGRAMS scripts/hardware-check DESTINATION ${data}/ibwarden/scripts)
+install(DIRECTORY scripts/lib/hardware_check DESTINATION ${data}/ibwarden/scripts/lib
+        PATTERN __pycache__ EXCLUDE)
 
 # What depends on the prefix is settled while installing, since --prefix may change it. Debian's
 # zsh reads vendor-completions under /usr, and site-functions elsewhere.

@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS "ibverbs-providers, openssh-client")
 # Only suggested, because installing opensm starts a subnet manager.
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ibsim-utils, infiniband-diags, opensm, perftest")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ibsim-utils, infiniband-diags, opensm, perftest, python3")
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION
     "ibwarden discovers a fabric, audits its links, turns a short policy into
 OpenSM's QoS files, reads the ports back, sends traffic to prove that the

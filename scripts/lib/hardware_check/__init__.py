@@ -1,0 +1,1 @@
+"""What scripts/hardware-check is made of. It uses only Python's own modules."""
