@@ -43,6 +43,20 @@ Trial usual_trial(Test test) {
   return trial;
 }
 
+Trial fitted_to_iwarp(Trial trial) {
+  constexpr std::uint64_t kNotYetReplaced = 16;  // receives are posted again in batches
+  traffic::FlowSpec& flow = trial.flow;
+  if (trial.test.latency || !traffic::consumes_receives(flow)) return trial;
+  const std::uint64_t needed =
+      trial.extent.messages * (flow.shared_receive_queue ? flow.queue_pairs : 1) + kNotYetReplaced;
+  if (trial.extent.duration.count() != 0 || needed > traffic::kDeepestQueue) {
+    throw Error("on iWARP this test needs a receive posted for every message",
+                "give a smaller -n and no -D, or measure writes or reads without --check");
+  }
+  flow.receive_depth = std::max(flow.receive_depth, static_cast<std::uint32_t>(needed));
+  return trial;
+}
+
 class Client::State {
  public:
   explicit State(const Meeting& meeting)
@@ -63,8 +77,9 @@ class Client::State {
 
   const Session& session() const { return session_; }
 
-  Result run(const Trial& trial) {
+  Result run(const Trial& wanted) {
     return link_.reporting_errors([&] {
+      const Trial trial = device_->info().iwarp ? fitted_to_iwarp(wanted) : wanted;
       if (!endpoint_ || trial.flow != flow_) connect(trial);
       const Result result = measure(trial);
       link_.send(Json::Object{{"do", "show"}, {"result", to_json(result)}});

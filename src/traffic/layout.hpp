@@ -11,11 +11,6 @@ namespace ibwarden::traffic {
 // UD puts a routing header, or room for one, before each message that it delivers.
 inline constexpr std::uint32_t kRoutingHeader = 40;
 
-// Whether a flow's messages consume receives. Checked writes do, to tell their reader of them.
-inline bool consumes_receives(const FlowSpec& spec) {
-  return spec.operation == Operation::send || (spec.checked && spec.operation == Operation::write);
-}
-
 // Where messages lie in an endpoint's memory, which is the same at both ends: an outgoing half and
 // an incoming half. Unchecked messages of a queue pair all share one slot, which stays in cache.
 class Layout {

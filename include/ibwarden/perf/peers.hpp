@@ -28,6 +28,10 @@ struct Trial {
   bool class_given = false;  // if not, RDMA-CM takes the host's default, as perftest's does
 };
 
+// iWARP cannot hold a sender back: it ends the connection when a message finds no receive. So a
+// stream gets a receive for every message. Throws Error if there cannot be that many.
+Trial fitted_to_iwarp(Trial trial);
+
 // perftest's defaults for a test.
 Trial usual_trial(Test test);
 

@@ -50,6 +50,11 @@ struct FlowSpec {
   bool operator==(const FlowSpec&) const = default;
 };
 
+// Whether a flow's messages consume receives. Checked writes do, to tell their reader of them.
+inline bool consumes_receives(const FlowSpec& spec) {
+  return spec.operation == Operation::send || (spec.checked && spec.operation == Operation::write);
+}
+
 // Throws Error if no adapter could run the flow, such as reads over UD.
 void check_flow(const FlowSpec& spec);
 // What an endpoint allocates for the flow: its buffers, and about what its queues take.
