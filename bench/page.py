@@ -30,7 +30,7 @@ CLICK = TIMED.format("document.querySelector('.box').click()", FOLLOWED)
 
 
 def worn(dump: Path, path: Path) -> Path:
-    """As a snapshot of it might be at its worst: every port has waited, one in 20 has errors."""
+    """As a snapshot of it might be at its worst: all ports count, and one in 20 has errors."""
     generator = random.Random(1)
     assert ibwarden("discover", "--from", dump, "-o", path).status == 0
     snapshot = json.loads(path.read_text())
@@ -39,6 +39,7 @@ def worn(dump: Path, path: Path) -> Path:
         errors = generator.randrange(60_000) if generator.random() < 0.05 else 0
         port["counters"] = {"SymbolErrorCounter": errors, "PortRcvErrors": errors // 7,
                             "LinkDownedCounter": errors % 200,
+                            "PortFECCorrectableBlockCounter": generator.randrange(10 ** 9),
                             "PortXmitWait": generator.randrange(10 ** 12)}
     path.write_text(json.dumps(snapshot))
     return path

@@ -36,8 +36,9 @@ def runs(tmp_path_factory):
 def test_every_command_with_findings_has_every_format():
     commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
     helps = {command: ibwarden(*command.split(), "--help").out for command in commands}
+    # perf's single tests have no findings, and sm watch prints a stream of events.
     reporting = {command for command, text in helps.items()
-                 if "--format" in text and not re.search("-(bw|lat)$", command)}
+                 if "--format" in text and not re.search("-(bw|lat)$|^sm watch$", command)}
     assert {"audit", "discover", "qos check", "verify", "perf all", "host check"} <= reporting
     assert not [(command, word) for command in reporting
                 for word in ("html", "junit", "prometheus", "--report-file")

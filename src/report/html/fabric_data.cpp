@@ -45,7 +45,7 @@ struct PortProfile {
   auto operator<=>(const PortProfile&) const = default;
 };
 
-static_assert(kCounterCount <= 64);
+static_assert(kCounterCountWithOptional <= 64);
 
 PortProfile profile_of(const Port& port, const PortCounters* counters) {
   PortProfile profile{.state = port.state,
@@ -58,7 +58,7 @@ PortProfile profile_of(const Port& port, const PortCounters* counters) {
     profile.mtu = settings->mtu;
     profile.lanes = settings->operational_vls;
   }
-  for (unsigned i = 0; counters != nullptr && i < kCounterCount; ++i) {
+  for (unsigned i = 0; counters != nullptr && i < kCounterCountWithOptional; ++i) {
     const auto counter = static_cast<Counter>(i);
     if (is_shown(counter) && counters->get(counter)) profile.counters_read |= 1ULL << i;
   }
@@ -77,7 +77,7 @@ std::string profile_json(const PortProfile& profile) {
     state += (state.empty() ? "" : "/") + to_string(profile.physical_state);
   }
   std::vector<unsigned> read;
-  for (unsigned i = 0; i < kCounterCount; ++i) {
+  for (unsigned i = 0; i < kCounterCountWithOptional; ++i) {
     if ((profile.counters_read >> i & 1U) != 0) read.push_back(i);
   }
   return fmt::format(
@@ -90,7 +90,7 @@ std::string profile_json(const PortProfile& profile) {
 // Those that are not 0, as strings, because a script's numbers have only 53 bits.
 std::string counters_json(const PortCounters* counters) {
   std::string members;
-  for (unsigned i = 0; counters != nullptr && i < kCounterCount; ++i) {
+  for (unsigned i = 0; counters != nullptr && i < kCounterCountWithOptional; ++i) {
     const auto counter = static_cast<Counter>(i);
     const std::uint64_t value = is_shown(counter) ? counters->get(counter).value_or(0) : 0;
     if (value == 0) continue;
@@ -125,7 +125,7 @@ class DataWriter {
     write_array("nodes", snapshot_.fabric.ids(), [&](NodeId id) { write_node(id); });
     write_array("profiles", profiles_.values(),
                 [&](const PortProfile& profile) { out_.write(profile_json(profile)); });
-    write_array("counters", all_counters(),
+    write_array("counters", all_counters_with_optional(),
                 [&](Counter counter) { out_.write(script_string(name_of(counter))); });
     write_array("findings", findings, [&](const Finding* finding) {
       out_.print(R"(["{}",{},{}])", to_string(finding->severity), script_string(finding->rule),
