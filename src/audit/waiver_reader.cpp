@@ -57,8 +57,12 @@ std::optional<PortNumber> waived_port(const std::string& cell, const FilePlace& 
 }
 
 // GUIDs are brought to the form in which reports give them.
-std::string waived_node(const std::string& cell, const FilePlace& where) {
+std::string waived_node(std::string cell, const FilePlace& where) {
   if (means_all(cell)) return "";
+  // A name that was copied from a web page has no-break spaces.
+  for (std::size_t at = 0; (at = cell.find("\u00a0", at)) != std::string::npos;) {
+    cell.replace(at, 2, " ");
+  }
   const std::string lowered = text::lower(cell);
   if (lowered.find("e+") != std::string::npos &&
       lowered.find_first_not_of("0123456789.,e+") == std::string::npos) {
