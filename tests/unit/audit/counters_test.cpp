@@ -214,7 +214,7 @@ TEST(Traffic, EachPacketCountsOnceAndSaturatedPortsSkewNoShare) {
 
 TEST(Optics, AFindingGivesItsCablesSerialNumberLengthAndLight) {
   TwoReadings tree(fat_tree(4));
-  tree.count("leaf001/3", Counter::link_downed, 0, 5)
+  tree.count("leaf001/3", Counter::link_downed, 0, 6)
       .count("spine001/1", Counter::link_downed, 0, 5);
   EXPECT_THAT(suspect_cables(tree.now.snapshot, {.baseline = &tree.before.snapshot}),
               ElementsAre(tree.now.ref("leaf001/3"), tree.now.ref("spine001/1")));

@@ -46,10 +46,10 @@ Report waived(const testing::Builder& fabric, const std::string& rows,
 TEST(Waivers, EitherEndByAnyOfItsNamesHidesTheFaultButStaysVisible) {
   auto tree = fat_tree(4).slow("leaf001/1", "1xEDR");
   const std::string guid = to_string(tree.node("leaf001").guid);
-  for (const std::string& row :
-       std::vector<std::string>{"link.degraded,leaf001,1", "LINK,NODE00001,", "link.*,node0000?,*",
-                                ",node00001 mlx5_0,1", "link.degraded,,", "link,node00001\u00a0mlx5_0,", "*," + guid + ",Port 1",
-                                "*," + guid.substr(2) + ",1.0"}) {
+  for (const std::string& row : std::vector<std::string>{
+           "link.degraded,leaf001,1", "LINK,NODE00001,", "link.*,node0000?,*",
+           ",node00001 mlx5_0,1", "link.degraded,,", "link,node00001\u00a0mlx5_0,",
+           "*," + guid + ",Port 1", "*," + guid.substr(2) + ",1.0"}) {
     const Report report = waived(tree, row + ",on order,2027-01-31");
     EXPECT_EQ(report.exit_status(), 0) << row;
     ASSERT_EQ(findings_of(report, "waiver.applied").size(), 1U) << row;
