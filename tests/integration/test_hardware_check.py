@@ -33,7 +33,8 @@ def check(subnet, folder, *words, script=SCRIPT):
     result = subnet.run(script, "--sample", 2, "-o", folder / "report.txt", *words,
                         env={"PATH": f"{folder}:{IBWARDEN.parent}:{PATH}"})
     lines = re.findall(r"^(.{11}) (.*?), beside", result.out, re.MULTILINE)
-    return result, {subject: verdict.strip() for verdict, subject in lines}
+    return result, {subject: verdict.strip() for verdict, subject in lines
+                    if not verdict.startswith("none here")}
 
 
 def test_a_copy_outside_the_checkout_agrees_and_writes_one_file_without_the_key(subnet, tmp_path):
@@ -43,7 +44,7 @@ def test_a_copy_outside_the_checkout_agrees_and_writes_one_file_without_the_key(
     replace_tool(folder, "smpquery", f'real "$@"; echo "with $* ({KEY})" >&2')
     result, verdicts = check(subnet, folder, "-y", hex(KEY), script=shutil.copy(SCRIPT, installed))
     assert (result.status, set(verdicts.values())) == (0, {"agrees"}), result.out + result.err
-    assert len(verdicts) >= 11
+    assert len(verdicts) == 12
     assert sorted(path.name for path in folder.iterdir()) == ["report.txt", "smpquery"]
     report = (folder / "report.txt").read_text()
     assert "a SIMULATED fabric" in report and "-y KEY" in report
@@ -69,7 +70,20 @@ def test_a_peer_that_is_silent_or_fails_never_agrees(subnet, tmp_path, body):
                  "ibtracert", "sminfo", "saquery"]:
         replace_tool(tmp_path, tool, body)
     result, verdicts = check(subnet, tmp_path)
-    assert result.status == 3 and len(verdicts) >= 11 and "agrees" not in verdicts.values()
+    assert result.status == 3 and len(verdicts) == 12 and "agrees" not in verdicts.values()
+
+
+def test_what_only_hardware_gives_is_compared_too(subnet, tmp_path):
+    more = ('s/"counters":{/&"PortFECCorrectableBlockCounter":7,/g; '
+            's/"ports":\\[/"firmware":{"version":"27.2010.6"},&/')
+    replace_tool(tmp_path, "ibwarden",
+                 f"real \"$@\"; [ $1 != audit ] || sed -i '{more}' \"$3\"")
+    replace_tool(tmp_path, "vendstat", "echo 'fw_version:  27.2010.06'")
+    replace_tool(tmp_path, "perfquery", 'case "$*" in *-T*) echo PortFECCorrectableBlockCtr:..9;; '
+                 '*) real "$@" | sed "s/CapMask: 0x1/CapMask: 0x5/";; esac')
+    _, verdicts = check(subnet, tmp_path)
+    assert (verdicts["firmware versions"], verdicts["port counters"]) == ("agrees", "DIFFERS")
+    assert "BlockCounter: ibwarden has 7; perfquery had 9" in (tmp_path / "report.txt").read_text()
 
 
 def test_two_scans_that_miss_the_same_node_do_not_agree(subnet, tmp_path):

@@ -116,7 +116,7 @@ def check(options: argparse.Namespace, scratch: Path) -> int:
             traffic.attachments["host check"] = programs.ibwarden("host", "check", live=False)
         except CannotRun as cause:
             traffic.attachments["host check"] = str(cause)
-        seen = fabric.readings.get("fabric")
+        seen = fabric.readings.get("audit") or fabric.readings.get("fabric")
         setting = list(describe_setting(programs, seen if isinstance(seen, Fabric) else None))
         text = report_text(setting, comparisons, programs, traffic.attachments)
         staged = Path(staging, output.name)

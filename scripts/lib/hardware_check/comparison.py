@@ -26,7 +26,7 @@ class Comparison:
             return "DIFFERS"
         if self.missed:
             return "INCOMPLETE" if self.compared else "NOT RUN"
-        return "agrees" if self.compared else "nothing to compare" if self.absent else "NOT RUN"
+        return "agrees" if self.compared else "none here" if self.absent else "NOT RUN"
 
     def expect(self, holds: bool, difference: str) -> None:
         self.compared += 1

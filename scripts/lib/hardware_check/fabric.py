@@ -70,6 +70,8 @@ class FabricCheck:
                 ("SL-to-VL tables", "smpquery", self.each_port(self.sl_to_vl, qos=True)),
                 ("VL arbitration tables", "smpquery", self.each_port(self.arbitration, qos=True)),
                 ("port counters", "perfquery", self.counters),
+                ("P_Key tables", "smpquery", self.partitions),
+                ("firmware versions", "vendstat", self.firmware),
                 ("forwarding tables", "ibroute", self.forwarding),
                 ("traced routes", "ibtracert", self.traces),
                 ("subnet managers", "sminfo", self.managers),
@@ -98,17 +100,23 @@ class FabricCheck:
         self.programs.port_flags = ["-C", device, "-P", port]
         return fabric
 
+    def saved_by(self, *words: object) -> Fabric:
+        def read() -> Json:
+            self.programs.ibwarden(*words, "-o", saved)
+            if not saved.exists():
+                raise CannotRun(f"ibwarden {words[0]} saw nothing")
+            return json.loads(saved.read_text())
+        saved = self.scratch / f"{words[0]}.json"
+        return self.fabric and self.once(str(words[0]), read)
+
     @property
     def qos(self) -> Fabric:
-        def read() -> Json:
-            (self.scratch / "opensm.conf").write_text("qos TRUE\nqos_policy_file (null)\n")
-            saved = self.scratch / "qos.json"
-            self.programs.ibwarden("qos", "check", "--opensm-conf", self.scratch / "opensm.conf",
-                                   "-o", saved)
-            if not saved.exists():
-                raise CannotRun("ibwarden qos check saw nothing")
-            return json.loads(saved.read_text())
-        return self.fabric and self.once("qos", read)
+        (self.scratch / "opensm.conf").write_text("qos TRUE\nqos_policy_file (null)\n")
+        return self.saved_by("qos", "check", "--opensm-conf", self.scratch / "opensm.conf")
+
+    @property
+    def audited(self) -> Fabric:
+        return self.saved_by("audit")
 
     def each_port(self, compare: Callable[[Comparison, Port], None], qos: bool = False,
                   with_port_0: bool = False) -> Callable[[Comparison], None]:
@@ -218,7 +226,11 @@ class FabricCheck:
         mask = int(re.findall(r"CapMask: (0x\w+)", narrow)[0], 16)
         wide = self.programs.diag("perfquery", "-x", port.lid, port.number,
                                   kind="perfquery -x") if mask & 0x600 else ""
-        return {name: int(value, 0) for name, value in fields_of(narrow + wide).items()}
+        fec = self.programs.diag("perfquery", "-T", port.lid, port.number, kind="perfquery -T"
+                                 ) if mask & 0x4000 else ""
+        fec = "\n".join(line.replace("Ctr:", "Counter:") for line in fec.splitlines()
+                        if line.startswith("PortFEC"))
+        return {name: int(value, 0) for name, value in fields_of(narrow + wide + fec).items()}
 
     def counters(self, comparison: Comparison) -> None:
         """Counters run on, so ibwarden's reading must lie between one before it and one after."""
@@ -229,7 +241,7 @@ class FabricCheck:
             comparison.attempt(lambda: before.update({port.key: self.perfquery(port)}))
         if not before:
             return
-        counted = Fabric(self.programs.ibwarden("discover", "--counters"))
+        counted = self.audited
 
         def compare(port: Port) -> None:
             first, last = before[port.key], self.perfquery(port)
@@ -240,6 +252,28 @@ class FabricCheck:
                                   f"{first[name]} before and {last[name]} after")
         for key in before:
             comparison.attempt(lambda: compare(counted.ports[key]))
+
+    def partitions(self, comparison: Comparison) -> None:
+        def compare(port: Port) -> None:
+            keys = re.findall(r" (0x\w{4})\b", self.smpquery("pkeys", port))
+            comparison.match({"the keys": sorted(port.facts["pkeys"])},
+                             {"the keys": sorted(key for key in (int(text, 16) for text in keys)
+                                                 if key & 0x7fff)}, f"{port}, ")
+        comparison.absent = "ibwarden read none; it does so only where a switch enforces them"
+        for port in self.audited.sample(self.size, lambda port: "pkeys" in port.facts):
+            comparison.attempt(compare, port)
+
+    def firmware(self, comparison: Comparison) -> None:
+        def compare(port: Port) -> None:
+            output = self.programs.diag("vendstat", "-N", port.lid)
+            shown = re.findall(r"fw_version:\s+(\S+)", output)
+            ours, theirs = ({"the version": [int(part) for part in version.split(".")]}
+                            for version in (port.node["firmware"]["version"], shown[0]))
+            comparison.match(ours, theirs, f"{port}, ")
+        comparison.absent = "no device told ibwarden its version"
+        for port in self.audited.sample(self.size, lambda port: "firmware" in port.node and (
+                port.number == 0 or not port.on_switch)):
+            comparison.attempt(compare, port)
 
     def forwarding(self, comparison: Comparison) -> None:
         def compare(port: Port) -> None:
