@@ -61,7 +61,7 @@ class Drill {
     report_.headlines.resize(std::min<std::size_t>(report_.headlines.size(), 2));
     report_.tables.at(0).title = "Before the drill";
     report_.timeline = Timeline{.title = "Timeline", .budget = plan_.budget};
-    take_over();
+    guarded([&] { take_over(); });
     if (plan_.restore) hand_back();
     if (plan_.traffic) judge_traffic();
     if (!plan_.restore && takeover_.lost && !takeover_.handed_over) remind_of_lost_manager();
@@ -193,7 +193,7 @@ class Drill {
     guarded([&] {
       restore.start();
       started = true;
-      const Duration grace = interrupted_ ? 3s : std::max<Duration>(plan_.budget, 10s);
+      const Duration grace = interrupted_ ? 3s : std::clamp<Duration>(plan_.budget, 10s, 30s);
       follow_hand_back(connection_, plan_, lookout_.value(), master_, grace, stage);
     });
     // Another Ctrl-C ends the watching, but the command still gets its time.

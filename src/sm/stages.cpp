@@ -112,8 +112,8 @@ void add_moments_of_takeover(const Stage& stage, const Fabric& fabric, PortRef m
   if (!stage.lost) return timeline.moments.push_back({"the master is lost", std::nullopt});
   timeline.moments.push_back(
       {stage.handed_over ? "the master hands over" : "the master is lost", FractionalSeconds(0),
-       fmt::format("{} last answered as master {} after the command began", name_of(fabric, master),
-                   format_duration(*stage.lost - stage.began))});
+       fmt::format("{} last answered as master {:.2f} s after the command began", name_of(fabric, master),
+                   FractionalSeconds(*stage.lost - stage.began).count())});
   const std::string who = stage.service ? name_of(fabric, stage.service->master) : "a standby";
   if (stage.discovering) {
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, *stage.discovering)});
@@ -176,6 +176,8 @@ void follow_hand_back(const Connection& connection, const DrillPlan& plan, Looko
       stage.returned = stage.ended;
     }
     if (old.is_gone()) stage.returned.reset();
+    stage.is_back =
+        stage.returned && (old.is(ManagerState::standby) || old.is(ManagerState::master));
     if (stage.ended >= stage.began + plan.patience) return true;
     if (!follower.was_asked_since_command(master)) return false;
     if (old.is_gone()) return follower.has_waited(stage.status == 0 ? grace : kShortGrace);
@@ -251,7 +253,7 @@ void judge_hand_back(const Stage& stage, const Stage& takeover, const DrillPlan&
     report.headlines.push_back(fmt::format(
         "{} was master again {} after the restore command began{}", old, format_duration(*whole),
         outage ? fmt::format(", with {} between the two masters", format_duration(*outage)) : ""));
-  } else if (takeover.lost && stage.returned && stage.settled) {
+  } else if (takeover.lost && stage.is_back && stage.settled) {
     report.headlines.push_back(fmt::format("{} is back, and {} stays master", old,
                                            name_of(fabric, stage.masters.front())));
   }
@@ -259,13 +261,13 @@ void judge_hand_back(const Stage& stage, const Stage& takeover, const DrillPlan&
   const std::string start_it = fmt::format("start the manager on {} by hand", old);
   if (stage.status != 0) {
     add_doubt(report, "the --restore-with command " + how_it_ended(stage),
-              stage.returned ? "" : start_it);
-  } else if (!stage.returned) {
+              stage.is_back ? "" : start_it);
+  } else if (!stage.is_back) {
     // The standby that the drill itself took away is a reminder, and not part of the verdict.
     report
         .add(rules::sm_no_standby, {place_of(fabric, master)},
              fmt::format("there was no hand-back: the --restore-with command exited with status 0, "
-                         "but the manager on {} did not answer within {}",
+                         "but the manager on {} was not standing by after {}",
                          old, format_duration(stage.ended - stage.began)))
         .fix = start_it;
   }

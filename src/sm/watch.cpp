@@ -58,8 +58,9 @@ class Sentry {
     if (!is_up_) return false;
     if (!was_up_) return true;
     const bool is_due = connection_.now() >= scanned_at_ + kBetweenSearches;
-    return (seen.masters.empty() && (sm_lid_ != explained_lid_ || is_due)) ||
-           (seen.kind == Look::Kind::blind && is_due);
+    const bool has_moved = sm_lid_ != explained_lid_;
+    if (seen.masters.empty()) return has_moved || is_due;
+    return is_due && (has_moved || seen.kind == Look::Kind::blind);
   }
 
   Look poll() {

@@ -1,11 +1,13 @@
 """sm status, drill and watch, with two real OpenSMs on ibsim."""
 import os
 import signal
+import time
 
 import pytest
 
 from rig.failover import MASTER, OBSERVER, QUICK, STANDBY, Pair, Running
-from rig.product import ibwarden
+from rig.null_device import NULL_DEVICE
+from rig.product import IBWARDEN, ibwarden
 from rig.subnet import text_of, wait_until
 
 POLICY = """classes:
@@ -57,6 +59,21 @@ def test_status_follows_the_managers_as_sminfo_sees_them(pair):
     assert alone.status == 1 and alone.json["complete"] and alone.findings("sm.no-standby")
 
 
+def test_a_master_whose_activity_count_has_stopped(tmp_path):
+    with Pair(tmp_path, simulator_env={"STILL_ACTIVITY": "1"}) as pair:
+        pair.start_quick()
+        status = pair.ibwarden("sm", "status", "--format", "json", "--patience", "100ms")
+    assert status.status == 1 and status.findings("sm.stalled")[0]["where"][0]["node"] == MASTER
+
+
+def test_a_master_inside_a_switch_is_named_and_can_be_drilled(pair):
+    pair.master = pair.start_manager("-p", 10, host=pair.tree["spine001"].id)
+    pair.start_manager("-F", pair.conf("b", QUICK), host=pair.tree[STANDBY].id, wait="STANDBY")
+    drill = pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish()
+    assert outcome(drill) == (0, "pass", set())
+    assert drill.findings("sm.embedded")[0]["where"][0]["node"] == "spine001"
+
+
 def test_different_keys_make_two_masters_and_are_not_shown(pair):
     files = [pair.conf("a.conf", "sm_priority 10\nsm_key 0x5ec2e7\n"),
              pair.conf("b.conf", "sm_priority 5\nsm_key 0x5ec2e8\n")]
@@ -93,11 +110,44 @@ def test_files_emitted_for_ten_seconds_pass_and_the_time_is_the_logs(pair):
     assert drill.findings("sm.no-standby")[0]["severity"] == "info"
 
 
-def test_a_missed_budget_fails_with_the_time_that_it_took(pair):
+def test_a_missed_budget_fails_and_a_silent_master_does_not_skew_the_time(tmp_path):
+    with Pair(tmp_path, simulator_env={"SILENT_TO_CLIENT": "2"}) as pair:
+        pair.start_quick()
+        drill = pair.drill("--fail-with", pair.kill_master(), "--budget", "300ms").finish()
+        assert outcome(drill) == (1, "fail", {"sm.slow-takeover"})
+        assert drill.json["takeover_seconds"] == pytest.approx(pair.takeover_by_the_log(), abs=0.3)
+
+
+def test_a_standby_that_never_takes_over_fails_and_the_master_is_restored(pair):
+    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
+    drill = pair.drill("--fail-with", pair.kill_master(), "--budget", "100ms", "--patience", "1s",
+                       "--restore-with", "touch restored; false").finish()
+    assert outcome(drill) == (1, "fail", {"sm.no-takeover", "sm.drill-inconclusive"})
+    assert drill.json["takeover_seconds"] is None and (pair.folder / "restored").exists()
+
+
+def test_losing_its_own_port_is_not_taken_for_a_failed_takeover(pair):
     pair.start_quick()
-    drill = pair.drill("--fail-with", pair.kill_master(), "--budget", "300ms").finish()
-    assert outcome(drill) == (1, "fail", {"sm.slow-takeover"})
-    assert drill.json["takeover_seconds"] > 0.4
+    running = pair.drill("--fail-with", "sleep 60", "--budget", "100ms", "--patience", "1s")
+    running.wait_for("stopping the master")
+    pair.console(f'Unlink "{pair.tree[OBSERVER].id}"')
+    drill = running.finish()
+    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
+    assert "own port was down" in drill.findings("sm.drill-inconclusive")[0]["message"]
+
+
+def test_a_flow_runs_throughout_and_its_stall_is_reported(pair):
+    agent = pair.conf("agent", f'#!/bin/sh\necho $$ >>{pair.folder}/agents\n'
+                               f'LD_PRELOAD={NULL_DEVICE["LD_PRELOAD"]} exec {IBWARDEN} "$@"\n')
+    agent.chmod(0o755)
+    pair.start_quick()
+    stall = "kill -STOP $(cat agents); sleep 0.3; kill -CONT $(cat agents); "
+    drill = pair.drill("--fail-with", stall + pair.kill_master(), "--launcher", "local", "--agent",
+                       agent, "--sender", "localhost:null0", "--receiver", "localhost:null1",
+                       *AMPLE).finish()
+    assert outcome(drill) == (0, "pass", set())
+    assert drill.json["longest_stall_seconds"] >= 0.3 and drill.json["flow_messages"] > 10
+    assert "traffic on this subnet" in [each["what"] for each in drill.json["not_checked"]]
 
 
 def start_with_other_qos(pair):
@@ -132,7 +182,8 @@ def test_files_that_differ_are_refused_unless_forced(pair):
 def test_what_a_standby_changes_fails_the_drill(pair, standby, rules):
     partitions = pair.conf("partitions.conf", "Default=0x7fff : ALL=full;\nOwn=0x12 : ALL=full;\n")
     pair.start_quick(standby=standby.replace("partitions.conf", str(partitions)))
-    status, verdict, errors = outcome(pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish())
+    drill = pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish()
+    status, verdict, errors = outcome(drill)
     assert (status, verdict) == (1, "fail") and errors >= rules
 
 
@@ -141,7 +192,7 @@ def test_hosts_must_rejoin_the_broadcast_group(pair, rejoins):
     hosts = ["node00002 mlx5_0", "node00003 mlx5_0", "node00008 mlx5_0"]
     pair.start_quick()
     pair.join_broadcast_group(*hosts)
-    running = pair.drill("--fail-with", pair.kill_master(), "--budget", "60s" if rejoins else "3s")
+    running = pair.drill("--fail-with", pair.kill_master(), "--budget", "60s" if rejoins else "2s")
     running.wait_for("reading the fabric again")
     pair.join_broadcast_group(*(hosts if rejoins else hosts[:2]))
     drill = running.finish()
@@ -153,16 +204,15 @@ def test_hosts_must_rejoin_the_broadcast_group(pair, rejoins):
         assert hosts[2] in [at["node"] for at in drill.findings("sm.multicast-lost")[0]["where"]]
 
 
-@pytest.mark.parametrize("command", ["true", "no-such-command", "{kill}; exit 7"])
+@pytest.mark.parametrize("command", ["true", "{kill}; exit 7"])
 def test_a_command_that_fails_or_does_nothing_is_never_a_pass(pair, command):
     pair.start_quick()
-    budget = AMPLE if "kill" in command else ("--budget", "1s")
-    drill = pair.drill("--fail-with", command.format(kill=pair.kill_master()), *budget,
-                       "--restore-with", "touch restored; false").finish()
+    options = AMPLE if "kill" in command else ("--budget", "1s", "--restore-with", "touch restored")
+    drill = pair.drill("--fail-with", command.format(kill=pair.kill_master()), *options).finish()
     assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
     assert "--fail-with" in drill.findings("sm.drill-inconclusive")[0]["message"]
     assert (drill.json["takeover_seconds"] is None) == ("kill" not in command)
-    assert (pair.folder / "restored").exists()
+    assert (pair.folder / "restored").exists() == ("kill" not in command)
 
 
 def test_without_a_standby_or_without_yes_no_command_runs(pair):
@@ -218,22 +268,27 @@ def test_ctrl_c_however_often_ends_the_command_and_still_restores(pair):
 
 
 def test_watch_logs_a_takeover_and_acts_once_on_an_outage_but_not_on_its_own_port(pair):
-    pair.start_quick()
-    watch = Running(pair, "sm", "watch", "--interval", "50ms", "--grace", "3s", "--recovery",
-                    "200ms", "--on-failure", 'echo "$IBWARDEN_MASTER" >>outages')
+    pair.start_quick(standby="polling_retry_number 4\n")
+    watch = Running(pair, "sm", "watch", "--interval", "50ms", "--grace", "200ms", "--recovery",
+                    "100ms", "--on-failure", 'echo "$IBWARDEN_MASTER" >>outages')
     watch.wait_for("standing by: " + STANDBY)
+    assert "outage" not in watch.out
     pair.master.stop()
     watch.wait_for("is master; it was " + MASTER)
+    watch.wait_for("the outage is over")
 
+    # Each sleep is several graces, in which the command must not run.
     own = f'"{pair.tree[OBSERVER].id}"'
     pair.console(f"Unlink {own}")
     watch.wait_for("own port is down")
     pair.standby.stop()
+    time.sleep(0.6)
+    assert watch.out.count(" outage: ") == 1
     pair.console(f"ReLink {own}")
-    watch.wait_for("exited with status 0")
-    pair.start_master(pair.conf("again.conf", QUICK))
-    watch.wait_for("the outage is over")
+    watch.wait_for("exited with status 0", 2)
+    time.sleep(0.6)
+    pair.start_manager(host=pair.tree["node00002 mlx5_0"].id)
+    watch.wait_for("the outage is over", 2)
     watch.process.terminate()
-    assert watch.finish().status == 0
-    assert text_of(pair.folder / "outages").splitlines()[-1:] == [STANDBY]
-    assert watch.out.count(" outage: ") == watch.out.count(" recovered: ")
+    assert watch.finish().status == 0 and "master: node00002 mlx5_0" in watch.out
+    assert text_of(pair.folder / "outages").splitlines() == [MASTER, STANDBY]

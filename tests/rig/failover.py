@@ -58,7 +58,7 @@ class Pair(Subnet):
     def __init__(self, folder: Path, radix: int = 4, simulator_env: Mapping[str, str] = {}) -> None:
         self.tree = fat_tree(radix)
         super().__init__(self.tree.write(folder / "net"),
-                         {"LD_PRELOAD": str(BUILD / "tests/libtrap_timeout.so"), **simulator_env})
+                         {"LD_PRELOAD": str(BUILD / "tests/libmanager_quirks.so"), **simulator_env})
         self.env["SIM_HOST"] = self.tree[OBSERVER].id
 
     def __enter__(self) -> "Pair":

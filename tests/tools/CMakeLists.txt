@@ -16,7 +16,7 @@ set_target_properties(join-group PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 
 # These are preloaded into other programs, which have no sanitizer runtime.
 if(IBWARDEN_TESTS AND NOT IBWARDEN_SANITIZE)
-  foreach(tool fake_dcb firmware_delay trap_timeout strict_umad varied_ports)
+  foreach(tool fake_dcb firmware_delay manager_quirks strict_umad varied_ports)
     add_library(${tool} MODULE ${tool}.cpp)
     target_compile_options(${tool} PRIVATE -U_FORTIFY_SOURCE)
     set_target_properties(${tool} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
