@@ -1,4 +1,4 @@
-"""Drills two real OpenSMs on ibsim, beside the standby's own log. It takes about three minutes.
+"""Drills two real OpenSMs on ibsim, beside the standby's own log. It takes about two minutes.
 
     PYTHONPATH=tests python3 bench/failover.py [--soft-roce]
 
@@ -66,7 +66,7 @@ def main() -> None:
         print(result.out + result.err, end="")
         sys.exit(result.status)
     if sys.argv[1:] == ["--inside"]:
-        for cut in 0, 1.5, 20:
+        for cut in 0, 1.5:
             drill_with_flow(cut)
         return
     print("| hosts | files | drill, s | log, s | MADs a second while waiting | verdict |")

@@ -46,7 +46,7 @@ std::optional<path> locate_named_file(const opensm::Options& own,
   const bool shared = std::ranges::count_if(all, [&](const opensm::Options& other) {
                         return value_in(other, key) == named.string();
                       }) > 1;
-  const path beside = path(own.file).replace_filename(named.filename());
+  path beside = path(own.file).replace_filename(named.filename());
   if (may_exist(beside) && (shared || !may_exist(named))) return beside;
   return may_exist(named) ? std::optional(named) : std::nullopt;
 }

@@ -29,7 +29,10 @@ class Follower {
 
   void update() {
     stage_.ended = connection_.now();
-    if (!stage_.status && (stage_.status = action_.status())) command_ended_ = stage_.ended;
+    if (!stage_.status) {
+      stage_.status = action_.status();
+      command_ended_ = stage_.ended;
+    }
     stage_.masters = lookout_.masters();
     stage_.settled = lookout_.is_settled();
     stage_.blind = lookout_.was_blind();

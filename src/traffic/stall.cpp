@@ -41,12 +41,12 @@ void StallMeter::run(Endpoint& endpoint, const std::stop_token& stop) {
       note_silence_until(now);
       last_completion = now;
       ++result_.messages;
-      begun_ = true;
+      moved_ = true;
       std::this_thread::sleep_for(kBetweenWrites);
     }
   } catch (const Error& error) {
     result_.failure = error.problems().front().cause;
-    failed_ = begun_ = true;
+    failed_ = true;
   }
   note_silence_until(os::Clock::now());
 }

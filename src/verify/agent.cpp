@@ -157,8 +157,10 @@ class Agent {
   Json start_flow() {
     connected_ = false;
     traffic::StallMeter& meter = meter_.emplace(endpoints_.front());
-    while (!meter.has_begun()) keep_in_touch_until(os::Clock::now() + kHeartbeat / 10);
-    if (!meter.has_failed()) return Json::Object{};
+    while (!meter.has_moved() && !meter.has_failed()) {
+      keep_in_touch_until(os::Clock::now() + kHeartbeat / 10);
+    }
+    if (meter.has_moved()) return Json::Object{};
     throw Error("nothing that it sent arrived: " + meter.finish().failure,
                 "check that both hosts are in one subnet and partition");
   }

@@ -136,18 +136,28 @@ def test_losing_its_own_port_is_not_taken_for_a_failed_takeover(pair):
     assert "own port was down" in drill.findings("sm.drill-inconclusive")[0]["message"]
 
 
-def test_a_flow_runs_throughout_and_its_stall_is_reported(pair):
-    agent = pair.conf("agent", f'#!/bin/sh\necho $$ >>{pair.folder}/agents\n'
+def flow_options(pair, settings=""):
+    agent = pair.conf("agent", f'#!/bin/sh\necho $$ >>{pair.folder}/agents\n{settings} '
                                f'LD_PRELOAD={NULL_DEVICE["LD_PRELOAD"]} exec {IBWARDEN} "$@"\n')
     agent.chmod(0o755)
+    return ("--launcher", "local", "--agent", agent, "--sender", "localhost:null0",
+            "--receiver", "localhost:null1", *AMPLE)
+
+
+def test_a_flow_runs_throughout_and_its_stall_is_reported(pair):
     pair.start_quick()
     stall = "kill -STOP $(cat agents); sleep 0.3; kill -CONT $(cat agents); "
-    drill = pair.drill("--fail-with", stall + pair.kill_master(), "--launcher", "local", "--agent",
-                       agent, "--sender", "localhost:null0", "--receiver", "localhost:null1",
-                       *AMPLE).finish()
+    drill = pair.drill("--fail-with", stall + pair.kill_master(), *flow_options(pair)).finish()
     assert outcome(drill) == (0, "pass", set())
     assert drill.json["longest_stall_seconds"] >= 0.3 and drill.json["flow_messages"] > 10
     assert "traffic on this subnet" in [each["what"] for each in drill.json["not_checked"]]
+
+
+def test_a_flow_that_breaks_fails_the_drill(pair):
+    pair.start_quick()
+    options = flow_options(pair, "NULL_DEVICE_BREAKS_SL=0")
+    drill = pair.drill("--fail-with", pair.kill_master(), *options).finish()
+    assert outcome(drill) == (1, "fail", {"sm.flow-stalled"})
 
 
 def start_with_other_qos(pair):

@@ -26,8 +26,7 @@ class StallMeter {
   // The endpoint is connected, was made from stall_flow(), and outlives this.
   explicit StallMeter(Endpoint& endpoint);
 
-  // A write has completed, or else the flow has failed.
-  bool has_begun() const { return begun_; }
+  bool has_moved() const { return moved_; }
   bool has_failed() const { return failed_; }
   StallResult finish();
 
@@ -35,7 +34,7 @@ class StallMeter {
   void run(Endpoint& endpoint, const std::stop_token& stop);
 
   StallResult result_;
-  std::atomic<bool> begun_ = false;
+  std::atomic<bool> moved_ = false;
   std::atomic<bool> failed_ = false;
   std::jthread thread_;
 };
