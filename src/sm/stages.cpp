@@ -115,8 +115,8 @@ void add_moments_of_takeover(const Stage& stage, const Fabric& fabric, PortRef m
   if (!stage.lost) return timeline.moments.push_back({"the master is lost", std::nullopt});
   timeline.moments.push_back(
       {stage.handed_over ? "the master hands over" : "the master is lost", FractionalSeconds(0),
-       fmt::format("{} last answered as master {:.2f} s after the command began", name_of(fabric, master),
-                   FractionalSeconds(*stage.lost - stage.began).count())});
+       fmt::format("{} last answered as master {:.2f} s after the command began",
+                   name_of(fabric, master), FractionalSeconds(*stage.lost - stage.began).count())});
   const std::string who = stage.service ? name_of(fabric, stage.service->master) : "a standby";
   if (stage.discovering) {
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, *stage.discovering)});

@@ -17,7 +17,7 @@ struct Stage {
   std::optional<Instant> lost;      // the master's last answer as such, if there was a last
   bool handed_over = false;         // it stayed, as a standby
   std::optional<Instant> returned;  // the manager that had been stopped answered again
-  bool is_back = false;  // and at the end it was a standby or master
+  bool is_back = false;             // and at the end it was a standby or master
   std::optional<Instant> discovering;
   std::optional<Service> service;  // of the manager that became master, if one did
   std::vector<PortRef> masters;    // at the end
