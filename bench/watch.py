@@ -20,7 +20,7 @@ POLICY = ROOT / "policies/ai-training.yaml"
 
 
 def spread(values: list[float], unit: str = "s", scale: float = 1) -> str:
-    low, middle, high = (scale * pick(values) for pick in (min, statistics.median, max))
+    low, middle, high = scale * min(values), scale * statistics.median(values), scale * max(values)
     return f"{middle:.3g} {unit} ({low:.3g} to {high:.3g})"
 
 

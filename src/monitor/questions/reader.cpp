@@ -10,7 +10,7 @@
 namespace ibwarden::monitor {
 namespace {
 
-const std::string& readable(const std::string& path) {
+std::string readable(const std::string& path) {
   check_readable(path);
   return path;
 }
