@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "ibwarden/monitor/watcher.hpp"
+#include "ibwarden/os/output.hpp"
 
 namespace ibwarden::monitor {
 
