@@ -30,7 +30,8 @@ class Result:
         assert self.out, f"exit {self.status} with no output: {self.err}"
         document = json.loads(self.out)
         # Validating is slow, and a large document has no members that the small ones lack.
-        if len(self.out) < 200_000 and document.get("schema") in SCHEMA_NAMES:
+        if (len(self.out) < 200_000 and isinstance(document, dict)
+                and document.get("schema") in SCHEMA_NAMES):
             assert schemas.faults(SCHEMA_NAMES[document["schema"]], document) == []
         return document
 

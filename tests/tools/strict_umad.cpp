@@ -123,7 +123,9 @@ int poll_devices(std::span<pollfd> watched, Clock::duration timeout) {
     int count = 0;
     for (pollfd& each : watched) {
       collect(each.fd, devices.at(each.fd));
-      each.revents = has_left() ? POLLERR : devices.at(each.fd).ready.empty() ? 0 : POLLIN;
+      each.revents = 0;
+      if (!devices.at(each.fd).ready.empty()) each.revents = POLLIN;
+      if (has_left()) each.revents = POLLERR;
       count += each.revents != 0 ? 1 : 0;
     }
     if (count != 0 || Clock::now() >= end) return count;
