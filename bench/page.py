@@ -2,8 +2,8 @@
 
     IBWARDEN_CORPUS=FOLDER PYTHONPATH=tests python3 bench/page.py
 
-Needs an optimised build. Without the corpus it measures only generated fabrics. Exits with 1 if a
-page of the corpus's largest fabric is 3 MB or more, or takes 2 s or more.
+Without the corpus it measures only generated fabrics. Exits with 1 if a page of the corpus's
+largest fabric is 3 MB or more, or takes 2 s or more.
 """
 import argparse
 import json
@@ -12,7 +12,6 @@ import random
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from rig.browser import Browser
@@ -45,34 +44,25 @@ def worn(dump: Path, path: Path) -> Path:
     return path
 
 
-def seconds_for(*words: str | Path) -> float:
-    start = time.perf_counter()
-    result = ibwarden(*words)
-    assert result.status in (0, 1), result.err
-    return time.perf_counter() - start
-
-
 def measure(browser: Browser, name: str, source: Path, page: Path, runs: int) -> bool:
+    result = ibwarden("audit", "--from", source, "--report-file", page)
+    assert result.status in (0, 1), result.err
     rounds = []
     for _ in range(runs):
-        as_text = seconds_for("audit", "--from", source)
-        as_page = seconds_for("audit", "--from", source, "--report-file", page)
         browser.open(page)
-        rounds.append([as_text, as_page,
-                       *(browser.evaluate(step) / 1000 for step in (LOADED, SEARCH, CLICK))])
+        rounds.append([browser.evaluate(step) / 1000 for step in (LOADED, SEARCH, CLICK)])
         assert browser.complaints() == [] and browser.one("#inspector").is_displayed()
     medians = [statistics.median(column) for column in zip(*rounds)]
     megabytes = page.stat().st_size / 1e6
     print(f"| {name} | {megabytes:.2f} |", *(f"{seconds:.2f} |" for seconds in medians), flush=True)
-    return bool(megabytes < 3 and medians[2] < 2)
+    return bool(megabytes < 3 and medians[0] < 2)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="the median of this many is shown")
     runs = parser.parse_args().runs
-    print("| fabric | page, MB | `audit` as text, s | as a page, s | usable after, s | a search, s "
-          "| a click, s |\n" + "|---" * 7 + "|")
+    print("| fabric | MB | usable after, s | a search, s | a click, s |\n" + "|---" * 5 + "|")
     met = True
     with tempfile.TemporaryDirectory() as name, Browser() as browser:
         folder = Path(name)
