@@ -32,7 +32,7 @@ def cycle_times(watch: Watch, count: int) -> list[float]:
         status = dict(line.rsplit(" ", 1) for line in
                       watch.get("/metrics")[1][-4000:].decode().splitlines()[1:])
         times[status["ibwarden_sweeps_total"]] = float(status["ibwarden_cycle_duration_seconds"])
-    assert watch.metric("ibwarden_sweep_complete") == 1
+    assert watch.metric("ibwarden_sweep_complete") == 1, watch.log
     return list(times.values())
 
 
