@@ -1,5 +1,7 @@
 #include "reader.hpp"
 
+#include <algorithm>
+
 #include "history/history_file.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/monitor/rules.hpp"
