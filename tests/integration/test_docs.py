@@ -1,0 +1,132 @@
+"""Runs the commands that the manual and --help show, on the sample fabric and the null device.
+
+They name hosts and services that are not here. So ssh, srun and systemctl are stand-ins that fail,
+perf's server is on loopback, and --yes is left out. Other tests do those things for real.
+"""
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from rig.null_device import NULL_DEVICE, free_port, server
+from rig.product import BUILD, IBWARDEN, PATH, ROOT, ibwarden
+from rig.subnet import Subnet
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ENDLESS = re.compile(r"ibwarden (sm )?watch(?!.*--cycles)")
+SAMPLE = ROOT / "examples/sample-fabric.txt"
+
+
+def commands_in(text):
+    """The lines of code blocks that run ibwarden, and the others of a block that starts so."""
+    text = re.sub(r"\\\n *", "", text)
+    commands = []
+    for kind, block, indented in re.findall(r"^```(\w*)\n(.*?)^```|^((?:    [^\n]*\n)+)", text,
+                                            re.MULTILINE | re.DOTALL):
+        lines = [re.sub(r"^ *(\w*\$ )?(sudo )?| +# .*", "", line)
+                 for line in (block or indented).splitlines()]
+        whole = kind == "sh" and lines[0].startswith("ibwarden ")
+        commands += [line for line in lines if whole or line.startswith("ibwarden ")]
+    return commands
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A subnet that holds site.yaml, and a folder with the files that the pages take as given."""
+    folder = tmp_path_factory.mktemp("site")
+    for name in "examples", "policies":
+        (folder / name).symlink_to(ROOT / name)
+    for name in "site.yaml", "policy.yaml":
+        shutil.copy(ROOT / "policies/ai-training.yaml", folder / name)
+    (folder / "bin").mkdir()
+    for name in "ssh", "srun", "systemctl", "man":
+        (folder / "bin" / name).write_text("#!/bin/sh\ncat >/dev/null\nexit 1\n")
+        (folder / "bin" / name).chmod(0o755)
+    etc = tmp_path_factory.mktemp("etc")
+    assert ibwarden("qos", "emit", folder / "site.yaml", "-o", etc).status == 0
+    with Subnet(SAMPLE) as subnet:
+        subnet.start_manager("-F", etc / "opensm.conf")
+        environment = {**os.environ, **subnet.env, "HOME": str(folder), "XDG_STATE_HOME": "",
+                       "PATH": f"{folder}/bin:{BUILD}:{PATH}"}
+        subprocess.run(["sh", "-ec", """
+            ibwarden discover --routes --qos --counters -o fabric.json
+            for name in old.json new.json before.json yesterday.json; do cp fabric.json $name; done
+            ibwarden discover --format csv -o plan.csv
+            ibnetdiscover | tee topology.txt >ibnetdiscover.txt
+            dump_fts | tee tables.txt >dump_fts.txt
+            cp examples/waivers.csv .
+            ibwarden watch --history history.db --interval 1s --cycles 1 --listen off || [ $? = 1 ]
+            """], cwd=folder, env=environment, check=True, capture_output=True)
+        shutil.copy(ROOT / "tests/samples/perf-v1.json", folder / "known-good.json")
+        yield folder, etc, environment
+
+
+def outcome_of(command, folder, environment):
+    with subprocess.Popen(["bash", "-c", command], cwd=folder, env=environment, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE) as process:
+        if ENDLESS.match(command):
+            time.sleep(1)
+            process.send_signal(signal.SIGTERM)
+        errors = process.communicate(timeout=120)[1]
+    return process.returncode, errors
+
+
+def run_perf(command, folder, environment):
+    """A client gets a server, and a server is started and stopped."""
+    port, test = free_port(), command.split()[2]
+    environment = {**environment, **NULL_DEVICE}
+    command = re.sub(r"mlx5_\d", "null0", re.sub(r"-D \d+", "-D 1", command))
+    if " node1" not in command:
+        with server(port, IBWARDEN, *command.split()[1:], "--bind", "127.0.0.1", "-p", port):
+            return 0, ""
+    with server(port, IBWARDEN, "perf", test, "--bind", "127.0.0.1", "-p", port):
+        return outcome_of(command.replace(" node1", f" 127.0.0.1 -p {port}"), folder, environment)
+
+
+def assert_accepted(commands, site, folder):
+    given, etc, environment = site
+    shutil.copytree(given, folder, symlinks=True, dirs_exist_ok=True)
+    for command in commands:
+        command = command.replace(" --yes", "").replace("/etc/opensm", str(etc))
+        command = command.replace("/var/lib/ibwarden/", "")
+        if ENDLESS.match(command) and "sm watch" not in command:
+            command += f" --listen 127.0.0.1:{free_port()}"
+        run = run_perf if command.startswith("ibwarden perf ") else outcome_of
+        status, errors = run(command, folder, environment)
+        assert status in (0, 1, 3, -signal.SIGTERM), f"{command}\n{errors}"
+        assert "internal error" not in errors, f"{command}\n{errors}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page.read_text())],
+                         ids=lambda page: page.name)
+def test_a_page_runs_from_top_to_bottom(page, site, tmp_path):
+    assert_accepted(commands_in(page.read_text()), site, tmp_path)
+
+
+def test_the_examples_in_help_run(site, tmp_path):
+    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    for command in sorted(set(commands) - {"agent"}):
+        examples = ibwarden(*command.split(), "--help").out.split("Examples:\n")[1]
+        assert_accepted([line.strip() for line in examples.splitlines()], site, tmp_path / command)
+
+
+def test_a_wrong_command_would_be_noticed(site, tmp_path):
+    with pytest.raises(AssertionError, match="unknown option --plans"):
+        assert_accepted(commands_in("```sh\nibwarden audit \\\n --plans x\n```\n"), site, tmp_path)
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("examples/*/README.md"))],
+                         ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere_and_rules_exist(page):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    rules = set(re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE))
+    families = "|".join({rule.split(".")[0] for rule in rules})
+    named = set(re.findall(rf"`((?:{families})\.(?!json|yaml|conf|csv|txt)[a-z0-9-]+)`", text))
+    assert named <= rules
