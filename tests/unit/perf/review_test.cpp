@@ -37,6 +37,20 @@ TEST(Review, LineRateNeedsNoComment) {
   EXPECT_EQ(messages_on(session_with(11'700, 11'600, 1.4)), "");
 }
 
+TEST(Review, ASweepIsChartedAgainstItsBaseline) {
+  Session baseline = session_with(11'700, 11'600, 1.4);
+  baseline.results.push_back(baseline.results.front());
+  baseline.results.back().conditions.size = 4096;
+  Session now = baseline;
+  now.results.back().messages_per_second /= 2;
+  const auto chart = std::get<SeriesChart>(review(now, &baseline, 0.1).charts.at(0));
+  ASSERT_EQ(chart.series.size(), 2);
+  EXPECT_TRUE(chart.series[0].baseline);
+  const std::vector<SeriesPoint>& points = chart.series[1].points;
+  EXPECT_EQ(std::tuple(points.at(0).x, 2 * points[0].y, points[0].missed, points.at(1).missed),
+            std::tuple(4096, chart.series[0].points.at(0).y, true, false));
+}
+
 TEST(Review, PoorNumbersAreExplained) {
   EXPECT_THAT(messages_on(session_with(8000, 8000, 1.4)), HasSubstr("PCIe 3.0 x8"));
   EXPECT_THAT(messages_on(session_with(11'700, 5800, 1.4)), HasSubstr("flow control"));

@@ -74,6 +74,18 @@ TEST_F(Drift, NamesTheResetSwitchItsPortsAndTheClassThatLosesMostFirst) {
   EXPECT_THAT(only(against_files(), "qos.sl2vl-drift").message, HasSubstr("loses its own lane"));
 }
 
+TEST_F(Drift, ChartsWhatWrongAndRightPortsGuarantee) {
+  tables("leaf002/1").sl_to_vl.front().lanes = {};
+  const Report report = against_policy();
+  ASSERT_EQ(report.charts.size(), 2);
+  const ShareBar& reset = std::get<ShareChart>(report.charts[0]).bars.at(0);
+  const ShareBar& right = std::get<ShareChart>(report.charts[1]).bars.at(0);
+  EXPECT_EQ(std::tuple(reset.least, reset.most, reset.missed), std::tuple(0, 1, true));
+  EXPECT_NEAR(reset.expected.value(), 0.6, 0.01);
+  EXPECT_NEAR(right.least, 0.6, 0.01);
+  EXPECT_FALSE(right.missed);
+}
+
 TEST_F(Drift, TellsAStarvedClassFromOneThatOnlyLosesShare) {
   for (ArbitrationEntry& entry : *tables("spine001/1").low) {
     if (entry.lane == tables("spine001/1").sl_to_vl.front().lanes[2]) entry.weight = 0;

@@ -34,6 +34,24 @@ FlowRecord& flow_of(Record& record, std::size_t phase, std::size_t flow) {
 
 TEST(Judge, ThePolicysWeightsPass) { EXPECT_EQ(outcome_of(kWeighted.run()), "pass"); }
 
+TEST(Judge, ChartsMarkOnlyWhatTheVerdictBlames) {
+  const auto marks = [](const PortModel& port) {
+    const Report report = judge(port.run());
+    std::string marked;
+    for (const ShareBar& bar : std::get<ShareChart>(report.charts.at(0)).bars) {
+      if (bar.missed) marked += fmt::format("{} {:.2f};", bar.name, bar.least);
+    }
+    for (const Distribution& row : std::get<DistributionChart>(report.charts.back()).rows) {
+      if (row.missed) marked += row.name;
+    }
+    return marked;
+  };
+  EXPECT_EQ(marks(kWeighted), "");
+  EXPECT_EQ(marks({{0, 3, 6, 1}}), "gpu (SL1) 0.30;storage (SL2) 0.60;");
+  EXPECT_EQ(marks({{0, 6, 3, 1}, 50us}), "control (SL3) under load");
+  EXPECT_EQ(marks({.weights = {0, 3, 6, 1}, .utilisation = 0.5}), "");
+}
+
 TEST(Judge, TheToleranceIsInPoints) {
   EXPECT_EQ(outcome_of(PortModel{{0, 55.5, 34.5, 10}}.run()), "pass");
   EXPECT_THAT(outcome_of(PortModel{{0, 54, 33, 13}}.run()),

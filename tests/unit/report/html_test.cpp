@@ -1,0 +1,210 @@
+#include "ibwarden/report/html.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+#include "html/layout.hpp"
+#include "html/scale.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "order.hpp"
+#include "support/builder.hpp"
+#include "support/random_fabric.hpp"
+
+namespace ibwarden::report {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr Rule kSlow = {"link.slow", Severity::warning, "", "reseat it"};
+constexpr Rule kBroken = {"link.broken", Severity::error, "", ""};
+
+std::string as_page(const Report& report, const PageOptions& options = {}) {
+  return os::write_to_string([&](os::Output& out) { write_html(out, report, options); });
+}
+
+std::string between(const std::string& page, std::string_view from, std::string_view to) {
+  const std::size_t start = page.find(from) + from.size();
+  return page.substr(start, page.find(to, start) - start);
+}
+
+text::Json data_of(const std::string& page) {
+  return text::parse_json(between(page, "id=\"fabric-data\">", "</script>"), {});
+}
+
+// Each row as "a b | c d", with "!" after a marked box.
+std::vector<std::string> map_of(const Fabric& fabric, const Report& report = {}) {
+  std::vector<std::string> rows;
+  for (const MapRow& row : lay_out(Atlas(fabric, worst_first(report)))) {
+    std::vector<std::string> groups;
+    for (const Group& group : row.groups) {
+      std::vector<std::string> labels;
+      for (const Box& box : group) {
+        labels.push_back(box.label + (box.worst == Severity::info ? "" : "!"));
+      }
+      groups.push_back(text::join(labels, " "));
+    }
+    rows.push_back(text::join(groups, " | "));
+  }
+  return rows;
+}
+
+TEST(Page, LooksGoodExactlyWhenTheExitStatusIs0) {
+  using Maybe = std::optional<Verdict>;
+  for (const Maybe verdict :
+       {Maybe(), Maybe(Verdict::pass), Maybe(Verdict::fail), Maybe(Verdict::inconclusive)}) {
+    for (const int kind : {0, 1, 2, 3}) {
+      Report report{.complete = kind < 2, .verdict = verdict};
+      if (kind % 2 == 1) report.add(kSlow, {}, "");
+      const std::string page = as_page(report);
+      const std::string title = between(page, "<title>", " &middot;");
+      EXPECT_EQ(between(page, "class=\"outcome ", "\"") == "good", report.exit_status() == 0);
+      EXPECT_EQ(title.starts_with("Pass") || title.starts_with("No "), report.exit_status() == 0);
+    }
+  }
+}
+
+TEST(Page, EveryTextOfAReportIsEscaped) {
+  const std::string bad = "<evil a=\"\xff\">";
+  const Quantile median{0.5, FractionalSeconds(1)};
+  auto tree = testing::fat_tree(4);
+  tree.node("leaf001").description = bad;
+  const Report report{
+      .headlines = {bad},
+      .tables = {{bad, {bad}, {{bad}}}},
+      .findings = {{bad,
+                    Severity::error,
+                    bad,
+                    bad,
+                    {FilePlace{bad}, place_of(tree.snapshot.fabric, tree.ref(bad + "/1"), bad)}}},
+      .not_checked = {{bad, bad}},
+      .title = bad,
+      .charts = {ShareChart{bad, bad, bad, bad, {{bad, 0, 1, 0.5, true, bad}}},
+                 DistributionChart{bad, bad, {{bad, {median}, {median}, true, bad}}},
+                 SeriesChart{bad, bad, {bad}, {bad}, {{bad, {{1, 1}}}}}},
+      .timeline = Timeline{bad, {{bad, std::nullopt, bad}}}};
+  const std::vector<Rule> rules = {{bad, Severity::error, bad, bad}};
+  const std::string page =
+      as_page(report, {.snapshot = &tree.snapshot, .made_by = bad, .notice = bad, .rules = rules});
+  EXPECT_THAT(page, AllOf(Not(HasSubstr("<evil")), HasSubstr("&lt;evil a=&quot;\\xff&quot;&gt;")));
+  EXPECT_TRUE(text::is_utf8(page));
+  EXPECT_EQ(data_of(page).at("notes").as_array().at(0).as_string(), "<evil a=\"\\xff\">");
+}
+
+TEST(Page, SaysWhatItCutsAndStillMarksIt) {
+  const auto tree = testing::fat_tree(4);
+  Report report;
+  for (int i = 0; i < 1000; ++i) {
+    report.add(kSlow, {place_of(tree.snapshot.fabric, tree.ref("leaf001/1"))}, "");
+  }
+  for (std::size_t line = 1; line <= 300; ++line) {
+    report.findings[0].where.emplace_back(FilePlace{"f", line});
+  }
+  const std::string page = as_page(report, {.snapshot = &tree.snapshot});
+  EXPECT_THAT(page, AllOf(HasSubstr("and 700 more;"), HasSubstr("and 96 more;")));
+  EXPECT_EQ(data_of(page).at("marks").as_array().size(), 1000);
+  EXPECT_THAT(as_page(report, {.every_place = true}),
+              AllOf(HasSubstr("finding-999"), HasSubstr("f:300<"), Not(HasSubstr("more;"))));
+}
+
+TEST(Page, ALateMomentIsMarkedInWords) {
+  const Timeline timeline{"Failover",
+                          {{"master again", FractionalSeconds(15), "", true}, {"restored"}},
+                          FractionalSeconds(10)};
+  EXPECT_THAT(between(as_page({.timeline = timeline}), "<figure", "</figure>"),
+              AllOf(HasSubstr("&#x2715; 15 s</b> <span>over the budget"), HasSubstr("<b>never</b>"),
+                    HasSubstr("class=\"limit\" x1=\"66.67%\"")));
+}
+
+TEST(Page, FiguresThatAreNotNumbersAreNotDrawn) {
+  const SeriesChart chart{.x = {.unit = AxisUnit::bytes, .logarithmic = true},
+                          .series = {{"", {{0, 1}, {2, NAN}, {4, INFINITY}, {8, 0}}}, {}}};
+  const std::string figure = between(as_page({.charts = {chart}}), "<figure", "</figure>");
+  EXPECT_THAT(figure, AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf")), HasSubstr("0 at 8 B")));
+}
+
+TEST(Scale, HoldsItsValuesBetweenAFewTicks) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> exponent(-9, 12);
+  for (int i = 0; i < 2000; ++i) {
+    const double least = std::pow(10, exponent(random));
+    const double most = i % 5 == 0 ? least : least * std::pow(10, (exponent(random) + 9) / 3);
+    const Scale scale({"", static_cast<AxisUnit>(i / 2 % 4), i % 2 == 0}, {least, most});
+    EXPECT_THAT(scale.ticks().size(), AllOf(::testing::Ge(2), ::testing::Le(7)));
+    EXPECT_GE(scale.ticks().back(), most * (1 - 1e-9));
+    EXPECT_EQ(scale.percent(least) < scale.percent(most), least < most);
+  }
+}
+
+TEST(Map, APodsSpinesAreAboveItsLeavesAndNamesCountUp) {
+  testing::Builder tree;
+  tree.add_switch("core", 8);
+  unsigned core_port = 0;
+  for (const auto& [spine, leaf] : {std::pair(1, 9), {3, 1}}) {
+    for (const int i : {0, 1}) {
+      tree.add_switch(fmt::format("s{}", spine + i), 8).add_switch(fmt::format("l{}", leaf + i), 8);
+      tree.cable(fmt::format("s{}/8", spine + i), fmt::format("core/{}", ++core_port));
+      tree.add_adapter(fmt::format("h{}", leaf + i));
+      tree.cable(fmt::format("h{}/1", leaf + i), fmt::format("l{}/8", leaf + i));
+    }
+    for (const int i : {0, 1, 2, 3}) {
+      tree.cable(fmt::format("s{}/{}", spine + i / 2, 1 + i % 2),
+                 fmt::format("l{}/{}", leaf + i % 2, 1 + i / 2));
+    }
+  }
+  EXPECT_THAT(map_of(tree.snapshot.fabric),
+              ElementsAre("core", "s3 s4 | s1 s2", "l1 l2 | l9 l10", ""));
+}
+
+TEST(Map, AHostWithAFindingComesOutOfItsLeafAndMarksIt) {
+  auto tree = testing::fat_tree(4);
+  tree.add_adapter("alone");
+  Report report;
+  report.add(kBroken, {place_of(tree.snapshot.fabric, tree.id("node00003 mlx5_0"))}, "");
+  report.add(kBroken, {PortPlace{"only in the plan", Guid{7}, PortNumber{1}}}, "");
+  EXPECT_THAT(map_of(tree.snapshot.fabric, report),
+              ElementsAre("spine001 spine002", "leaf001 leaf002! leaf003 leaf004",
+                          "alone node00003 mlx5_0!"));
+}
+
+TEST(Map, TellsApartNodesOfOneGuidOrOfOneName) {
+  Fabric fabric;
+  const auto add = [&](std::uint64_t guid, const char* name) {
+    return fabric.add({.type = NodeType::switch_, .guid = Guid{guid}, .description = name});
+  };
+  add(1, "first");
+  const NodeId clone = add(1, "second");
+  add(2, "same");
+  add(3, "same");
+  Report report;
+  report.add(kBroken, {place_of(fabric, clone)}, "");
+  EXPECT_THAT(map_of(fabric, report),
+              ElementsAre("first 0x0000000000000002 0x0000000000000003 second!"));
+  EXPECT_EQ(Atlas(fabric, {}).key_of(clone), "0x0000000000000001~1");
+}
+
+TEST(Map, AnyFabricHasOneBoxForEachSwitchAndDataForEachNode) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const Snapshot snapshot = testing::random_fabric(seed).snapshot;
+    std::vector<NodeId> boxed;
+    for (const MapRow& row : lay_out(Atlas(snapshot.fabric, {}))) {
+      for (const Group& group : row.groups) {
+        for (const Box& box : group) boxed.push_back(box.node);
+      }
+    }
+    for (const NodeId id : snapshot.fabric.ids()) {
+      if (snapshot.fabric.node(id).is_switch()) {
+        EXPECT_EQ(std::ranges::count(boxed, id), 1);
+      }
+    }
+    EXPECT_EQ(data_of(as_page({}, {.snapshot = &snapshot})).at("nodes").as_array().size(),
+              snapshot.fabric.nodes().size());
+  }
+}
+
+}  // namespace
+}  // namespace ibwarden::report
