@@ -23,8 +23,8 @@ const Snapshot& sample() {
 
 void read_fabric(const std::string& input) {
   const Snapshot snapshot = snapshot_from(input);
-  render(audit::audit(snapshot, {.baseline = &sample(), .routes = snapshot.forwarding.has_value()}),
-         &snapshot);
+  render(audit::audit(snapshot, {.routes = snapshot.forwarding.has_value()}), &snapshot);
+  attempt([&] { render(audit::audit(snapshot, {&sample(), std::chrono::minutes(1)})); });
   render(audit::diff_report(sample(), snapshot));
   os::write_to_string([&](os::Output& out) {
     formats::write_plan(out, snapshot.fabric);
