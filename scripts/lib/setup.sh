@@ -32,9 +32,8 @@ install_packages() {
   [ -z "$hold" ] || as_root rm $hold
   for package in "${missing[@]}"; do
     case $package in
-      opensm) as_root systemctl disable opensm &>/dev/null || true ;;
-      prometheus) as_root systemctl disable prometheus &>/dev/null || true ;;
       openssh-server) as_root systemctl disable ssh &>/dev/null || true ;;
+      opensm | prometheus* | slurmctld) as_root systemctl disable "$package" &>/dev/null || true ;;
     esac
   done
   return $status

@@ -7,5 +7,6 @@ set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 target_compile_definitions(fuzzer PRIVATE IBWARDEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzzer PRIVATE test_support ibwarden_audit ibwarden_formats ibwarden_host
+                                     ibwarden_monitor ibwarden_sm
                                    ibwarden_perf ibwarden_report ibwarden_sweep ibwarden_verify)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -5,6 +5,7 @@
 #include "ibwarden/perf/review.hpp"
 #include "ibwarden/qos/import.hpp"
 #include "ibwarden/qos/lint.hpp"
+#include "ibwarden/sm/files.hpp"
 #include "ibwarden/sweep/keys.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/verify/judge.hpp"
@@ -28,6 +29,9 @@ void read_opensm_files(const std::string& input) {
   const qos::opensm::Config config = qos::opensm::parse_config(files);
   judge_qos(qos::subject_of(config, {}, nullptr));
   qos::import_policy(config);
+  Report differences;
+  sm::check_files({{config}, {qos::opensm::parse_config({{"stock.conf", ""}})}}, differences);
+  render(differences);
 }
 
 Seeds opensm_seeds() {

@@ -3,12 +3,12 @@
 They name hosts and services that are not here. So ssh, srun and systemctl are stand-ins that fail,
 perf's server is on loopback, and --yes is left out. Other tests do those things for real.
 """
+import contextlib
 import os
 import re
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -17,7 +17,8 @@ from rig.product import BUILD, IBWARDEN, PATH, ROOT, ibwarden
 from rig.subnet import Subnet
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-ENDLESS = re.compile(r"ibwarden (sm )?watch(?!.*--cycles)")
+# The null device delivers nothing, so perf's round trips never end either.
+ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf )")
 SAMPLE = ROOT / "examples/sample-fabric.txt"
 
 
@@ -70,9 +71,13 @@ def outcome_of(command, folder, environment):
                           stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE) as process:
         if ENDLESS.match(command):
-            time.sleep(1)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
             process.send_signal(signal.SIGTERM)
-        errors = process.communicate(timeout=120)[1]
+        try:
+            errors = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     return process.returncode, errors
 
 
@@ -94,7 +99,7 @@ def assert_accepted(commands, site, folder):
     for command in commands:
         command = command.replace(" --yes", "").replace("/etc/opensm", str(etc))
         command = command.replace("/var/lib/ibwarden/", "")
-        if ENDLESS.match(command) and "sm watch" not in command:
+        if command.startswith("ibwarden watch") and "--listen off" not in command:
             command += f" --listen 127.0.0.1:{free_port()}"
         run = run_perf if command.startswith("ibwarden perf ") else outcome_of
         status, errors = run(command, folder, environment)

@@ -13,11 +13,11 @@ class HistoryWriter::File {
       : lock_(lock_for_writing(path)), database_(path, Database::Access::write), options_(options) {
     if (is_blank(database_)) create_tables(database_);
     check_format(database_);
+    ledger();  // first, so that a damaged file is refused unchanged
     // With a write-ahead log, questions and sweeps never wait for each other.
     database_.execute(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
         "PRAGMA journal_size_limit = 16000000");
-    ledger();
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;

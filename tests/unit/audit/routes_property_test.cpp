@@ -56,7 +56,8 @@ struct Reference {
       }
       const PortNumber port = snapshot.forwarding->at(at.node).at(lid);
       const PortRef out{at.node, port == kNoRoute ? kManagementPort : port};
-      const auto next = fabric.node(at.node).has_port(out.port) ? fabric.port(out).peer : std::nullopt;
+      const auto next =
+          fabric.node(at.node).has_port(out.port) ? fabric.port(out).peer : std::nullopt;
       if (next == to) {
         ++delivered;
         break;
@@ -76,10 +77,12 @@ struct Reference {
     for (unsigned sl = 0; sl < (snapshot.qos ? kServiceLevels : 1); ++sl) {
       const auto buffer = [&](Turn turn) {
         const auto& qos = snapshot.qos;
-        return Buffer{name(turn.output),
-                      qos ? number(qos->at(turn.output).sl_to_vl[number(turn.input)].lanes[sl]) : 0};
+        return Buffer{
+            name(turn.output),
+            qos ? number(qos->at(turn.output).sl_to_vl[number(turn.input)].lanes[sl]) : 0};
       };
-      for (std::size_t i = 1; i < path.size(); ++i) waits[buffer(path[i - 1])].insert(buffer(path[i]));
+      for (std::size_t i = 1; i < path.size(); ++i)
+        waits[buffer(path[i - 1])].insert(buffer(path[i]));
     }
   }
 
@@ -154,7 +157,13 @@ Report expect_as_the_reference(const Builder& fabric) {
   EXPECT_EQ(counts.at("not_followed").as_unsigned(), truth.unknown);
 
   Names drops;
-  for (const Finding& each : findings_of(report, "route.unreachable")) drops.merge(near_names(each));
+  for (Finding each : findings_of(report, "route.unreachable")) {
+    // After the ports that drop routes come the hosts that those were for.
+    std::erase_if(each.where, [](const Place& place) {
+      return std::get<PortPlace>(place).note.starts_with("not reached by");
+    });
+    drops.merge(near_names(each));
+  }
   EXPECT_EQ(drops, truth.drops);
   EXPECT_EQ(loops_between_hosts(report), truth.loops);
 
@@ -189,7 +198,8 @@ void add_detours(Builder& fabric, std::mt19937& random, unsigned tries) {
     const unsigned target = random() % leaves;
     const unsigned through = (target + 1 + random() % (leaves - 1)) % leaves;
     const std::string host = fmt::format("node{:05} mlx5_0/1", target * leaves / 2 + 1);
-    const unsigned spine = number(entry(fabric, fmt::format("leaf{:03}", through + 1), host)) - leaves / 2;
+    const unsigned spine =
+        number(entry(fabric, fmt::format("leaf{:03}", through + 1), host)) - leaves / 2;
     entry(fabric, fmt::format("spine{:03}", spine % (leaves / 2) + 1), host) =
         static_cast<PortNumber>(through + 1);
   }
@@ -271,7 +281,8 @@ TEST(RouteProperties, AnOverloadedUplinkIsFoundAndNoOtherPort) {
     const unsigned first = number(tree.port("leaf002/0").lid);
     ForwardingTable& table = tree.snapshot.forwarding->at(tree.id(leaf));
     for (unsigned lid = first; lid < table.size(); ++lid) {
-      if (number(table[lid]) > half && table[lid] != kNoRoute && random() % 8 != 0) table[lid] = uplink;
+      if (number(table[lid]) > half && table[lid] != kNoRoute && random() % 8 != 0)
+        table[lid] = uplink;
     }
     check_routes(tree.snapshot, report);
     ASSERT_EQ(report.findings.size(), 1U);

@@ -37,7 +37,8 @@ TEST(Routes, AHealthyTreeHasNoFindingsWithAnyLmc) {
     assign_lids(tree, lmc);
     const Report report = checked(routed(tree));
     EXPECT_THAT(report.findings, IsEmpty());
-    EXPECT_EQ(text::Json(report.summary).at("routes").at("delivered").as_unsigned(), 32U * 31 << lmc);
+    EXPECT_EQ(text::Json(report.summary).at("routes").at("delivered").as_unsigned(),
+              32U * 31 << lmc);
     EXPECT_THAT(report.not_checked, ElementsAre(Field(&NotChecked::what, HasSubstr("adaptive"))));
   }
 }
@@ -64,7 +65,9 @@ TEST(Routes, StaleRoutesOverACutCableAreOneFinding) {
   Builder tree = routed(fat_tree(8));
   const Finding found = the_finding(tree.cut("leaf003/6"));
   EXPECT_THAT(found.message, HasSubstr("a port that is down"));
-  EXPECT_THAT(places_of(found), UnorderedElementsAre("leaf003/6", "spine002/3"));
+  const std::vector<std::string> places = places_of(found);
+  ASSERT_EQ(places.size(), 10);  // the two ends, and a host of each leaf that is not reached
+  EXPECT_THAT(std::span(places).first(2), UnorderedElementsAre("leaf003/6", "spine002/3"));
 }
 
 TEST(Routes, ALinkInInitCarriesNothing) {

@@ -54,8 +54,9 @@ TEST(Trace, EachHopHasItsRateLaneShareAndErrors) {
   const Report report = traced(fabric, 5);
   EXPECT_THAT(said(report), IsEmpty());
   ASSERT_EQ(report.tables.at(0).rows.size(), 4U);
-  EXPECT_THAT(report.tables[0].rows[1], ElementsAre("2", "s1/1", "s2/2", "4xEDR", "1", "1, 5, 9, 13",
-                                                    HasSubstr("50%"), "receiver: SymbolErrorCounter 2"));
+  EXPECT_THAT(report.tables[0].rows[1],
+              ElementsAre("2", "s1/1", "s2/2", "4xEDR", "1", "1, 5, 9, 13", HasSubstr("50%"),
+                          "receiver: SymbolErrorCounter 2"));
   EXPECT_EQ(report.tables[0].rows[2].back(), "?");
 }
 
@@ -71,15 +72,17 @@ TEST(Trace, ItPointsAtTheHopThatDropsOrStarvesTheClass) {
   tables(fabric, "s1/1").low->pop_back();
   EXPECT_THAT(said(traced(fabric, 2)), ElementsAre(HasSubstr("qos.starved: at hop 2")));
   fabric.port("s3/3").settings->operational_vls = 2;
-  EXPECT_THAT(said(traced(fabric, 3)), ElementsAre(HasSubstr("at hop 4, SL3 is dropped")));
+  EXPECT_THAT(said(traced(fabric, 3)),
+              ElementsAre(HasSubstr("at hop 4, SL3 is dropped"), HasSubstr("link.vl-mismatch")));
 }
 
 TEST(Trace, ItPointsAtTheHopThatDemotesTheClassWhereverItIs) {
   for (const auto& [port, hop] : {std::pair("h1/1", 1), {"s2/1", 3}, {"s3/3", 4}}) {
     Builder fabric = line();
     map_lanes(fabric, port, lanes_modulo(1));
-    EXPECT_THAT(said(traced(fabric, 3)),
-                ElementsAre(fmt::format("qos.demoted: at hop {}, SL3 loses its high priority", hop)));
+    EXPECT_THAT(
+        said(traced(fabric, 3)),
+        ElementsAre(fmt::format("qos.demoted: at hop {}, SL3 loses its high priority", hop)));
     EXPECT_THAT(said(traced(fabric, 1)),
                 ElementsAre(HasSubstr(fmt::format("at hop {}, SL1 has to share VL0", hop))));
     fabric = line();
@@ -129,7 +132,8 @@ TEST(Trace, AnEndIsASwitchOrOnePortAndOneLid) {
   const Port& second = fabric.port("two mlx5_0/2");
   const auto further = static_cast<Lid>(number(second.lid) + 1);
   EXPECT_EQ(select(to_string(further)).lid, further);
-  for (const std::string& words : {to_string(further), to_string(second.guid), std::string("two/2")}) {
+  for (const std::string& words :
+       {to_string(further), to_string(second.guid), std::string("two/2")}) {
     EXPECT_EQ(select(words).port, fabric.ref("two mlx5_0/2")) << words;
   }
   EXPECT_THAT(error_of([&] { select("two"); }), HasSubstr("does not name one port"));

@@ -43,10 +43,10 @@ std::string dump_of(const Snapshot& snapshot, Tool tool) {
         if (tool == Tool::fdbs) text += fmt::format("0x{:04X} : UNREACHABLE\n", lid);
         continue;
       }
-      text += std::array{
-          fmt::format("0x{:04x} {:03} : (Switch portguid {}: 'x')\n", lid, port, owner),
-          fmt::format("0x{:04x} {:03} # Switch portguid {}: 'x'\n", lid, port, owner),
-          fmt::format("0x{:04X} : {:03}  : 01   : yes\n", lid, port)}[number(tool)];
+      text +=
+          std::array{fmt::format("0x{:04x} {:03} : (Switch portguid {}: 'x')\n", lid, port, owner),
+                     fmt::format("0x{:04x} {:03} # Switch portguid {}: 'x'\n", lid, port, owner),
+                     fmt::format("0x{:04X} : {:03}  : 01   : yes\n", lid, port)}[number(tool)];
     }
     const std::size_t valid = table.size() - std::ranges::count(table, kNoRoute);
     if (tool == Tool::dump_fts) text += fmt::format("{} valid lids dumped \n", valid);

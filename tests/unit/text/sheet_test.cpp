@@ -27,10 +27,10 @@ std::string sheet_error(const std::string& bytes) {
 }
 
 TEST(Sheet, EverySeparatorAndOrderGivesTheSameRows) {
-  for (const char* file :
-       {"name,legs\ncat,4\nhen,2\n", "LEGS;x;Pet\r\n4;;cat\r\n2;a,b;hen", "#Fields:Name\tLegs\ncat\t4\nhen\t2",
-        "| name | legs |\n| cat | 4 |\n| hen | 2 |\n|---|---|",
-        " \"name\" , legs,\n \"cat\" ,\u00a04 ,\n=\"hen\",2,,,\n"}) {
+  for (const char* file : {"name,legs\ncat,4\nhen,2\n", "LEGS;x;Pet\r\n4;;cat\r\n2;a,b;hen",
+                           "#Fields:Name\tLegs\ncat\t4\nhen\t2",
+                           "| name | legs |\n| cat | 4 |\n| hen | 2 |\n|---|---|",
+                           " \"name\" , legs,\n \"cat\" ,\u00a04 ,\n=\"hen\",2,,,\n"}) {
     EXPECT_THAT(sheet_rows(file), ::testing::ElementsAre("2: cat/4/", "3: hen/2/")) << file;
   }
 }
@@ -42,7 +42,8 @@ TEST(Sheet, LinesAreCountedThroughWhatHoldsNoData) {
 }
 
 TEST(Sheet, AHashInAnUnrelatedColumnMakesNoComment) {
-  EXPECT_THAT(sheet_rows("id,name,legs\n#1,cat,4\n# a remark\n"), ::testing::ElementsAre("2: cat/4/"));
+  EXPECT_THAT(sheet_rows("id,name,legs\n#1,cat,4\n# a remark\n"),
+              ::testing::ElementsAre("2: cat/4/"));
 }
 
 TEST(Sheet, ColumnsShareAHeadingFromLeftToRight) {
@@ -55,7 +56,8 @@ TEST(Sheet, WhatCannotBeReadIsNamedWithItsLine) {
   EXPECT_THAT(sheet_error("cat,4\n"), HasSubstr("pets.csv: has no row of headings"));
   EXPECT_THAT(sheet_error("\nname,feet\n"), HasSubstr("pets.csv:2: no column is headed legs"));
   EXPECT_THAT(sheet_error("name,legs,legs\n"), HasSubstr("several columns are headed 'legs'"));
-  EXPECT_THAT(sheet_error("name,legs\n\"cat,4\nhen,2\n\"dog\",4\n"), HasSubstr(":2: a quote is not"));
+  EXPECT_THAT(sheet_error("name,legs\n\"cat,4\nhen,2\n\"dog\",4\n"),
+              HasSubstr(":2: a quote is not"));
   EXPECT_THAT(sheet_error("name,legs\ncat;4\n"), HasSubstr(":2: the cells of this row are not"));
   EXPECT_THAT(sheet_error("name,legs\n" + std::string(70'000, 'x')), HasSubstr("longer than 64"));
 }
