@@ -8,6 +8,7 @@ namespace ibwarden::formats {
 namespace {
 
 constexpr std::size_t kLargestNameMap = 32 * os::kMiB;
+constexpr std::size_t kMostNameMapLines = 1'000'000;
 
 std::string_view name_in(std::string_view rest) {
   rest = text::trim(rest);
@@ -20,6 +21,11 @@ std::unordered_map<Guid, std::string> read_name_map(const std::string& path) {
   os::TextInput input = os::TextInput::open(path, kLargestNameMap);
   std::unordered_map<Guid, std::string> names;
   while (const auto line = input.next_line()) {
+    if (input.line_number() > kMostNameMapLines) {
+      throw Error(input.place(),
+                  "the file has more than " + text::counted(kMostNameMapLines, "line"),
+                  "check that it is the right file");
+    }
     Cursor cursor(*line);
     if (cursor.at_end() || cursor.take("#")) continue;
     const auto guid = cursor.take("0x") || cursor.take("0X") ? cursor.hex() : std::nullopt;

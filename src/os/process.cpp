@@ -45,6 +45,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   if (getppid() != parent) _exit(127);
   if (options.own_group) setpgid(0, 0);
   std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_DFL);
   if (dup2(options.input, STDIN_FILENO) >= 0 && dup2(options.output, STDOUT_FILENO) >= 0 &&
       dup2(options.errors, STDERR_FILENO) >= 0 &&
       (options.folder.empty() || chdir(options.folder.c_str()) == 0)) {

@@ -26,6 +26,7 @@ void catch_signals() {
     sigaction(signal, &action, nullptr);
   }
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then a full disk like any other
 }
 
 int caught_signal() { return caught; }

@@ -15,6 +15,7 @@ import pytest
 from rig.null_device import NULL_DEVICE, free_port, server
 from rig.product import BUILD, IBWARDEN, PATH, ROOT, ibwarden
 from rig.subnet import Subnet
+from rig.sysfs import Host
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The null device delivers nothing, so perf's round trips never end either.
@@ -47,6 +48,7 @@ def site(tmp_path_factory):
     for name in "ssh", "srun", "systemctl", "man":
         (folder / "bin" / name).write_text("#!/bin/sh\ncat >/dev/null\nexit 1\n")
         (folder / "bin" / name).chmod(0o755)
+    Host(folder / "saved")
     etc = tmp_path_factory.mktemp("etc")
     assert ibwarden("qos", "emit", folder / "site.yaml", "-o", etc).status == 0
     with Subnet(SAMPLE) as subnet:
@@ -99,6 +101,8 @@ def assert_accepted(commands, site, folder):
     for command in commands:
         command = command.replace(" --yes", "").replace("/etc/opensm", str(etc))
         command = command.replace("/var/lib/ibwarden/", "")
+        if command.startswith("ibwarden history") and "--history" not in command:
+            command += " --history history.db"
         if command.startswith("ibwarden watch") and "--listen off" not in command:
             command += f" --listen 127.0.0.1:{free_port()}"
         run = run_perf if command.startswith("ibwarden perf ") else outcome_of

@@ -1,4 +1,3 @@
-#include <csignal>
 #include <filesystem>
 
 #include "commands.hpp"
@@ -148,7 +147,6 @@ monitor::WatchControls watch_controls(WatchedFiles& files, WatchedPort& port) {
 }
 
 int run_watch(const Arguments& arguments) {
-  std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then a full disk like any other
   const monitor::WatchOptions options = watch_options(arguments);
   const monitor::Span keep = span_of_at_least(arguments, "--keep", std::chrono::days(1));
   const auto cycles = arguments.number("--cycles", 1, UINT32_MAX);

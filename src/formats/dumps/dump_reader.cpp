@@ -11,6 +11,7 @@ namespace ibwarden::formats {
 namespace {
 
 constexpr std::size_t kMostLines = 4'000'000;
+constexpr std::size_t kMostLinesBeforeAFabric = 200'000;
 
 bool mentions(std::string_view line, std::initializer_list<std::string_view> phrases) {
   return std::ranges::any_of(phrases, [&](std::string_view phrase) {
@@ -70,6 +71,11 @@ class DumpReader {
     if (input_.line_number() > kMostLines) {
       throw Error("the file has more than " + text::counted(kMostLines, "line"),
                   "check that it is the right file");
+    }
+    if (chosen_ == nullptr && input_.line_number() > kMostLinesBeforeAFabric) {
+      if (has_routes_) throw no_fabric();
+      throw Error("no fabric begins in the first " + text::counted(kMostLinesBeforeAFabric, "line"),
+                  "check that it is the right file, or cut off what comes before the dump");
     }
     if (line.empty()) return;
     has_text_ = true;
