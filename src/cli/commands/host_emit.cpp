@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "file_set.hpp"
 #include "ibwarden/host/emit.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/report/render.hpp"
@@ -16,17 +17,10 @@ std::vector<host::EmittedFile> host_files(const host::Emitted& emitted) {
 
 void write_host_files(const std::filesystem::path& folder, host::Emitted& emitted) {
   namespace fs = std::filesystem;
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw file_error(folder, "make the folder", error.value());
-  std::vector<os::StagedFile> staged;
+  write_all_or_none(folder, host_files(emitted));
   std::vector<std::string> names;
-  for (const auto& [name, content] : host_files(emitted)) {
-    if (fs::is_directory(folder / name, error)) throw file_error(folder / name, "write", EISDIR);
-    staged.emplace_back(folder / name, content);
-    names.push_back(name);
-  }
-  for (os::StagedFile& file : staged) file.commit();
+  for (const host::EmittedFile& file : host_files(emitted)) names.push_back(file.name);
+  std::error_code error;
   fs::permissions(folder / emitted.script.name, fs::perms::owner_exec, fs::perm_options::add,
                   error);
   emitted.report.headlines.push_back(

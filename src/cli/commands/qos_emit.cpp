@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "file_set.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/qos/failover.hpp"
@@ -32,21 +33,6 @@ std::vector<qos::opensm::File> files_to_write(const qos::Emitted& emitted,
       {is_in_folder ? wanted : folder / "qos-policy.conf", emitted.files.policy->bytes});
   files.push_back(emitted.files.options);
   return files;
-}
-
-void write_all_or_none(const std::filesystem::path& folder,
-                       const std::vector<qos::opensm::File>& files) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw file_error(folder, "make the folder", error.value());
-  std::vector<os::StagedFile> staged;
-  staged.reserve(files.size());
-  for (const auto& file : files) {
-    if (std::filesystem::is_directory(file.name, error))
-      throw file_error(file.name, "write", EISDIR);
-    staged.emplace_back(file.name, file.bytes);
-  }
-  for (os::StagedFile& file : staged) file.commit();
 }
 
 int run_qos_emit(const Arguments& arguments) {
