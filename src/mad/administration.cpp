@@ -1,6 +1,10 @@
 #include "ibwarden/mad/administration.hpp"
 
 #include <infiniband/umad_sa.h>
+#include <infiniband/umad_types.h>
+
+#include <algorithm>
+#include <cstring>
 
 namespace ibwarden::mad {
 namespace {
@@ -44,6 +48,18 @@ Request path_record(Lid source, Lid destination, const PathQuery& query) {
 
 ServiceLevel decode_path_sl(Data data) {
   return static_cast<ServiceLevel>(data[kPathQosClass.offset + 1] & 0x0f);
+}
+
+Request administrator_capabilities() {
+  return {.management_class = ManagementClass::subnet_administration,
+          .attribute = UMAD_ATTR_CLASS_PORT_INFO,
+          .reply_size = sizeof(umad_class_port_info)};
+}
+
+bool decode_supports_qos(Data data) {
+  umad_class_port_info info{};
+  std::memcpy(&info, data.data(), std::min(data.size(), sizeof info));
+  return (umad_class_cap_mask2(&info) & UMAD_SA_CAP_MASK2_IS_QOS_SUP) != 0;
 }
 
 bool is_no_record(const Reply& reply) {

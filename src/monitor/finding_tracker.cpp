@@ -1,5 +1,7 @@
 #include "finding_tracker.hpp"
 
+#include "ibwarden/audit/manager_rules.hpp"
+
 namespace ibwarden::monitor {
 
 FindingTracker::Turnover FindingTracker::update(const Report& report) {
@@ -22,7 +24,10 @@ FindingTracker::Turnover FindingTracker::update(const Report& report) {
     if (new_rule || first_new != nullptr) turnover.raised.push_back({&finding, first_new});
   }
   for (auto& [rule, places] : raised_) {
-    if (report.complete) {
+    // With no master, a standby is not looked for, so it is no news that the finding is missing.
+    const bool is_hidden =
+        rule == rules::sm_no_standby.name && found.contains(std::string(rules::sm_none.name));
+    if (report.complete && !is_hidden) {
       if (!found.contains(rule)) turnover.cleared.push_back(rule);
       continue;
     }

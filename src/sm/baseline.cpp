@@ -5,9 +5,12 @@
 #include "changes.hpp"
 #include "checks.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/mad/administration.hpp"
 #include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/qos/rules.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/sweep/paths.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -56,7 +59,7 @@ std::set<NodeId> adapters_of_host(const Fabric& fabric, NodeId one) {
   return nodes;
 }
 
-// With no files to say which queries matter: a plain one, and those of the usual storage services.
+// Asked whatever the files say: a plain query, and those of the usual storage services.
 std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>& avoided) {
   constexpr std::uint64_t kRdmaCmServices = 0x0106'0000;
   constexpr std::array kServicePorts = {987, 3260, 4420, 18634, 20049};
@@ -71,6 +74,44 @@ std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>&
     queries.push_back({hosts.front(), hosts.back(), kRdmaCmServices + port, 0xffff});
   }
   return queries;
+}
+
+// The tables do not tell, since a master with QoS off leaves the last one's in the ports. Without
+// an answer, the snapshot gets a gap.
+std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot& snapshot) {
+  const Fabric& fabric = snapshot.fabric;
+  const Port& local = fabric.port(addressed_port_of(fabric, snapshot.origin.local_port.value()));
+  std::optional<bool> is_on;
+  std::string failure = "the local port knows of no master";
+  if (local.settings && is_unicast(local.settings->sm_lid)) {
+    mad::Scheduler scheduler(connection.transport, connection.request.pacing);
+    const auto make = [&](std::size_t) {
+      return to_administrator(local, mad::administrator_capabilities());
+    };
+    const auto handle = [&](std::size_t, const mad::Reply& reply) {
+      if (reply) {
+        is_on = mad::decode_supports_qos(reply.data);
+      } else {
+        failure = reply.failure();
+      }
+    };
+    scheduler.submit(scheduler.add_queue(), {1, make, handle});
+    scheduler.run();
+  }
+  if (!is_on.has_value()) snapshot.gaps.push_back({"whether the master runs with QoS on", failure});
+  return is_on;
+}
+
+void report_qos_off(const Snapshot& after, Report& report) {
+  Places where;
+  for (const Manager& master : audit::managers_in(after, ManagerState::master)) {
+    where.emplace_back(audit::place_of_manager(after.fabric, master));
+  }
+  report
+      .add(rules::qos_disabled, std::move(where),
+           "the new master runs with QoS off: ports keep the old tables for now, but it will "
+           "program none that restarts")
+      .fix = "give every manager the same files, with 'qos TRUE', and restart that one";
 }
 
 void check_sole_master(const Snapshot& after, Guid expected, Report& report) {
@@ -96,6 +137,8 @@ Baseline::Baseline(const Connection& connection, const DrillPlan& plan)
   doomed_ = adapters_of_host(before_.fabric, masters[0].port.node);
   if (plan.policy) intent_ = qos::drift::intent_of(*plan.policy, plan.base, before_);
   sweep::ask_paths(connection.transport, connection.request.pacing, queries_for(before_), before_);
+  needs_qos_ = ask_whether_qos_is_on(connection, before_).value_or(false) ||
+               (intent_ && intent_->config.options.qos.value);
   groups_ = read_groups(connection, before_);
 }
 
@@ -110,14 +153,14 @@ Snapshot Baseline::read() const {
 }
 
 std::vector<PathQuery> Baseline::queries_for(const Snapshot& snapshot) const {
-  if (intent_) return qos::drift::path_queries(*intent_, snapshot);
   std::set<Guid> avoided;
   for (const NodeId id : doomed_) avoided.insert(before_.fabric.node(id).guid);
   std::vector<PathQuery> queries = usual_queries(snapshot.fabric, avoided);
-  for (const ManagerFiles& files : plan_.files) {
-    const auto more = qos::drift::path_queries(qos::drift::intent_of(files.config), snapshot);
-    queries.insert(queries.end(), more.begin(), more.end());
-  }
+  const auto add_those_of = [&](const qos::drift::Intent& intent) {
+    std::ranges::copy(qos::drift::path_queries(intent, snapshot), std::back_inserter(queries));
+  };
+  if (intent_) add_those_of(*intent_);
+  for (const ManagerFiles& files : plan_.files) add_those_of(qos::drift::intent_of(files.config));
   std::ranges::sort(queries);
   queries.erase(std::ranges::unique(queries).begin(), queries.end());
   return queries;
@@ -160,6 +203,7 @@ Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
     return result;
   }
   sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_for(after), after);
+  const std::optional<bool> qos_is_on = ask_whether_qos_is_on(connection_, after);
 
   std::vector<GroupLoss> losses;
   for (const std::vector<Gap> gaps = after.gaps;; after.gaps = gaps) {
@@ -180,12 +224,18 @@ Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
   Report& report = result.report = report_on(after);
   const std::size_t gap_findings = report.findings.size();
   check_sole_master(after, before_.fabric.port(master).guid, report);
+  if (needs_qos_ && qos_is_on == false) report_qos_off(after, report);
   std::ranges::move(drift_from_policy(after), std::back_inserter(report.findings));
   for (std::size_t i = gap_findings; i < report.findings.size(); ++i) {
     report.findings[i].severity = Severity::error;
   }
   changes.value().add_findings(plan_.allow_reroute, report);
   report_losses(losses, after, report);
+  report.not_checked.push_back(
+      {fmt::format("QoS match rules other than these {} queries",
+                   before_.paths ? before_.paths->size() : 0),
+       "an SA does not list its rules, so it was asked for a plain path, the usual storage "
+       "services, and what the rules of --policy and of each --opensm-conf match"});
   return result;
 }
 

@@ -42,6 +42,7 @@ class Baseline {
   Snapshot before_;
   std::vector<GroupMembers> groups_;
   std::set<NodeId> doomed_;
+  bool needs_qos_ = false;  // the old master ran with it on, or the policy does
 };
 
 }  // namespace ibwarden::sm

@@ -178,9 +178,29 @@ class Drill {
     });
     if (!takeover_.status) plan_.fail.stop();
     judge_takeover(takeover_, plan_, before_.fabric, master_, report_);
+    if (!takeover_.blind) warn_of_lost_standbys();
     if (!compare_after(takeover_, "")) {
       report_.not_checked.push_back(
           {"whether the fabric changed", "the drill did not get that far"});
+    }
+  }
+
+  void warn_of_lost_standbys() {
+    const std::vector<PortRef> gone = lookout_.value().gone();
+    for (const Manager& standby : audit::managers_in(before_, ManagerState::standby)) {
+      const bool went_with_master =
+          takeover_.lost && baseline_.doomed().contains(standby.port.node);
+      if (went_with_master || std::ranges::count(gone, standby.port) == 0) continue;
+      const std::string name = name_of(before_.fabric, standby.port);
+      report_
+          .add(rules::sm_no_standby, {place_of(before_.fabric, standby.port)},
+               fmt::format("the standby on {} stopped answering; did the command stop the wrong "
+                           "manager?",
+                           name))
+          .fix = fmt::format(
+          "see that the manager on {} runs again, and that --fail-with stops "
+          "only the one on {}",
+          name, name_of(before_.fabric, master_));
     }
   }
 
@@ -194,7 +214,8 @@ class Drill {
       restore.start();
       started = true;
       const Duration grace = interrupted_ ? 3s : std::clamp<Duration>(plan_.budget, 10s, 30s);
-      follow_hand_back(connection_, plan_, lookout_.value(), master_, grace, stage);
+      follow_hand_back(connection_, plan_, lookout_.value(), master_, grace,
+                       before_.origin.simulated, stage);
     });
     // Another Ctrl-C ends the watching, but the command still gets its time.
     for (const auto end = os::Clock::now() + (stage.began + plan_.patience - connection_.now());
@@ -202,11 +223,6 @@ class Drill {
       std::this_thread::sleep_for(20ms);
     }
     judge_hand_back(stage, takeover_, plan_, before_.fabric, master_, report_);
-    if (before_.origin.simulated && stage.service && !stage.service->pointing) {
-      report_.headlines.emplace_back(
-          "On ibsim, an OpenSM that outranks the master hangs on taking its place, since the "
-          "simulator drops the reply to its trap; restore it with a lower priority");
-    }
     compare_after(stage, "after the hand-back: ");
   }
 

@@ -88,6 +88,14 @@ std::vector<PortRef> Lookout::masters() const {
   return ports;
 }
 
+std::vector<PortRef> Lookout::gone() const {
+  std::vector<PortRef> ports;
+  for (const auto& [port, sighting] : sightings_) {
+    if (sighting.is_gone()) ports.push_back(port);
+  }
+  return ports;
+}
+
 bool Lookout::is_settled() const {
   return service_.complete() && masters() == std::vector{service_.master} &&
          sighting(service_.master).misses == 0;

@@ -53,6 +53,7 @@ class Lookout {
 
   const Sighting& sighting(PortRef manager) const { return sightings_.at(manager); }
   std::vector<PortRef> masters() const;
+  std::vector<PortRef> gone() const;
   const Service& service() const { return service_; }
   // One manager is master, and serves.
   bool is_settled() const;

@@ -106,8 +106,16 @@ void add_moments_of_service(const Stage& stage, const Stage& takeover, const std
   const Service service = stage.service.value_or(Service{});
   timeline.moments.push_back(
       {who + " is master", stage.service ? at(service.since) : std::nullopt});
-  timeline.moments.push_back({"ports point at it", at(service.pointing), "", budgeted});
-  timeline.moments.push_back({"its SA answers", at(service.answering), "", budgeted});
+  // What had not come when the watching ended is late only if the budget had passed by then.
+  const bool cut_short = budgeted && on_timeline(takeover, stage.ended) <= timeline.budget;
+  const auto add = [&](std::string name, std::optional<Instant> when) {
+    const bool is_open = cut_short && !when;
+    timeline.moments.push_back({std::move(name), at(when),
+                                is_open ? "the drill ended before the budget had passed" : "",
+                                budgeted && !is_open});
+  };
+  add("ports point at it", service.pointing);
+  add("its SA answers", service.answering);
 }
 
 void add_moments_of_takeover(const Stage& stage, const Fabric& fabric, PortRef master,
@@ -169,7 +177,7 @@ void follow_takeover(const Connection& connection, const DrillPlan& plan, Lookou
 }
 
 void follow_hand_back(const Connection& connection, const DrillPlan& plan, Lookout& lookout,
-                      PortRef master, Duration grace, Stage& stage) {
+                      PortRef master, Duration grace, bool simulated, Stage& stage) {
   Follower follower(connection, plan.restore.value(), lookout, stage);
   const Sighting& old = lookout.sighting(master);
   lookout.expect(master);
@@ -181,7 +189,11 @@ void follow_hand_back(const Connection& connection, const DrillPlan& plan, Looko
     if (old.is_gone()) stage.returned.reset();
     stage.is_back =
         stage.returned && (old.is(ManagerState::standby) || old.is(ManagerState::master));
-    if (stage.ended >= stage.began + plan.patience) return true;
+    const bool out_of_patience = stage.ended >= stage.began + plan.patience;
+    stage.hung_on_simulator = simulated && stage.masters == std::vector{master} && stage.service &&
+                              !stage.service->pointing &&
+                              (out_of_patience || stage.ended >= stage.service->since + grace);
+    if (out_of_patience || stage.hung_on_simulator) return true;
     if (!follower.was_asked_since_command(master)) return false;
     if (old.is_gone()) return follower.has_waited(stage.status == 0 ? grace : kShortGrace);
     if (!stage.settled) return false;
@@ -276,6 +288,14 @@ void judge_hand_back(const Stage& stage, const Stage& takeover, const DrillPlan&
   }
   if (stage.blind && !takeover.blind) {
     add_doubt(report, "this host's own port was down for a while during the hand-back");
+  } else if (stage.hung_on_simulator && !stage.blind) {
+    add_doubt(
+        report,
+        fmt::format("{} is master again, but ports do not point at it: on ibsim, an OpenSM "
+                    "that outranks the master can hang on taking its place, since the "
+                    "simulator drops the reply to its trap",
+                    old),
+        "restart that manager; on ibsim, restore it with a lower priority than the standby's");
   } else if (outage > plan.budget && !stage.blind) {
     report.add(rules::sm_slow_takeover, {place_of(fabric, master)},
                fmt::format("the hand-back left no manager serving for {}, over the budget of {}",

@@ -23,6 +23,7 @@ struct Stage {
   std::vector<PortRef> masters;    // at the end
   bool settled = false;            // at the end one master served
   bool blind = false;
+  bool hung_on_simulator = false;  // the returned manager is master, and never reached the ports
 
   std::optional<Instant> served() const {
     return settled && service ? service->complete() : std::nullopt;
@@ -37,9 +38,10 @@ struct Stage {
 // it holds what was seen even if os::Interrupted is thrown.
 void follow_takeover(const Connection& connection, const DrillPlan& plan, Lookout& lookout,
                      PortRef master, Stage& stage);
-// `grace` is how long the manager gets to show itself after the command has ended.
+// `grace` is how long the manager gets to show itself after the command has ended, and on a
+// simulator also to reach the ports once it is master.
 void follow_hand_back(const Connection& connection, const DrillPlan& plan, Lookout& lookout,
-                      PortRef master, Duration grace, Stage& stage);
+                      PortRef master, Duration grace, bool simulated, Stage& stage);
 
 // Findings, moments and details. `master` is the manager that the drill stopped.
 void judge_takeover(const Stage& stage, const DrillPlan& plan, const Fabric& fabric, PortRef master,

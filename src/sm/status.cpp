@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks.hpp"
+#include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/managers.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/sm/rules.hpp"
@@ -94,15 +95,25 @@ void name_the_heir(const Snapshot& snapshot, const std::vector<ManagerFiles>& fi
   report.headlines.push_back(std::move(line));
 }
 
+// Stopping a stalled manager helps only if it holds up a standby.
+void add_stalled(const Snapshot& snapshot, bool may_be_master, Places where, std::string message,
+                 Report& report) {
+  Finding& finding = report.add(rules::sm_stalled, std::move(where), std::move(message));
+  if (!may_be_master || audit::managers_in(snapshot, ManagerState::standby).empty()) {
+    finding.fix = "read that manager's log, and restart it";
+  }
+}
+
 void check_vitals(const Snapshot& snapshot, const Vitals& vitals, Report& report) {
   for (const Manager& master : audit::managers_in(snapshot, ManagerState::master)) {
     const Places where = {audit::place_of_manager(snapshot.fabric, master)};
     const std::string name = name_of(snapshot.fabric, master.port);
     if (!vitals.active.contains(master.port)) {
-      report.add(
-          rules::sm_stalled, where,
+      add_stalled(
+          snapshot, true, where,
           fmt::format("the activity count of the master on {} stayed at {} for {}", name,
-                      text::with_commas(master.activity), text::format_duration(vitals.watched)));
+                      text::with_commas(master.activity), text::format_duration(vitals.watched)),
+          report);
     }
     if (vitals.administrator_answers == false) {
       report.add(rules::sm_sa_silent, where,
@@ -119,9 +130,20 @@ void check_silent_managers(const Snapshot& snapshot, Report& report) {
     names.push_back(name_of(snapshot.fabric, port));
   }
   if (where.empty()) return;
-  report.add(rules::sm_stalled, std::move(where),
-             fmt::format("a manager has claimed its port on {}, but does not answer",
-                         text::listed(names)));
+  // The unanswered request, and that no manager is at work, have this same cause.
+  const bool no_other = snapshot.managers.value().empty();
+  bool none_at_work = false;
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    if (no_other && finding.rule == rules::sm_none.name) return none_at_work = true;
+    return finding.rule == rules::scan_incomplete.name &&
+           finding.message.ends_with("the subnet manager's state: no reply");
+  });
+  add_stalled(snapshot, audit::managers_in(snapshot, ManagerState::master).empty(),
+              std::move(where),
+              fmt::format("a manager has claimed its port on {}, but does not answer{}",
+                          text::listed(names),
+                          none_at_work ? "; there is no other, so new connections fail" : ""),
+              report);
 }
 
 }  // namespace

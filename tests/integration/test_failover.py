@@ -9,6 +9,7 @@ from rig.failover import MASTER, OBSERVER, QUICK, STANDBY, Pair, Running
 from rig.null_device import NULL_DEVICE
 from rig.product import IBWARDEN, ibwarden
 from rig.subnet import text_of, wait_until
+from rig.watching import Watch
 
 POLICY = """classes:
   - {name: gpu,     sl: 1, share: 60%}
@@ -64,6 +65,25 @@ def test_a_master_whose_activity_count_has_stopped(tmp_path):
         pair.start_quick()
         status = pair.ibwarden("sm", "status", "--format", "json", "--patience", "100ms")
     assert status.status == 1 and status.findings("sm.stalled")[0]["where"][0]["node"] == MASTER
+
+
+def test_a_stopped_only_master_is_one_finding(pair):
+    pair.start_master(pair.conf("master.conf", ""))
+    pair.master.process.send_signal(signal.SIGSTOP)
+    status = pair.ibwarden("sm", "status", "--format", "json", "--timeout", "100")
+    assert [(each["rule"], each["fix"]) for each in status.json["findings"]] == [
+        ("sm.stalled", "read that manager's log, and restart it")]
+    assert status.status == 3
+
+
+def test_the_death_of_the_only_master_does_not_clear_no_standby(pair):
+    pair.start_master(pair.conf("master.conf", ""))
+    with Watch(pair) as watch:
+        watch.wait_for(lambda: "warning sm.no-standby" in watch.log, "sm.no-standby")
+        pair.master.stop()
+        watch.wait_for(lambda: "error sm.none" in watch.log, "sm.none")
+        watch.wait_for_sweep()
+        assert "sm.no-standby is no longer found" not in watch.log
 
 
 def test_a_master_inside_a_switch_is_named_and_can_be_drilled(pair):
@@ -174,6 +194,26 @@ def test_a_standby_with_other_qos_fails_and_the_drift_is_named(pair):
     assert "got SL2 and gets SL0" in drill.findings("sm.paths-changed")[0]["message"]
 
 
+def test_a_standby_with_qos_off_fails_though_the_tables_stay(pair):
+    files = emit(pair, "site", POLICY.replace(", match: [nvme-of]", ""))
+    pair.start_quick(master=text_of(files / "opensm.conf"))
+    drill = pair.drill("--fail-with", pair.kill_master(), "--policy", "site.yaml", *AMPLE).finish()
+    assert outcome(drill) == (1, "fail", {"qos.disabled"})
+    assert drill.findings("qos.disabled")[0]["where"][0]["node"] == STANDBY
+
+
+def test_a_policy_adds_to_the_usual_queries_and_the_rest_is_not_checked(pair):
+    files = emit(pair, "site", POLICY.replace(", match: [nvme-of]", ""))
+    rules = pair.conf("rules", "qos-ulps\ndefault : 0\nany, service-id 0x1061144 : 1\n"
+                               "end-qos-ulps\n")
+    conf = text_of(files / "opensm.conf")
+    pair.start_quick(conf, f"{conf}qos_policy_file {rules}\n")
+    drill = pair.drill("--fail-with", pair.kill_master(), "--policy", "site.yaml", *AMPLE).finish()
+    assert "0x1061144" in drill.findings("sm.paths-changed")[0]["message"]
+    assert any(each["what"].startswith("QoS match rules other than these")
+               for each in drill.json["not_checked"])
+
+
 def test_files_that_differ_are_refused_unless_forced(pair):
     start_with_other_qos(pair)
     options = ("--fail-with", pair.kill_master(), "--opensm-conf", "master.conf",
@@ -223,6 +263,45 @@ def test_a_command_that_fails_or_does_nothing_is_never_a_pass(pair, command):
     assert "--fail-with" in drill.findings("sm.drill-inconclusive")[0]["message"]
     assert (drill.json["takeover_seconds"] is None) == ("kill" not in command)
     assert (pair.folder / "restored").exists() == ("kill" not in command)
+
+
+def test_a_command_that_stops_the_standby_is_asked_about(pair):
+    pair.start_quick()
+    drill = pair.drill("--fail-with", f"kill -KILL {pair.standby.process.pid}",
+                       "--budget", "1s").finish()
+    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
+    [lost] = drill.findings("sm.no-standby")
+    assert lost["severity"] == "warning" and f"standby on {STANDBY} stopped" in lost["message"]
+
+
+def test_the_help_says_which_command_must_have_an_effect():
+    said = " ".join(ibwarden("sm", "drill", "--help").out.split())
+    assert "if --fail-with failed or had no effect" in said and "can still pass" in said
+
+
+def test_ctrl_c_within_the_budget_calls_nothing_late(pair):
+    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
+    running = pair.drill("--fail-with", pair.kill_master(), *AMPLE)
+    running.wait_for("the master is lost")
+    running.process.send_signal(signal.SIGINT)
+    moments = running.finish().json["timeline"]["moments"]
+    assert moments[-1]["seconds"] is None and not any(each.get("late") for each in moments)
+
+
+def test_a_restored_master_that_hangs_on_the_simulator_is_a_doubt(tmp_path):
+    with Pair(tmp_path, simulator_env={"LD_PRELOAD": ""}) as pair:
+        pair.start_quick()
+        running = pair.drill("--fail-with", pair.kill_master(), "--restore-with", "true",
+                             "--budget", "2s", "--patience", "1s")
+        running.wait_for("restoring the master")
+        # Raising a standby's priority makes it send the trap every time, and a restart seldom.
+        pair.start_master(pair.conf("master.conf", "sm_priority 1\n"), wait="Entering STANDBY")
+        pair.conf("master.conf", "sm_priority 10\n")
+        pair.master.process.send_signal(signal.SIGHUP)
+        drill = running.finish()
+    # On a busy machine the takeover itself may miss this short budget.
+    assert outcome(drill)[2] - {"sm.slow-takeover"} == {"sm.drill-inconclusive"}
+    assert "simulator drops" in drill.findings("sm.drill-inconclusive")[0]["message"]
 
 
 def test_without_a_standby_or_without_yes_no_command_runs(pair):

@@ -10,6 +10,10 @@ namespace ibwarden::mad {
 Request path_record(Lid source, Lid destination, const PathQuery& query);
 ServiceLevel decode_path_sl(Data data);
 
+// The SA's ClassPortInfo. OpenSM says there that it supports QoS only while it runs with QoS on.
+Request administrator_capabilities();
+bool decode_supports_qos(Data data);
+
 // The SA answered that no record fits, which is an answer and not a failure.
 bool is_no_record(const Reply& reply);
 

@@ -42,8 +42,8 @@ inline constexpr Rule sm_drill_refused = {
 
 inline constexpr Rule sm_drill_inconclusive = {
     "sm.drill-inconclusive", Severity::error,
-    "The drill did not see all that a pass needs: a command failed or had no effect, this host's "
-    "own port went down, or it was interrupted.",
+    "The drill did not see all that a pass needs: a command failed, --fail-with had no effect, "
+    "this host's own port went down, the simulator hung a manager, or it was interrupted.",
     "see the state of the managers with 'ibwarden sm status', and drill again"};
 
 inline constexpr Rule sm_no_takeover = {

@@ -126,12 +126,16 @@ Command sm_drill_command() {
           "It reads the fabric, runs --fail-with, and polls the managers 20 times a second. The "
           "takeover lasts from the master's last answer until a standby is master, ports point at "
           "it, and its SA answers. New connections fail meanwhile. It then compares LIDs, links, "
-          "routes, QoS tables, partitions, path records and multicast members.\n\n"
+          "routes, QoS tables, whether QoS is on, partitions, some path records and multicast "
+          "members.\n\n"
           "--restore-with runs next, also after a failure or Ctrl-C, and the hand-back is timed "
           "and "
           "compared in the same way. Neither command can ask for a password.\n\n"
           "The verdict is fail (exit 1) if the budget was missed or something changed. It is "
-          "inconclusive (3) if a command failed or had no effect, or something could not be seen.",
+          "inconclusive (3) if --fail-with failed or had no effect, if --restore-with failed or "
+          "did "
+          "not end, or if something could not be seen. A --restore-with that exits with 0 and "
+          "brings no manager back is the warning sm.no-standby, and the drill can still pass.",
       .examples = {"ibwarden sm drill --fail-with 'ssh sm1 systemctl stop opensm'",
                    "ibwarden sm drill --fail-with 'ssh sm1 systemctl stop opensm' --restore-with "
                    "'ssh sm1 systemctl start opensm' --policy site.yaml --budget 10s --yes"},
