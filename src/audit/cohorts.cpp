@@ -23,6 +23,10 @@ class RateTally {
       cohort_.usual = rate;
       cohort_.at_usual = entry->second;
     }
+    if (cohort_.size == 1 || rate.bits_per_second() > cohort_.fastest.bits_per_second()) {
+      cohort_.fastest = rate;
+    }
+    if (rate == cohort_.fastest) cohort_.at_fastest = entry->second;
   }
 
   const Cohort& cohort() const { return cohort_; }

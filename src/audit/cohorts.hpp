@@ -13,6 +13,8 @@ struct Cohort {
   std::size_t size = 0;
   LinkRate usual;  // the commonest rate, and of equally common ones the fastest
   std::size_t at_usual = 0;
+  LinkRate fastest;
+  std::size_t at_fastest = 0;
 
   bool uniform() const { return size > 1 && at_usual == size; }
 };

@@ -86,7 +86,7 @@ void list_missing_rates(const CounterReview& review) {
 }
 
 // From EDR on, error correction hides a failing cable from the other counters until late.
-void list_missing_fec(const Snapshot& snapshot, Report& report) {
+void list_missing_fec(const Snapshot& snapshot, const Options& options, Report& report) {
   const auto corrects = [&](const auto& entry) {
     return snapshot.fabric.port(entry.first).rate.speed >= Speed::edr;
   };
@@ -97,7 +97,10 @@ void list_missing_fec(const Snapshot& snapshot, Report& report) {
       std::ranges::none_of(*snapshot.counters, was_read) &&
       !is_listed_as_not_checked(report, "FEC")) {
     report.not_checked.push_back(
-        {"FEC counters", "only --sample and -o read them, and only from ports that have them"});
+        {"FEC counters",
+         options.baseline != nullptr
+             ? "no port gave them"
+             : "only --sample and -o read them, and only from ports that have them"});
   }
 }
 
@@ -126,7 +129,7 @@ void check_counters(const Snapshot& snapshot, const Options& options, Report& re
              : "they take two readings: give --sample 10s, or --baseline"});
   }
   list_other_counts(review);
-  list_missing_fec(snapshot, report);
+  list_missing_fec(snapshot, options, report);
 }
 
 }  // namespace ibwarden::audit

@@ -50,6 +50,22 @@ std::string unlike_the_others(const PlacedLink& placed, const Cohort& cohort) {
                      cohort.at_usual == 1 ? "link runs" : "links run", with_bit_rate(cohort.usual));
 }
 
+// A fault can be the commonest rate, as after a bad batch of cables.
+std::optional<RateVerdict> judge_by_fastest(const PlacedLink& placed) {
+  const LinkRate rate = placed.link.rate;
+  const Cohort& cohort = placed.wide;
+  if (!slower(rate, cohort.fastest)) return std::nullopt;
+  const std::string comparison = fmt::format(
+      "{} other {} {} at {}", text::with_commas(cohort.at_fastest), placed.tiers,
+      cohort.at_fastest == 1 ? "link runs" : "links run", with_bit_rate(cohort.fastest));
+  if (rate.width == Width::x1 && cohort.fastest.width != Width::x1) {
+    return {{&rules::link_degraded, fmt::format("runs at {}; {}", with_bit_rate(rate), comparison),
+             cohort.fastest}};
+  }
+  return {{&rules::link_slow_group,
+           fmt::format("these links run at {}; {}", with_bit_rate(rate), comparison)}};
+}
+
 std::optional<RateVerdict> judge_rate(const Fabric& fabric, const PlacedLink& placed) {
   const Link& link = placed.link;
   const LinkRate a = fabric.port(link.a).rate;
@@ -76,7 +92,9 @@ std::optional<RateVerdict> judge_rate(const Fabric& fabric, const PlacedLink& pl
              fmt::format("runs at {}; {}", with_bit_rate(link.rate), comparison), enabled}};
   }
   const Cohort& cohort = placed.narrow.size > 1 && !uniform ? placed.narrow : placed.wide;
-  if (!slower(link.rate, cohort.usual)) return std::nullopt;
+  const bool narrowed_with_most = link.rate.width == Width::x1 && cohort.usual.width == Width::x1 &&
+                                  placed.wide.fastest.width != Width::x1;
+  if (!slower(link.rate, cohort.usual) || narrowed_with_most) return judge_by_fastest(placed);
   if ((uniform && link.rate.width != Width::x1) ||
       held_back_by_a_switch(fabric, link, cohort.usual)) {
     return by_design("most others run at " + with_bit_rate(cohort.usual));

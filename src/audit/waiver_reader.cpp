@@ -105,7 +105,7 @@ std::vector<Waiver> read_waivers(os::TextInput& input, const std::vector<Rule>& 
   std::vector<Waiver> waivers;
   std::vector<Problem> problems;
   std::size_t patterns = 0;
-  text::read_sheet(input, waiver_columns(), [&](const text::SheetRow& row) {
+  const auto take = [&](const text::SheetRow& row) {
     const FilePlace where{input.name(), row.line};
     try {
       waivers.push_back(waiver_from(row.cells, known, where));
@@ -120,6 +120,18 @@ std::vector<Waiver> read_waivers(os::TextInput& input, const std::vector<Rule>& 
                               text::with_commas(kMostWaivers), kMostWaiverPatterns),
                   "remove those that have expired, or waive whole nodes");
     }
+  };
+  text::read_sheet(input, waiver_columns(), take, [&](const text::SheetAside& aside) {
+    const auto is_rule = [&](const std::string& word) {
+      return std::ranges::count(known, word) > 0;
+    };
+    // A waiver has a reason and a date too.
+    if (aside.words.size() >= 3 && std::ranges::any_of(aside.words, is_rule)) {
+      throw Error({input.name(), aside.row.line},
+                  "this looks like a waiver, but is outside the table",
+                  "put it under the headings, with their separator, or start it with #");
+    }
+    if (!std::ranges::all_of(aside.row.cells, &std::string::empty)) take(aside.row);
   });
   if (!problems.empty()) throw Error(problems);
   return waivers;

@@ -159,6 +159,30 @@ CsvRecord next_record(std::string_view text, const Headings& headings, const Fil
   return std::move(*record);
 }
 
+std::vector<std::string> filled_cells(std::string_view line) {
+  std::vector<std::string> most;
+  if (line.find_first_not_of(",;\t| \r\n") == std::string_view::npos) return most;
+  for (const char separator : kSheetSeparators) {
+    auto record = parse_csv_record(line, separator);
+    if (!record) continue;
+    std::erase(record->cells, "");
+    if (record->cells.size() > most.size()) most = std::move(record->cells);
+  }
+  for (std::string& cell : most) cell = unguarded(std::move(cell));
+  return most;
+}
+
+void offer_titles(std::string_view text, const Headings& headings,
+                  const std::function<void(SheetAside)>& take_aside) {
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::vector<std::string> words = filled_cells(line);
+    if (words.empty() || is_comment(line, headings)) continue;
+    take_aside({wanted_cells({}, headings, number), true, std::move(words)});
+  }
+}
+
 }  // namespace
 
 SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns) {
@@ -172,10 +196,14 @@ SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns) {
 }
 
 void read_sheet(os::TextInput& input, const SheetColumns& columns,
-                const std::function<void(const SheetRow&)>& take) {
+                const std::function<void(const SheetRow&)>& take,
+                const std::function<void(SheetAside)>& take_aside) {
   const Headings headings = best_headings(input, columns);
   check_headings(headings, columns, input.name());
   const SheetRow heading_row = wanted_cells(headings.record, headings, headings.line);
+  if (take_aside) {
+    offer_titles(input.peek(kLongestSheetRow).substr(0, headings.offset), headings, take_aside);
+  }
   input.consume(headings.offset + headings.record.size);
   for (FilePlace place{input.name(), headings.line + headings.record.lines};;) {
     const std::string_view text = input.peek(kLongestSheetRow + 1).substr(0, kLongestSheetRow + 1);
@@ -190,10 +218,17 @@ void read_sheet(os::TextInput& input, const SheetColumns& columns,
       continue;
     }
     CsvRecord record = next_record(text, headings, place);
-    input.consume(record.size);
+    const std::size_t size = record.size;
     const std::size_t line = std::exchange(place.line, place.line + record.lines);
     const SheetRow row = wanted_cells(std::move(record), headings, line);
-    if (holds_data(row, heading_row)) take(row);
+    const auto filled = row.cells.size() - std::ranges::count(row.cells, "");
+    const bool has_data = holds_data(row, heading_row);
+    if (!take_aside || filled > 1) {
+      if (has_data) take(row);
+    } else if (auto words = filled_cells(text.substr(0, size)); !words.empty()) {
+      take_aside({has_data ? row : wanted_cells({}, headings, line), false, std::move(words)});
+    }
+    input.consume(size);
   }
 }
 

@@ -21,6 +21,16 @@ def drawn(dot, kind):
     return result.out
 
 
+@pytest.mark.parametrize("name, kind", [
+    ("plan.csv", "csv"), ("MAP.DOT", "dot"), ("a.csv.1", "json")])
+def test_a_files_ending_gives_its_format_unless_one_is_given(export, tmp_path, name, kind):
+    expected = export(fat_tree(4), kind).out
+    ibwarden("discover", "--from", tmp_path / "fabric", "-o", tmp_path / name)
+    assert (tmp_path / name).read_text() == expected
+    export(fat_tree(4), "json", "-o", tmp_path / name)
+    assert json.loads((tmp_path / name).read_text())
+
+
 def test_graphviz_draws_each_tier_as_a_row_and_every_cable(export):
     graph = json.loads(drawn(export(fat_tree(4, 3), "dot").out, "json0"))
     heights = {}

@@ -124,7 +124,11 @@ def test_a_plan_reads_the_same_however_it_is_saved(check, form):
     ("leaf001,,spine001,1", "plan.bad-row", "no port of 'leaf001' is given"),
     ("leaf001,3,,", "plan.bad-row", "is given no peer"),
     ("leaf001,3,leaf001,3", "plan.bad-row", "its own peer"),
-    ("Rack 2,,,", "plan.bad-row", "only one end"),
+    ("leaf001,,,", "plan.bad-row", "is not named"),
+    (",,,,leaf009,5,spine001,9", "plan.bad-row", "not in the headings' columns"),
+    (",,,leaf009,5,spine009,9", "plan.bad-row", "not in the headings' columns"),
+    ("leaf001;5;spine003;9;new", "plan.bad-row", "another separator"),
+    ("leaf001 5 spine003 9", "plan.bad-row", "another separator"),
     ("#REF!,3,spine001,1", "plan.unknown-node", "#REF!"),
 ])
 def test_a_bad_row_is_named_by_its_line_and_the_rest_is_checked(check, row, rule, words):
@@ -151,6 +155,61 @@ def test_a_bad_row_is_named_by_its_line_and_the_rest_is_checked(check, row, rule
 def test_a_file_that_is_no_plan_is_refused(check, plan, words):
     result = check(fat_tree(4), plan)
     assert result.status == 2 and words in result.err
+
+
+def test_a_cable_outside_the_table_is_named_but_titles_and_notes_are_not(check):
+    rows = rows_of(fat_tree(4))
+    labelled = table([["c", *row] for row in rows], "Label," + HEADINGS)
+    for plan, line in [("leaf001,5,spine003,7\n" + table(rows), 1),
+                       (labelled + "leaf001;5;spine003;9\n", 18)]:
+        result = check(fat_tree(4), plan)
+        assert result.status == 1 and lines(result.findings("plan.bad-row")[0]) == [line]
+    above = "Site,Hall 2,Date,2026-01-31\nRack,12,Row,3\n# leaf001,5,spine003,7\n"
+    below = ("Rack 2,,,\n,,Rack 2: leaf001 to leaf004,\n"
+             ",,,,Cables,64,Spares,4\n,,,,leaf001,R4-U2,10\n")
+    result = check(fat_tree(4), above + table(rows) + below)
+    assert result.json["findings"] == [] and result.json["plan"]["as_planned"] == 16
+
+
+def test_a_waiver_outside_the_table_is_refused(check, tmp_path):
+    (tmp_path / "waivers").write_text(
+        "link.missing,leaf002,1,off,2999-01-31\nrule,node,port,reason,expires\n")
+    result = check(fat_tree(4), table(rows_of(fat_tree(4))), "--waivers", "waivers")
+    assert result.status == 2 and "waivers:1: this looks like a waiver" in result.err
+
+
+@pytest.mark.parametrize("headings, order", [
+    ("Server,Port,Switch,Port", "2301"), ("Hostname,Port,Switch Name,Switch Port", "2301"),
+    ("Leaf,Leaf Port,Spine,Spine Port", "0123"), ("Leaf,Leaf Port,Spine,Port", "0123"),
+    ("Switch,Port,Connected To,Port", "0123"), ("Switch,Interface,Server,Port", "0123"),
+    ("node_a,node_b,port_b,port_a", "0231"), ("Switch,Port,Host", "012"),
+    ("Server,Leaf,Port", "201")])
+def test_usual_headings(check, headings, order):
+    rows = [[row[int(i)] for i in order] for row in rows_of(fat_tree(4)) if "node" in row[2]]
+    result = check(fat_tree(4), table(rows, headings + "\n"))
+    assert result.status == 0 and result.json["plan"]["as_planned"] == 8
+
+
+@pytest.mark.parametrize("second, conflicts", [
+    ("leaf002,1,ghostB,1", True), ("ghostA,2,leaf002,1", True), ("leaf002,2,ghostA,1", True),
+    ("GHOSTA mlx5_0,1,leaf002,1", False)])
+def test_a_port_has_one_peer_even_among_absent_nodes(check, second, conflicts):
+    fabric = fat_tree(4)
+    fabric.cut("leaf002", 1)
+    fabric.cut("leaf002", 2)
+    result = check(fabric, f"{HEADINGS}leaf002,1,ghostA,1\n{second}\n")
+    assert [lines(each) for each in result.findings("plan.conflict")] == [[2, 3]] * conflicts
+
+
+@pytest.mark.parametrize("with_trunks", [False, True])
+def test_a_missing_cable_hides_no_fault_that_it_did_not_cause(check, with_trunks):
+    fabric = fat_tree(8)
+    fabric.cut("leaf002", 6)
+    rows = [row for row in rows_of(fabric) if with_trunks or "node" in row[2]]
+    fabric.cut("leaf002", 1)
+    fabric.cut("leaf003", 7)
+    uneven, = check(fabric, table(rows)).findings("topology.uneven-uplinks")
+    assert set(ends(uneven)) == {("leaf002", 6)} | (set() if with_trunks else {("leaf003", 7)})
 
 
 def test_a_dead_leaf_is_one_finding_and_not_a_list_of_unknown_names(check):

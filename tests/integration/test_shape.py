@@ -120,6 +120,29 @@ def test_leaves_that_were_built_with_half_the_uplinks_are_only_oversubscribed(au
     assert finding["severity"] == "info" and nodes([finding]) == {"leaf0", "leaf1"}
 
 
+def test_a_fabric_in_two_pieces_unless_the_cable_may_not_have_been_seen(audit, tmp_path):
+    fabric = fat_tree(8)
+    for port in range(5, 9):
+        fabric.cut("leaf001", port)
+    result = audit(fabric)
+    assert result.status == 1 and alarms(result) == ["topology.split"]
+    assert nodes(result.findings("topology.split")) == {"leaf001"}
+    cut_short = (tmp_path / "fabric").read_bytes()[:-200]
+    result = ibwarden("audit", "--from", "-", "--format", "json", stdin=cut_short)
+    assert set(alarms(result)) == {"scan.incomplete"}
+    assert "whether 1 switch reaches the rest" in result.out
+
+
+@pytest.mark.parametrize("ports_at, rate, rule", [
+    (1, "1xSDR", "link.degraded"), (5, "1xEDR", "link.degraded"), (1, "4xQDR", "link.slow-group")])
+def test_slow_links_are_found_when_they_are_the_most(audit, ports_at, rate, rule):
+    fabric = fat_tree(8)
+    slow = {(f"leaf00{leaf}", ports_at + i) for leaf in range(1, 6) for i in range(4)}
+    for end in slow:
+        fabric.cable(*end, *fabric.cut(*end), rate)
+    assert {end for end in ports(audit(fabric).findings(rule)) if "leaf" in end[0]} == slow
+
+
 def hosts_cut_off(fabric, without):
     """By brute force: the hosts outside the largest part, once these switch ports are dead."""
     left, sizes = {name for name in fabric.devices if name[0] == "s"}, []

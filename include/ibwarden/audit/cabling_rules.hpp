@@ -44,7 +44,7 @@ inline constexpr Rule plan_bad_row = {
     "plan.bad-row", Severity::warning,
     "A row of the plan lacks a node or a port, or has a port that cannot be read or that its node "
     "does not have, so the row was not checked. A spreadsheet may have turned the cell into a "
-    "date.",
+    "date. A row above the headings, or outside their columns, is not checked either.",
     "write a port as 21, 'Port 21', 'mlx5_0/1' or 'Blade 4_Port 2/18'; start a remark with #"};
 
 inline constexpr Rule plan_conflict = {
@@ -53,6 +53,12 @@ inline constexpr Rule plan_conflict = {
     "else the first, was checked, and the others were not. Usually a row was copied and not fully "
     "edited, or a cable was moved and its old row kept.",
     "delete or correct the wrong row"};
+
+inline constexpr Rule topology_split = {
+    "topology.split", Severity::error,
+    "No cable joins these switches to the largest piece of the fabric, so their hosts cannot reach "
+    "the others. All of their uplinks are down or unplugged, or the file holds several subnets.",
+    "look at the uplinks of the switches named; give each subnet a file of its own"};
 
 inline constexpr Rule topology_uneven_uplinks = {
     "topology.uneven-uplinks", Severity::warning,
@@ -207,6 +213,7 @@ inline constexpr std::array kCablingRules = {link_missing,
                                              plan_ambiguous_node,
                                              plan_bad_row,
                                              plan_conflict,
+                                             topology_split,
                                              topology_uneven_uplinks,
                                              topology_oversubscribed,
                                              topology_single_point,

@@ -17,8 +17,8 @@ inline constexpr Rule link_degraded = {
 
 inline constexpr Rule link_slow_group = {
     "link.slow-group", Severity::info,
-    "All links of one kind run at the same rate, and it is below that of other links or of what "
-    "their ports enable. That is usually by design, as with an older storage tier.",
+    "All or most links of one kind run at the same rate, and it is below that of other links or "
+    "of what their ports enable. That is usually by design, as with an older storage tier.",
     "nothing, if these were bought slower; otherwise check the grade of their cables"};
 
 inline constexpr Rule link_errors = {

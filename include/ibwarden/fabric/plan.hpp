@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibwarden/fabric/snapshot.hpp"
 
@@ -20,11 +21,19 @@ struct PlanRow {
   std::array<End, 2> ends;
 };
 
+// A title, a note, or a row out of place. Which of them depends on the fabric too.
+struct PlanAside {
+  PlanRow row;  // with one filled cell at most
+  bool above_headings = false;
+  std::vector<std::string> words;  // the filled cells of the whole line
+};
+
 // How a fabric should be cabled: the rows of a table, or a topology file.
 struct CablingPlan {
   std::string file;
   std::deque<PlanRow> rows;
   std::optional<Snapshot> topology;
+  std::deque<PlanAside> asides;
 };
 
 }  // namespace ibwarden

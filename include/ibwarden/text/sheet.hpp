@@ -25,6 +25,13 @@ struct SheetRow {
   std::vector<std::string> cells;  // one to each SheetColumn, trimmed; empty if the file lacks it
 };
 
+// A line that is no row of the table, but may have been meant as one.
+struct SheetAside {
+  SheetRow row;  // with one filled cell at most, and none if it is above the headings
+  bool above_headings = false;
+  std::vector<std::string> words;  // all of its filled cells, by the separator that gives the most
+};
+
 // The headings are looked for in so many lines, and a row may be so long.
 inline constexpr std::size_t kMostTitleLines = 200;
 inline constexpr std::size_t kLongestSheetRow = 64 * os::kKiB;
@@ -33,9 +40,12 @@ inline constexpr std::size_t kMostSheetLines = 1'100'000;
 // Gives `take` each row below the headings, whose separator (comma, semicolon, tab or bar) is the
 // file's. It passes over only what holds no data: titles above the headings, repeated headings,
 // rows with nothing in the wanted columns, and comments that start with "#".
+// Only the caller can tell a title from a misplaced row. So if `take_aside` is given, it gets the
+// lines above the headings, and those that fill fewer than two of the wanted columns.
 // Throws Error if a required heading is missing or doubled, or a quote is not closed.
 void read_sheet(os::TextInput& input, const SheetColumns& columns,
-                const std::function<void(const SheetRow&)>& take);
+                const std::function<void(const SheetRow&)>& take,
+                const std::function<void(SheetAside)>& take_aside = {});
 
 struct SheetHeading {
   std::size_t position = 0;

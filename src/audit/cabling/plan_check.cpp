@@ -1,7 +1,9 @@
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "cabling.hpp"
+#include "faulty_ends.hpp"
 #include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/select.hpp"
@@ -25,12 +27,13 @@ class PlanChecker {
         rewiring_(find_rewiring(fabric_, planned_.cables)),
         unplanned_(fabric_),
         wanted_(fabric_),
-        unknown_(plan.file) {
+        unknown_(plan.file),
+        faulty_ends_(fabric_, planned_) {
     for (const Link& link : rewiring_.extra) unplanned_[link.a] = unplanned_[link.b] = true;
     for (const auto& [a, b] : planned_.cables) wanted_[a.value()] = wanted_[b.value()] = true;
   }
 
-  Explained check() && {
+  PlanOutcome check() && {
     for (const Rewiring::Swap& swap : rewiring_.swaps) report_swap(swap);
     for (const Rewiring::Move move : rewiring_.moves) take_move(move);
     for (const std::size_t cable : rewiring_.lacking) take_lacking(cable);
@@ -44,12 +47,13 @@ class PlanChecker {
     unknown_.add_to(report_);
     report_unexpected();
     summarize();
-    const bool faulty =
-        !rewiring_.swaps.empty() || misled_count_ + missing_count_ + unexpected_count_ > 0;
-    if (!faulty) return Explained(fabric_.nodes().size());
-    report_.not_checked.push_back(
-        {"the shape of what the plan covers", "it is judged once the cables are as planned"});
-    return std::move(planned_.named);
+    Explained explained = std::move(faulty_ends_).explained();
+    if (const auto count = std::count(explained.begin(), explained.end(), true); count > 0) {
+      report_.not_checked.push_back(
+          {"the shape of " + text::counted(count, "node") + " with a wrong or missing cable",
+           "it is judged once the cables are as planned"});
+    }
+    return {std::move(explained), mended()};
   }
 
  private:
@@ -59,7 +63,30 @@ class PlanChecker {
     return line == 0 ? "the plan" : to_string(FilePlace{plan_.file, line});
   }
 
+  std::optional<Fabric> mended() const {
+    if (to_unplug_.empty()) return std::nullopt;
+    Fabric fabric = fabric_;
+    for (const PortRef port : to_unplug_) {
+      if (const auto peer = std::exchange(fabric.port(port).peer, std::nullopt)) {
+        fabric.port(*peer).peer.reset();
+      }
+    }
+    for (const auto& [a, b] : to_plug_) {
+      if (!fabric.port(a).peer && !fabric.port(b).peer) fabric.connect(a, b);
+    }
+    return fabric;
+  }
+
+  void add_ends_of(Rewiring::Move move) {
+    const WantedCable& cable = planned_.cables[move.cable];
+    faulty_ends_.add(cable[0].value(), cable[1].value());
+    faulty_ends_.add_cable_in(cable[move.end].value());
+    to_unplug_.push_back(cable[move.end].value());
+    to_plug_.emplace_back(cable[0].value(), cable[1].value());
+  }
+
   void report_swap(const Rewiring::Swap& swap) {
+    for (const Rewiring::Move move : swap.moves) add_ends_of(move);
     Places places;
     for (const PortRef plug : swap.plugs) {
       const PortRef other = swap.plugs[plug == swap.plugs[0] ? 1 : 0];
@@ -76,6 +103,7 @@ class PlanChecker {
   }
 
   void take_move(Rewiring::Move move) {
+    add_ends_of(move);
     const PortRef meant = planned_.cables[move.cable][1 - move.end].value();
     add_miswired(planned_.cables[move.cable][move.end].value(), port_words(fabric_, meant),
                  planned_.lines[move.cable]);
@@ -90,6 +118,7 @@ class PlanChecker {
     const PortRef a = planned_.cables[cable][0].value();
     const PortRef b = planned_.cables[cable][1].value();
     if (!sight_.sees(a) && !sight_.sees(b)) return unseen_.push_back(planned_.lines[cable]);
+    faulty_ends_.add_missing(a, b);
     add_missing(place_of(fabric_, a), place_of(fabric_, b),
                 planned_.lines[cable] == 0 ? "" : cited(planned_.lines[cable]));
   }
@@ -115,11 +144,14 @@ class PlanChecker {
     if (!wanted_[port] && !unplanned_[port]) return take_off(cable);
     planned_.spoken_for[port] = true;
     if (!plan_.topology) return take_unknown(cable);
+    faulty_ends_.add_missing(cable);
+    faulty_ends_.add_cable_in(port);
     const PortPlace& meant = cable.absent.front().place;
     add_miswired(port, fmt::format("{} port {}", meant.node, meant.port.value()), 0);
   }
 
   void take_off(const Dangling& cable) {
+    faulty_ends_.add_missing(cable);
     const PortPlace near_end =
         cable.port ? place_of(fabric_, *cable.port) : cable.absent.front().place;
     const PortPlace& far_end = cable.absent.back().place;
@@ -198,6 +230,8 @@ class PlanChecker {
            (planned_.named[number(link.a.node)] || planned_.named[number(link.b.node)]));
       if (covered && plan_is_whole) {
         add_cable(places, fabric_, link.a);
+        faulty_ends_.add(link.a, link.b);
+        to_unplug_.push_back(link.a);
       } else {
         ++uncovered_;
       }
@@ -215,6 +249,7 @@ class PlanChecker {
         fmt::format("{}: {} of {} as planned", plan_.file, text::with_commas(rewiring_.kept.size()),
                     text::counted(total, "cable"));
     if (planned_.spare_ports != 0) line += "; " + text::counted(planned_.spare_ports, "spare port");
+    if (planned_.titles != 0) line += "; " + text::counted(planned_.titles, "title");
     if (planned_.faulty_rows != 0)
       line += "; " + text::counted(planned_.faulty_rows, "row") + " not checked";
     report_.headlines.push_back(std::move(line));
@@ -257,6 +292,9 @@ class PlanChecker {
   PortMap<bool> unplanned_;  // has a cable that the plan does not account for
   PortMap<bool> wanted_;
   LineFindings unknown_;
+  FaultyEnds faulty_ends_;
+  std::vector<PortRef> to_unplug_;
+  std::vector<std::pair<PortRef, PortRef>> to_plug_;
 
   Places miswired_;
   Places missing_;
@@ -272,10 +310,10 @@ class PlanChecker {
 
 }  // namespace
 
-Explained check_plan(const Snapshot& snapshot, const CablingPlan& plan, Report& report) {
+PlanOutcome check_plan(const Snapshot& snapshot, const CablingPlan& plan, Report& report) {
   if (!Sight(snapshot).blind()) return PlanChecker(snapshot, plan, report).check();
   report.not_checked.push_back({"the plan", "the scan found no cable at all"});
-  return Explained(snapshot.fabric.nodes().size());
+  return {Explained(snapshot.fabric.nodes().size())};
 }
 
 }  // namespace ibwarden::audit

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <iterator>
+#include <sstream>
 
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -74,6 +76,20 @@ bool says_nothing(const std::string& cell) {
   return std::ranges::count(kWords, text::lower(cell)) > 0;
 }
 
+// "Rack 2" would pass for port 2 of a device.
+bool is_surely_a_port(const std::string& cell) {
+  const auto port = parse_port_cell(cell);
+  return port &&
+         (port->device.empty() ? port->number.has_value() : port->device.starts_with("mlx"));
+}
+
+// Such as "leaf9", but not "Cables" or "Hall 2".
+bool looks_like_a_node(const std::string& cell) {
+  const std::string word = cell.substr(0, cell.find(' '));
+  return std::ranges::any_of(word, [](unsigned char c) { return std::isalpha(c) != 0; }) &&
+         std::ranges::any_of(word, [](unsigned char c) { return std::isdigit(c) != 0; });
+}
+
 // The one that fits, or else all of them, or none if none fits.
 template <typename Fits>
 std::span<const NodeId> narrowed(std::span<const NodeId> nodes, Fits fits) {
@@ -93,6 +109,26 @@ PlanResolver::PlanResolver(const Snapshot& snapshot)
       names_(fabric_),
       knows_port_counts_(snapshot.origin.source == "sweep" ||
                          (snapshot.origin.source == "ibnetdiscover" && snapshot.complete())) {}
+
+// A node of the fabric with a port is enough. Unknown names, and the words of a lone cell, which
+// may be a sentence, must give both ends.
+bool PlanResolver::reads_as_a_cable(const std::vector<std::string>& cells) const {
+  const bool lone = cells.size() == 1;
+  std::istringstream sentence(lone ? cells.front() : "");
+  const std::vector<std::string> words =
+      lone ? std::vector<std::string>(std::istream_iterator<std::string>(sentence), {}) : cells;
+  if (words.size() < 3) return false;
+  std::size_t ends = 0;
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    if (!is_surely_a_port(words[i + 1])) continue;
+    const bool known = names_a_node(words[i]);
+    if (known && !lone) return true;
+    if (!known && !looks_like_a_node(words[i])) continue;
+    ++ends;
+    ++i;
+  }
+  return ends >= 2;
+}
 
 PlannedEnd PlanResolver::resolve(const PlanRow::End& end) const {
   std::span<const NodeId> nodes = names_.find(end.node);

@@ -27,6 +27,9 @@ class PlanResolver {
   explicit PlanResolver(const Snapshot& snapshot);
 
   PlannedEnd resolve(const PlanRow::End& end) const;
+  bool names_a_node(const std::string& cell) const { return !names_.find(cell).empty(); }
+  // Whether the filled cells of a line are a cable's, and not a title's or a note's.
+  bool reads_as_a_cable(const std::vector<std::string>& cells) const;
 
  private:
   const Fabric& fabric_;

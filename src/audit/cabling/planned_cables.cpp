@@ -12,6 +12,22 @@
 namespace ibwarden::audit {
 namespace {
 
+// One end of a cable that leads to an absent node, as a row has it.
+struct WrittenEnd {
+  std::string key;
+  std::string words;
+  std::optional<PortNumber> port;
+
+  // One row may say "gpu07", and another "gpu07 mlx5_0" or "gpu07.example.org".
+  bool may_be(const WrittenEnd& other) const {
+    const auto extends = [](const std::string& whole, const std::string& part) {
+      return whole.starts_with(part + " ") || whole.starts_with(part + ".");
+    };
+    return (!port || !other.port || port == other.port) &&
+           (key == other.key || extends(key, other.key) || extends(other.key, key));
+  }
+};
+
 class RowSorter {
  public:
   RowSorter(const CablingPlan& plan, const Snapshot& snapshot)
@@ -24,6 +40,7 @@ class RowSorter {
 
   PlannedCables sort(Report& report) && {
     for (const PlanRow& row : plan_.rows) take(row);
+    for (const PlanAside& aside : plan_.asides) take_aside(aside);
     // Of two rows for one port, the one that the fabric bears out is taken to be right.
     for (const bool borne_out : {true, false}) {
       for (const Whole& cable : whole_) {
@@ -47,6 +64,10 @@ class RowSorter {
   struct Spare {
     std::size_t line;
     PortRef port;
+  };
+  struct Claim {
+    std::size_t line;
+    WrittenEnd peer;
   };
   struct Whole {
     std::size_t line;
@@ -82,18 +103,65 @@ class RowSorter {
     fault(rule_for(b), row.line, b.kind == Kind::blank ? "the row has only one end" : b.trouble);
   }
 
+  void take_aside(const PlanAside& aside) {
+    if (resolver_.reads_as_a_cable(aside.words)) {
+      return fault(rules::plan_bad_row, aside.row.line,
+                   aside.above_headings
+                       ? "a cable stands above the headings"
+                       : "a cable is not in the headings' columns, or has another separator");
+    }
+    const auto& [a, b] = aside.row.ends;
+    const std::string cell = a.node + a.port + b.node + b.port;
+    if (cell.empty()) return;
+    if (resolver_.names_a_node(cell) || cell.starts_with('#')) return take(aside.row);
+    ++planned_.titles;
+  }
+
   static const Rule& rule_for(const PlannedEnd& end) {
     return end.kind == Kind::ambiguous ? rules::plan_ambiguous_node : rules::plan_bad_row;
   }
 
   void take_dangling(std::size_t line, const PlannedEnd& a, const PlannedEnd& b) {
+    if (contradicts_another(line, written(a), written(b))) {
+      if (a.found()) planned_.spoken_for[a.port] = true;
+      return;
+    }
+    // A table does not say what an absent node is, but adapters have no more ports than this.
+    constexpr PortNumber kLastAdapterPort{2};
     PlannedCables::Dangling cable{line};
     for (const PlannedEnd* end : {&a, &b}) {
       if (end->found()) cable.port = end->port;
       if (!end->found())
-        cable.absent.push_back({{.node = end->name, .port = end->number}, end->trouble});
+        cable.absent.push_back({{.node = end->name, .port = end->number},
+                                end->trouble,
+                                end->number > kLastAdapterPort});
     }
     planned_.dangling.push_back(std::move(cable));
+  }
+
+  WrittenEnd written(const PlannedEnd& end) const {
+    if (end.found()) {
+      return {fmt::format("\n{}", number(end.port.node)), port_words(fabric_, end.port),
+              end.port.port};
+    }
+    return {name_key(end.name),
+            end.number ? fmt::format("{} port {}", end.name, *end.number) : end.name, end.number};
+  }
+
+  // Among the rows with an absent end, the first for a port is taken to be right.
+  bool contradicts_another(std::size_t line, const WrittenEnd& a, const WrittenEnd& b) {
+    for (const auto& [own, peer] : {std::tie(a, b), std::tie(b, a)}) {
+      const auto held = own.port ? claims_.find({own.key, *own.port}) : claims_.end();
+      if (held == claims_.end() || held->second.peer.may_be(peer)) continue;
+      const std::string message = fmt::format("{} is given two peers: {} and {}", own.words,
+                                              peer.words, held->second.peer.words);
+      fault(rules::plan_conflict, line, message);
+      findings_.note(rules::plan_conflict, message, held->second.line);
+      return true;
+    }
+    if (a.port) claims_.try_emplace({a.key, *a.port}, Claim{line, b});
+    if (b.port) claims_.try_emplace({b.key, *b.port}, Claim{line, a});
+    return false;
   }
 
   // Thousands of rows may share one name that fits thousands of nodes.
@@ -131,6 +199,7 @@ class RowSorter {
   LineFindings findings_;
   std::vector<Whole> whole_;
   std::vector<Spare> spare_;
+  std::map<std::pair<std::string, PortNumber>, Claim> claims_;
   std::set<std::pair<const NodeId*, std::size_t>> spoken_;
 };
 
@@ -149,7 +218,7 @@ PlannedCables cables_of_topology(const Fabric& plan, const Fabric& fabric) {
       if (node && fabric.node(*node).has_port(end.port)) {
         found.push_back({*node, end.port});
       } else {
-        absent.push_back({place_of(plan, end)});
+        absent.push_back({place_of(plan, end), "", plan.node(end.node).is_switch()});
       }
     }
     if (absent.empty()) {

@@ -14,6 +14,7 @@ struct PlannedCables {
   struct Absent {
     PortPlace place;
     std::string trouble;
+    bool of_a_switch = false;  // as far as this cable shows
   };
   // A cable with one such end, and a port of the fabric; or with two.
   struct Dangling {
@@ -30,6 +31,7 @@ struct PlannedCables {
   PortMap<bool> spoken_for;  // by a row that has a finding of its own
   std::vector<bool> named;   // by NodeId
   std::size_t spare_ports = 0;
+  std::size_t titles = 0;  // within the table
   std::size_t faulty_rows = 0;
 };
 

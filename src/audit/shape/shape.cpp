@@ -51,11 +51,12 @@ void check_tree(Shape& shape, Report& report) {
 }  // namespace
 
 void check_cabling(const Snapshot& snapshot, const CablingPlan* plan, Report& report) {
-  const Fabric& fabric = snapshot.fabric;
-  Shape shape{
-      snapshot, fabric, Tiers(fabric), Sight(snapshot),
-      plan != nullptr ? check_plan(snapshot, *plan, report) : Explained(fabric.nodes().size())};
+  PlanOutcome outcome = plan != nullptr ? check_plan(snapshot, *plan, report)
+                                        : PlanOutcome{Explained(snapshot.fabric.nodes().size())};
+  const Fabric& fabric = outcome.mended ? *outcome.mended : snapshot.fabric;
+  Shape shape{snapshot, fabric, Tiers(fabric), Sight(snapshot), std::move(outcome.explained)};
   if (shape.sight.blind()) return;
+  check_pieces(shape, report);
   check_partitions(snapshot, report);
   find_odd_cables(shape, report);
   const NamedHosts hosts(fabric);

@@ -16,7 +16,7 @@ namespace ibwarden::audit {
 
 struct Shape {
   const Snapshot& snapshot;
-  const Fabric& fabric;
+  const Fabric& fabric;  // the snapshot's, unless a plan has mended it
   Tiers tiers;
   Sight sight;
   Explained explained;
@@ -26,7 +26,8 @@ struct Shape {
   }
 };
 
-// One file of this folder makes each. The first adds the switches that it names to `explained`.
+// One file of this folder makes each. The first two add the switches that they name to `explained`.
+void check_pieces(Shape& shape, Report& report);
 void check_uplinks(Shape& shape, Report& report);
 void check_bandwidth(const Shape& shape, Report& report);
 void check_single_points(const Shape& shape, Report& report);

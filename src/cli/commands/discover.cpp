@@ -22,8 +22,17 @@ void write_for_slurm(os::Output& out, const Fabric& fabric) {
       text::counted(unknown.size(), "adapter"), example.name(), example.guid));
 }
 
+std::string format_to_save(const Arguments& arguments) {
+  if (!arguments.has("--format")) {
+    const std::string file = text::lower(arguments.text("--output").value_or(""));
+    if (file.ends_with(".csv")) return "csv";
+    if (file.ends_with(".dot")) return "dot";
+  }
+  return *arguments.text("--format");
+}
+
 void write_fabric_as(const Arguments& arguments, os::Output& out, const Snapshot& snapshot) {
-  const std::string format = *arguments.text("--format");
+  const std::string format = format_to_save(arguments);
   if (format == "csv") return formats::write_plan(out, snapshot.fabric);
   if (format == "dot") return formats::write_dot(out, snapshot.fabric, arguments.has("--all"));
   if (format == "slurm") return write_for_slurm(out, snapshot.fabric);
@@ -81,7 +90,8 @@ Command discover_command() {
           "-o saves a snapshot, which every command that takes --from can read. With --format it "
           "saves that format instead: csv is a plan for audit --plan, dot is a drawing for "
           "Graphviz, and slurm is a topology.conf. html, junit and prometheus are reports, which "
-          "--report-file saves; html has a map.",
+          "--report-file saves; html has a map. Without --format, a file that ends in .csv or .dot "
+          "gets that format.",
       .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
                    "ibwarden discover --from ibnetdiscover.txt --list switches",
                    "ibwarden discover --format csv -o plan.csv"},

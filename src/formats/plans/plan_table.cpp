@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "ibwarden/fabric/names.hpp"
 #include "ibwarden/formats/files.hpp"
@@ -11,6 +12,20 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Words switch_headings() {
+  return {"switch", "switch name",  "leaf",       "leaf switch", "leaf name",
+          "spine",  "spine switch", "spine name", "core",        "core switch"};
+}
+
+Words host_headings() { return {"host", "hostname", "server", "server name", "node", "node name"}; }
+
+Words plain_port_headings() { return {"port", "port number", "port num", "port no", "interface"}; }
+
 // Such as "node_a", "source node" and "EndDevice", and after those the plain headings.
 text::SheetColumn plan_column(const Words& nouns, const Words& sides, const Words& plain) {
   Words headings;
@@ -20,8 +35,7 @@ text::SheetColumn plan_column(const Words& nouns, const Words& sides, const Word
       headings.push_back(fmt::format("{}_{}", side, noun));
     }
   }
-  headings.insert(headings.end(), plain.begin(), plain.end());
-  return {headings};
+  return {joined(std::move(headings), plain)};
 }
 
 text::SheetColumns plan_columns() {
@@ -32,39 +46,92 @@ text::SheetColumns plan_columns() {
                      "neighbour", "b end",  "b side", "side b", "z end", "z side"};
   const Words nodes = {"node", "device",      "dev",       "host",        "hostname",  "switch",
                        "name", "device name", "node name", "description", "node desc", "guid"};
-  const Words ports = {"port", "port number", "port num", "port no", "interface"};
-  return {
-      plan_column(nodes, near,
-                  {"from", "source", "src", "local", "switch", "node", "device", "host"}),
-      plan_column(ports, near, {"switch port", "port", "node port", "device port", "host port"}),
-      plan_column(nodes, far,
-                  {"to", "destination", "dest", "dst", "target", "remote", "peer", "neighbor",
-                   "neighbour", "host", "hostname", "node", "device", "switch"}),
-      plan_column(ports, far,
-                  {"host port", "hca port", "port", "node port", "device port", "switch port"})};
+  const Words ports = plain_port_headings();
+  const Words kinds = joined(switch_headings(), joined(host_headings(), {"device name"}));
+  Words own_ports = plain_port_headings();
+  for (const char* kind : {"switch", "leaf", "spine", "core", "host", "server", "hca"}) {
+    own_ports.push_back(fmt::format("{} port", kind));
+  }
+  return {plan_column(nodes, near,
+                      joined({"from", "source", "src", "local", "switch", "node", "device", "host"},
+                             kinds)),
+          plan_column(
+              ports, near,
+              joined({"switch port", "port", "node port", "device port", "host port"}, own_ports)),
+          plan_column(nodes, far,
+                      joined({"to", "destination", "dest", "dst", "target", "remote", "peer",
+                              "neighbor", "neighbour", "host", "hostname", "node", "device",
+                              "switch", "connected to", "connects to", "connected device"},
+                             kinds)),
+          plan_column(ports, far,
+                      joined({"host port", "hca port", "port", "node port", "device port",
+                              "switch port", "connected port", "connected to port"},
+                             own_ports))};
+}
+
+// "Switch,Port,Host": an adapter with one port needs no number.
+text::SheetColumns host_list_columns() {
+  return {{switch_headings()},
+          {joined({"switch port", "leaf port"}, plain_port_headings())},
+          {host_headings()},
+          {{"host port"}, false}};
+}
+
+std::size_t count_found(const text::SheetHeadings& found) {
+  return std::ranges::count_if(found, [](const auto& each) { return each.has_value(); });
+}
+
+std::string letters_of(std::string_view heading) {
+  std::string letters = text::lower(heading);
+  std::erase_if(letters, [](unsigned char byte) { return std::isalnum(byte) == 0; });
+  return letters;
+}
+
+// Whether the first port column is the second node's. "Leaf Port" goes with "Leaf" or "Leaf Name",
+// and in "Host,Port,Switch,Port", only their order says which port is whose.
+bool ports_are_crossed(const text::SheetHeadings& found) {
+  if (count_found(found) < found.size()) return false;
+  const auto at = [&](std::size_t column) { return found[column].value(); };
+  const auto goes_with = [&](std::size_t port, std::size_t node) {
+    std::string kind = letters_of(at(node).words);
+    if (kind.ends_with("name")) kind.resize(kind.size() - 4);
+    return letters_of(at(port).words) == kind + "port";
+  };
+  const auto is_plain = [&](std::size_t port) {
+    return std::ranges::count(plain_port_headings(), letters_of(at(port).words), letters_of) > 0;
+  };
+  const bool straight = goes_with(1, 0) || goes_with(3, 2);
+  const bool crossed = goes_with(1, 2) || goes_with(3, 0);
+  if (straight != crossed) return crossed;
+  const bool alike =
+      letters_of(at(1).words) == letters_of(at(3).words) || (is_plain(1) && is_plain(3));
+  return alike && (at(0).position < at(2).position) != (at(1).position < at(3).position);
 }
 
 CablingPlan read_plan_table(os::TextInput& input, const text::SheetColumns& columns,
                             const text::SheetHeadings& found) {
-  // In "Host,Port,Switch,Port", only their order says which port is whose.
-  const bool crossed =
-      std::ranges::all_of(found, [](const auto& each) { return each.has_value(); }) &&
-      text::equal_ignoring_case(found[1]->words, found[3]->words) &&
-      found[0]->position > found[2]->position;
+  const bool crossed = ports_are_crossed(found);
   CablingPlan plan{input.name()};
   std::size_t bytes = 0;
-  text::read_sheet(input, columns, [&](const text::SheetRow& row) {
+  const auto admit = [&](const text::SheetRow& row) {
     const std::vector<std::string>& cells = row.cells;
     for (const std::string& cell : cells) bytes += cell.size();
-    if (plan.rows.size() == kMostPlanRows || bytes > kMostPlanText) {
+    if (plan.rows.size() + plan.asides.size() == kMostPlanRows || bytes > kMostPlanText) {
       throw Error({plan.file, row.line},
                   fmt::format("the plan has more than {}, or {} MiB of names",
                               text::counted(kMostPlanRows, "row"), kMostPlanText / os::kMiB),
                   "give the plan of one subnet");
     }
-    plan.rows.push_back(
-        {row.line, {{{cells[0], cells[crossed ? 3 : 1]}, {cells[2], cells[crossed ? 1 : 3]}}}});
-  });
+    return PlanRow{row.line,
+                   {{{cells[0], cells[crossed ? 3 : 1]}, {cells[2], cells[crossed ? 1 : 3]}}}};
+  };
+  text::read_sheet(
+      input, columns, [&](const text::SheetRow& row) { plan.rows.push_back(admit(row)); },
+      [&](text::SheetAside aside) {
+        aside.words.shrink_to_fit();
+        for (const std::string& word : aside.words) bytes += sizeof(std::string) + word.size();
+        plan.asides.push_back({admit(aside.row), aside.above_headings, std::move(aside.words)});
+      });
   return plan;
 }
 
@@ -93,12 +160,18 @@ CablingPlan read_plan(os::TextInput input) {
   if (input.peek(4).starts_with("PK\x03\x04")) {
     throw Error(FilePlace{input.name()}, "is a workbook, not text", "save its sheet as CSV");
   }
-  const text::SheetColumns columns = plan_columns();
-  const text::SheetHeadings found = text::find_headings(input, columns);
+  text::SheetColumns columns = plan_columns();
+  text::SheetHeadings found = text::find_headings(input, columns);
+  if (count_found(found) == 3) {
+    text::SheetHeadings of_hosts = text::find_headings(input, host_list_columns());
+    if (of_hosts[0] && of_hosts[1] && of_hosts[2]) {
+      columns = host_list_columns();
+      found = std::move(of_hosts);
+    }
+  }
   // A snapshot's members would pass for headings.
   const bool is_table =
-      !text::trim(input.peek(os::kKiB)).starts_with('{') &&
-      std::ranges::count_if(found, [](const auto& each) { return each.has_value(); }) >= 2;
+      !text::trim(input.peek(os::kKiB)).starts_with('{') && count_found(found) >= 2;
   CablingPlan plan =
       is_table ? read_plan_table(input, columns, found) : read_plan_topology(std::move(input));
   if (plan.topology ? plan.topology->fabric.links().empty() : plan.rows.empty()) {

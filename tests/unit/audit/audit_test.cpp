@@ -122,6 +122,14 @@ TEST(ErrorCounters, ARebootIsNotFlapping) {
   EXPECT_THAT(rules_in(tree), ElementsAre("link.flapping"));
 }
 
+TEST(ErrorCounters, ASampleWithoutFecDoesNotAskForASample) {
+  auto tree = fat_tree(4);
+  count(tree, "leaf001/1", Counter::symbol_errors, 0);
+  EXPECT_THAT(audit(tree.snapshot, {.baseline = &tree.snapshot, .elapsed = std::chrono::seconds(1)})
+                  .not_checked,
+              ::testing::Contains(NotChecked{"FEC counters", "no port gave them"}));
+}
+
 TEST(States, InactiveLinksAndALonePort) {
   auto tree = fat_tree(4);
   tree.port("spine001/2").state = PortState::armed;
