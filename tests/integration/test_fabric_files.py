@@ -85,9 +85,10 @@ def test_listings_and_filters(dump, tmp_path):
 @pytest.mark.parametrize("content, words", [
     (None, "No such file"), (b"", "is empty"), (b"\x7fELF\0\1" * 9, "known format"),
     (b'{"schema": "ibwarden.snapshot/1", "nodes": [{', "cut short"),
-    (gzip.compress(b"\n" * 5_000_000), "more than 4,000,000 lines"),
+    (gzip.compress(b'Ca 1 "H-0002c90000000010"' + b"\n" * 5_000_000), "more than 4,000,000 lines"),
+    (gzip.compress(b"\n" * 300_000), "no fabric begins in the first 200,000 lines"),
     (b"ibwarn: [1] mad_rpc_open_port: can't open UMAD port\n", "only its tool's errors")],
-    ids=["missing", "empty", "binary", "cut", "endless", "errors"])
+    ids=["missing", "empty", "binary", "cut", "endless", "blank", "errors"])
 def test_a_bad_file_gets_one_message_and_changes_nothing(tmp_path, content, words):
     if content is not None:
         (tmp_path / "bad").write_bytes(content)

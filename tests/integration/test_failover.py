@@ -328,6 +328,10 @@ def test_the_hand_back_is_timed_and_the_masters_host_may_vanish(pair):
     running.wait_for("restoring the master")
     pair.console(f"ReLink {host}")
     pair.start_master(pair.folder / "master.conf", wait="Entering")
+    wait_until(lambda: "SUBNET UP" in pair.master.log or "STANDBY" in pair.master.log, "a state")
+    # If it came too late for the sweep of its new link, it asks with a trap that the rig swallows.
+    if "SUBNET UP" not in pair.master.log:
+        pair.standby.process.send_signal(signal.SIGHUP)
     drill = running.finish()
     assert outcome(drill) == (0, "pass", set())
     assert 0 < drill.json["handback_outage_seconds"] < drill.json["handback_seconds"]

@@ -59,7 +59,7 @@ extern "C" ssize_t write(int fd, const void* buf, size_t n) {
   static const char* const client = std::getenv("SILENT_TO_CLIENT");
   const auto* packet = static_cast<const unsigned char*>(buf);
   if (client != nullptr && n == kRequestSize && packet[kStatusOffset + 3] == ETIMEDOUT &&
-      packet[kClientOffset] == std::atoi(client)) {
+      packet[kClientOffset] == std::strtol(client, nullptr, 10)) {
     return static_cast<ssize_t>(n);
   }
   return real_write(fd, buf, n);

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -33,7 +34,7 @@ int main(int argc, char** argv) {
   if (!is_simulated()) return fail("this is not a simulated subnet");
   std::array<int, 2> classes = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS};
   ibmad_port* port = mad_rpc_open_port(nullptr, 0, classes.data(), classes.size());
-  ib_portid_t target{.lid = std::atoi(argv[1])};
+  ib_portid_t target{.lid = std::stoi(argv[1])};
   std::array<std::uint8_t, IB_SMP_DATA_SIZE> data{};
   if (port == nullptr ||
       smp_query_via(data.data(), &target, IB_ATTR_NODE_INFO, 0, 0, port) == nullptr) {
@@ -42,7 +43,7 @@ int main(int argc, char** argv) {
   const int last = static_cast<int>(mad_get_field(data.data(), 0, IB_NODE_NPORTS_F));
   for (int input = 0; input <= last; ++input) {
     for (int output = 1; output <= last; ++output) {
-      if (argc == 4 && (input != std::atoi(argv[2]) || output != std::atoi(argv[3]))) continue;
+      if (argc == 4 && (input != std::stoi(argv[2]) || output != std::stoi(argv[3]))) continue;
       data.fill(0);
       if (smp_set_via(data.data(), &target, IB_ATTR_SLVL_TABLE, input << 8 | output, 0, port) ==
           nullptr) {

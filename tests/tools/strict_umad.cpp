@@ -80,7 +80,7 @@ Device* device_of(int fd) {
 }
 
 bool has_left() {
-  static const long limit = std::atol(setting("STRICT_UMAD_LEAVES_AFTER").c_str());
+  static const long limit = std::strtol(setting("STRICT_UMAD_LEAVES_AFTER").c_str(), nullptr, 10);
   return limit != 0 && requests >= limit;
 }
 

@@ -77,7 +77,7 @@ TEST(RouteDumps, EachToolsDumpGivesTheSameTablesAmongOtherText) {
   entry(fabric, "s2", "h1/1") = kNoRoute;
   for (const Tool tool : {Tool::dump_fts, Tool::lfts, Tool::fdbs}) {
     const std::string dump = dump_of(fabric.snapshot, tool);
-    const Snapshot read = with_dump(fabric, "# dump_fts\n\n" + dump + "# dump_fts\n" + dump);
+    const Snapshot read = with_dump(fabric, fmt::format("# dump_fts\n\n{0}# dump_fts\n{0}", dump));
     EXPECT_EQ(read.forwarding, fabric.snapshot.forwarding);
     EXPECT_THAT(read.gaps, IsEmpty());
   }

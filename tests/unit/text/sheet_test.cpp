@@ -71,7 +71,8 @@ TEST(Sheet, FormulasStayTextAndReadBackUnchanged) {
   for (int i = 0; i < 2000; ++i) {
     std::string cell;
     while (cell.size() < 4) cell += "=+-@#'\",;| a\n"[random() % 13];
-    cell = std::string(trim(cell + "z"));
+    cell += 'z';
+    cell = std::string(trim(cell));
     EXPECT_THAT(sheet_rows("name,legs\n" + written({cell, "4"})),
                 ::testing::ElementsAre(fmt::format("2: {}/4/", cell)));
   }
