@@ -5,7 +5,7 @@
 import tempfile
 from pathlib import Path
 
-from rig.oversize import READERS, oversize_files
+from rig.oversize import READERS, is_past_limit, oversize_files
 from rig.product import IBWARDEN, run
 
 
@@ -14,6 +14,8 @@ def main() -> None:
         files = oversize_files(Path(scratch))
         for reader, words in READERS.items():
             for kind, path in files.items():
+                if not is_past_limit(reader, path):
+                    continue
                 result = run("/usr/bin/time", "-qf", "%e %M", "timeout", 20, IBWARDEN, *words, path)
                 *message, cost = result.err.splitlines()
                 seconds, kibibytes = cost.split()

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from rig.oversize import FABRIC, OPENSM_CONF, READERS, oversize_files
+from rig.oversize import FABRIC, OPENSM_CONF, READERS, is_past_limit, oversize_files
 from rig.product import IBWARDEN, ROOT, ibwarden, run
 from rig.subnet import Subnet
 
@@ -33,8 +33,8 @@ def oversize(tmp_path_factory):
 @pytest.mark.parametrize("reader", READERS)
 def test_input_past_a_limit_is_refused_by_name(reader, oversize):
     for kind, path in oversize.items():
-        if reader.endswith(".conf") and path.suffix == ".gz":
-            continue  # read as OpenSM would, which unpacks nothing
+        if not is_past_limit(reader, path):
+            continue
         result = ibwarden(*READERS[reader], path)
         assert (result.status, result.out) == (2, ""), kind
         assert str(path) in result.err and len(result.err) < 4000, kind

@@ -24,6 +24,11 @@ READERS: dict[str, list[Word]] = {
 }
 
 
+def is_past_limit(reader: str, path: Path) -> bool:
+    """The files that opensm.conf names are read as OpenSM would, and it unpacks nothing."""
+    return path.suffix != ".gz" or reader not in ("qos-policy.conf", "partitions.conf")
+
+
 def oversize_files(folder: Path) -> dict[str, Path]:
     """Each but the nesting is 5 GiB of text or more, and takes little room."""
     files = {"endless": Path("/dev/zero")}
