@@ -1,5 +1,6 @@
 #include "ibwarden/monitor/watcher.hpp"
 
+#include "ibwarden/fabric/order.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "monitor_support.hpp"
 
@@ -171,6 +172,7 @@ TEST_F(Watching, GivesClonedNodesSeriesOfTheirOwn) {
     fabric.node(clone).description = "clone";
   }
   fabric.node("leaf002").description = "</script>\"\n\xff";
+  fabric.snapshot = in_order(fabric.snapshot);  // which indexes the new GUIDs
   cycle();
   const std::string all = get("/metrics");
   std::set<std::string_view> series;
