@@ -26,6 +26,8 @@ endfunction()
 
 add_subdirectory(support)
 ibwarden_add_subdirectories(unit)
-if(IBWARDEN_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
+
+# For the linter to find. A test builds it against the installed library.
+add_library(example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/slow_links.cpp)
+target_link_libraries(example PRIVATE ibwarden_audit)
