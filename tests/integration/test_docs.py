@@ -62,9 +62,14 @@ def site(tmp_path_factory):
             ibnetdiscover | tee topology.txt >ibnetdiscover.txt
             dump_fts | tee tables.txt >dump_fts.txt
             cp examples/waivers.csv .
+            ibwarden qos emit site.yaml -o qos
+            cp fabric.json qos.json
+            cp -r qos sm1
+            cp -r qos sm2
             ibwarden watch --history history.db --interval 1s --cycles 1 --listen off || [ $? = 1 ]
             """], cwd=folder, env=environment, check=True, capture_output=True)
         shutil.copy(ROOT / "tests/samples/perf-v1.json", folder / "known-good.json")
+        shutil.copy(ROOT / "tests/samples/verify-v1.json", folder / "run.json")
         yield folder, etc, environment
 
 
@@ -87,7 +92,8 @@ def run_perf(command, folder, environment):
     """A client gets a server, and a server is started and stopped."""
     port, test = free_port(), command.split()[2]
     environment = {**environment, **NULL_DEVICE}
-    command = re.sub(r"mlx5_\d", "null0", re.sub(r"-D \d+", "-D 1", command))
+    for theirs, ours in (r"mlx5_\d", "null0"), (r"-x \d+", ""), (r"-D \d+", "-D 1"):
+        command = re.sub(theirs, ours, command)
     if " node1" not in command:
         with server(port, IBWARDEN, *command.split()[1:], "--bind", "127.0.0.1", "-p", port):
             return 0, ""

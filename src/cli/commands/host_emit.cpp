@@ -76,7 +76,7 @@ Command host_emit_command() {
           "and prints the table. Without, it prints the script, with the rest as comments at its "
           "end. It never runs the script.",
       .examples = {"ibwarden host emit policies/roce-lossless.yaml -o out",
-                   "ibwarden host emit policies/roce.yaml --device mlx5_bond_0 > roce.sh"},
+                   "ibwarden host emit policies/roce-lossless.yaml --device mlx5_bond_0 > roce.sh"},
       .options = combined({{{.names = "POLICY",
                              .help = "A policy with a roce section; see ibwarden-policy(5)",
                              .required = true},
