@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from rig.product import ROOT, ibwarden
+from rig.product import ROOT, command_names, ibwarden, rule_names
 
 
 def test_every_command_has_help_with_an_example():
-    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    commands = command_names()
     assert {"discover", "audit", "qos emit", "qos check", "verify"} <= set(commands)
     for command in set(commands) - {"agent"}:  # which nobody types
         assert "Examples:\n" in ibwarden(*command.split(), "--help").out, command
@@ -36,4 +36,4 @@ def test_every_rule_can_be_explained():
     headers = "".join(header.read_text() for header in (ROOT / "include").rglob("*.hpp"))
     declared = set(re.findall(r'constexpr Rule \w+\s*=?\s*\{\s*"([^"]+)"', headers))
     assert len(declared) > 20
-    assert declared == set(re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE))
+    assert declared == set(rule_names())

@@ -13,7 +13,7 @@ import subprocess
 import pytest
 
 from rig.null_device import NULL_DEVICE, free_port, server
-from rig.product import BUILD, IBWARDEN, PATH, ROOT, ibwarden
+from rig.product import BUILD, IBWARDEN, PATH, ROOT, command_names, ibwarden, rule_names
 from rig.subnet import Subnet
 from rig.sysfs import Host
 
@@ -124,7 +124,7 @@ def test_a_page_runs_from_top_to_bottom(page, site, tmp_path):
 
 
 def test_the_examples_in_help_run(site, tmp_path):
-    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    commands = command_names()
     for command in sorted(set(commands) - {"agent"}):
         examples = ibwarden(*command.split(), "--help").out.split("Examples:\n")[1]
         assert_accepted([line.strip() for line in examples.splitlines()], site, tmp_path / command)
@@ -141,7 +141,7 @@ def test_links_lead_somewhere_and_rules_exist(page):
     text = page.read_text()
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
-    rules = set(re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE))
+    rules = set(rule_names())
     families = "|".join({rule.split(".")[0] for rule in rules})
     named = set(re.findall(rf"`((?:{families})\.(?!json|yaml|conf|csv|txt)[a-z0-9-]+)`", text))
     assert named <= rules

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from rig.product import ROOT, ibwarden, run
+from rig.product import ROOT, command_names, ibwarden, rule_names, run
 
 
 def test_every_command_option_and_rule_is_in_a_clean_man_page(tmp_path):
@@ -19,14 +19,14 @@ def test_every_command_option_and_rule_is_in_a_clean_man_page(tmp_path):
     def text_of(page):
         return re.sub(".\b", "", run("mandoc", "-Tascii", tmp_path / page).out)
 
-    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    commands = command_names()
     assert "qos emit" in commands
     for command in commands:
         page = "ibwarden-" + command.replace(" ", "-")
         assert f"{page}(1)" in text_of("man1/ibwarden.1")
         options = re.findall(r"^  (-\S+)", ibwarden(*command.split(), "--help").out, re.MULTILINE)
         assert set(options) <= set(text_of(f"man1/{page}.1").split()), command
-    rules = re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE)
+    rules = rule_names()
     assert rules and set(rules) <= set(text_of("man7/ibwarden-rules.7").split())
 
 

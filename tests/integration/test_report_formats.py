@@ -8,7 +8,7 @@ import pytest
 
 from rig.hostile import DESCRIPTIONS, hostile_snapshot
 from rig.null_device import NULL_DEVICE, free_port, server
-from rig.product import IBWARDEN, ROOT, ibwarden, run
+from rig.product import IBWARDEN, ROOT, command_names, ibwarden, run
 from rig.topology import fat_tree
 
 POLICY = ROOT / "policies/ai-training.yaml"
@@ -34,7 +34,7 @@ def runs(tmp_path_factory):
 
 
 def test_every_command_with_findings_has_every_format():
-    commands = re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+    commands = command_names()
     helps = {command: ibwarden(*command.split(), "--help").out for command in commands}
     # perf's single tests have no findings, and sm watch prints a stream of events.
     reporting = {command for command, text in helps.items()

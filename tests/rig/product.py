@@ -2,6 +2,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,3 +50,12 @@ def run(*words: Word, env: Mapping[str, str] = {}, cwd: Path | None = None, stdi
 
 def ibwarden(*words: Word, **options: Any) -> Result:
     return run(IBWARDEN, *words, **options)
+
+
+def command_names() -> list[str]:
+    """Such as "qos emit", as --help lists them."""
+    return re.findall(r"^  (\S+(?: \S+)?)  ", ibwarden("--help").out, re.MULTILINE)
+
+
+def rule_names() -> list[str]:
+    return re.findall(r"^(\S+) \(", ibwarden("explain").out, re.MULTILINE)
