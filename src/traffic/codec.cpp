@@ -4,33 +4,22 @@
 
 #include <cmath>
 
-#include "ibwarden/text/units.hpp"
-
 namespace ibwarden::traffic {
 namespace {
 
 using text::Json;
+using text::Range;
 
 constexpr std::uint32_t kLargest24Bits = 0xffffff;
 constexpr std::uint32_t kLargestMtu = 4096;
+constexpr Range kMtus{256, kLargestMtu};
 
-template <typename Choice>
-Choice choice_at(const Json& json, std::string_view key, std::initializer_list<Choice> choices) {
-  for (const Choice choice : choices) {
-    if (json.at(key).as_string() == to_string(choice)) return choice;
+struct GidForm {
+  Json write(const Gid& gid) const { return to_string(gid); }
+  void read(const Json& json, Gid& gid) const {
+    if (inet_pton(AF_INET6, json.as_string().c_str(), gid.data()) != 1) reject(json, "a GID");
   }
-  throw Error(fmt::format("\"{}\" cannot be {:.40}", key, to_string(json.at(key))), "");
-}
-
-Gid gid_at(const Json& json) {
-  Gid gid{};
-  if (inet_pton(AF_INET6, json.at("gid").as_string().c_str(), gid.data()) == 1) return gid;
-  throw Error(fmt::format("{:.60} is not a GID", to_string(json.at("gid"))), "");
-}
-
-std::optional<unsigned> optional_at(const Json& json, std::string_view key) {
-  return json.at(key).is_null() ? std::nullopt : std::optional(number_at(json, key));
-}
+};
 
 }  // namespace
 
@@ -47,114 +36,58 @@ double amount_at(const Json& object, std::string_view key) {
   throw Error(fmt::format("{} cannot be {}", key, value), "");
 }
 
-Json to_json(const FlowSpec& spec) {
-  return Json::Object{{"operation", to_string(spec.operation)},
-                      {"transport", to_string(spec.transport)},
-                      {"size", spec.size},
-                      {"queue_pairs", spec.queue_pairs},
-                      {"depth", spec.depth},
-                      {"receive_depth", spec.receive_depth},
-                      {"chain", spec.chain},
-                      {"signal_every", spec.signal_every},
-                      {"inline_size", spec.inline_size},
-                      {"read_percent", spec.read_percent},
-                      {"reads_in_flight", spec.reads_in_flight},
-                      {"mtu", spec.mtu},
-                      {"sl", number(spec.sl)},
-                      {"traffic_class", spec.traffic_class},
-                      {"ack_timeout", spec.ack_timeout},
-                      {"shared_receive_queue", spec.shared_receive_queue},
-                      {"checked", spec.checked},
-                      {"events", spec.events}};
+void declare(text::Fields& fields, FlowSpec& spec) {
+  fields.required("operation", spec.operation, text::Named{Operation::send, Operation::read});
+  fields.required("transport", spec.transport, text::Named{Transport::rc, Transport::ud});
+  fields.required("size", spec.size, Range{1, kLargestMessage});
+  fields.required("queue_pairs", spec.queue_pairs, Range{1, kMostQueuePairs});
+  fields.required("depth", spec.depth, Range{1, kDeepestQueue});
+  fields.required("receive_depth", spec.receive_depth, Range{1, kDeepestQueue});
+  fields.required("chain", spec.chain, Range{0, kDeepestQueue});
+  fields.required("signal_every", spec.signal_every, Range{0, kDeepestQueue});
+  fields.required("inline_size", spec.inline_size, Range{0, kLargestMtu});
+  fields.required("read_percent", spec.read_percent, Range{0, 99});
+  fields.required("reads_in_flight", spec.reads_in_flight, Range{0, 255});
+  fields.required("mtu", spec.mtu, Range{0, kLargestMtu});
+  fields.required("sl", spec.sl, Range{0, kServiceLevels - 1});
+  fields.required("traffic_class", spec.traffic_class);
+  fields.required("ack_timeout", spec.ack_timeout, Range{0, 31});
+  fields.required("shared_receive_queue", spec.shared_receive_queue);
+  fields.required("checked", spec.checked);
+  fields.required("events", spec.events);
+  if (fields.reading()) check_flow(spec);
 }
 
-FlowSpec flow_spec_from(const Json& json) {
-  const FlowSpec spec = {
-      .operation =
-          choice_at(json, "operation", {Operation::send, Operation::write, Operation::read}),
-      .transport = choice_at(json, "transport", {Transport::rc, Transport::uc, Transport::ud}),
-      .size = number_at(json, "size", 1, kLargestMessage),
-      .queue_pairs = number_at(json, "queue_pairs", 1, kMostQueuePairs),
-      .depth = number_at(json, "depth", 1, kDeepestQueue),
-      .receive_depth = number_at(json, "receive_depth", 1, kDeepestQueue),
-      .chain = number_at(json, "chain", 0, kDeepestQueue),
-      .signal_every = number_at(json, "signal_every", 0, kDeepestQueue),
-      .inline_size = number_at(json, "inline_size", 0, kLargestMtu),
-      .read_percent = number_at(json, "read_percent", 0, 99),
-      .reads_in_flight = number_at(json, "reads_in_flight", 0, 255),
-      .mtu = number_at(json, "mtu", 0, kLargestMtu),
-      .sl = ServiceLevel{number_at<std::uint8_t>(json, "sl", 0, kServiceLevels - 1)},
-      .traffic_class = number_at<std::uint8_t>(json, "traffic_class"),
-      .ack_timeout = number_at<std::uint8_t>(json, "ack_timeout", 0, 31),
-      .shared_receive_queue = json.at("shared_receive_queue").as_bool(),
-      .checked = json.at("checked").as_bool(),
-      .events = json.at("events").as_bool()};
-  check_flow(spec);
-  return spec;
+void declare(text::Fields& fields, Address& address) {
+  // Numbers 0 and 1 belong to subnet management.
+  constexpr Range kQueuePairNumbers{2, kLargest24Bits};
+  fields.required("lid", address.lid, Range{0, kHighestUnicastLid});
+  fields.required("global", address.global);
+  fields.required("gid", address.gid, GidForm{});
+  fields.required("mtu", address.mtu, kMtus);
+  fields.required("reads_accepted", address.reads_accepted, Range{0, 255});
+  fields.required("first_psn", address.first_psn, Range{0, kLargest24Bits});
+  fields.required("key", address.key);
+  fields.required("memory", address.memory);
+  fields.added("p_key", address.p_key);
+  fields.required("queue_pairs", address.queue_pairs,
+                  text::List{0, kMostQueuePairs, kQueuePairNumbers});
 }
 
-Json to_json(const Address& address) {
-  return Json::Object{
-      {"lid", number(address.lid)},
-      {"global", address.global},
-      {"gid", to_string(address.gid)},
-      {"mtu", address.mtu},
-      {"reads_accepted", address.reads_accepted},
-      {"first_psn", address.first_psn},
-      {"key", address.key},
-      {"memory", address.memory},
-      {"p_key", address.p_key},
-      {"queue_pairs", Json::Array(address.queue_pairs.begin(), address.queue_pairs.end())}};
-}
-
-Address address_from(const Json& json) {
-  Address address = {.lid = Lid{number_at<std::uint16_t>(json, "lid", 0, kHighestUnicastLid)},
-                     .global = json.at("global").as_bool(),
-                     .gid = gid_at(json),
-                     .mtu = number_at(json, "mtu", 256, kLargestMtu),
-                     .reads_accepted = number_at(json, "reads_accepted", 0, 255),
-                     .first_psn = number_at(json, "first_psn", 0, kLargest24Bits),
-                     .key = number_at(json, "key"),
-                     .memory = number_at<std::uint64_t>(json, "memory")};
-  if (json.find("p_key") != nullptr) address.p_key = number_at<std::uint16_t>(json, "p_key");
-  for (const Json& queue_pair : json.at("queue_pairs").as_array()) {
-    // Numbers 0 and 1 belong to subnet management.
-    address.queue_pairs.push_back(
-        static_cast<std::uint32_t>(bounded_number(queue_pair, "a QP number", 2, kLargest24Bits)));
-  }
-  return address;
-}
-
-Json to_json(const PortInfo& port) {
-  return Json::Object{{"device", port.device},
-                      {"port", port.port},
-                      {"firmware", port.firmware},
-                      {"node_guid", to_string(port.node_guid)},
-                      {"ethernet", port.ethernet},
-                      {"software", port.software},
-                      {"lid", number(port.lid)},
-                      {"gid_index", port.gid_index},
-                      {"gid", to_string(port.gid)},
-                      {"mtu", port.mtu},
-                      {"bits_per_second", port.bits_per_second},
-                      {"numa_node", port.numa_node},
-                      {"iwarp", port.iwarp}};
-}
-
-PortInfo port_info_from(const Json& json) {
-  return {.device = json.at("device").as_string(),
-          .port = number_at(json, "port", 1, kHighestPortNumber),
-          .firmware = json.at("firmware").as_string(),
-          .node_guid = Guid{text::parse_hex(json.at("node_guid").as_string()).value_or(0)},
-          .ethernet = json.at("ethernet").as_bool(),
-          .software = json.at("software").as_bool(),
-          .lid = Lid{number_at<std::uint16_t>(json, "lid")},
-          .gid_index = optional_at(json, "gid_index"),
-          .gid = gid_at(json),
-          .mtu = number_at(json, "mtu", 256, kLargestMtu),
-          .bits_per_second = amount_at(json, "bits_per_second"),
-          .numa_node = optional_at(json, "numa_node"),
-          .iwarp = json.find("iwarp") != nullptr && json.at("iwarp").as_bool()};
+void declare(text::Fields& fields, PortInfo& port) {
+  fields.required("device", port.device);
+  fields.required("port", port.port, Range{1, kHighestPortNumber});
+  fields.required("firmware", port.firmware);
+  fields.required("node_guid", port.node_guid);
+  fields.required("ethernet", port.ethernet);
+  fields.required("software", port.software);
+  fields.required("lid", port.lid);
+  fields.required("gid_index", port.gid_index);
+  fields.required("gid", port.gid, GidForm{});
+  fields.required("mtu", port.mtu, kMtus);
+  fields.required("bits_per_second", port.bits_per_second);
+  fields.required("numa_node", port.numa_node);
+  fields.added("iwarp", port.iwarp);
 }
 
 }  // namespace ibwarden::traffic

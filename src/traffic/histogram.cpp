@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-
-#include "ibwarden/traffic/codec.hpp"
+#include <numeric>
 
 namespace ibwarden::traffic {
 namespace {
@@ -28,6 +27,27 @@ constexpr std::uint64_t middle_of(std::size_t bucket) {
 }
 
 constexpr std::size_t kBuckets = bucket_of(kLongestSample) + 1;
+
+// The buckets that are not empty, each as its middle and its count.
+struct BucketsForm {
+  using Entry = std::pair<std::uint64_t, std::uint64_t>;
+  static constexpr text::List kEntries{0, kBuckets,
+                                       text::Pair{{0, kLongestSample}, {1, kLongestSample}}};
+
+  text::Json write(const std::vector<std::uint64_t>& buckets) const {
+    std::vector<Entry> entries;
+    for (std::size_t i = 0; i < buckets.size(); ++i) {
+      if (buckets[i] != 0) entries.emplace_back(middle_of(i), buckets[i]);
+    }
+    return text::encode(entries, kEntries);
+  }
+
+  void read(const text::Json& json, std::vector<std::uint64_t>& buckets) const {
+    const auto entries = text::decode<std::vector<Entry>>(json, kEntries);
+    buckets.assign(entries.empty() ? 0 : kBuckets, 0);
+    for (const auto& [time, count] : entries) buckets[bucket_of(time)] += count;
+  }
+};
 
 }  // namespace
 
@@ -79,33 +99,15 @@ Histogram::Duration Histogram::quantile(double part) const {
   return max();
 }
 
-text::Json Histogram::to_json() const {
-  text::Json::Array samples;
-  for (std::size_t i = 0; i < buckets_.size(); ++i) {
-    if (buckets_[i] != 0) samples.emplace_back(text::Json::Array{middle_of(i), buckets_[i]});
+void declare(text::Fields& fields, Histogram& histogram) {
+  fields.required("min_ns", histogram.min_, text::Range{0, kLongestSample});
+  fields.required("max_ns", histogram.max_, text::Range{histogram.min_, kLongestSample});
+  fields.required("sum", histogram.sum_);
+  fields.required("sum_of_squares", histogram.sum_of_squares_);
+  fields.required("ns_and_count", histogram.buckets_, BucketsForm{});
+  if (fields.reading()) {
+    histogram.count_ = std::reduce(histogram.buckets_.begin(), histogram.buckets_.end());
   }
-  return text::Json::Object{{"min_ns", min_},
-                            {"max_ns", max_},
-                            {"sum", sum_},
-                            {"sum_of_squares", sum_of_squares_},
-                            {"ns_and_count", std::move(samples)}};
-}
-
-Histogram Histogram::from_json(const text::Json& json) {
-  Histogram read;
-  read.min_ = number_at<std::uint64_t>(json, "min_ns", 0, kLongestSample);
-  read.max_ = number_at<std::uint64_t>(json, "max_ns", read.min_, kLongestSample);
-  read.sum_ = amount_at(json, "sum");
-  read.sum_of_squares_ = amount_at(json, "sum_of_squares");
-  for (const text::Json& sample : json.at("ns_and_count").as_array()) {
-    const text::Json::Array& pair = sample.as_array();
-    if (pair.size() != 2) throw Error("a histogram's entry is not a time and a count", "");
-    const std::uint64_t count = bounded_number(pair[1], "a count", 1, kLongestSample);
-    read.buckets_.resize(kBuckets);
-    read.buckets_[bucket_of(bounded_number(pair[0], "a time", 0, kLongestSample))] += count;
-    read.count_ += count;
-  }
-  return read;
 }
 
 }  // namespace ibwarden::traffic

@@ -116,13 +116,13 @@ FlowRecord flow_from(const Json& json, std::size_t classes, unsigned intervals) 
 
 Json probe_json(const ProbeRecord& probe) {
   return Json::Object{{"class", probe.promise},
-                      {"round_trips", probe.result.round_trips.to_json()},
+                      {"round_trips", text::encode(probe.result.round_trips)},
                       {"unanswered", probe.result.unanswered},
                       {"failure", probe.result.failure}};
 }
 
 ProbeRecord probe_from(const Json& json, std::size_t classes) {
-  auto round_trips = traffic::Histogram::from_json(json.at("round_trips"));
+  auto round_trips = text::decode<traffic::Histogram>(json.at("round_trips"));
   const auto unanswered = number_at<std::uint64_t>(json, "unanswered", 0, round_trips.count());
   return {number_at(json, "class", 0, classes - 1),
           {std::move(round_trips), unanswered, json.at("failure").as_string()}};

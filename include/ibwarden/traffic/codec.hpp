@@ -4,7 +4,7 @@
 #include <limits>
 #include <string_view>
 
-#include "ibwarden/text/json.hpp"
+#include "ibwarden/text/fields.hpp"
 #include "ibwarden/traffic/endpoint.hpp"
 
 // What peers tell each other, as JSON. Readers trust nothing, and throw Error.
@@ -27,12 +27,16 @@ Number number_at(const text::Json& object, std::string_view key, std::uint64_t l
 // A member that is a finite number, not negative.
 double amount_at(const text::Json& object, std::string_view key);
 
-text::Json to_json(const FlowSpec& spec);
-text::Json to_json(const Address& address);
-text::Json to_json(const PortInfo& port);
+void declare(text::Fields& fields, FlowSpec& spec);
+void declare(text::Fields& fields, Address& address);
+void declare(text::Fields& fields, PortInfo& port);
 
-FlowSpec flow_spec_from(const text::Json& json);
-Address address_from(const text::Json& json);
-PortInfo port_info_from(const text::Json& json);
+inline text::Json to_json(const FlowSpec& spec) { return text::encode(spec); }
+inline text::Json to_json(const Address& address) { return text::encode(address); }
+inline text::Json to_json(const PortInfo& port) { return text::encode(port); }
+
+inline FlowSpec flow_spec_from(const text::Json& json) { return text::decode<FlowSpec>(json); }
+inline Address address_from(const text::Json& json) { return text::decode<Address>(json); }
+inline PortInfo port_info_from(const text::Json& json) { return text::decode<PortInfo>(json); }
 
 }  // namespace ibwarden::traffic

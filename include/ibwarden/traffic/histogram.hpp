@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ibwarden/text/json.hpp"
+#include "ibwarden/text/fields.hpp"
 
 namespace ibwarden::traffic {
 
@@ -27,9 +27,7 @@ class Histogram {
   // The least duration that this part of the samples, from 0 to 1, does not exceed.
   Duration quantile(double part) const;
 
-  text::Json to_json() const;
-  // Throws Error.
-  static Histogram from_json(const text::Json& json);
+  friend void declare(text::Fields& fields, Histogram& histogram);
 
   bool operator==(const Histogram&) const = default;
 

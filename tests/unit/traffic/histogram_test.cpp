@@ -30,7 +30,7 @@ TEST(Histogram, MergedQuantilesAreWithinFourPerMilleOfTheSortedSamples) {
   }
   EXPECT_EQ(all.min().count(), samples.front());
   EXPECT_EQ(all.max().count(), samples.back());
-  EXPECT_EQ(Histogram::from_json(text::parse_json(to_string(all.to_json()), {})), all);
+  EXPECT_EQ(text::decode<Histogram>(text::parse_json(to_string(text::encode(all)), {})), all);
 }
 
 TEST(Histogram, ASampleCanStandForSeveral) {
