@@ -42,7 +42,8 @@ void read_partition_tables(Survey& survey) {
   survey.snapshot.partitions.emplace();
   for (const Link& link : fabric.links()) {
     // ibsim keeps the tables, but forgets that OpenSM turns enforcement on at hosts' links.
-    const bool assumed = survey.snapshot.origin.simulated && !fabric.node(link.b.node).is_switch();
+    const bool assumed =
+        survey.snapshot.origin.forgets_settings() && !fabric.node(link.b.node).is_switch();
     const auto filters = [&](PortRef port) {
       const auto& settings = fabric.port(port).settings;
       return settings &&

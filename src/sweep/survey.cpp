@@ -14,7 +14,8 @@ Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
   snapshot.origin = {.source = "sweep",
                      .name = fmt::format("{} port {}", local.device, local.number),
                      .taken_at = os::timestamp(),
-                     .simulated = local.simulated};
+                     .simulated = local.simulated,
+                     .twin = local.twin};
   if (local.planes > 1) {
     add_not_checked("the other planes",
                     fmt::format("the adapter has {} planes; choose another with -C {} -P N",

@@ -36,11 +36,14 @@ struct Origin {
   std::string source;      // "sweep", or the kind of dump, such as "ibnetdiscover"
   std::string name;        // the device and port of a sweep, or the name of the dump
   std::string taken_at;    // UTC, as in "2026-01-31T12:00:00Z"; empty for a dump
-  bool simulated = false;  // by ibsim, which stores only some of a port's settings
+  bool simulated = false;  // by ibsim
   std::optional<PortRef> local_port;
   // Halfway through a sweep of counters, in milliseconds since 1970; otherwise 0.
   std::uint64_t counters_at_ms = 0;
+  bool twin = false;  // simulated by `lab`, whose ports store what a manager sets
 
+  // A bare ibsim reads 0 for the high limit, partition enforcement and more, whatever was set.
+  bool forgets_settings() const { return simulated && !twin; }
   bool operator==(const Origin&) const = default;
 };
 

@@ -29,6 +29,9 @@ struct Packet {
   bool returned = false;  // our own request, handed back because no reply came
 };
 
+// The firmware version that a port of `lab`'s twin reports. A bare ibsim's reports 1.
+inline constexpr std::uint64_t kTwinFirmware = 0x1ab;
+
 struct LocalPort {
   std::string device;
   PortNumber number{};
@@ -36,6 +39,7 @@ struct LocalPort {
   bool simulated = false;
   bool limited_member = false;  // of the default partition
   unsigned planes = 1;          // a directed route reaches only the one that it starts in
+  bool twin = false;            // simulated by `lab`
 };
 
 // The one seam between this program and a subnet. Tests put a fake subnet behind it.

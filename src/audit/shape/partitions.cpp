@@ -57,7 +57,8 @@ void check_partitions(const Snapshot& snapshot, Report& report) {
     std::erase(parts, "");
     if (!parts.empty()) add_cable(by_difference[text::join(parts, ", and ")], fabric, link.a);
   }
-  if (!by_difference.empty() && snapshot.origin.simulated && switches_are_untouched(snapshot)) {
+  if (!by_difference.empty() && snapshot.origin.forgets_settings() &&
+      switches_are_untouched(snapshot)) {
     return report.not_checked.push_back(
         {"partitions", "ibsim does not show whether switches enforce them"});
   }

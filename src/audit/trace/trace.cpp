@@ -191,7 +191,7 @@ class Tracer {
     skip(any([](const auto& hop) { return hop && hop->assumed; }),
          "lanes that depend on the input port", "the snapshot has the table of another input");
     skip(any([](const auto& hop) { return hop && hop->service == Treatment::Service::high; }) &&
-             snapshot_.origin.simulated,
+             snapshot_.origin.forgets_settings(),
          "the share of a high-priority lane", "ibsim does not store the high limit");
     skip(!snapshot_.counters, "errors", "the file has no counters");
     const Port& target = fabric_.port(route_.destination.port);

@@ -14,7 +14,7 @@ using Service = Treatment::Service;
 constexpr double kClearlyLess = 0.9;
 
 void arbitrate(Treatment& treatment, const PortQos& tables, const PortSettings& settings,
-               qos::Lanes busy, bool simulated) {
+               qos::Lanes busy, bool knows_high_limit) {
   const unsigned lane = number(treatment.lane);
   // A port with one lane has nothing to arbitrate.
   if (settings.operational_vls == 1) {
@@ -31,8 +31,7 @@ void arbitrate(Treatment& treatment, const PortQos& tables, const PortSettings& 
   const qos::Lanes high = qos::lanes_of(arbiter.high);
   if (high[lane]) {
     treatment.service = Service::high;
-    // ibsim does not store the high limit.
-    if (!simulated) treatment.share = qos::shares(arbiter, busy).at(lane);
+    if (knows_high_limit) treatment.share = qos::shares(arbiter, busy).at(lane);
   } else if (qos::lanes_of(arbiter.low)[lane]) {
     treatment.service = Service::low;
     treatment.share = qos::shares(arbiter, busy & ~high).at(lane);
@@ -95,7 +94,7 @@ std::optional<Treatment> treatment_at(const Snapshot& snapshot, Turn turn, Servi
   if (!busy[number(treatment.lane)]) {
     treatment.service = Service::dropped;
   } else if (settings) {
-    arbitrate(treatment, tables, *settings, busy, snapshot.origin.simulated);
+    arbitrate(treatment, tables, *settings, busy, !snapshot.origin.forgets_settings());
   }
   return treatment;
 }

@@ -75,6 +75,7 @@ Json to_json(const Origin& origin, const Fabric& fabric) {
                          {"name", origin.name},
                          {"taken_at", origin.taken_at},
                          {"simulated", origin.simulated}};
+  if (origin.twin) object.emplace_back("twin", true);
   if (origin.local_port) object.emplace_back("local_port", to_json(*origin.local_port, fabric));
   if (origin.counters_at_ms != 0) object.emplace_back("counters_at_ms", origin.counters_at_ms);
   return object;
@@ -85,6 +86,7 @@ Origin origin_from(const Json& json) {
                 json.at("taken_at").as_string(), json.at("simulated").as_bool()};
   if (const Json* port = json.find("local_port")) origin.local_port = port_ref_from(*port);
   origin.counters_at_ms = number_or_zero<std::uint64_t>(json, "counters_at_ms");
+  if (const Json* twin = json.find("twin")) origin.twin = twin->as_bool();
   return origin;
 }
 

@@ -31,7 +31,7 @@ struct PortView {
 
 struct Field {
   const char* name;
-  bool simulated;  // ibsim stores it
+  bool simulated;  // a bare ibsim stores it
   bool is_time;    // 4.096 us times 2 to its power
   Sample (*sample)(const PortView&);
 };
@@ -153,7 +153,7 @@ void compare_field(Comparison& with, const Field& field) {
 void compare_settings(Comparison& comparison) {
   std::vector<std::string> not_stored;
   for (const Field& field : kFields) {
-    if (comparison.snapshot.origin.simulated && !field.simulated) {
+    if (comparison.snapshot.origin.forgets_settings() && !field.simulated) {
       not_stored.emplace_back(field.name);
     } else {
       compare_field(comparison, field);
