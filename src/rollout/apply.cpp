@@ -18,24 +18,22 @@ namespace {
 namespace drift = qos::drift;
 
 // The fabric, against one set of files.
-struct Sighting {
+struct CheckedFabric {
   Snapshot snapshot;
+  std::vector<drift::Difference> differences;
   Report report;
   bool holds = false;
-};
 
-// How far the fabric is from the files, in places.
-std::size_t distance_of(const Report& report) {
-  std::size_t places = report.complete ? 0 : SIZE_MAX / 2;
-  for (const Finding& finding : report.findings) {
-    if (drift::is_drift(finding)) places += finding.where.size();
+  // How far the fabric is from the files, in ports.
+  std::size_t distance() const {
+    std::size_t ports = report.complete ? 0 : SIZE_MAX / 2;
+    for (const drift::Difference& difference : differences) ports += difference.ports.size();
+    return ports;
   }
-  return places;
-}
-
-bool has_finding(const Report& report, const Rule& rule) {
-  return std::ranges::count(report.findings, rule.name, &Finding::rule) != 0;
-}
+  bool differs_in(drift::Difference::Kind kind) const {
+    return std::ranges::count(differences, kind, &drift::Difference::kind) != 0;
+  }
+};
 
 QueryPlan queries_of(const drift::Intent& intent) {
   return [&intent](const Snapshot& seen) { return drift::path_queries(intent, seen); };
@@ -59,7 +57,8 @@ class Rollout {
 
   void run(const std::string& folder) {
     if (plan_.to_install == plan_.to_restore) {
-      if (Sighting now = look(plan_.new_intent); now.holds) return succeed(now, "Nothing to do");
+      if (CheckedFabric now = look(plan_.new_intent); now.holds)
+        return succeed(now, "Nothing to do");
     } else {
       const std::string backup = back_up(plan_.to_restore, folder);
       report_.headlines.push_back("The old files are in " + backup);
@@ -90,7 +89,7 @@ class Rollout {
     if (const int status = controls_.reload(); status != 0) {
       return fmt::format("the reload command failed, with exit status {}", status);
     }
-    const Sighting last = settle(plan_.new_intent, plan_.before.fabric, nullptr);
+    const CheckedFabric last = settle(plan_.new_intent, plan_.before.fabric, nullptr);
     if (last.holds) {
       succeed(last, "Applied");
       return "";
@@ -105,7 +104,7 @@ class Rollout {
                        text::format_duration(options_.patience));
   }
 
-  void succeed(const Sighting& last, const std::string& outcome) {
+  void succeed(const CheckedFabric& last, const std::string& outcome) {
     std::erase_if(report_.findings, [](const Finding& finding) {
       return finding.rule == rules::qos_restart_needed.name ||
              finding.rule == rules::qos_links_bounce.name;
@@ -119,25 +118,27 @@ class Rollout {
     report_.verdict = Verdict::pass;
   }
 
-  Sighting look(const drift::Intent& intent, const Snapshot* or_as = nullptr) const {
-    Sighting seen{controls_.read(queries_of(plan_))};
-    seen.report = drift::check(intent, seen.snapshot);
-    seen.holds = distance_of(seen.report) == 0 ||
-                 (or_as != nullptr && seen.report.complete &&
-                  drifts_only_as_before(seen.report, *or_as, seen.snapshot));
+  CheckedFabric look(const drift::Intent& intent, const Snapshot* or_as = nullptr) const {
+    CheckedFabric seen{controls_.read(queries_of(plan_))};
+    drift::Result result = drift::compare(intent, seen.snapshot);
+    seen.differences = std::move(result.differences);
+    seen.report = std::move(result.report);
+    const bool is_as_before =
+        or_as != nullptr && drifts_only_as_before(seen.differences, *or_as, seen.snapshot);
+    seen.holds = seen.report.complete && (seen.differences.empty() || is_as_before);
     return seen;
   }
 
   // Waits until two readings in a row agree with the files, or are as `or_as` was. One reading
   // could be of a sweep that is still under way.
-  Sighting settle(const drift::Intent& intent, const Fabric& at_reload,
-                  const Snapshot* or_as) const {
+  CheckedFabric settle(const drift::Intent& intent, const Fabric& at_reload,
+                       const Snapshot* or_as) const {
     bool second_sweep_due = !ports_changing_lanes(intent.config.options, at_reload).empty();
     auto deadline = os::Clock::now() + options_.patience;
     std::size_t nearest = SIZE_MAX;
     for (bool held = false;;) {
       os::sleep_for(options_.pause);
-      Sighting seen;
+      CheckedFabric seen;
       try {
         seen = look(intent, or_as);
       } catch (const Error&) {
@@ -150,20 +151,20 @@ class Rollout {
       if (seen.holds) continue;
       // OpenSM folds the tables for the lanes that a port has, before it changes them.
       if (second_sweep_due && seen.report.complete &&
-          !has_finding(seen.report, rules::qos_port_setting_drift)) {
+          !seen.differs_in(drift::Difference::Kind::port_setting)) {
         second_sweep_due = false;
         controls_.say("the lanes have changed; reloading OpenSM again, to refit the tables");
         controls_.reload();
         nearest = SIZE_MAX;
       }
-      if (distance_of(seen.report) < nearest) deadline = os::Clock::now() + options_.patience;
-      nearest = std::min(nearest, distance_of(seen.report));
+      if (seen.distance() < nearest) deadline = os::Clock::now() + options_.patience;
+      nearest = std::min(nearest, seen.distance());
       if (os::Clock::now() > deadline) return seen;
     }
   }
 
   // A reload that fails may have had no effect the first time either, so the reading decides.
-  Sighting reload_and_settle(const qos::opensm::Files& files, const Fabric& at_reload) const {
+  CheckedFabric reload_and_settle(const qos::opensm::Files& files, const Fabric& at_reload) const {
     controls_.reload();
     return settle(drift::intent_of(qos::opensm::parse_config(files)), at_reload, &plan_.before);
   }
@@ -175,7 +176,7 @@ class Rollout {
     if (latest.complete() && ports_with_other_tables(plan_.before, latest).empty()) return true;
     const qos::opensm::Files files = files_with_previous_tables(plan_);
     install({{files.options.name, files.options.bytes}, {files.policy->name, files.policy->bytes}});
-    Sighting seen = reload_and_settle(files, latest.fabric);
+    CheckedFabric seen = reload_and_settle(files, latest.fabric);
     latest = std::move(seen.snapshot);
     return seen.holds;
   }
@@ -198,7 +199,7 @@ class Rollout {
     files.options.bytes = previous.options;
     FileSet restored = plan_.to_restore;
     restored.front().bytes = previous.options;
-    Sighting last{plan_.before};
+    CheckedFabric last{plan_.before};
     const bool tables_back = attempt([&] { return restore_tables(last.snapshot); });
     const bool settings_back = attempt([&] {
       install(restored);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
-#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/lint.hpp"
 #include "ibwarden/qos/opensm/paths.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
@@ -101,18 +101,18 @@ Places lost_tables(const Plan& plan) {
   const Fabric& fabric = plan.before.fabric;
   const opensm::Options& from = plan.old_intent.config.options;
   const opensm::Options& to = plan.new_intent.config.options;
-  for (const Finding& finding : qos::drift::check(plan.old_intent, plan.before).findings) {
-    const bool of_map = finding.rule == rules::qos_sl2vl_drift.name;
-    if (!of_map && finding.rule != rules::qos_vlarb_drift.name) continue;
-    if (finding.fix != rules::qos_sl2vl_drift.fix) continue;  // never loaded, rather than lost
-    for (const Place& place : finding.where) {
-      const auto& port = std::get<PortPlace>(place);
-      const auto facts = opensm::facts_of(fabric, {*fabric.find(port.guid), *port.port});
+  using Kind = qos::drift::Difference::Kind;
+  for (const auto& difference : qos::drift::compare(plan.old_intent, plan.before).differences) {
+    const bool of_map = difference.kind == Kind::sl_to_vl;
+    const bool of_table = of_map || difference.kind == Kind::arbitration;
+    if (!of_table || difference.never_loaded) continue;
+    for (const PortRef port : difference.ports) {
+      const auto facts = opensm::facts_of(fabric, port);
       if (!facts) continue;
       const opensm::PortProgram was = opensm::program(from, *facts);
       const opensm::PortProgram will = opensm::program(to, *facts);
       if (of_map ? was.sl_to_vl == will.sl_to_vl : was.high == will.high || was.low == will.low) {
-        lost.push_back(place);
+        lost.emplace_back(place_of(fabric, port));
       }
     }
   }
@@ -213,8 +213,7 @@ Plan make_plan(const qos::Policy& policy, const opensm::Files& site, Snapshot be
   if (plan.to_restore.front().bytes != site.options.bytes) {
     throw Error({site.options.name}, "it changed while the fabric was being read", "try again");
   }
-  const opensm::PathModel paths(plan.new_intent.config, before.fabric,
-                                qos::drift::master_of(before));
+  const opensm::PathModel paths(plan.new_intent.config, before.fabric, master_of(before));
   if (const auto& problem = paths.rejection()) {
     throw Error(emitted.origin_of(problem->where),
                 "OpenSM would discard the policy file: " + problem->cause, problem->remedy);

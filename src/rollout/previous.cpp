@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 
 namespace ibwarden::rollout {
@@ -115,19 +114,17 @@ std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snaps
   return ports;
 }
 
-bool drifts_only_as_before(const Report& check, const Snapshot& before, const Snapshot& after) {
-  const auto is_unchanged = [&](const Place& place) {
-    const auto* at = std::get_if<PortPlace>(&place);
-    if (at == nullptr) return true;
-    const PortRef now{after.fabric.find(at->guid).value(), at->port.value()};
+bool drifts_only_as_before(const std::vector<qos::drift::Difference>& differences,
+                           const Snapshot& before, const Snapshot& after) {
+  const auto is_unchanged = [&](PortRef now) {
     const auto then = same_port(now, after.fabric, before.fabric);
     return then && state_of(before, *then) == state_of(after, now);
   };
-  return std::ranges::all_of(check.findings, [&](const Finding& finding) {
-    if (finding.rule == rules::qos_path_drift.name) {
+  return std::ranges::all_of(differences, [&](const qos::drift::Difference& difference) {
+    if (difference.kind == qos::drift::Difference::Kind::path) {
       return answers_by_guid(before) == answers_by_guid(after);
     }
-    return !qos::drift::is_drift(finding) || std::ranges::all_of(finding.where, is_unchanged);
+    return std::ranges::all_of(difference.ports, is_unchanged);
   });
 }
 

@@ -24,6 +24,7 @@ qos::opensm::Files files_with_previous_tables(const Plan& plan);
 std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snapshot& after);
 
 // Whether each difference that a check of `after` found was there before the rollout, as it is now.
-bool drifts_only_as_before(const Report& check, const Snapshot& before, const Snapshot& after);
+bool drifts_only_as_before(const std::vector<qos::drift::Difference>& differences,
+                           const Snapshot& before, const Snapshot& after);
 
 }  // namespace ibwarden::rollout

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/qos/drift.hpp"
 #include "ibwarden/qos/opensm/paths.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
@@ -42,7 +43,7 @@ inline void program_fabric(Snapshot& snapshot, const qos::opensm::Options& optio
 
 inline void answer_paths(Snapshot& snapshot, const qos::opensm::Config& running,
                          const std::vector<PathQuery>& queries) {
-  const qos::opensm::PathModel model(running, snapshot.fabric, qos::drift::master_of(snapshot));
+  const qos::opensm::PathModel model(running, snapshot.fabric, master_of(snapshot));
   snapshot.paths.emplace();
   for (const PathQuery& query : queries)
     snapshot.paths->push_back({query, model.predict(query).sl});

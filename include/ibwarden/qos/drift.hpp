@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,16 +46,47 @@ Intent intent_of(const Policy& policy, const Emitted& emitted);
 Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
                  const Snapshot& snapshot);
 
-// The port of the manager that the local port obeys, which is the one that answers queries.
-std::optional<PortRef> master_of(const Snapshot& snapshot);
-
 // Queries that between them reach every rule that can be reached, the default and each partition.
 std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot);
 
-// Throws Error if the snapshot holds no QoS tables.
-Report check(const Intent& intent, const Snapshot& snapshot);
+// One way in which ports, or the SA's answers, differ from the files.
+struct Difference {
+  enum class Kind : std::uint8_t { sl_to_vl, arbitration, port_setting, path };
 
-// Whether it says that the fabric differs from the files, rather than that the files are at fault.
+  Kind kind{};
+  std::vector<PortRef> ports;  // of a path, the source of each query that got the wrong answer
+  bool never_loaded = false;   // no port of this kind holds the right table, so it was not lost
+};
+
+struct TableCoverage {
+  std::size_t ports_read = 0;
+  std::size_t ports_unread = 0;
+  std::size_t pairs = 0;  // of an input and an output port, each with an SL-to-VL table
+  std::size_t pairs_read = 0;
+};
+
+struct PathCoverage {
+  std::size_t answers = 0;
+  std::size_t match_rules = 0;
+  std::size_t match_rules_reached = 0;
+};
+
+struct Result {
+  std::vector<Difference> differences;
+  std::set<std::string> classes_hurt;
+  std::optional<TableCoverage> tables;  // absent if the files do not decide them, as is the next
+  std::optional<PathCoverage> paths;
+  // All that in words, with the faults of the files themselves and what was not checked.
+  Report report;
+};
+
+// Both throw Error if the snapshot holds no QoS tables.
+Result compare(const Intent& intent, const Snapshot& snapshot);
+inline Report check(const Intent& intent, const Snapshot& snapshot) {
+  return compare(intent, snapshot).report;
+}
+
+// Whether it is the finding of a Difference.
 bool is_drift(const Finding& finding);
 
 }  // namespace ibwarden::qos::drift

@@ -3,6 +3,7 @@
 
 #include "comparisons.hpp"
 #include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
@@ -121,23 +122,10 @@ void note_if_not_in_both(Diff& diff, std::string what, bool in_old, bool in_new,
   diff.not_compared.push_back({std::move(what), fmt::format("{}; {}", lack, remedy)});
 }
 
-// From the managers' own answers, or else from where the local port looks for its master.
-std::optional<PortRef> master_port(const Snapshot& snapshot) {
-  if (snapshot.managers) {
-    const std::vector<Manager>& all = *snapshot.managers;
-    if (std::ranges::count(all, ManagerState::master, &Manager::state) != 1) return std::nullopt;
-    return std::ranges::find(all, ManagerState::master, &Manager::state)->port;
-  }
-  const auto local = snapshot.origin.local_port;
-  if (!local) return std::nullopt;
-  const auto& settings = snapshot.fabric.node(local->node).addressed_port(local->port).settings;
-  if (!settings) return std::nullopt;
-  for (const NodeId id : snapshot.fabric.ids()) {
-    for (const PortRef port : snapshot.fabric.ports_of(id)) {
-      if (holds_lid(snapshot.fabric.port(port), settings->sm_lid)) return port;
-    }
-  }
-  return std::nullopt;
+// If the managers say that none or several are master, the local port's word does not settle it.
+std::optional<PortRef> undisputed_master(const Snapshot& snapshot) {
+  if (snapshot.managers && !sole_master(snapshot)) return std::nullopt;
+  return master_of(snapshot);
 }
 
 bool has_gap_at(const Snapshot& snapshot, PortRef port) {
@@ -168,8 +156,8 @@ void compare_settings(const Comparison& both, Diff& diff) {
 }
 
 void compare_managers(const Comparison& both, Diff& diff) {
-  const auto old_master = master_port(both.before);
-  const auto new_master = master_port(both.after);
+  const auto old_master = undisputed_master(both.before);
+  const auto new_master = undisputed_master(both.after);
   if (old_master && new_master && both.now(*old_master) != new_master) {
     diff.master_changed = {*old_master, *new_master};
   }

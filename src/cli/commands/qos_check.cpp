@@ -21,13 +21,9 @@ IntentMaker intent_to_check(const Arguments& arguments) {
              const Snapshot& snapshot) { return qos::drift::intent_of(policy, base, snapshot); };
 }
 
-void refuse_partial_snapshot(const std::string& file, const Report& report) {
-  const text::Json summary = report.summary;
-  const text::Json* read = summary.find("sl2vl_pairs_read");
-  if (!report.complete || read == nullptr ||
-      read->as_unsigned() >= summary.at("sl2vl_pairs").as_unsigned()) {
-    return;
-  }
+void refuse_partial_snapshot(const std::string& file, const qos::drift::Result& result) {
+  const bool is_a_sample = result.tables && result.tables->pairs_read < result.tables->pairs;
+  if (!is_a_sample || !result.report.complete) return;
   throw Error({file}, "it holds only a diagonal of each SL-to-VL table",
               "leave out --full, or save the snapshot with --full");
 }
@@ -40,13 +36,13 @@ int run_qos_check(const Arguments& arguments) {
   const auto file = arguments.text("--from");
   const Snapshot snapshot = file ? load_snapshot(arguments, {})
                                  : read_qos_state(arguments, *open_transport(arguments), queries);
-  const Report report = qos::drift::check(intent_for(snapshot), snapshot);
-  if (file && arguments.has("--full")) refuse_partial_snapshot(*file, report);
+  const qos::drift::Result result = qos::drift::compare(intent_for(snapshot), snapshot);
+  if (file && arguments.has("--full")) refuse_partial_snapshot(*file, result);
   // A scan that saw nothing at all must not replace a good file.
   if (arguments.has("--output") && !snapshot.fabric.nodes().empty()) {
     save_snapshot(*arguments.text("--output"), snapshot);
   }
-  return print_report(arguments, report, &snapshot);
+  return print_report(arguments, result.report, &snapshot);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -20,15 +19,18 @@ struct ExpectedPort {
 // What the checks of one snapshot share.
 class Comparison {
  public:
-  Comparison(const Intent& wanted, const Snapshot& seen, Report& findings);
+  Comparison(const Intent& wanted, const Snapshot& seen, Result& found);
   Comparison(const Comparison&) = delete;
 
   const Intent& intent;
   const opensm::Options& options;
   const Snapshot& snapshot;
+  Result& result;
   Report& report;
   std::vector<ExpectedPort> ports;
-  std::set<std::string> classes_hurt;
+
+  // Adds it to the result, and its finding to the report.
+  Finding& add(Difference difference, Places where, std::string message);
 
   // "4 ports of leaf003", "9 ports of 3 nodes".
   std::string extent(const std::vector<PortRef>& refs) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "comparison.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/rules.hpp"
@@ -10,6 +11,33 @@
 
 namespace ibwarden::qos::drift {
 namespace {
+
+constexpr std::array kRuleOfKind = {rules::qos_sl2vl_drift, rules::qos_vlarb_drift,
+                                    rules::qos_port_setting_drift, rules::qos_path_drift};
+
+void add_figures(const TableCoverage& tables, Report& report) {
+  const double fraction = tables.pairs == 0 ? 0
+                                            : static_cast<double>(tables.pairs_read) /
+                                                  static_cast<double>(tables.pairs);
+  const bool is_a_sample = tables.pairs_read < tables.pairs && tables.ports_unread == 0;
+  report.headlines.push_back(fmt::format(
+      "Compared the tables of {}, and {} of their {} SL-to-VL pairs ({:.3g}%{})",
+      text::counted(tables.ports_read, "port"), text::with_commas(tables.pairs_read),
+      text::with_commas(tables.pairs), 100 * fraction, is_a_sample ? "; --full reads all" : ""));
+  report.summary.insert(report.summary.end(), {{"ports_checked", tables.ports_read},
+                                               {"sl2vl_pairs", tables.pairs},
+                                               {"sl2vl_pairs_read", tables.pairs_read},
+                                               {"sl2vl_fraction_read", fraction}});
+}
+
+void add_figures(const PathCoverage& paths, Report& report) {
+  report.headlines.push_back(fmt::format(
+      "Compared {} of the SA, which reach {} of {}", text::counted(paths.answers, "answer"),
+      paths.match_rules_reached, text::counted(paths.match_rules, "match rule")));
+  report.summary.insert(report.summary.end(), {{"path_answers", paths.answers},
+                                               {"match_rules", paths.match_rules},
+                                               {"match_rules_checked", paths.match_rules_reached}});
+}
 
 void note_disabled(Comparison& with) {
   const bool has_tables = std::ranges::any_of(with.options.table_sets, [](const auto& tables) {
@@ -100,19 +128,22 @@ void note_master(Comparison& with) {
       "master", text::Json::Object{{"node", node.name()}, {"guid", to_string(node.guid)}});
   with.report.headlines.push_back("The master subnet manager is on " + node.name());
   if (!node.is_switch()) return;
-  const bool drifted = std::ranges::any_of(with.report.findings, is_drift);
   with.report
       .add(rules::qos_switch_master, {place_of(with.snapshot.fabric, master->node)},
            fmt::format("the master is the manager built into the switch {}, so no host's "
                        "opensm.conf is in force",
                        node.name()))
-      .severity = drifted ? Severity::warning : Severity::info;
+      .severity = with.result.differences.empty() ? Severity::info : Severity::warning;
 }
 
 }  // namespace
 
-Comparison::Comparison(const Intent& wanted, const Snapshot& seen, Report& findings)
-    : intent(wanted), options(wanted.config.options), snapshot(seen), report(findings) {
+Comparison::Comparison(const Intent& wanted, const Snapshot& seen, Result& found)
+    : intent(wanted),
+      options(wanted.config.options),
+      snapshot(seen),
+      result(found),
+      report(found.report) {
   for (const NodeId id : snapshot.fabric.ids()) {
     for (const PortRef ref : snapshot.fabric.ports_of(id)) {
       const auto facts = opensm::facts_of(snapshot.fabric, ref);
@@ -122,6 +153,12 @@ Comparison::Comparison(const Intent& wanted, const Snapshot& seen, Report& findi
       ports.push_back({ref, entry->first, entry->second});
     }
   }
+}
+
+Finding& Comparison::add(Difference difference, Places where, std::string message) {
+  const Rule& rule = kRuleOfKind.at(number(difference.kind));
+  result.differences.push_back(std::move(difference));
+  return report.add(rule, std::move(where), std::move(message));
 }
 
 std::string Comparison::extent(const std::vector<PortRef>& refs) const {
@@ -138,26 +175,13 @@ Places Comparison::places(const std::vector<PortRef>& refs) const {
   return where;
 }
 
-std::optional<PortRef> master_of(const Snapshot& snapshot) {
-  const auto local = snapshot.origin.local_port;
-  if (!local) return std::nullopt;
-  const auto& settings = snapshot.fabric.node(local->node).addressed_port(local->port).settings;
-  if (!settings || settings->sm_lid == Lid{}) return std::nullopt;
-  for (const NodeId id : snapshot.fabric.ids()) {
-    for (const PortRef port : snapshot.fabric.ports_of(id)) {
-      if (snapshot.fabric.port(port).lid == settings->sm_lid) return port;
-    }
-  }
-  return std::nullopt;
-}
-
-Report check(const Intent& intent, const Snapshot& snapshot) {
+Result compare(const Intent& intent, const Snapshot& snapshot) {
   if (!snapshot.qos) {
     throw Error(fmt::format("the snapshot of {} holds no QoS tables", snapshot.origin.name),
                 "save one that does with 'ibwarden qos check -o FILE'");
   }
-  Report report = report_on(snapshot);
-  Comparison with(intent, snapshot, report);
+  Result result{.report = report_on(snapshot)};
+  Comparison with(intent, snapshot, result);
   const auto owner = opensm::sl_owner(with.options);
   note_file_faults(with);
   if (owner) note_sl_owner(with, *owner);
@@ -170,14 +194,16 @@ Report check(const Intent& intent, const Snapshot& snapshot) {
   compare_settings(with);
   if (!owner) compare_paths(with);
   note_programs(with);
+  if (result.tables) add_figures(*result.tables, result.report);
+  if (result.paths) add_figures(*result.paths, result.report);
   note_master(with);
-  report.details.emplace_back(
-      "classes_hurt", text::Json::Array(with.classes_hurt.begin(), with.classes_hurt.end()));
-  return report;
+  result.report.details.emplace_back(
+      "classes_hurt", text::Json::Array(result.classes_hurt.begin(), result.classes_hurt.end()));
+  return result;
 }
 
 bool is_drift(const Finding& finding) {
-  return finding.rule.starts_with("qos.") && finding.rule.ends_with("-drift");
+  return std::ranges::count(kRuleOfKind, finding.rule, &Rule::name) != 0;
 }
 
 }  // namespace ibwarden::qos::drift

@@ -54,12 +54,12 @@ void assume_partitions(opensm::Config& config) {
 }
 
 std::size_t misfit(const Intent& intent, const Snapshot& snapshot) {
-  Report report;
-  Comparison with(intent, snapshot, report);
+  Result result;
+  Comparison with(intent, snapshot, result);
   compare_tables(with);
-  std::size_t places = 0;
-  for (const Finding& finding : report.findings) places += finding.where.size();
-  return places;
+  std::size_t ports = 0;
+  for (const Difference& difference : result.differences) ports += difference.ports.size();
+  return ports + result.tables.value().ports_unread;
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "comparison.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
-#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "queries.hpp"
@@ -103,21 +103,23 @@ class PathCheck {
 
   void report_wrong(MaybeSl wanted, MaybeSl found, const Wrong& wrong) {
     const Fabric& fabric = with_.snapshot.fabric;
+    Difference difference{Difference::Kind::path};
     Places where = wrong.lines;
     for (const PathQuery& query : wrong.queries) {
+      difference.ports.push_back(query.source);
       where.emplace_back(
           place_of(fabric, query.source,
                    fmt::format("to {}, with {}", fabric.node(query.destination.node).name(),
                                described_query(query))));
     }
     for (const NamedClass& each : with_.intent.classes) {
-      if (each.sl == wanted) with_.classes_hurt.insert(each.name);
+      if (each.sl == wanted) with_.result.classes_hurt.insert(each.name);
     }
     const std::size_t more = wrong.queries.size() - 1;
-    with_.report.add(rules::qos_path_drift, std::move(where),
-                     fmt::format("the SA answers {}, not {}, for {}{}", described_sl(found),
-                                 described_sl(wanted), described_query(wrong.queries.front()),
-                                 more == 0 ? "" : fmt::format(" and {} more", more)));
+    with_.add(std::move(difference), std::move(where),
+              fmt::format("the SA answers {}, not {}, for {}{}", described_sl(found),
+                          described_sl(wanted), described_query(wrong.queries.front()),
+                          more == 0 ? "" : fmt::format(" and {} more", more)));
   }
 
   void report_coverage() {
@@ -127,12 +129,7 @@ class PathCheck {
     }
     Report& report = with_.report;
     const std::size_t rules_answered = answered_.size() - answered_.count(nullptr);
-    report.headlines.push_back(fmt::format("Compared {} of the SA, which reach {} of {}",
-                                           text::counted(compared_, "answer"), rules_answered,
-                                           text::counted(all.size() - 1, "match rule")));
-    report.summary.insert(report.summary.end(), {{"path_answers", compared_},
-                                                 {"match_rules", all.size() - 1},
-                                                 {"match_rules_checked", rules_answered}});
+    with_.result.paths = {compared_, all.size() - 1, rules_answered};
     bool unasked = false;
     for (const MatchRule* rule : all) {
       if (answered_.contains(rule)) continue;
@@ -150,7 +147,7 @@ class PathCheck {
            why});
     }
     // Drift is a definite result, whatever else is unknown; its absence is not.
-    if (!unasked || !report.complete || std::ranges::any_of(report.findings, is_drift)) return;
+    if (!unasked || !report.complete || !with_.result.differences.empty()) return;
     report.complete = false;
     report.add(rules::scan_incomplete, {}, "the SA was not asked about every rule").fix =
         "check the live fabric against these files, and save that with -o";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/qos/drift.hpp"
 
 namespace ibwarden::qos::drift {

@@ -116,12 +116,16 @@ void compare_cohort(Comparison& with, const Field& field, const Cohort& cohort, 
     if (cohort.source->given()) where.emplace_back(with.intent.origin(cohort.source->where));
     const bool stuck = cohort.source == &with.options.packet_life_time &&
                        opensm::packet_lifetime_after(held, wanted) == held;
-    Finding& finding = with.report.add(
-        stuck ? rules::qos_lifetime_stuck : rules::qos_port_setting_drift, std::move(where),
-        fmt::format("on {}, {} is {}, not {} as {}", with.extent(ports), field.name,
-                    shown(field, held), shown(field, wanted),
-                    stated ? "follows from " + cohort.source->key : "on the others"));
-    if (stuck && !cohort.source->given()) finding.severity = Severity::info;
+    std::string message = fmt::format(
+        "on {}, {} is {}, not {} as {}", with.extent(ports), field.name, shown(field, held),
+        shown(field, wanted), stated ? "follows from " + cohort.source->key : "on the others");
+    if (!stuck) {
+      with.add({Difference::Kind::port_setting, ports}, std::move(where), std::move(message));
+      continue;
+    }
+    Finding& finding =
+        with.report.add(rules::qos_lifetime_stuck, std::move(where), std::move(message));
+    if (!cohort.source->given()) finding.severity = Severity::info;
   }
 }
 

@@ -3,7 +3,6 @@
 #include "comparison.hpp"
 #include "harm.hpp"
 #include "ibwarden/fabric/summary.hpp"
-#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::qos::drift {
@@ -12,7 +11,7 @@ namespace {
 using opensm::PortKind;
 
 // Ports that differ from their files in the same way.
-struct Difference {
+struct AlikePorts {
   std::vector<PortRef> ports;
   std::vector<std::string> notes;
   Treatment wanted;  // this and the next are of one of them, which carries data if any does
@@ -58,19 +57,19 @@ class TableCheck {
 
   void report() {
     report_coverage();
-    for (const auto& [maps, difference] : maps_) {
-      add(rules::qos_sl2vl_drift, difference, "SL-to-VL",
+    for (const auto& [maps, group] : maps_) {
+      add(Difference::Kind::sl_to_vl, group, "SL-to-VL",
           fmt::format("the table is {}, not {}", opensm::spelled(maps.second),
                       opensm::spelled(maps.first)));
     }
-    for (const auto& [how, difference] : weights_) {
-      add(rules::qos_vlarb_drift, difference, "arbitration", how);
+    for (const auto& [how, group] : weights_) {
+      add(Difference::Kind::arbitration, group, "arbitration", how);
     }
     for (const auto& [tables, same] : sound_) chart(same, "the right tables");
   }
 
  private:
-  void chart(const Difference& group, std::string_view holding) {
+  void chart(const AlikePorts& group, std::string_view holding) {
     constexpr std::size_t kMostCharts = 8;
     if (!with_.intent.knows_all_classes || with_.report.charts.size() >= kMostCharts) return;
     ShareChart shares{fmt::format("Shares on {}, with {}", with_.extent(group.ports), holding),
@@ -133,49 +132,49 @@ class TableCheck {
     return true;
   }
 
-  void record(Difference& difference, const ExpectedPort& port, const PortQos& held,
-              const SlToVl& lanes, std::string note) const {
-    difference.ports.push_back(port.ref);
-    difference.notes.push_back(std::move(note));
-    if (difference.carries_data || port.facts.kind == PortKind::switch_management) return;
-    difference.carries_data = true;
+  void record(AlikePorts& group, const ExpectedPort& port, const PortQos& held, const SlToVl& lanes,
+              std::string note) const {
+    group.ports.push_back(port.ref);
+    group.notes.push_back(std::move(note));
+    if (group.carries_data || port.facts.kind == PortKind::switch_management) return;
+    group.carries_data = true;
     const opensm::PortProgram& program = port.program;
     const unsigned mtu = with_.snapshot.fabric.port(port.ref).settings->mtu;
     Arbiter arbiter{program.high.value_or(ArbitrationTable()),
                     program.low.value_or(ArbitrationTable()), program.high_limit.value_or(0),
                     mtu != 0 ? mtu : 4096};
-    difference.wanted = {program.sl_to_vl.value_or(lanes), arbiter};
+    group.wanted = {program.sl_to_vl.value_or(lanes), arbiter};
     arbiter.high = held.high.value_or(arbiter.high);
     arbiter.low = held.low.value_or(arbiter.low);
-    difference.found = {lanes, std::move(arbiter)};
+    group.found = {lanes, std::move(arbiter)};
   }
 
   // A table that no port of its kind holds was never loaded, rather than lost.
-  bool is_everywhere(const Difference& difference) const {
+  bool is_everywhere(const AlikePorts& group) const {
     const Fabric& fabric = with_.snapshot.fabric;
-    const auto& [ports, wrong] = tally_.at(opensm::kind_of(fabric, difference.ports.back()));
-    return wrong == ports && difference.ports.front().node != difference.ports.back().node;
+    const auto& [ports, wrong] = tally_.at(opensm::kind_of(fabric, group.ports.back()));
+    return wrong == ports && group.ports.front().node != group.ports.back().node;
   }
 
-  void add(const Rule& rule, const Difference& difference, std::string_view what,
+  void add(Difference::Kind kind, const AlikePorts& group, std::string_view what,
            const std::string& how) {
     std::vector<std::string> parts;
-    if (difference.carries_data) {
-      const Harm harm = harm_done(with_.intent, difference.wanted, difference.found);
+    if (group.carries_data) {
+      const Harm harm = harm_done(with_.intent, group.wanted, group.found);
       if (!harm.clauses.empty()) parts.push_back(text::join(harm.clauses, ", "));
-      with_.classes_hurt.insert(harm.victims.begin(), harm.victims.end());
-      chart(difference, fmt::format("wrong {}", what));
+      with_.result.classes_hurt.insert(harm.victims.begin(), harm.victims.end());
+      chart(group, fmt::format("wrong {}", what));
     }
     parts.push_back(how);
     Places where;
-    for (std::size_t i = 0; i < difference.ports.size(); ++i) {
-      where.emplace_back(place_of(with_.snapshot.fabric, difference.ports[i], difference.notes[i]));
+    for (std::size_t i = 0; i < group.ports.size(); ++i) {
+      where.emplace_back(place_of(with_.snapshot.fabric, group.ports[i], group.notes[i]));
     }
-    Finding& finding =
-        with_.report.add(rule, std::move(where),
-                         fmt::format("wrong {} on {}: {}", what, with_.extent(difference.ports),
-                                     text::join(parts, "; ")));
-    if (is_everywhere(difference)) {
+    const bool never_loaded = is_everywhere(group);
+    Finding& finding = with_.add({kind, group.ports, never_loaded}, std::move(where),
+                                 fmt::format("wrong {} on {}: {}", what, with_.extent(group.ports),
+                                             text::join(parts, "; ")));
+    if (never_loaded) {
       finding.fix =
           "no such port has these tables: install the files on the master, as 'ibwarden qos apply' "
           "does, and restart OpenSM";
@@ -185,18 +184,8 @@ class TableCheck {
   void report_coverage() {
     std::size_t ports = 0;
     for (const auto& [kind, tally] : tally_) ports += tally.ports;
-    const double fraction =
-        pairs_ == 0 ? 0 : static_cast<double>(pairs_read_) / static_cast<double>(pairs_);
+    with_.result.tables = {ports - unread_.size(), unread_.size(), pairs_, pairs_read_};
     Report& report = with_.report;
-    report.headlines.push_back(
-        fmt::format("Compared the tables of {}, and {} of their {} SL-to-VL pairs ({:.3g}%{})",
-                    text::counted(ports - unread_.size(), "port"), text::with_commas(pairs_read_),
-                    text::with_commas(pairs_), 100 * fraction,
-                    pairs_read_ < pairs_ && unread_.empty() ? "; --full reads all" : ""));
-    report.summary.insert(report.summary.end(), {{"ports_checked", ports - unread_.size()},
-                                                 {"sl2vl_pairs", pairs_},
-                                                 {"sl2vl_pairs_read", pairs_read_},
-                                                 {"sl2vl_fraction_read", fraction}});
     if (unmapped_ != 0) {
       report.not_checked.push_back({"SL-to-VL on " + text::counted(unmapped_, "port"),
                                     "they have no such table, so OpenSM writes none"});
@@ -216,9 +205,9 @@ class TableCheck {
   };
 
   Comparison& with_;
-  std::map<std::pair<SlToVl, SlToVl>, Difference> maps_;  // by the wanted map and the found one
-  std::map<std::string, Difference> weights_;
-  std::map<std::pair<SlToVl, std::string>, Difference> sound_;  // which differ in nothing
+  std::map<std::pair<SlToVl, SlToVl>, AlikePorts> maps_;  // by the wanted map and the found one
+  std::map<std::string, AlikePorts> weights_;
+  std::map<std::pair<SlToVl, std::string>, AlikePorts> sound_;  // which differ in nothing
   std::map<PortKind, Tally> tally_;
   std::vector<PortRef> unread_;
   std::size_t pairs_ = 0;

@@ -142,6 +142,27 @@ TEST_F(Drift, PointsAtThePolicyLineWhoseRuleTheSaIgnores) {
   EXPECT_THAT(places_of(finding), Contains("policy.yaml:4:48"));
 }
 
+TEST_F(Drift, GivesEachDifferenceItsKindAndPortsAndTellsALostTableFromOneNeverLoaded) {
+  const auto against = [&](const std::string& more) {
+    opensm::Files changed = files;
+    changed.options.bytes += more;
+    return compare(intent_of(opensm::parse_config(changed)), tree.snapshot);
+  };
+  const Result unloaded = against("qos_ca_vlarb_low 0:7\n");
+  ASSERT_EQ(unloaded.differences.size(), 1);
+  EXPECT_EQ(unloaded.differences[0].kind, Difference::Kind::arbitration);
+  EXPECT_TRUE(unloaded.differences[0].never_loaded);
+
+  tables("leaf002/3").sl_to_vl.front().lanes = {};
+  const Result lost = against("");
+  ASSERT_EQ(lost.differences.size(), 1);
+  EXPECT_EQ(lost.differences[0].kind, Difference::Kind::sl_to_vl);
+  EXPECT_THAT(lost.differences[0].ports, ElementsAre(tree.ref("leaf002/3")));
+  EXPECT_FALSE(lost.differences[0].never_loaded);
+  EXPECT_EQ(std::ranges::count_if(lost.report.findings, is_drift), 1);
+  EXPECT_LT(lost.tables.value().pairs_read, lost.tables.value().pairs);
+}
+
 TEST_F(Drift, NeverPassesOnWhatItDidNotRead) {
   const Snapshot whole = tree.snapshot;
   tables("leaf001/1").low.reset();
@@ -154,7 +175,7 @@ TEST_F(Drift, NeverPassesOnWhatItDidNotRead) {
 }
 
 TEST_F(Drift, SaysThatAHostsFilesAreNotInForceUnderASwitchsMaster) {
-  settings("node00001 mlx5_0/1").sm_lid = tree.port("spine002/0").lid;
+  tree.snapshot.managers->front().port = tree.ref("spine002/0");
   EXPECT_EQ(against_files().exit_status(), 0);
   EXPECT_THAT(only(against_files("qos_ca_high_limit 77\n"), "qos.switch-master"),
               AllOf(Field(&Finding::message, HasSubstr("spine002")),

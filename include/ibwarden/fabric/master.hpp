@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "ibwarden/fabric/snapshot.hpp"
+
+namespace ibwarden {
+
+// The manager that answered as master, if exactly one did.
+std::optional<Manager> sole_master(const Snapshot& snapshot);
+
+// The master's port. Without a sole master, it is the port at which the local one looks for it.
+std::optional<PortRef> master_of(const Snapshot& snapshot);
+
+}  // namespace ibwarden
