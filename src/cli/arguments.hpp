@@ -12,6 +12,8 @@
 
 namespace ibwarden::cli {
 
+struct Delivery;
+
 // What the user gave, by Option::key(). A value that does not parse throws Error.
 class Arguments {
  public:
@@ -28,6 +30,9 @@ class Arguments {
 
   // The error for a value that is not what the option wants, such as "a rate like 100Gbit".
   Error invalid(std::string_view key, std::string_view wanted) const;
+
+  // Where this run's report goes. run_and_report() owns it, and print_report() uses it.
+  Delivery* delivery = nullptr;
 
  private:
   struct Entry {

@@ -18,22 +18,22 @@
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::cli {
+
+struct Delivery {
+  report::Run run;
+  std::optional<std::string> file;
+  bool at_the_end = false;  // the format holds the exit status, so the report is kept until then
+
+  void write(const os::Writer& writer) const {
+    if (file) return os::replace_file(*file, writer);
+    os::write_stdout(writer);
+  }
+};
+
 namespace {
 
 constexpr int kStatusOfBadInput = 2;
 constexpr int kStatusOfUnanswered = 3;
-
-// Of the one command that a process runs.
-struct Delivery {
-  report::Run run;
-  std::optional<std::string> file;
-  bool at_the_end = false;
-};
-
-Delivery& delivery() {
-  static Delivery only;
-  return only;
-}
 
 bool declares(const Command& command, std::string_view key) {
   return std::ranges::find(command.options, key, &Option::key) != command.options.end();
@@ -49,8 +49,7 @@ std::string format_named_by(const std::string& path) {
 }
 
 // All this is settled before the command starts, because some commands disturb a fabric.
-void plan_delivery(const Command& command, Arguments& arguments) {
-  Delivery& plan = delivery();
+void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan) {
   plan.file = arguments.text("--report-file");
   if (plan.file && !arguments.has("--format")) {
     arguments.set("--format", {format_named_by(*plan.file)}, "");
@@ -77,18 +76,14 @@ void plan_delivery(const Command& command, Arguments& arguments) {
   plan.at_the_end = for_programs;
 }
 
-void deliver(const os::Writer& writer) {
-  if (const auto& file = delivery().file) return os::replace_file(*file, writer);
-  os::write_stdout(writer);
-}
-
-void write_page(os::Output& out, const Report& report, const Snapshot* snapshot, bool all) {
+void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
+                const Arguments& arguments) {
   const std::vector<Rule> rules = all_rules();
   report::write_html(out, report,
                      {.snapshot = snapshot,
                       .made_by = "ibwarden " IBWARDEN_VERSION " at " + os::timestamp(),
-                      .every_place = all,
-                      .command = delivery().run.command,
+                      .every_place = arguments.has("--all"),
+                      .command = arguments.delivery->run.command,
                       .rules = rules});
 }
 
@@ -110,10 +105,12 @@ Options report_options() {
 }
 
 int run_and_report(const Command& command, Arguments arguments) {
-  report::Run& run = delivery().run;
+  Delivery delivery;
+  arguments.delivery = &delivery;
+  report::Run& run = delivery.run;
   run = {.command = std::string(command.name), .started = std::chrono::system_clock::now()};
-  if (declares(command, "--report-file")) plan_delivery(command, arguments);
-  if (!delivery().at_the_end) return command.run(arguments);
+  if (declares(command, "--report-file")) plan_delivery(command, arguments, delivery);
+  if (!delivery.at_the_end) return command.run(arguments);
   const auto start = os::Clock::now();
   try {
     run.exit_status = command.run(arguments);
@@ -123,7 +120,7 @@ int run_and_report(const Command& command, Arguments arguments) {
     run.problems = std::move(failure.problems);
   }
   run.took = os::Clock::now() - start;
-  deliver([&](os::Output& out) {
+  delivery.write([&](os::Output& out) {
     if (arguments.text("--format") == "prometheus") return report::write_metrics(out, run);
     report::write_junit(out, run, arguments.has("--all"));
   });
@@ -132,19 +129,20 @@ int run_and_report(const Command& command, Arguments arguments) {
 
 int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot) {
   const std::string format = *arguments.text("--format");
+  Delivery& delivery = *arguments.delivery;
   const bool terminal = os::is_terminal(STDOUT_FILENO);
-  if (format == "text" || (terminal && delivery().file)) {
+  if (format == "text" || (terminal && delivery.file)) {
     const bool colour = terminal && std::getenv("NO_COLOR") == nullptr;
     os::write_stdout([&](os::Output& out) {
       report::write_text(out, report, {colour, arguments.has("--all")});
     });
   }
   if (format == "json") {
-    deliver([&](os::Output& out) { report::write_json(out, report); });
+    delivery.write([&](os::Output& out) { report::write_json(out, report); });
   } else if (format == "html") {
-    deliver([&](os::Output& out) { write_page(out, report, snapshot, arguments.has("--all")); });
-  } else if (delivery().at_the_end) {
-    delivery().run.report = report;
+    delivery.write([&](os::Output& out) { write_page(out, report, snapshot, arguments); });
+  } else if (delivery.at_the_end) {
+    delivery.run.report = report;
   }
   return report.exit_status();
 }
