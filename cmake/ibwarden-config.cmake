@@ -1,7 +1,6 @@
 # Gives the target ibwarden::ibwarden. The libraries are static, so it needs what they use.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
-find_dependency(simdjson)
 find_dependency(ZLIB)
 find_dependency(yaml-cpp)
 find_dependency(PkgConfig)

@@ -28,7 +28,7 @@ classes are isolated, and times subnet-manager failovers.")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libibwarden-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-    "libfmt-dev, libibmad-dev, libibumad-dev, libsimdjson-dev, libyaml-cpp-dev, pkg-config, zlib1g-dev")
+    "libfmt-dev, libibmad-dev, libibumad-dev, libyaml-cpp-dev, pkg-config, zlib1g-dev")
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
     "The static libraries, headers and CMake package with which a C++ program
 sweeps an InfiniBand fabric or reads a saved one, and audits it.")

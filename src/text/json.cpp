@@ -1,7 +1,6 @@
 #include "ibwarden/text/json.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 namespace ibwarden::text {
 namespace {
@@ -11,30 +10,6 @@ const T& held_as(const Json& json, std::string_view wanted) {
   if (const T* held = std::get_if<T>(&json.value())) return *held;
   throw Error(fmt::format("expected {} in the JSON, but found {:.40}", wanted, to_string(json)),
               "");
-}
-
-Json copy_of(simdjson::dom::element element) {
-  using Type = simdjson::dom::element_type;
-  switch (element.type()) {
-    case Type::ARRAY: {
-      Json::Array items;
-      for (const auto item : simdjson::dom::array(element)) items.push_back(copy_of(item));
-      return items;
-    }
-    case Type::OBJECT: {
-      Json::Object members;
-      for (const auto member : simdjson::dom::object(element)) {
-        members.emplace_back(member.key, copy_of(member.value));
-      }
-      return members;
-    }
-    case Type::INT64: return static_cast<std::int64_t>(element);
-    case Type::UINT64: return static_cast<std::uint64_t>(element);
-    case Type::DOUBLE: return static_cast<double>(element);
-    case Type::STRING: return static_cast<std::string_view>(element);
-    case Type::BOOL: return static_cast<bool>(element);
-    default: return {};
-  }
 }
 
 }  // namespace
@@ -81,17 +56,6 @@ const Json* Json::find(std::string_view key) const {
 const Json& Json::at(std::string_view key) const {
   if (const Json* member = find(key)) return *member;
   throw Error(fmt::format("the JSON has no key \"{}\"", key), "");
-}
-
-Json parse_json(std::string_view text, const FilePlace& where) {
-  constexpr std::size_t kDeepest = 32;
-  thread_local simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  auto error = parser.max_depth() == kDeepest ? simdjson::SUCCESS : parser.allocate(64, kDeepest);
-  if (error == simdjson::SUCCESS) error = parser.parse(text.data(), text.size()).get(root);
-  if (error == simdjson::SUCCESS) return copy_of(root);
-  throw Error(where, fmt::format("not valid JSON ({})", simdjson::error_message(error)),
-              "restore the file from a copy, or make it again");
 }
 
 }  // namespace ibwarden::text

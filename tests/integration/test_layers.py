@@ -11,7 +11,8 @@ CONFINED = {
     r"sqlite3": ("src/monitor/history/database.cpp",),
     r"CLI/": ("src/cli/parser.cpp",),
     r"boost/": ("src/", "include/ibwarden/fabric/graph.hpp"),
-    r"yaml-cpp/|simdjson": ("src/",),
+    r"rapidjson/": ("src/text/json_",),
+    r"yaml-cpp/": ("src/",),
 }
 
 
