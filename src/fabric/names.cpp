@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "ibwarden/fabric/select.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 
@@ -28,6 +27,16 @@ std::span<const NodeId> entered(const Index& index, const Key& key) {
 }
 
 }  // namespace
+
+std::string host_name(const Node& node) {
+  std::string name = node.name();
+  if (name.starts_with("MF0;")) return name.substr(4, name.find(':') - 4);
+  if (node.is_switch()) return name;
+  const bool factory = name.find("Mellanox Technologies") != std::string::npos ||
+                       name.find("Infiniband HCA") != std::string::npos ||
+                       text::trim(node.description).empty();
+  return factory && node.alias.empty() ? "" : name.substr(0, name.find(' '));
+}
 
 std::optional<Board> board_of(const Node& node) {
   if (!node.is_switch() || !node.description.starts_with("MF0;")) return std::nullopt;
@@ -113,8 +122,7 @@ std::span<const NodeId> NameIndex::find(std::string_view words) const {
   const std::string key = name_key(words);
   found = entered(names_, key);
   if (found.empty()) found = entered(guids_, parse_guid(key).value_or(Guid{}));
-  if (found.empty()) found = entered(hosts_, key);
-  if (found.empty()) found = entered(short_hosts_, without_domain(key));
+  if (found.empty()) found = of_host(key);
   const std::size_t gap = key.find_first_of(" /:");
   if (found.empty() && gap != std::string::npos)
     found = find(key.substr(0, gap), key.substr(gap + 1));
@@ -123,6 +131,20 @@ std::span<const NodeId> NameIndex::find(std::string_view words) const {
 
 std::span<const NodeId> NameIndex::find(std::string_view host, std::string_view device) const {
   return entered(devices_, without_domain(name_key(host)) + " " + name_key(device));
+}
+
+std::vector<NodeId> NameIndex::called(std::string_view words) const {
+  auto found = entered(exact_, std::string(words));
+  if (found.empty()) found = entered(names_, name_key(words));
+  return {found.begin(), found.end()};
+}
+
+std::span<const NodeId> NameIndex::with_guid(Guid guid) const { return entered(guids_, guid); }
+
+std::span<const NodeId> NameIndex::of_host(std::string_view host) const {
+  const std::string key = name_key(host);
+  const auto found = entered(hosts_, key);
+  return found.empty() ? entered(short_hosts_, without_domain(key)) : found;
 }
 
 }  // namespace ibwarden

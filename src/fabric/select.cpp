@@ -3,8 +3,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 
-#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/host_list.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -19,24 +21,301 @@ std::vector<NodeId> nodes_where(const Fabric& fabric, Predicate matches) {
   return ids;
 }
 
-std::vector<NodeId> nodes_meant(const Fabric& fabric, std::string_view words) {
-  std::vector<NodeId> named = nodes_named(fabric, words);
-  const auto value = text::parse_unsigned(words);
-  if (!named.empty() || !value) return named;
-  return *value <= kHighestUnicastLid ? nodes_with_lid(fabric, static_cast<Lid>(*value))
-                                      : nodes_with_guid(fabric, Guid{*value});
+std::vector<Match> whole_nodes(std::span<const NodeId> ids) {
+  std::vector<Match> matches;
+  matches.reserve(ids.size());
+  for (const NodeId id : ids) matches.push_back({id});
+  return matches;
+}
+
+bool has_any_of(std::string_view words, std::string_view letters) {
+  return words.find_first_of(letters) != std::string_view::npos;
+}
+
+bool is_glob(std::string_view words) { return has_any_of(words, "*?[\\"); }
+
+struct NameAndPort {
+  std::string_view name;
+  std::uint64_t port = 0;
+};
+
+std::optional<NameAndPort> split_at_slash(std::string_view words) {
+  const std::size_t slash = words.rfind('/');
+  if (slash == std::string_view::npos) return std::nullopt;
+  const auto port = text::parse_unsigned(words.substr(slash + 1));
+  if (!port) return std::nullopt;
+  return NameAndPort{words.substr(0, slash), *port};
+}
+
+bool is_port_number(std::uint64_t port) { return port >= 1 && port <= kHighestPortNumber; }
+
+bool is_device(const Node& node, std::string_view device) {
+  return text::equal_ignoring_case(device_label(node), device) ||
+         text::equal_ignoring_case(rdma_device(node), device);
+}
+
+bool may_be_a_kernels_name(std::string_view device) {
+  return std::isalpha(static_cast<unsigned char>(device.front())) != 0 &&
+         !text::lower(device).starts_with("hca-");
+}
+
+// Of one host's adapters. "HCA-3" does not say which device it is, so it is taken for one only
+// where the host has no other that could be.
+std::vector<NodeId> those_that_are(const Fabric& fabric, const std::vector<NodeId>& adapters,
+                                   std::string_view device) {
+  std::vector<NodeId> sure;
+  std::vector<NodeId> possible;
+  for (const NodeId id : adapters) {
+    if (is_device(fabric.node(id), device)) sure.push_back(id);
+    if (rdma_device(fabric.node(id)).empty()) possible.push_back(id);
+  }
+  return sure.empty() && possible.size() == 1 && may_be_a_kernels_name(device) ? possible : sure;
+}
+
+std::vector<PortRef> cabled_ports(const Fabric& fabric, const Match& match) {
+  std::vector<PortRef> ports = fabric.ports_of(match.node);
+  std::erase_if(ports, [&](PortRef ref) {
+    return !fabric.port(ref).peer || match.port.value_or(ref.port) != ref.port;
+  });
+  return ports;
+}
+
+// A switch's LID and GUID are those of its port 0, and stand for all of it.
+Match match_of(const Fabric& fabric, PortRef port, std::optional<Lid> lid = std::nullopt) {
+  if (fabric.node(port.node).is_switch()) return {port.node, std::nullopt, lid};
+  return {port.node, port.port, lid};
 }
 
 }  // namespace
 
-std::string host_name(const Node& node) {
-  std::string name = node.name();
-  if (name.starts_with("MF0;")) return name.substr(4, name.find(':') - 4);
-  if (node.is_switch()) return name;
-  const bool factory = name.find("Mellanox Technologies") != std::string::npos ||
-                       name.find("Infiniband HCA") != std::string::npos ||
-                       text::trim(node.description).empty();
-  return factory && node.alias.empty() ? "" : name.substr(0, name.find(' '));
+std::vector<NodeId> Selection::nodes() const {
+  std::vector<NodeId> ids;
+  for (const Match& match : found) {
+    if (ids.empty() || ids.back() != match.node) ids.push_back(match.node);
+  }
+  return ids;
+}
+
+Resolver::Resolver(const Fabric& fabric) : fabric_(fabric), names_(fabric) {
+  for (const NodeId id : fabric.ids()) {
+    for (const PortRef port : fabric.ports_of(id)) {
+      const Lid lid = fabric.port(port).lid;
+      if (is_unicast(lid) && !is_further_plane(fabric, port)) base_lids_.emplace(lid, port);
+    }
+  }
+}
+
+Selection Resolver::find(std::string_view words) const {
+  return select(words, Globs::yes, Among::nodes);
+}
+
+Selection Resolver::find_exact(std::string_view words) const {
+  return select(words, Globs::no, Among::nodes);
+}
+
+std::vector<Match> Resolver::find_one(std::string_view word) const {
+  return select_word(text::trim(word), Globs::no);
+}
+
+Selection Resolver::select(std::string_view words, Globs globs, Among among) const {
+  words = text::trim(words);
+  Selection selection;
+  if (may_be_a_host_list(words) && names_.called(words).empty()) {
+    selection = select_list(words, among);
+  }
+  if (selection.found.empty()) selection = {narrowed(select_word(words, globs), among)};
+  std::vector<Match>& found = selection.found;
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return selection;
+}
+
+Selection Resolver::select_list(std::string_view list, Among among) const {
+  Selection selection;
+  std::set<Match> found;
+  for (std::string& name : names_of_host_list(list)) {
+    const std::vector<Match> matches = narrowed(select_word(name, Globs::no), among);
+    found.insert(matches.begin(), matches.end());
+    if (matches.empty()) selection.missing.push_back(std::move(name));
+  }
+  selection.found.assign(found.begin(), found.end());
+  return selection;
+}
+
+std::vector<Match> Resolver::select_word(std::string_view word, Globs globs) const {
+  std::vector<Match> matches = without_slash(word, globs);
+  const auto split = split_at_slash(word);
+  if (!matches.empty() || !split || !is_port_number(split->port)) return matches;
+  matches = without_slash(split->name, globs);
+  for (Match& match : matches) match = {match.node, static_cast<PortNumber>(split->port)};
+  return matches;
+}
+
+std::vector<Match> Resolver::without_slash(std::string_view word, Globs globs) const {
+  const bool globbed = globs == Globs::yes && is_glob(word);
+  std::vector<NodeId> named = names_.called(word);
+  if (named.empty() && globbed) named = nodes_named(fabric_, word);
+  if (!named.empty()) return whole_nodes(named);
+  if (std::vector<Match> numbered = by_number(word); !numbered.empty()) return numbered;
+
+  // HOST, HOST:DEVICE, HOST:DEVICE:PORT, or a description that differs in the host's domain.
+  const auto fields = text::split(word, has_any_of(word, ":") ? ':' : ' ');
+  if (fields.empty() || fields.size() > 3) return {};
+  std::optional<unsigned> port;
+  if (fields.size() == 3) {
+    const auto given = text::parse_unsigned(fields[2]);
+    if (!given || !is_port_number(*given)) return {};
+    port = *given;
+  }
+  const std::string_view device = fields.size() > 1 ? fields[1] : "";
+  // With a blank it is a description, which must be there as it is written.
+  if (!has_any_of(word, ":") && !device.empty()) {
+    return port ? std::vector<Match>() : whole_nodes(names_.find(fields[0], device));
+  }
+  const std::vector<NodeId> nodes = by_host(fields[0], globs);
+  return fields.size() == 1 ? whole_nodes(nodes) : on_hosts(nodes, device, port);
+}
+
+std::vector<Match> Resolver::by_number(std::string_view word) const {
+  std::vector<Match> matches;
+  const auto value = text::parse_unsigned(word);
+  if (value && *value <= kHighestUnicastLid) {
+    constexpr unsigned kMostFurtherLids = 127;
+    const auto lid = static_cast<Lid>(*value);
+    const auto lowest = static_cast<Lid>(number(lid) - std::min(number(lid), kMostFurtherLids));
+    for (auto at = base_lids_.lower_bound(lowest); at != base_lids_.upper_bound(lid); ++at) {
+      if (!holds_lid(fabric_.port(at->second), lid)) continue;
+      matches.push_back(match_of(fabric_, at->second, lid));
+    }
+    return matches;
+  }
+  // Sixteen digits without "0x" may be decimal or hexadecimal.
+  Guid guid{value.value_or(0)};
+  if (names_.with_guid(guid).empty()) guid = parse_guid(word).value_or(Guid{});
+  for (const NodeId id : names_.with_guid(guid)) {
+    const std::vector<PortRef> ports = fabric_.ports_of(id);
+    const auto holder =
+        std::ranges::find(ports, guid, [&](PortRef port) { return fabric_.port(port).guid; });
+    matches.push_back(holder == ports.end() ? Match{id} : match_of(fabric_, *holder));
+  }
+  return matches;
+}
+
+std::vector<NodeId> Resolver::by_host(std::string_view host, Globs globs) const {
+  host.remove_prefix(host.find('@') + 1);
+  const std::span<const NodeId> named = names_.of_host(host);
+  if (!named.empty()) return {named.begin(), named.end()};
+  if (text::equal_ignoring_case(host, "all")) return nodes_where(fabric_, is_host_adapter);
+  return globs == Globs::yes && is_glob(host) ? nodes_named(fabric_, host) : std::vector<NodeId>();
+}
+
+std::vector<Match> Resolver::on_hosts(std::vector<NodeId> adapters, std::string_view device,
+                                      std::optional<unsigned> port) const {
+  std::erase_if(adapters, [&](NodeId id) { return !is_host_adapter(fabric_.node(id)); });
+  std::vector<Match> matches;
+  if (device.empty()) {
+    matches = whole_nodes(adapters);
+  } else {
+    std::map<std::string, std::vector<NodeId>> by_name;
+    for (const NodeId id : adapters) by_name[host_name(fabric_.node(id))].push_back(id);
+    by_name.erase("");
+    for (const auto& [name, ids] : by_name) {
+      for (const NodeId id : those_that_are(fabric_, ids, device)) matches.push_back({id});
+    }
+  }
+  if (port) {
+    for (Match& match : matches) match.port = static_cast<PortNumber>(*port);
+  }
+  return matches;
+}
+
+std::vector<Match> Resolver::narrowed(std::vector<Match> matches, Among among) const {
+  if (among == Among::nodes) return matches;
+  std::vector<Match> ports;
+  for (const Match& match : matches) {
+    if (!is_host_adapter(fabric_.node(match.node))) continue;
+    for (const PortRef port : cabled_ports(fabric_, match)) {
+      if (match.port || !is_further_plane(fabric_, port)) ports.push_back({port.node, port.port});
+    }
+  }
+  return ports;
+}
+
+Match Resolver::only_match(std::string_view words) const {
+  const Selection selection = find(words);
+  const std::vector<NodeId> nodes = selection.nodes();
+  if (nodes.size() > 1) {
+    const Node& example = fabric_.node(nodes.front());
+    throw Error(fmt::format("'{}' fits {} nodes", words, nodes.size()),
+                fmt::format("give a whole description or a GUID, such as '{}' or {}",
+                            example.name(), example.guid));
+  }
+  if (nodes.empty()) {
+    throw Error(fmt::format("no node has the name, GUID or LID '{}'", words),
+                "'ibwarden discover --list nodes' shows them");
+  }
+  return selection.found.size() == 1 ? selection.found.front() : Match{nodes.front()};
+}
+
+NodeId Resolver::node(std::string_view words) const { return only_match(words).node; }
+
+PortRef Resolver::port(std::string_view words) const {
+  auto split = split_at_slash(words);
+  const bool slash_is_in_name =
+      split && find(split->name).found.empty() && !names_.called(words).empty();
+  if (slash_is_in_name) split.reset();
+  const Match match = only_match(split ? split->name : words);
+  const Node& node = fabric_.node(match.node);
+  if (split || match.port) {
+    const std::uint64_t given = split ? split->port : number(match.port.value());
+    if (given >= 1 && given <= node.port_count()) {
+      return {match.node, static_cast<PortNumber>(given)};
+    }
+  } else if (const auto cabled = cabled_ports(fabric_, match); cabled.size() == 1) {
+    return cabled.front();
+  }
+  throw Error(fmt::format("'{}' does not name one port", words),
+              fmt::format("write NODE/PORT, with a port from 1 to {}", node.port_count()));
+}
+
+RouteEnd Resolver::route_end(std::string_view words) const {
+  const auto split = split_at_slash(words);
+  const bool has_port = split && nodes_named(fabric_, words).empty();
+  const Match match = only_match(has_port ? split->name : words);
+  const bool is_switch = fabric_.node(match.node).is_switch();
+  if (is_switch && has_port) {
+    throw Error(fmt::format("'{}' is a port of a switch, and has no LID of its own", words),
+                "name the switch alone, or the host on that port");
+  }
+  const PortRef end = is_switch ? PortRef{match.node, kManagementPort} : port(words);
+  return {end, match.lid && !has_port ? *match.lid : fabric_.lid(end)};
+}
+
+HostPorts Resolver::host_ports(std::string_view list) const {
+  Selection selection = select(list, Globs::yes, Among::cabled_hosts);
+  if (selection.found.empty()) {
+    throw Error(fmt::format("'{}' names no host that is on the fabric", list),
+                "write a list like gpu[01-16],oss1; 'ibwarden discover --list hosts' shows them");
+  }
+  HostPorts hosts{.missing = std::move(selection.missing)};
+  for (const Match& match : selection.found) hosts.ports.push_back({match.node, match.port.value()});
+  return hosts;
+}
+
+std::optional<PortRef> Resolver::port_at(const HostAddress& address) const {
+  const std::vector<Match> found =
+      narrowed(on_hosts(by_host(address.name, Globs::no), address.device, address.port),
+               Among::cabled_hosts);
+  if (found.size() != 1) return std::nullopt;
+  return PortRef{found.front().node, found.front().port.value()};
+}
+
+NodeId select_node(const Fabric& fabric, std::string_view words) {
+  return Resolver(fabric).node(words);
+}
+
+PortRef select_port(const Fabric& fabric, std::string_view words) {
+  return Resolver(fabric).port(words);
 }
 
 std::vector<NodeId> nodes_named(const Fabric& fabric, std::string_view pattern) {
@@ -62,36 +341,6 @@ std::vector<NodeId> nodes_with_lid(const Fabric& fabric, Lid lid) {
   return nodes_where(fabric, [&](const Node& node) {
     return std::ranges::any_of(node.ports, [&](const Port& port) { return holds_lid(port, lid); });
   });
-}
-
-NodeId select_node(const Fabric& fabric, std::string_view words) {
-  const std::vector<NodeId> found = nodes_meant(fabric, words);
-  if (found.size() == 1) return found.front();
-  if (found.empty()) {
-    throw Error(fmt::format("no node has the name, GUID or LID '{}'", words),
-                "'ibwarden discover --list nodes' shows them");
-  }
-  const Node& example = fabric.node(found.front());
-  throw Error(fmt::format("'{}' fits {} nodes", words, found.size()),
-              fmt::format("give a whole description or a GUID, such as '{}' or {}", example.name(),
-                          example.guid));
-}
-
-PortRef select_port(const Fabric& fabric, std::string_view words) {
-  const std::size_t slash = words.rfind('/');
-  const auto given = slash == std::string_view::npos
-                         ? std::nullopt
-                         : text::parse_unsigned(words.substr(slash + 1));
-  const NodeId id = select_node(fabric, given ? words.substr(0, slash) : words);
-  const Node& node = fabric.node(id);
-  if (given && *given >= 1 && *given <= node.port_count()) {
-    return {id, static_cast<PortNumber>(*given)};
-  }
-  std::vector<PortRef> cabled = fabric.ports_of(id);
-  std::erase_if(cabled, [&](PortRef ref) { return !fabric.port(ref).peer; });
-  if (!given && cabled.size() == 1) return cabled.front();
-  throw Error(fmt::format("'{}' does not name one port", words),
-              fmt::format("write NODE/PORT, with a port from 1 to {}", node.port_count()));
 }
 
 }  // namespace ibwarden

@@ -1,3 +1,5 @@
+#include "ibwarden/fabric/host_list.hpp"
+
 #include "ibwarden/host/cluster.hpp"
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -5,44 +7,15 @@
 namespace ibwarden::host {
 namespace {
 
-void add_host(const std::string& name, const FilePlace& where, std::vector<std::string>& hosts) {
-  if (hosts.size() == kMostHosts) {
-    throw Error(where, "there are more than 16,384 hosts", "check them in several runs");
-  }
+void expand(const std::string& word, const FilePlace& where, std::vector<std::string>& hosts) {
   try {
-    os::check_host_name(name);
+    expand_host_list(word, [&](const std::string& name) {
+      if (hosts.size() == kMostHosts) throw too_many_hosts();
+      os::check_host_name(name);
+      hosts.push_back(name);
+    });
   } catch (const Error& error) {
     throw Error(where, error.problems().front().cause, error.problems().front().remedy);
-  }
-  hosts.push_back(name);
-}
-
-std::optional<unsigned> parse_bound(std::string_view digits) {
-  if (digits.empty() || digits.size() > 9 ||
-      digits.find_first_not_of("0123456789") != digits.npos) {
-    return std::nullopt;
-  }
-  return std::stoul(std::string(digits));
-}
-
-void expand(const std::string& word, const FilePlace& where, std::vector<std::string>& hosts) {
-  constexpr std::size_t kLongestWord = 4096;
-  const std::size_t open = word.find('[');
-  const std::size_t close = word.find(']', open);
-  if (close == std::string::npos || word.size() > kLongestWord) return add_host(word, where, hosts);
-  const std::string ranges = word.substr(open + 1, close - open - 1);
-  for (const std::string_view range : text::split(ranges, ',')) {
-    const std::string_view low = range.substr(0, range.find('-'));
-    const auto first = parse_bound(low);
-    const auto last = low == range ? first : parse_bound(range.substr(low.size() + 1));
-    if (!first || !last || *first > *last) {
-      throw Error(where, fmt::format("'{}' in '{}' is not a range", range, word),
-                  "write it as in gpu[01-16,20]");
-    }
-    for (unsigned i = *first; i <= *last; ++i) {
-      expand(fmt::format("{}{:0{}}{}", word.substr(0, open), i, low.size(), word.substr(close + 1)),
-             where, hosts);
-    }
   }
 }
 

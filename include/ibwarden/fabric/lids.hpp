@@ -18,6 +18,12 @@ inline bool holds_lid(const Port& port, Lid lid) {
 // first.
 bool is_further_plane(const Fabric& fabric, PortRef port);
 
+// An adapter's port or a switch's port 0, and one of its LIDs.
+struct RouteEnd {
+  PortRef port;
+  Lid lid{};
+};
+
 struct SharedLid {
   Lid lid{};
   std::vector<PortRef> ports;

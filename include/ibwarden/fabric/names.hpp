@@ -11,6 +11,9 @@
 // What descriptions tell, and how to look up many names. For one name, see select.hpp.
 namespace ibwarden {
 
+// "gpu07" of "gpu07 mlx5_0", and "leaf3" of "MF0;leaf3:MQM8700/U1". Empty for a factory name.
+std::string host_name(const Node& node);
+
 // A chip of a director switch: "MF0;name:CS8500/L04/U2" is the second of line board 4.
 struct Board {
   enum class Kind : std::uint8_t { line, spine };
@@ -43,6 +46,11 @@ class NameIndex {
 
   // The adapters of a host that are the device, such as "mlx5_0".
   std::span<const NodeId> find(std::string_view host, std::string_view device) const;
+
+  // The steps of find(), one at a time.
+  std::vector<NodeId> called(std::string_view words) const;
+  std::span<const NodeId> with_guid(Guid guid) const;
+  std::span<const NodeId> of_host(std::string_view host) const;
 
  private:
   template <typename Key>

@@ -1,25 +1,93 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/fabric/hosts.hpp"
+#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/names.hpp"
 
+// What a user's words mean in a fabric, in any option or file. docs/names.md has the spellings.
 namespace ibwarden {
 
-// "gpu07" of "gpu07 mlx5_0", and "leaf3" of "MF0;leaf3:MQM8700/U1". Empty for a factory name.
-std::string host_name(const Node& node);
+// A node, and as much more as the words say.
+struct Match {
+  NodeId node{};
+  std::optional<PortNumber> port;  // as it was written, so the node may lack it
+  std::optional<Lid> lid;
 
-// The nodes whose name, description or host name is `pattern`, in any letter case.
-// "*" and "?" are wildcards.
+  auto operator<=>(const Match&) const = default;
+};
+
+struct Selection {
+  std::vector<Match> found;          // in order of node
+  std::vector<std::string> missing;  // the names of a list that are not there, if others are
+
+  std::vector<NodeId> nodes() const;
+};
+
+struct HostPorts {
+  std::vector<PortRef> ports;
+  std::vector<std::string> missing;  // never pass over these in silence
+};
+
+// Keep one for many questions, since it indexes the fabric. That must outlive it.
+class Resolver {
+ public:
+  explicit Resolver(const Fabric& fabric);
+
+  // A name wins, then a host list that names something, and otherwise the words are a glob.
+  Selection find(std::string_view words) const;
+  // The same without globs, each of which takes a pass over the fabric.
+  Selection find_exact(std::string_view words) const;
+  // And without lists.
+  std::vector<Match> find_one(std::string_view word) const;
+
+  // These throw Error unless the words mean just one.
+  NodeId node(std::string_view words) const;
+  // The port may be left out for a node that has only one cable.
+  PortRef port(std::string_view words) const;
+  // A switch, or an adapter's port. A LID also says which of the port's routes is meant.
+  RouteEnd route_end(std::string_view words) const;
+
+  // The cabled ports of the adapters of a LIST. Throws Error if there are none.
+  HostPorts host_ports(std::string_view list) const;
+  // The cabled port that an address means, unless it fits none or several.
+  std::optional<PortRef> port_at(const HostAddress& address) const;
+
+  const NameIndex& names() const { return names_; }
+
+ private:
+  enum class Globs : std::uint8_t { no, yes };
+  enum class Among : std::uint8_t { nodes, cabled_hosts };
+
+  Selection select(std::string_view words, Globs globs, Among among) const;
+  Selection select_list(std::string_view list, Among among) const;
+  std::vector<Match> select_word(std::string_view word, Globs globs) const;
+  std::vector<Match> without_slash(std::string_view word, Globs globs) const;
+  std::vector<Match> by_number(std::string_view word) const;
+  std::vector<NodeId> by_host(std::string_view host, Globs globs) const;
+  std::vector<Match> on_hosts(std::vector<NodeId> adapters, std::string_view device,
+                              std::optional<unsigned> port) const;
+  std::vector<Match> narrowed(std::vector<Match> matches, Among among) const;
+  Match only_match(std::string_view words) const;
+
+  const Fabric& fabric_;
+  NameIndex names_;
+  std::multimap<Lid, PortRef> base_lids_;
+};
+
+// For one question.
+NodeId select_node(const Fabric& fabric, std::string_view words);
+PortRef select_port(const Fabric& fabric, std::string_view words);
+
+// The nodes whose name, description or host name is `pattern` or fits it as a glob, in any case.
 std::vector<NodeId> nodes_named(const Fabric& fabric, std::string_view pattern);
 // By the GUID of the node or of one of its ports.
 std::vector<NodeId> nodes_with_guid(const Fabric& fabric, Guid guid);
 std::vector<NodeId> nodes_with_lid(const Fabric& fabric, Lid lid);
-
-// The one node that a user means by a name, "0xGUID" or a LID. Throws Error if none or several.
-NodeId select_node(const Fabric& fabric, std::string_view words);
-// "NODE/PORT". The port may be left out for a node that has only one cable.
-PortRef select_port(const Fabric& fabric, std::string_view words);
 
 }  // namespace ibwarden

@@ -10,7 +10,6 @@
 
 namespace ibwarden::host {
 
-inline constexpr std::size_t kMostHosts = 16'384;
 
 // Names with commas or blanks between them, and ranges as Slurm writes them: "gpu[01-16,20]".
 // Throws Error, naming `where`.

@@ -1,33 +1,6 @@
 #include "routes/fate.hpp"
 
-#include <algorithm>
-
 namespace ibwarden::audit::routes {
-
-bool knows_every_cable(const Snapshot& snapshot) {
-  return std::ranges::all_of(snapshot.gaps,
-                             [](const Gap& gap) { return gap.what == kForwardingTable; });
-}
-
-Fate fate_at(const Fabric& fabric, PortRef output, bool every_cable_known) {
-  const Node& node = fabric.node(output.node);
-  // Some dumps give only the ports that have a cable.
-  if (!node.has_port(output.port)) {
-    return every_cable_known || node.switch_settings ? Fate::no_such_port : Fate::unseen;
-  }
-  const Port& port = node.port(output.port);
-  if (!port.peer) {
-    const bool down =
-        port.state == PortState::down || (port.state == PortState::unknown && every_cable_known);
-    return down ? Fate::port_down : Fate::unseen;
-  }
-  const auto carries_data = [](PortState state) {
-    return state == PortState::active || state == PortState::unknown;
-  };
-  return carries_data(port.state) && carries_data(fabric.port(*port.peer).state)
-             ? Fate::onward
-             : Fate::link_inactive;
-}
 
 std::string_view what_it_does(Fate fate) {
   switch (fate) {

@@ -6,14 +6,6 @@
 
 namespace ibwarden::audit::routes {
 
-// Whether a port without a known cable has none. A damaged dump may have lost it.
-bool knows_every_cable(const Snapshot& snapshot);
-
-// Fate::onward if the port has a cable that carries data.
-Fate fate_at(const Fabric& fabric, PortRef output, bool every_cable_known);
-
-inline bool is_unknown(Fate fate) { return fate == Fate::unread || fate == Fate::unseen; }
-
 // What the node does wrong, as in "has no entry for the LID".
 std::string_view what_it_does(Fate fate);
 

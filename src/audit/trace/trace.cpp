@@ -74,7 +74,7 @@ class Tracer {
                                                                         : ", the slowest at ") +
               with_bit_rate(*slowest);
     }
-    const bool unknown = routes::is_unknown(route_.fate);
+    const bool unknown = is_unknown(route_.fate);
     if (!arrives()) line += unknown ? ", and the rest is not known" : ", and it does not arrive";
     report_.headlines = {report_.headlines.front(), line};
 
@@ -95,7 +95,7 @@ class Tracer {
     Places places;
     routes::add_stop(places, fabric_, route_.stop);
     const std::string node = fabric_.node(route_.stop.node).name();
-    if (routes::is_unknown(route_.fate)) {
+    if (is_unknown(route_.fate)) {
       if (!std::exchange(report_.complete, false)) return;  // a gap says why
       report_
           .add(rules::scan_incomplete, std::move(places),

@@ -11,8 +11,9 @@ namespace {
 
 audit::Route follow_route(const Arguments& arguments, const Snapshot& snapshot,
                           const audit::OutputOf& ask_switch) {
-  const auto source = audit::select_endpoint(snapshot.fabric, *arguments.text("SRC"));
-  const auto destination = audit::select_endpoint(snapshot.fabric, *arguments.text("DST"));
+  const Resolver resolver(snapshot.fabric);
+  const RouteEnd source = resolver.route_end(*arguments.text("SRC"));
+  const RouteEnd destination = resolver.route_end(*arguments.text("DST"));
   if (source.port == destination.port) {
     throw Error("the source and the destination are the same port", "name two different ones");
   }

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ibwarden/fabric/forwarding.hpp"
+
+// What the model takes from a snapshot. A table that the snapshot lacks is an Error. A setting that
+// it lacks is assumed, and added once to `assumed`.
+namespace ibwarden::packets {
+
+using Assumptions = std::vector<NotChecked>;
+
+inline constexpr std::uint8_t kNoHighLimit = 255;
+
+struct OutputTables {
+  double bits_per_second = 0;
+  unsigned mtu = 0;
+  unsigned lanes = 0;
+  ArbitrationTable high;
+  ArbitrationTable low;
+  std::uint8_t high_limit = 0;
+};
+
+OutputTables tables_of(const Snapshot& snapshot, PortRef output, Assumptions& assumed);
+
+VirtualLane lane_of(const Snapshot& snapshot, Turn turn, ServiceLevel sl, Assumptions& assumed);
+
+// A port without a known table lets every partition through.
+bool admits(const Snapshot& snapshot, PortRef port, PartitionKey key);
+
+// The key with which a port is a member of a partition, if it is one.
+std::optional<PartitionKey> membership(const Snapshot& snapshot, PortRef port, unsigned partition);
+
+// Whether a port that holds one key takes packets that carry another.
+bool may_talk(PartitionKey one, PartitionKey other);
+
+inline constexpr PartitionKey kDefaultKey{0xffff};
+
+}  // namespace ibwarden::packets

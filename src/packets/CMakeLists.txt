@@ -1,0 +1,1 @@
+ibwarden_part(packets USES fabric)

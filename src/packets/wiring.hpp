@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "queue_pair.hpp"
+
+namespace ibwarden::packets {
+
+// Builds the ports that connections cross, from the snapshot.
+class Wiring {
+ public:
+  Wiring(const Snapshot& snapshot, const Hardware& hardware, Faults faults, Agenda& agenda);
+
+  // Gives a connected queue pair the ways of its requests and replies.
+  void lay_ways(QueuePair& pair);
+
+  Output& output(std::uint32_t index) { return *by_index_[index]; }
+  const std::deque<Output>& outputs() const { return outputs_; }
+  // Null if no connection crosses it.
+  const Output* find(PortRef port) const;
+  const Assumptions& assumptions() const { return assumed_; }
+
+ private:
+  std::vector<Step> way_of(QueuePair& pair);
+  bool passes(const QueuePair& pair, Turn turn, const Output& output, unsigned lane) const;
+  Output& output_at(PortRef port);
+  Output& slot_behind(PortRef adapter);
+  Output& add(const OutputTables& tables, double bits_per_second, std::int64_t buffer_bytes);
+  Queue* queue_for(Output& output, PortNumber input, unsigned input_lane, unsigned lane) const;
+  double cable_metres(PortRef port) const;
+  double slot_part(PortRef port) const;
+  double cable_part(PortRef port) const;
+
+  const Snapshot& snapshot_;
+  const Hardware& hardware_;
+  Faults faults_;
+  Agenda& agenda_;
+  Assumptions assumed_;
+  std::deque<Output> outputs_;
+  std::vector<Output*> by_index_;
+  std::map<PortRef, Output*> by_port_;
+  std::map<PortRef, Output*> slots_;
+};
+
+}  // namespace ibwarden::packets
