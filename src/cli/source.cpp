@@ -7,16 +7,23 @@
 
 namespace ibwarden::cli {
 
-Options live_options() {
+Options access_options() {
   return {{"-C,--Ca", "DEVICE",
            "The local adapter; by default the first with an active InfiniBand port"},
           {"-P,--Port", "PORT", "The local adapter's port"},
-          {"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
-          {"--retries", "N", "How often to repeat an unanswered request", "7"},
-          {"--window", "N", "The most requests in the fabric at once, up to 64", "64"},
           {"-y,--m_key", "KEY", "The subnet's M_Key"},
           {"--m-key-file", "FILE", "OpenSM's guid2mkey, for a key to each port"},
           {"--node-name-map", "FILE", "Names for GUIDs, as lines of: 0xGUID \"name\""}};
+}
+
+Options live_options() {
+  Options options = access_options();
+  options.insert(
+      options.begin() + 2,
+      {{"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
+       {"--retries", "N", "How often to repeat an unanswered request", "7"},
+       {"--window", "N", "The most requests in the fabric at once, up to 64", "64"}});
+  return options;
 }
 
 Options source_options() {
@@ -39,6 +46,10 @@ sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRe
   request.pacing.window = *arguments.number("--window", 1, mad::Pacing::kWidestWindow);
   request.pacing.timeout = std::chrono::milliseconds(*arguments.number("--timeout", 1, 600'000));
   request.pacing.retries = *arguments.number("--retries", 0, 100);
+  return with_keys(arguments, std::move(request));
+}
+
+sweep::SweepRequest with_keys(const Arguments& arguments, sweep::SweepRequest request) {
   if (const auto file = arguments.text("--m-key-file")) request.keys = sweep::read_keys(*file);
   if (const auto given = arguments.text("--m_key")) {
     const auto key = text::parse_unsigned(*given);
@@ -57,10 +68,14 @@ void apply_names(const Arguments& arguments, Snapshot& snapshot) {
 
 Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request) {
   request = with_live_options(arguments, std::move(request));
-  const auto transport = open_transport(arguments);
+  return sweep_through(*open_transport(arguments), arguments, std::move(request));
+}
+
+Snapshot sweep_through(mad::Transport& transport, const Arguments& arguments,
+                       sweep::SweepRequest request) {
   ProgressBar bar("reading the fabric");
   request.on_progress = [&](mad::Progress now) { bar.show(now.finished, now.submitted); };
-  Snapshot snapshot = sweep::sweep(*transport, request);
+  Snapshot snapshot = sweep::sweep(transport, request);
   apply_names(arguments, snapshot);
   return snapshot;
 }

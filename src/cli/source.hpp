@@ -9,7 +9,9 @@
 // Where a command's snapshot comes from: the fabric, or a file.
 namespace ibwarden::cli {
 
-// infiniband-diags' -C, -P, -t and -y, and --window, --retries, --m-key-file, --node-name-map.
+// infiniband-diags' -C, -P and -y, and --m-key-file and --node-name-map.
+Options access_options();
+// Those, and the pacing: -t, --window and --retries.
 Options live_options();
 // Those, and --from.
 Options source_options();
@@ -17,10 +19,14 @@ Options source_options();
 std::unique_ptr<mad::Transport> open_transport(const Arguments& arguments);
 // Adds the pacing and keys that the options give.
 sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRequest request);
+sweep::SweepRequest with_keys(const Arguments& arguments, sweep::SweepRequest request);
 void apply_names(const Arguments& arguments, Snapshot& snapshot);
 
 // Sweeps, with a progress bar on a terminal. For a command with live_options().
 Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request);
+// The same with the request as it is, for a command with access_options().
+Snapshot sweep_through(mad::Transport& transport, const Arguments& arguments,
+                       sweep::SweepRequest request);
 // Reads --from, or else sweeps. For a command with source_options().
 Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& request);
 

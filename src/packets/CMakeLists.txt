@@ -1,1 +1,2 @@
-ibwarden_part(packets USES fabric)
+find_package(Boost REQUIRED)
+ibwarden_part(packets USES fabric LIBRARIES Boost::headers)

@@ -8,6 +8,8 @@ namespace ibwarden::packets {
 template <typename Item>
 class Fifo : public boost::circular_buffer<Item> {
  public:
+  Fifo() noexcept : boost::circular_buffer<Item>() {}
+
   void push(const Item& item) {
     if (this->full()) [[unlikely]] {
       this->set_capacity(2 * this->capacity() + 4);

@@ -203,11 +203,11 @@ bool Network::is_deadlocked() const {
   const auto is_stuck = [](const Output& output) {
     return std::ranges::any_of(output.lanes, &Lane::lacks_credits);
   };
-  const auto is_starved = [](const Output& output) {
+  const auto has_credits = [](const Output& output) {
     return std::ranges::any_of(output.lanes, [](const Lane& lane) { return lane.due != kNever; });
   };
   const auto& outputs = state_->wiring.outputs();
-  return std::ranges::any_of(outputs, is_stuck) && std::ranges::none_of(outputs, is_starved);
+  return std::ranges::any_of(outputs, is_stuck) && std::ranges::none_of(outputs, has_credits);
 }
 
 Counters Network::counters(PortRef port) const {

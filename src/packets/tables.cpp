@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "ibwarden/os/error.hpp"
-#include "missing.hpp"
-
 namespace ibwarden::packets {
 namespace {
 

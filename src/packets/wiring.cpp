@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "ibwarden/fabric/route.hpp"
-#include "missing.hpp"
 
 namespace ibwarden::packets {
 namespace {

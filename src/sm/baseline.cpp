@@ -48,17 +48,6 @@ void read_hosts_partitions(const Connection& connection, Snapshot& snapshot) {
   for (const PortRef port : unread) tables.erase(port);
 }
 
-std::set<NodeId> adapters_of_host(const Fabric& fabric, NodeId one) {
-  if (fabric.node(one).is_switch()) return {};
-  std::set<NodeId> nodes = {one};
-  const std::string host = host_name(fabric.node(one));
-  if (host.empty() || host.starts_with("localhost")) return nodes;
-  for (const NodeId id : fabric.ids()) {
-    if (!fabric.node(id).is_switch() && host_name(fabric.node(id)) == host) nodes.insert(id);
-  }
-  return nodes;
-}
-
 // Asked whatever the files say: a plain query, and those of the usual storage services.
 std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>& avoided) {
   constexpr std::uint64_t kRdmaCmServices = 0x0106'0000;
@@ -134,7 +123,7 @@ Baseline::Baseline(const Connection& connection, const DrillPlan& plan)
     : connection_(connection), plan_(plan), before_(read()) {
   const auto masters = audit::managers_in(before_, ManagerState::master);
   if (masters.size() != 1) return;
-  doomed_ = adapters_of_host(before_.fabric, masters[0].port.node);
+  for (const NodeId id : adapters_of_host(before_.fabric, masters[0].port.node)) doomed_.insert(id);
   if (plan.policy) intent_ = qos::drift::intent_of(*plan.policy, plan.base, before_);
   sweep::ask_paths(connection.transport, connection.request.pacing, queries_for(before_), before_);
   needs_qos_ = ask_whether_qos_is_on(connection, before_).value_or(false) ||

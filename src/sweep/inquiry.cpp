@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/fabric/route.hpp"
 #include "ibwarden/mad/attributes.hpp"
 #include "readers.hpp"
 
@@ -99,6 +100,31 @@ void Inquiry::read_arbitration(const std::vector<PortRef>& outputs) {
     if (can_ask(survey, output)) read_arbitration_tables(survey, output);
   }
   state_->run();
+}
+
+void Inquiry::read_route(PortRef from, PortRef to) {
+  Survey& survey = state_->survey;
+  Snapshot& known = survey.snapshot;
+  if (!known.forwarding) known.forwarding.emplace();
+  if (!known.partitions) known.partitions.emplace();
+  const auto output_of = [&](NodeId node, Lid lid) {
+    if (!known.forwarding->contains(node) && can_ask(survey, {node, kManagementPort})) {
+      read_forwarding_table(survey, {node, kManagementPort});
+      state_->run();
+    }
+    return KnownTable(known, node).output(lid);
+  };
+  const Route route =
+      follow(known, {from, known.fabric.lid(from)}, {to, known.fabric.lid(to)}, output_of);
+  for (const PortRef output : route.outputs()) {
+    const Port& port = known.fabric.port(output);
+    const bool filters = output == from || (port.settings && port.settings->enforces_partitions);
+    if (filters && !known.partitions->contains(output) && can_ask(survey, output)) {
+      read_partition_table(survey, output);
+    }
+  }
+  read_lanes(route.hops);
+  read_arbitration(route.outputs());
 }
 
 void Inquiry::read_counters(const std::vector<PortRef>& ports) {

@@ -4,7 +4,6 @@
 #include "readers.hpp"
 
 namespace ibwarden::sweep {
-namespace {
 
 // A table is stored only once all of its blocks have come.
 void read_partition_table(Survey& survey, PortRef port) {
@@ -34,8 +33,6 @@ void read_partition_table(Survey& survey, PortRef port) {
   };
   survey.ask(port, {partial->blocks_missing, make, handle});
 }
-
-}  // namespace
 
 void read_partition_tables(Survey& survey) {
   const Fabric& fabric = survey.fabric();

@@ -23,6 +23,7 @@ void read_turn_lanes(Survey& survey, std::span<const Turn> turns);
 void read_arbitration_tables(Survey& survey, PortRef output);
 void read_forwarding_table(Survey& survey, PortRef port);
 void read_manager(Survey& survey, PortRef port);
+void read_partition_table(Survey& survey, PortRef port);
 // Once all is found, since it depends on both ends of a link.
 void read_partition_tables(Survey& survey);
 

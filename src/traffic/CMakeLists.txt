@@ -1,2 +1,2 @@
 pkg_check_modules(verbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs librdmacm)
-ibwarden_part(traffic USES fabric LIBRARIES PkgConfig::verbs Threads::Threads)
+ibwarden_part(traffic USES packets LIBRARIES PkgConfig::verbs Threads::Threads)

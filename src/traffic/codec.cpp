@@ -88,6 +88,7 @@ void declare(text::Fields& fields, PortInfo& port) {
   fields.required("bits_per_second", port.bits_per_second);
   fields.required("numa_node", port.numa_node);
   fields.added("iwarp", port.iwarp);
+  fields.unless_default("forced_traffic_class", port.forced_traffic_class);
 }
 
 }  // namespace ibwarden::traffic

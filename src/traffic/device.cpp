@@ -12,7 +12,7 @@
 #include "ibwarden/fabric/rate.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "machine.hpp"
-#include "verbs.hpp"
+#include "provider.hpp"
 
 namespace ibwarden::traffic {
 namespace {
@@ -154,6 +154,8 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   constexpr std::uint32_t kSoftIwarpVendor = 0x626d74;
   raise_locked_memory_limit();
   Verbs& verbs = *verbs_;
+  verbs.provider = std::make_shared<Provider>();
+  verbs.through_rdma_cm = choice.for_connection_manager;
   info_.port = open_port(choice, verbs);
   info_.device = ibv_get_device_name(verbs.context->device);
   info_.iwarp = verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;
@@ -184,9 +186,13 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   // RDMA-CM takes its partition from the IP interface.
   if (!info_.ethernet && verbs.opened) verbs.p_key = p_key_at(verbs, info_);
   info_.bits_per_second = rate_of(verbs, info_);
+  if (info_.ethernet) info_.forced_traffic_class = forced_class_in_sysfs(info_);
   info_.numa_node = numa_node_of(info_.device);
   verbs.domain = own(ibv_alloc_pd(verbs.context), "allocate a protection domain");
 }
+
+Device::Device(std::unique_ptr<Verbs> verbs, PortInfo info)
+    : verbs_(std::move(verbs)), info_(std::move(info)) {}
 
 Device::~Device() = default;
 

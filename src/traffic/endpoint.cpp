@@ -10,12 +10,19 @@
 
 #include "ibwarden/text/strings.hpp"
 #include "inbox.hpp"
-#include "verbs.hpp"
+#include "provider.hpp"
 
 namespace ibwarden::traffic {
 namespace {
 
 constexpr int kRemoteAccess = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
+
+Provider& provider_of(const Endpoint::Verbs& end) { return *end.device.verbs().provider; }
+
+std::uint32_t random_psn() {
+  thread_local std::random_device source;
+  return source() & 0xffffff;
+}
 
 // A quarter of the queue to a chain leaves the adapter three quarters while one is refilled.
 void choose_batching(FlowSpec& spec) {
@@ -64,8 +71,9 @@ FlowSpec fitted(const Device& device, FlowSpec spec) {
 
 Owned<ibv_cq> make_completion_queue(const Endpoint::Verbs& end, std::uint64_t entries) {
   const auto most = static_cast<std::uint64_t>(end.device.verbs().limits.max_cqe);
-  return own(ibv_create_cq(end.device.verbs().context, static_cast<int>(std::min(entries, most)),
-                           nullptr, end.events.get(), 0),
+  return own(provider_of(end).create_completion_queue(end.device.verbs().context,
+                                                      static_cast<int>(std::min(entries, most)),
+                                                      end.events.get()),
              "create a completion queue");
 }
 
@@ -116,7 +124,7 @@ void to_init(const Endpoint::Verbs& end, ibv_qp* pair) {
   attributes.port_num = static_cast<std::uint8_t>(end.device.info().port);
   const int mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
                    (datagrams ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
-  if (const int error = ibv_modify_qp(pair, &attributes, mask)) {
+  if (const int error = provider_of(end).modify_queue_pair(pair, attributes, mask)) {
     throw verbs_error("initialise a QP", error);
   }
 }
@@ -135,7 +143,7 @@ void to_ready_to_receive(const Endpoint::Verbs& end, ibv_qp* pair, std::uint32_t
     mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
   }
   if (end.spec.transport == Transport::rc) mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-  if (const int error = ibv_modify_qp(pair, &attributes, mask)) throw unreachable(end, error);
+  if (const int error = provider_of(end).modify_queue_pair(pair, attributes, mask)) throw unreachable(end, error);
 }
 
 void to_ready_to_send(const Endpoint::Verbs& end, ibv_qp* pair) {
@@ -149,7 +157,7 @@ void to_ready_to_send(const Endpoint::Verbs& end, ibv_qp* pair) {
   if (end.spec.transport == Transport::rc) {
     mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
   }
-  if (const int error = ibv_modify_qp(pair, &attributes, mask)) {
+  if (const int error = provider_of(end).modify_queue_pair(pair, attributes, mask)) {
     throw verbs_error("make a QP ready to send", error);
   }
 }
@@ -169,14 +177,14 @@ Endpoint::Verbs::Verbs(const Device& on, const FlowSpec& wanted)
       spec(fitted(on, wanted)),
       layout(spec),
       memory(layout.bytes()),
-      first_psn(std::random_device()() & 0xffffff),
+      first_psn(random_psn()),
       sequences(spec.queue_pairs) {
   // Relaxed ordering is what lets some CPUs reach line rate, but then the last byte of a write may
   // land first, which would spoil a test that watches it.
   const bool streams = spec.depth > kEchoDepth && !spec.checked;
   region =
-      own(ibv_reg_mr_iova2(
-              device.verbs().domain.get(), memory.at(0), layout.bytes(), memory.address(0),
+      own(provider_of(*this).register_memory(
+              device.verbs().domain.get(), memory, layout.bytes(),
               IBV_ACCESS_LOCAL_WRITE | kRemoteAccess | (streams ? IBV_ACCESS_RELAXED_ORDERING : 0)),
           fmt::format("register {} KiB", text::with_commas(layout.bytes() / 1024 + 1)));
   if (spec.events) {
@@ -230,17 +238,17 @@ void Endpoint::Verbs::post_receives() {
 
 Endpoint::Endpoint(const Device& device, const FlowSpec& spec)
     : verbs_(std::make_unique<Verbs>(device, spec)) {
-  if (!device.verbs().opened) return;  // RDMA-CM makes the queue pairs as it connects them
+  if (device.verbs().through_rdma_cm) return;  // which makes the queue pairs as it connects them
   Verbs& end = *verbs_;
   while (end.queue_pairs.size() < spec.queue_pairs) {
     ibv_qp_init_attr attributes = end.queue_pair_attributes();
-    ibv_qp* pair = ibv_create_qp(device.verbs().domain.get(), &attributes);
+    Owned<ibv_qp> pair = provider_of(end).create_queue_pair(device.verbs().domain.get(), attributes);
     // Verbs has no way to ask how much an adapter can inline.
     if (pair == nullptr && end.spec.inline_size != 0 && end.queue_pairs.empty()) {
       end.spec.inline_size /= 2;
       continue;
     }
-    to_init(end, end.queue_pairs.emplace_back(own(pair, "create a QP")).get());
+    to_init(end, end.queue_pairs.emplace_back(own(std::move(pair), "create a QP")).get());
   }
   end.post_receives();
 }

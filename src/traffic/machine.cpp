@@ -31,6 +31,18 @@ std::optional<PortBytes> bytes_in(const std::string& sent_path, const std::strin
   return PortBytes{*sent * unit, *received * unit};
 }
 
+// The first three are mlx5's, and the others Soft-RoCE's.
+std::optional<std::uint64_t> losses_in(const std::string& folder) {
+  std::optional<std::uint64_t> sum;
+  for (const char* name : {"packet_seq_err", "out_of_sequence", "local_ack_timeout_err",
+                           "rcvd_seq_err", "out_of_seq_request", "completer_retry_err"}) {
+    if (const auto count = text::parse_unsigned(first_line(folder + name))) {
+      sum = sum.value_or(0) + *count;
+    }
+  }
+  return sum;
+}
+
 cpu_set_t allowed_cpus() {
   cpu_set_t allowed;
   CPU_ZERO(&allowed);
@@ -60,7 +72,21 @@ PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,
   const std::string rdma = folder_of(port, sysfs) + "counters/";
   const std::string ethernet = sysfs + "/class/net/" + interface + "/statistics/";
   return {bytes_in(rdma + "port_xmit_data", rdma + "port_rcv_data", 4),
-          port.ethernet ? bytes_in(ethernet + "tx_bytes", ethernet + "rx_bytes", 1) : std::nullopt};
+          port.ethernet ? bytes_in(ethernet + "tx_bytes", ethernet + "rx_bytes", 1) : std::nullopt,
+          losses_in(folder_of(port, sysfs) + "hw_counters/")};
+}
+
+// NVIDIA's driver has this file. Its other lines are rules for single addresses.
+std::optional<std::uint8_t> forced_class_in_sysfs(const PortInfo& port, const std::string& sysfs) {
+  constexpr std::string_view kGlobal = "Global tclass=";
+  std::ifstream file(
+      fmt::format("{}/class/infiniband/{}/tc/{}/traffic_class", sysfs, port.device, port.port));
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with(kGlobal)) continue;
+    const auto value = text::parse_unsigned(text::trim(line.substr(kGlobal.size())));
+    if (value && *value <= UINT8_MAX) return static_cast<std::uint8_t>(*value);
+  }
+  return std::nullopt;
 }
 
 std::optional<unsigned> numa_node_of(const std::string& device, const std::string& sysfs) {

@@ -12,6 +12,8 @@ std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& int
                                     const std::string& sysfs = "/sys");
 PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,
                              const std::string& sysfs = "/sys");
+std::optional<std::uint8_t> forced_class_in_sysfs(const PortInfo& port,
+                                                  const std::string& sysfs = "/sys");
 std::optional<unsigned> numa_node_of(const std::string& device, const std::string& sysfs = "/sys");
 void pin_to(unsigned numa_node, const std::string& sysfs = "/sys");
 

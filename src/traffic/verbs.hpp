@@ -18,14 +18,22 @@ namespace ibwarden::traffic {
 struct Release {
   void operator()(ibv_context* context) const { ibv_close_device(context); }
   void operator()(ibv_pd* domain) const { ibv_dealloc_pd(domain); }
-  void operator()(ibv_mr* region) const { ibv_dereg_mr(region); }
+  void operator()(ibv_mr* region) const {
+    if (!is_lent) ibv_dereg_mr(region);
+  }
   void operator()(ibv_comp_channel* channel) const { ibv_destroy_comp_channel(channel); }
-  void operator()(ibv_cq* queue) const { ibv_destroy_cq(queue); }
+  void operator()(ibv_cq* queue) const {
+    if (!is_lent) ibv_destroy_cq(queue);
+  }
   void operator()(ibv_srq* queue) const { ibv_destroy_srq(queue); }
-  void operator()(ibv_qp* pair) const { ibv_destroy_qp(pair); }
+  void operator()(ibv_qp* pair) const {
+    if (!is_lent) ibv_destroy_qp(pair);
+  }
   void operator()(ibv_ah* handle) const { ibv_destroy_ah(handle); }
   void operator()(rdma_event_channel* channel) const { rdma_destroy_event_channel(channel); }
   void operator()(rdma_cm_id* id) const { rdma_destroy_id(id); }
+
+  bool is_lent = false;  // by the packet model, which keeps what it makes
 };
 
 template <typename Object>
@@ -35,9 +43,14 @@ using Owned = std::unique_ptr<Object, Release>;
 Error verbs_error(const std::string& action, int error_number);
 
 template <typename Object>
+Owned<Object> own(Owned<Object> made, const std::string& action) {
+  if (!made) throw verbs_error(action, errno);
+  return made;
+}
+
+template <typename Object>
 Owned<Object> own(Object* made, const std::string& action) {
-  if (made == nullptr) throw verbs_error(action, errno);
-  return Owned<Object>(made);
+  return own(Owned<Object>(made), action);
 }
 
 // Throws the Fault for a completion that is not a success.
@@ -45,8 +58,12 @@ Owned<Object> own(Object* made, const std::string& action) {
 // Throws the Fault for a post or poll that was refused.
 [[noreturn]] void throw_refused(const char* action, int error_number);
 
+class Provider;
+
 struct Device::Verbs {
-  Owned<ibv_context> opened;  // null if librdmacm owns the context
+  std::shared_ptr<Provider> provider;
+  bool through_rdma_cm = false;
+  Owned<ibv_context> opened;  // null if librdmacm or the packet model owns the context
   ibv_context* context = nullptr;
   Owned<ibv_pd> domain;
   ibv_device_attr limits{};
@@ -94,7 +111,7 @@ struct Endpoint::Verbs {
   ibv_qp_init_attr queue_pair_attributes() const;
   // iWARP has no immediate data. So with RDMA-CM, the reader of checked messages counts them
   // itself, and an empty send tells it of each write.
-  bool has_immediate_data() const { return device.verbs().opened != nullptr; }
+  bool has_immediate_data() const { return !device.verbs().through_rdma_cm; }
   bool announces_writes() const {
     return spec.checked && spec.operation == Operation::write && !has_immediate_data();
   }

@@ -88,7 +88,7 @@ class Agent {
     if (verb == "listen" && ip_ && !connected_) return listen_for_calls();
     if (verb == "accept" && ip_ && listening_) return accept(request);
     if (verb == "dial" && ip_ && !listening_ && !connected_) return dial(request);
-    if (verb == "run" && connected_) return to_json(run(request));
+    if (verb == "run" && connected_) return run(request);
     if (verb == "flow" && connected_ && !endpoints_.empty()) return start_flow();
     if (verb == "stalls" && meter_) return report_stalls();
     throw Error(fmt::format("the request '{:.40}' is unknown or out of turn", verb), "");
@@ -115,7 +115,7 @@ class Agent {
     utsname system{};
     uname(&system);
     Json::Object party =
-        to_json(Party{"", system.nodename, system.release, device_->info(), cpus, events_})
+        text::encode(Party{"", system.nodename, system.release, device_->info(), cpus, events_})
             .as_object();
     party.emplace_back("ip", ip_);
     return party;
@@ -193,13 +193,15 @@ class Agent {
   Json dial(const Json& request) {
     const auto peers = items_of(request.at("peers"), traffic::address_from);
     const Json::Array& ports = request.at("ports").as_array();
-    if (peers.size() != endpoints_.size() || ports.size() != peers.size()) {
+    const Json::Array& ips = request.at("ips").as_array();
+    if (peers.size() != endpoints_.size() || ports.size() != peers.size() ||
+        ips.size() != peers.size()) {
       throw Error("some flows have no peer", "");
     }
     for (std::size_t i = 0; i < peers.size(); ++i) {
       const auto port =
           static_cast<std::uint16_t>(traffic::bounded_number(ports[i], "a port", 1, UINT16_MAX));
-      endpoints_[i].dial(peers[i], {*ip_, request.at("ip").as_string(), port},
+      endpoints_[i].dial(peers[i], {*ip_, ips[i].as_string(), port},
                          [this] { keep_in_touch(); });
       keep_in_touch();
     }
@@ -208,7 +210,7 @@ class Agent {
   }
 
   // A sender has a role for each endpoint. The receiver has none: its adapter does all the work.
-  Contribution run(const Json& request) {
+  Json run(const Json& request) {
     const traffic::Window window = {os::Clock::time_point(time_at(request, "start_ns")),
                                     time_at(request, "lead_ns"), time_at(request, "interval_ns"),
                                     traffic::number_at(request, "intervals", 1, 1000),
@@ -223,14 +225,14 @@ class Agent {
       const std::size_t promise = traffic::number_at(roles[i], "class");
       if (roles[i].at("probe").as_bool() && stream.messages_per_second > 0) {
         probes.push_back(stream);
-        done.probes.push_back({promise});
+        done.probes.push_back({.promise = promise, .to_victim = roles[i].at("victim").as_bool()});
       } else {
         streams.push_back(stream);
         done.flows.push_back({promise, endpoints_[i].spec(), stream.messages_per_second});
       }
     }
     measure(streams, probes, window, done);
-    return done;
+    return text::encode(done, ContributionForm{kServiceLevels, window.intervals});
   }
 
   void measure(const std::vector<traffic::Stream>& streams,
@@ -249,7 +251,8 @@ class Agent {
       keep_in_touch_until(window.closes());
       const traffic::PortTraffic after = device_->traffic();
       done.port_bits_per_second =
-          rate_between(before, after, !streams.empty(), os::Clock::now() - opened);
+          rate_between(before, after, !probes.empty() || !streams.empty(), os::Clock::now() - opened);
+      if (before.losses && after.losses >= before.losses) done.losses = *after.losses - *before.losses;
       keep_in_touch_until(window.ends());
     } catch (...) {
       stop.request_stop();

@@ -3,20 +3,10 @@
 #include <algorithm>
 
 #include "ibwarden/verify/contention.hpp"
+#include "paths.hpp"
 
 namespace ibwarden::verify {
 namespace {
-
-PortRef port_in(const Fabric& fabric, const Party& party) {
-  const auto node = fabric.find(party.port.node_guid);
-  const PortNumber port{static_cast<std::uint8_t>(party.port.port)};
-  if (node && fabric.node(*node).has_port(port) && fabric.lid({*node, port}) == party.port.lid) {
-    return {*node, port};
-  }
-  throw Error(fmt::format("the snapshot does not have {} ({}, LID {})", party.label(),
-                          party.port.node_guid, party.port.lid),
-              "take a new one with 'ibwarden discover --routes', or leave out --from");
-}
 
 std::optional<Bottleneck> by_routes(const std::vector<Party>& senders, const Party& receiver,
                                     const Snapshot& snapshot) {
@@ -32,7 +22,7 @@ std::optional<Bottleneck> by_routes(const std::vector<Party>& senders, const Par
   const bool on_switch = fabric.node(port.node).is_switch();
   using Kind = Bottleneck::Kind;
   return Bottleneck{!contended ? Kind::none : (on_switch ? Kind::switch_port : Kind::sender),
-                    fmt::format("{} port {}", fabric.node(port.node).name(), port.port),
+                    name_of(fabric, port),
                     place_of(fabric, port), fabric.link_at(port).rate.bits_per_second()};
 }
 

@@ -3,20 +3,21 @@
 
 #include "checks.hpp"
 #include "ibwarden/text/units.hpp"
-#include "ibwarden/verify/rules.hpp"
 
 namespace ibwarden::verify {
 namespace {
 
-bool was_found(const Report& report, const Rule& rule) {
-  return std::ranges::count(report.findings, rule.name, &Finding::rule) != 0;
+bool is_blamed(const Misses& blamed, std::size_t promise, std::initializer_list<Miss::Kind> kinds) {
+  return std::ranges::any_of(blamed, [&](const Miss& miss) {
+    return std::ranges::count(kinds, miss.kind) != 0 && std::ranges::count(miss.classes, promise) != 0;
+  });
 }
 
 // Each class in that one of the phases where it is furthest from its share. A bar is marked only if
 // the verdict blames the port.
 ShareChart share_chart(const Record& record, const Phases& phases, const Phases& sound,
-                       const Report& report) {
-  ShareChart chart{.shown = "measured", .against = "policy"};
+                       const Misses& blamed) {
+  ShareChart chart{.shown = record.model ? "simulated" : "measured", .against = "policy"};
   for (std::size_t i = 0; i < record.promises.size(); ++i) {
     const Promise& promise = record.promises[i];
     if (!promise.share) continue;
@@ -34,7 +35,7 @@ ShareChart share_chart(const Record& record, const Phases& phases, const Phases&
     if (!counts) chart.caption = "; this proves nothing, for the reason in the findings";
     chart.bars.push_back({fmt::format("{} ({})", promise.name, promise.sl), share.value,
                           share.value, promise.share,
-                          counts && was_found(report, rules::verify_share) &&
+                          counts && is_blamed(blamed, i, {Miss::Kind::share}) &&
                               off(phase) - share.margin > record.tolerance,
                           note});
   }
@@ -50,7 +51,7 @@ Distribution distribution_of(std::string name, const traffic::Histogram& samples
 }
 
 DistributionChart latency_chart(const Record& record, const Phases& alone, const Phases& contended,
-                                const Report& report) {
+                                const Misses& blamed) {
   DistributionChart chart{"Round trips", "of a 64-byte read, on a logarithmic scale"};
   for (std::size_t i = 0; i < record.promises.size(); ++i) {
     const Promise& promise = record.promises[i];
@@ -58,30 +59,25 @@ DistributionChart latency_chart(const Record& record, const Phases& alone, const
     if (promise.high_priority && alone[i] != nullptr && alone[i]->round_trips(i).count() != 0) {
       chart.rows.push_back(distribution_of(name + " idle", alone[i]->round_trips(i)));
     }
-    traffic::Histogram loaded;
-    for (const Readings* phase : contended) loaded.merge(phase->round_trips(i));
+    const traffic::Histogram loaded = under_load(contended, i);
     if (loaded.count() == 0) continue;
     Distribution& row = chart.rows.emplace_back(distribution_of(name + " under load", loaded));
     if (promise.max_latency) row.limits.push_back({0.5, *promise.max_latency});
     if (promise.max_latency_p99) row.limits.push_back({0.99, *promise.max_latency_p99});
-    row.missed = std::ranges::any_of(report.findings, [&](const Finding& finding) {
-      return finding.rule == rules::verify_latency.name &&
-             (finding.message.starts_with(promise.name + "'s ") ||
-              finding.message.starts_with(promise.name + " has "));
-    });
+    row.missed = is_blamed(blamed, i, {Miss::Kind::latency, Miss::Kind::isolation});
   }
   return chart;
 }
 
 }  // namespace
 
-void chart_run(const Record& record, const Phases& alone, const Phases& contended,
-               const Phases& sound, Report& report) {
+void chart_run(const Evidence& evidence, const Misses& blamed, Report& report) {
+  const Record& record = evidence.record;
   const auto add_shares = [&](PhaseKind kind, std::string title, const std::string& caption) {
-    Phases phases = contended;
+    Phases phases = evidence.contended;
     std::erase_if(phases, [&](const Readings* each) { return each->phase().kind != kind; });
     if (phases.empty()) return;
-    ShareChart chart = share_chart(record, phases, sound, report);
+    ShareChart chart = share_chart(record, phases, evidence.sound, blamed);
     chart.title = std::move(title);
     chart.caption.insert(0, caption);
     if (!chart.bars.empty()) report.charts.emplace_back(std::move(chart));
@@ -90,7 +86,7 @@ void chart_run(const Record& record, const Phases& alone, const Phases& contende
              fmt::format("the tolerance is {:g} points", 100 * record.tolerance));
   add_shares(PhaseKind::aggressor, "Shares when one class pushes harder",
              "each in the phase where it was furthest from the policy");
-  DistributionChart latency = latency_chart(record, alone, contended, report);
+  DistributionChart latency = latency_chart(record, evidence.alone, evidence.contended, blamed);
   if (!latency.rows.empty()) report.charts.emplace_back(std::move(latency));
 }
 

@@ -4,26 +4,19 @@
 #include <map>
 #include <set>
 
-#include "ibwarden/fabric/select.hpp"
-#include "ibwarden/os/launcher.hpp"
-#include "ibwarden/text/strings.hpp"
+#include "ibwarden/fabric/hosts.hpp"
+#include "ibwarden/fabric/route.hpp"
 #include "ibwarden/text/units.hpp"
 
 namespace ibwarden::verify {
 namespace {
 
-using Route = std::vector<PortRef>;
+using Outputs = std::vector<PortRef>;
 
-std::optional<PortNumber> next_hop(const Snapshot& snapshot, NodeId at, PortRef to) {
-  const Port& target = snapshot.fabric.port(to);
-  if (snapshot.forwarding && snapshot.forwarding->contains(at)) {
-    const ForwardingTable& table = snapshot.forwarding->at(at);
-    if (number(target.lid) >= table.size()) return std::nullopt;
-    return table[number(target.lid)];
-  }
-  // A switch's own hosts need no table.
-  if (target.peer && target.peer->node == at) return target.peer->port;
-  return std::nullopt;
+// A switch's own hosts need no table.
+bool leads_to(const Snapshot& snapshot, PortRef port, PortRef host) {
+  return snapshot.fabric.port(host).peer == port ||
+         KnownTable(snapshot, port.node).output(snapshot.fabric.lid(host)) == port.port;
 }
 
 double capacity_of(const Fabric& fabric, PortRef port) {
@@ -41,41 +34,21 @@ double offered_to(const Fabric& fabric, const std::map<PortRef, std::set<PortRef
   return offered;
 }
 
-// rdma-ndd describes an adapter as "HOST DEVICE". What is returned is safe to paste into a shell.
-std::optional<Host> host_of(const Fabric& fabric, PortRef port) {
-  const Node& node = fabric.node(port.node);
-  if (node.type != NodeType::adapter || node.is_aggregation_node() || !fabric.port(port).peer) {
-    return std::nullopt;
-  }
-  Host host = {host_name(node)};
-  const auto words = text::split(text::trim(node.description), ' ');
-  if (words.size() == 2 && !words[1].starts_with("HCA-")) {
-    host = {host.name, std::string(words[1]), number(port.port)};
-  }
-  try {
-    os::check_host_name(host.name + host.device);
-    return !host.name.empty() && parse_host(to_string(host)) == host ? std::optional(host)
-                                                                     : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 std::vector<PortRef> named_hosts(const Fabric& fabric) {
   std::vector<PortRef> ports;
   for (const NodeId id : fabric.ids()) {
     if (fabric.node(id).is_switch()) continue;
     for (const PortRef port : fabric.ports_of(id)) {
-      if (host_of(fabric, port)) ports.push_back(port);
+      if (address_of(fabric, port)) ports.push_back(port);
     }
   }
   return ports;
 }
 
 // Each sender enters the switch by another port, so that their flows meet nowhere earlier.
-std::vector<Route> routes_that_contend(const Snapshot& snapshot, const std::vector<PortRef>& hosts,
+std::vector<Outputs> routes_that_contend(const Snapshot& snapshot, const std::vector<PortRef>& hosts,
                                        PortRef port, PortRef receiver) {
-  std::vector<Route> routes;
+  std::vector<Outputs> routes;
   std::set<PortRef> ways_in;
   for (const PortRef sender : hosts) {
     if (sender.node == receiver.node) continue;
@@ -89,17 +62,17 @@ std::vector<Route> routes_that_contend(const Snapshot& snapshot, const std::vect
   return {};
 }
 
-Report suggestion(const Fabric& fabric, PortRef port, const std::vector<Route>& routes,
+Report suggestion(const Fabric& fabric, PortRef port, const std::vector<Outputs>& routes,
                   PortRef receiver) {
   Report report;
   text::Json::Array senders;
   std::string options;
-  for (const Route& route : routes) {
-    const std::string sender = to_string(host_of(fabric, route.front()).value());
+  for (const Outputs& route : routes) {
+    const std::string sender = to_string(address_of(fabric, route.front()).value());
     senders.emplace_back(sender);
     options += "--sender " + sender + " ";
   }
-  const std::string receiving = to_string(host_of(fabric, receiver).value());
+  const std::string receiving = to_string(address_of(fabric, receiver).value());
   const std::string node = fabric.node(port.node).name();
   report.headlines = {fmt::format("These hosts contend {} port {} ({}):", node, port.port,
                                   text::format_bit_rate(capacity_of(fabric, port))),
@@ -115,49 +88,25 @@ Report suggestion(const Fabric& fabric, PortRef port, const std::vector<Route>& 
 
 }  // namespace
 
-std::optional<Route> route_between(const Snapshot& snapshot, PortRef from, PortRef to) {
-  constexpr std::size_t kMostHops = 64;
-  const Fabric& fabric = snapshot.fabric;
-  for (Route route = {from}; route.size() < kMostHops;) {
-    const auto arrival = fabric.port(route.back()).peer;
-    if (arrival == to) return route;
-    if (!arrival || !fabric.node(arrival->node).is_switch()) break;
-    const auto output = next_hop(snapshot, arrival->node, to);
-    if (!output || !fabric.node(arrival->node).has_port(*output)) break;
-    route.push_back({arrival->node, *output});
-  }
-  return std::nullopt;
+std::optional<Outputs> route_between(const Snapshot& snapshot, PortRef from, PortRef to) {
+  const Route route = presumed_route(snapshot, from, to);
+  return route.arrives() ? std::optional(route.outputs()) : std::nullopt;
 }
 
-std::optional<PortRef> contended_port(const Fabric& fabric, const std::vector<Route>& routes) {
+std::optional<PortRef> contended_port(const Fabric& fabric, const std::vector<Outputs>& routes) {
   std::map<PortRef, std::set<PortRef>> feeders;
-  for (const Route& route : routes) {
+  for (const Outputs& route : routes) {
     for (std::size_t hop = 1; hop < route.size(); ++hop) feeders[route[hop]].insert(route[hop - 1]);
   }
-  const Route& first = routes.at(0);
+  const Outputs& first = routes.at(0);
   for (auto port = first.rbegin(); port != first.rend(); ++port) {
-    const auto passes = [&](const Route& route) { return std::ranges::count(route, *port) != 0; };
+    const auto passes = [&](const Outputs& route) { return std::ranges::count(route, *port) != 0; };
     if (!std::ranges::all_of(routes, passes)) break;
     if (*port == first.front() || offered_to(fabric, feeders, *port) > capacity_of(fabric, *port)) {
       return *port;
     }
   }
   return std::nullopt;
-}
-
-std::optional<PortRef> find_host(const Fabric& fabric, const Host& host) {
-  const auto short_name = [](const std::string& name) {
-    const std::string without_user = name.substr(name.find('@') + 1);
-    return text::lower(without_user.substr(0, without_user.find('.')));
-  };
-  std::vector<PortRef> found = named_hosts(fabric);
-  std::erase_if(found, [&](PortRef port) {
-    const Host described = host_of(fabric, port).value();
-    return short_name(described.name) != short_name(host.name) ||
-           (!host.device.empty() && !described.device.empty() && described.device != host.device) ||
-           host.port.value_or(number(port.port)) != number(port.port);
-  });
-  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
 Report suggest_hosts(const Snapshot& snapshot, PortRef port) {
@@ -171,8 +120,8 @@ Report suggest_hosts(const Snapshot& snapshot, PortRef port) {
   const std::vector<PortRef> hosts = named_hosts(fabric);
   unsigned tried = 0;
   for (const PortRef receiver : hosts) {
-    if (next_hop(snapshot, port.node, receiver) != port.port) continue;
-    const std::vector<Route> routes = routes_that_contend(snapshot, hosts, port, receiver);
+    if (!leads_to(snapshot, port, receiver)) continue;
+    const std::vector<Outputs> routes = routes_that_contend(snapshot, hosts, port, receiver);
     if (!routes.empty()) return suggestion(fabric, port, routes, receiver);
     if (++tried == kMostReceiversTried) break;
   }

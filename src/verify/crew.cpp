@@ -23,14 +23,14 @@ std::string on_one_line(std::string_view words) {
 
 }  // namespace
 
-Crew::Member::Member(const Experiment& experiment, const Host& host)
+Crew::Member::Member(const Experiment& experiment, const HostAddress& host)
     : name(to_string(host)),
       process(experiment.launcher, host.name, {experiment.program, "agent"}),
       channel(process.output(), process.input(), kLongestMessage) {}
 
-Crew::Crew(const Experiment& experiment, const std::vector<Host>& hosts, Log log)
+Crew::Crew(const Experiment& experiment, const std::vector<HostAddress>& hosts, Log log)
     : experiment_(experiment), log_(std::move(log)) {
-  for (const Host& host : hosts) members_.emplace_back(experiment, host);
+  for (const HostAddress& host : hosts) members_.emplace_back(experiment, host);
   collect();
 }
 

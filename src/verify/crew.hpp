@@ -14,7 +14,7 @@ namespace ibwarden::verify {
 // and so is a failure to start. One that dies or falls silent later is a traffic::Fault.
 class Crew {
  public:
-  Crew(const Experiment& experiment, const std::vector<Host>& hosts, Log log);
+  Crew(const Experiment& experiment, const std::vector<HostAddress>& hosts, Log log);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();
@@ -31,7 +31,7 @@ class Crew {
 
  private:
   struct Member {
-    Member(const Experiment& experiment, const Host& host);
+    Member(const Experiment& experiment, const HostAddress& host);
 
     std::string name;
     os::RemoteProcess process;

@@ -24,12 +24,6 @@ Json latency_json(const traffic::Histogram& samples) {
                       {"max", seconds_in(samples.max())}};
 }
 
-traffic::Histogram under_load(const Phases& contended, std::size_t promise) {
-  traffic::Histogram all;
-  for (const Readings* phase : contended) all.merge(phase->round_trips(promise));
-  return all;
-}
-
 Json class_json(const Record& record, std::size_t index, const Readings* alone,
                 const Phases& contended) {
   const Promise& promise = record.promises[index];
@@ -116,13 +110,35 @@ Table latency_table(const Record& record, const Phases& alone, const Phases& con
 
 }  // namespace
 
-void describe_run(const Record& record, const Phases& alone, const Phases& contended,
-                  Report& report) {
+void describe_model(const Record& record, Report& report) {
+  report.details.emplace_back("simulated", record.model.has_value());
+  report.summary.emplace_back("simulated", record.model.has_value());
+  if (!record.model) return;
+  const Model& model = *record.model;
+  report.title = "ibwarden verify, simulated";
+  report.headlines.insert(report.headlines.begin(),
+                          "SIMULATED: no traffic was sent. All figures come from a packet model "
+                          "with this fabric's tables.");
+  report.headlines.push_back(fmt::format("model, by seed {}: {}", model.seed, model.hardware));
+  for (const std::string& fault : model.planted) report.headlines.push_back("planted: " + fault);
+  for (Table& table : report.tables) table.title = "simulated";
+  for (Finding& finding : report.findings) finding.message.insert(0, "in the model, ");
+  for (Chart& chart : report.charts) {
+    std::visit([](auto& one) { one.title += " (simulated)"; }, chart);
+  }
+  report.not_checked.push_back({"the real devices", "this is a model; run it with --yes to measure them"});
+  report.not_checked.insert(report.not_checked.end(), model.assumptions.begin(), model.assumptions.end());
+}
+
+void describe_run(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
+  const Phases& alone = evidence.alone;
+  const Phases& contended = evidence.contended;
   std::vector<std::string> senders;
   senders.reserve(record.senders.size());
   for (const Party& sender : record.senders) senders.push_back(sender.label());
   const traffic::PortInfo& port = record.receiver.port;
-  const std::string medium = traffic::medium_of(port);
+  const std::string medium = record.model ? "packet model" : traffic::medium_of(port);
   report.headlines = {fmt::format("{} -> {} ({}), {}", text::join(senders, ", "),
                                   record.receiver.label(), medium, record.started),
                       fmt::format("contended: {}, at {}", record.bottleneck.name,

@@ -1,123 +1,11 @@
 #include "design.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-
-#include "ibwarden/traffic/codec.hpp"
 
 namespace ibwarden::verify {
 namespace {
 
 using namespace std::chrono_literals;
-using traffic::FlowSpec;
-
-constexpr std::uint32_t kProbeBytes = 64;
-// Nearly every adapter lets this many reads be outstanding.
-constexpr std::uint32_t kProbeDepth = 16;
-
-// The power of two at or below a wish, within limits.
-std::uint32_t about(double wish, std::uint32_t least, std::uint32_t most) {
-  return std::bit_floor(static_cast<std::uint32_t>(std::clamp<double>(wish, least, most)));
-}
-
-FlowSpec marked_as(const Promise& promise) {
-  return {.sl = promise.sl,
-          .traffic_class = static_cast<std::uint8_t>(promise.dscp.value_or(0) << 2)};
-}
-
-// A message takes about 2 ms or less, so that an interval counts many. A queue holds enough to
-// ride out a late thread, and little enough to drain soon.
-FlowSpec bulk_flow(const Promise& promise, const std::optional<qos::Workload>& workload,
-                   unsigned queue_pairs, double bytes_per_second) {
-  FlowSpec spec = marked_as(promise);
-  spec.queue_pairs = queue_pairs;
-  spec.size = workload ? static_cast<std::uint32_t>(workload->message_bytes)
-                       : about(bytes_per_second * 0.002, 4096, 65536);
-  spec.depth = about(bytes_per_second * 0.03 / spec.size, 16, 256);
-  if (workload && workload->depth) {
-    spec.depth = std::min(*workload->depth, traffic::kDeepestQueue / 2);
-  }
-  spec.signal_every = about(bytes_per_second * 0.0002 / spec.size, 1, std::max(spec.depth / 8, 1U));
-  spec.chain = spec.signal_every;
-  if (workload && workload->read_fraction > 0) {
-    // Only writes carry data through the contended port, so some must be left.
-    spec.read_percent = std::min<std::uint32_t>(std::lround(workload->read_fraction * 100), 90);
-    spec.chain = about(spec.depth / 2.0, 1, 32);  // the mix is made within a chain
-    spec.signal_every = std::min(spec.signal_every, spec.chain);
-  }
-  return spec;
-}
-
-// Nothing holds a high-priority class back, so it is always paced. Unless the policy says, it gets
-// 1% of the link; together, such classes never get more than half.
-PlannedFlow paced_flow(const Experiment& experiment, const Promise& promise, std::size_t index,
-                       double rate) {
-  const qos::TrafficClass& wanted = experiment.policy.classes.at(index);
-  const auto high =
-      std::ranges::count(experiment.policy.classes, true, &qos::TrafficClass::high_priority);
-  const double bits =
-      std::min(wanted.rate.value_or(rate / 100), rate / 2 / static_cast<double>(high));
-  const double bytes_per_second = bits / 8 / static_cast<double>(experiment.senders.size());
-  FlowSpec spec = marked_as(promise);
-  spec.size = wanted.workload ? static_cast<std::uint32_t>(wanted.workload->message_bytes)
-                              : about(bytes_per_second * 20e-6, 512, 65536);
-  spec.depth = 128;
-  spec.chain = 1;
-  return {index, spec, bytes_per_second / spec.size};
-}
-
-// Probes of a class without a bound are only for comparison, and can be few.
-PlannedFlow probe_of(const Promise& promise, std::size_t index, double rate, std::size_t senders) {
-  FlowSpec spec = marked_as(promise);
-  spec.operation = traffic::Operation::read;
-  spec.size = kProbeBytes;
-  spec.depth = kProbeDepth;
-  spec.chain = 1;
-  const bool judged = promise.high_priority || promise.max_latency || promise.max_latency_p99;
-  // It takes about 400 samples to put any bound on a p99.
-  const double least = promise.max_latency_p99 ? 400 : 20;
-  const double frequency = std::clamp(rate / 125e3 / static_cast<double>(senders), least, 10e3);
-  return {index, spec, judged ? frequency : std::max(frequency / 20, 10.0), true};
-}
-
-// A request may wait behind all that its class, or on a port without QoS every class, has posted.
-// Retransmitting sooner than that only lengthens the queue.
-std::uint8_t ack_timeout_for(const std::vector<PlannedFlow>& flows,
-                             const std::vector<Promise>& promises, double bytes_per_second) {
-  double posted = 0;
-  double least_share = 1;
-  for (const PlannedFlow& flow : flows) {
-    if (flow.messages_per_second != 0) continue;
-    posted += static_cast<double>(flow.spec.size) * flow.spec.depth * flow.spec.queue_pairs;
-    least_share = std::min(least_share, std::max(promises[flow.promise].share.value_or(1), 0.01));
-  }
-  const double wait = std::max(2 * posted / least_share, 65536.0) / bytes_per_second;
-  return static_cast<std::uint8_t>(std::clamp(std::ceil(std::log2(wait / 4.096e-6)), 17.0, 26.0));
-}
-
-void add_class(std::vector<PlannedFlow>& flows, const Experiment& experiment, const Phase& phase,
-               const Promise& promise, std::size_t index, double rate) {
-  if (phase.kind != PhaseKind::pilot) {
-    flows.push_back(probe_of(promise, index, rate, experiment.senders.size()));
-  }
-  if (phase.kind == PhaseKind::sl_sweep) {
-    flows.back().messages_per_second = 20;
-  } else if (promise.high_priority) {
-    if (phase.kind != PhaseKind::pilot)
-      flows.push_back(paced_flow(experiment, promise, index, rate));
-  } else if (phase.kind == PhaseKind::pilot) {
-    flows.push_back({index, bulk_flow(promise, qos::Workload{4096, 0, 16}, 1, 0)});
-  } else if (promise.share || phase.kind == PhaseKind::alone) {
-    FlowSpec spec = bulk_flow(promise, experiment.policy.classes.at(index).workload,
-                              experiment.queue_pairs, rate / 8);
-    if (phase.kind == PhaseKind::aggressor && phase.subject == index) {
-      spec.queue_pairs *= kAggressorFactor;
-      spec.depth *= 2;
-    }
-    flows.push_back({index, spec});
-  }
-}
 
 std::vector<Promise> every_service_level(const qos::Policy& policy) {
   std::vector<Promise> promises;
@@ -129,6 +17,26 @@ std::vector<Promise> every_service_level(const qos::Policy& policy) {
   return promises;
 }
 
+// In order, and not yet timed. Dead classes show first, and aggressors need the solos' rates.
+std::vector<Phase> untimed_phases(const std::vector<Promise>& promises, std::size_t senders) {
+  std::vector<Phase> phases = {{PhaseKind::pilot}, {PhaseKind::idle}};
+  for (std::size_t i = 0; i < promises.size(); ++i) phases.push_back({PhaseKind::alone, i});
+  for (std::size_t i = 0; i < senders && senders > 1; ++i) phases.push_back({PhaseKind::solo, i});
+  phases.push_back({PhaseKind::together});
+  for (std::size_t i = 0; i < promises.size(); ++i) {
+    if (promises[i].share && !promises[i].is_lossy) phases.push_back({PhaseKind::aggressor, i});
+  }
+  for (std::size_t i = 0; i < promises.size(); ++i) {
+    if (promises[i].is_pushed) phases.push_back({PhaseKind::push, i});
+  }
+  if (std::ranges::any_of(promises, &Promise::has_workload)) phases.push_back({PhaseKind::workload});
+  return phases;
+}
+
+std::int64_t thirds_of_a_window(const Phase& phase) {
+  return phase.is_contended() || phase.kind == PhaseKind::workload ? 3 : 1;
+}
+
 }  // namespace
 
 std::vector<Promise> promises_of(const Experiment& experiment) {
@@ -137,8 +45,10 @@ std::vector<Promise> promises_of(const Experiment& experiment) {
   std::size_t shared = 0;
   bool any_latency = false;
   for (const qos::TrafficClass& one : experiment.policy.classes) {
+    // Raw tables may hold a high-priority class to any part of the link.
+    const bool is_pushed = one.high_priority && !one.rate && experiment.policy.tables.empty();
     promises.push_back({one.name, one.sl, one.dscp, one.high_priority, one.share, one.max_latency,
-                        one.max_latency_p99});
+                        one.max_latency_p99, is_pushed, one.share && one.workload});
     shared += one.share ? 1 : 0;
     any_latency |= one.high_priority || one.max_latency || one.max_latency_p99;
   }
@@ -149,53 +59,39 @@ std::vector<Promise> promises_of(const Experiment& experiment) {
   return promises;
 }
 
-std::vector<Phase> phases_of(const std::vector<Promise>& promises,
-                             std::optional<std::chrono::nanoseconds> window) {
-  static constexpr unsigned kIntervals = 10;
-  const auto shared = static_cast<std::size_t>(std::ranges::count_if(
-      promises, [](const Promise& promise) { return promise.share.has_value(); }));
-  const auto phase = [](PhaseKind kind, std::size_t subject, std::chrono::nanoseconds measured) {
-    return Phase{kind, subject, measured / kIntervals, kIntervals, measured / 5};
-  };
-  if (shared == 0) return {phase(PhaseKind::sl_sweep, 0, window.value_or(1s))};
-  // With many classes the windows shrink, so that the run stays under a minute.
-  const std::int64_t thirds = std::ssize(promises) + 3 * static_cast<std::int64_t>(shared + 1);
-  const auto contended =
-      window.value_or(std::min<std::chrono::nanoseconds>(2s, 100'000ms / thirds));
-  std::vector<Phase> phases = {phase(PhaseKind::pilot, 0, 400ms)};
-  for (std::size_t i = 0; i < promises.size(); ++i) {
-    phases.push_back(phase(PhaseKind::alone, i, contended / 3));
+void mark_lossy_classes(const qos::Policy& policy, std::vector<Promise>& promises) {
+  for (Promise& promise : promises) {
+    promise.is_lossy = promise.share && policy.roce &&
+                       std::ranges::count(policy.roce->lossless, promise.sl) == 0;
   }
-  phases.push_back(phase(PhaseKind::together, 0, contended));
-  for (std::size_t i = 0; i < promises.size(); ++i) {
-    if (promises[i].share) phases.push_back(phase(PhaseKind::aggressor, i, contended));
+}
+
+std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t senders,
+                             std::optional<std::chrono::nanoseconds> window, double timescale) {
+  constexpr unsigned kIntervals = 10;
+  const bool is_sweep = std::ranges::none_of(
+      promises, [](const Promise& promise) { return promise.share.has_value(); });
+  std::vector<Phase> phases =
+      is_sweep ? std::vector<Phase>{{PhaseKind::sl_sweep}} : untimed_phases(promises, senders);
+  // With many classes or senders the windows shrink, so that the run stays under a minute.
+  std::int64_t thirds = 0;
+  for (const Phase& phase : phases) thirds += thirds_of_a_window(phase);
+  const std::chrono::nanoseconds fitting = timescale < 1 ? kUsualWindow : 110'000ms / thirds;
+  const auto whole = window.value_or(std::min<std::chrono::nanoseconds>(kUsualWindow, fitting));
+  for (Phase& phase : phases) {
+    std::chrono::nanoseconds measured = whole * thirds_of_a_window(phase) / 3;
+    if (phase.kind == PhaseKind::sl_sweep) measured = window.value_or(1s);
+    if (phase.kind == PhaseKind::pilot) measured = timescale < 1 ? 40ms : 400ms;
+    measured = std::chrono::round<std::chrono::nanoseconds>(measured * timescale);
+    phase.interval = measured / kIntervals;
+    phase.intervals = kIntervals;
+    phase.lead = measured / 5;
   }
   return phases;
 }
 
 std::chrono::nanoseconds length_of(const Phase& phase) {
   return phase.lead + phase.interval * phase.intervals + phase.lead / 2;
-}
-
-double working_rate(double link_rate, double pilot_rate) {
-  // The pilot is too gentle to fill anything faster.
-  constexpr double kMostForPilot = 500e6;
-  return pilot_rate < kMostForPilot && pilot_rate < link_rate / 2 ? pilot_rate : link_rate;
-}
-
-std::vector<PlannedFlow> flows_of(const Experiment& experiment, const Phase& phase, double rate) {
-  constexpr std::uint8_t kFourSeconds = 20;
-  const std::vector<Promise> promises = promises_of(experiment);
-  std::vector<PlannedFlow> flows;
-  for (std::size_t i = 0; i < promises.size(); ++i) {
-    if (phase.kind == PhaseKind::alone && phase.subject != i) continue;
-    add_class(flows, experiment, phase, promises[i], i, rate);
-  }
-  const double each_sender = rate / 8 / static_cast<double>(experiment.senders.size());
-  const std::uint8_t timeout =
-      phase.kind == PhaseKind::pilot ? kFourSeconds : ack_timeout_for(flows, promises, each_sender);
-  for (PlannedFlow& flow : flows) flow.spec.ack_timeout = timeout;
-  return flows;
 }
 
 }  // namespace ibwarden::verify

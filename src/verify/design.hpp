@@ -9,9 +9,14 @@ namespace ibwarden::verify {
 
 std::vector<Promise> promises_of(const Experiment& experiment);
 
-// Their timing depends only on the classes, so that the plan can be told beforehand.
-std::vector<Phase> phases_of(const std::vector<Promise>& promises,
-                             std::optional<std::chrono::nanoseconds> window);
+// Only the classes that a policy's `roce:` section makes lossless are safe to flood a switch with.
+void mark_lossy_classes(const qos::Policy& policy, std::vector<Promise>& promises);
+
+inline constexpr std::chrono::seconds kUsualWindow{2};
+
+// Their timing depends on no measurement, so that the plan can be told beforehand.
+std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t senders,
+                             std::optional<std::chrono::nanoseconds> window, double timescale = 1);
 
 // From the first request to the last.
 std::chrono::nanoseconds length_of(const Phase& phase);
@@ -21,15 +26,31 @@ struct PlannedFlow {
   traffic::FlowSpec spec;
   double messages_per_second = 0;  // 0 is unpaced
   bool is_probe = false;
+  bool to_victim = false;
+};
+
+// By sender.
+using Traffic = std::vector<std::vector<PlannedFlow>>;
+
+// What the receiver's end of a flow is made from.
+traffic::FlowSpec far_end_of(traffic::FlowSpec spec);
+
+// What earlier phases have found. Rates are in bits a second, and 0 until they are measured.
+struct Conditions {
+  double rate = 0;  // see working_rate()
+  double timescale = 1;
+  std::vector<double> solo_rates;
+  double joint_rate = 0;
 };
 
 // The rate that sizes, depths and paces should suit: the link's, unless the pilot found the path to
 // be far slower than that, as behind a shaper that nobody mentioned.
 double working_rate(double link_rate, double pilot_rate);
 
-// What each sender runs in a phase, on a link of this many bits a second.
-std::vector<PlannedFlow> flows_of(const Experiment& experiment, const Phase& phase, double rate);
+Traffic flows_of(const Experiment& experiment, const std::vector<Promise>& promises,
+                 const Phase& phase, const Conditions& conditions);
 
+inline constexpr double kPushedPart = 0.4;  // of the link
 inline constexpr unsigned kAggressorFactor = 4;  // in QPs; its queues are also twice as deep
 
 }  // namespace ibwarden::verify

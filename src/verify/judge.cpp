@@ -1,7 +1,6 @@
 #include "ibwarden/verify/judge.hpp"
 
 #include <algorithm>
-#include <list>
 
 #include "checks.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -9,36 +8,24 @@
 namespace ibwarden::verify {
 namespace {
 
-bool has_every_phase(const Record& record, const Phases& alone, const Phases& contended) {
-  const auto ran = [&](PhaseKind kind, std::size_t subject) {
-    return std::ranges::any_of(contended, [&](const Readings* readings) {
-      return readings->phase().kind == kind && readings->phase().subject == subject &&
-             !readings->failure();
-    });
-  };
-  for (std::size_t i = 0; i < record.promises.size(); ++i) {
-    if (alone[i] == nullptr || (record.promises[i].share && !ran(PhaseKind::aggressor, i)))
-      return false;
-  }
-  return ran(PhaseKind::together, 0);
-}
-
 // In a run that was cut short, a class may look dead only because its peer was.
 bool report_dead_classes(const Record& record, Report& report) {
   const std::vector<DeadClass> dead = dead_classes(record);
   if (dead.empty() || !record.interruption.empty()) return false;
   for (const auto& [promise, sender] : dead) {
+    const Suspects suspects = suspects_for(record, sender, true);
     report.add(
-        rules::verify_no_traffic, {},
+        rules::verify_no_traffic, suspects.places,
         fmt::format("{0} ({1}) carried nothing from {2} in phase '{0} alone'; likely cause: a "
-                    "port on the path drops {1}, or gives its lane no weight",
+                    "port on the path drops {1}, or gives its lane no weight{3}",
                     record.promises[promise].name, record.promises[promise].sl,
-                    record.senders[sender].label()));
+                    record.senders[sender].label(), suspects.words));
   }
   return true;
 }
 
-void state_scope(const Record& record, Report& report) {
+void state_scope(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
   if (record.bottleneck.kind == Bottleneck::Kind::sender) {
     report.add(rules::verify_scope, places_of(record.bottleneck),
                "one sender proves only its own adapter; nothing is claimed about any switch");
@@ -46,8 +33,22 @@ void state_scope(const Record& record, Report& report) {
   report.not_checked.push_back(
       {"every other port, and the other direction", "the flows did not compete there"});
   for (const Promise& promise : record.promises) {
-    if (promise.share || promise.high_priority) continue;
-    report.not_checked.push_back({promise.name + "'s share", "the policy gives it none"});
+    if (promise.high_priority) {
+      report.not_checked.push_back({promise.name + "'s priority beyond its paced rate, and the high limit",
+                                    "a high-priority class is never let loose"});
+    } else if (!promise.share) {
+      report.not_checked.push_back({promise.name + "'s share", "the policy gives it none"});
+    } else if (promise.is_lossy) {
+      report.not_checked.push_back({"what " + promise.name + " could take beyond its share",
+                                    "it is lossy, and so was paced"});
+    }
+  }
+  const Readings* idle = evidence.find(PhaseKind::idle);
+  const auto was_reached = [](const ProbeRecord& probe) { return !probe.to_victim || was_answered(probe); };
+  if (idle != nullptr && record.victim && !std::ranges::all_of(idle->phase().senders, [&](const Contribution& sender) {
+        return std::ranges::all_of(sender.probes, was_reached);
+      })) {
+    report.not_checked.push_back({"the way to " + record.victim->label(), "some probes to that victim never came back"});
   }
 }
 
@@ -60,29 +61,24 @@ Verdict verdict_of(const Report& report) {
 }
 
 Report judge_experiment(const Record& record) {
-  std::list<Readings> all;
-  Phases alone(record.promises.size());
-  Phases contended;
-  for (const Phase& phase : record.phases) {
-    const Readings& readings = all.emplace_back(record, phase);
-    if (phase.kind == PhaseKind::alone) alone[phase.subject] = &readings;
-    if (phase.is_contended()) contended.push_back(&readings);
-  }
+  Evidence evidence(record);
   Report report;
-  describe_run(record, alone, contended, report);
+  describe_run(evidence, report);
   if (!report_dead_classes(record, report)) {
-    const Phases sound = sound_phases(record, contended, report);
-    check_shares(record, alone, sound, report);
-    check_latency(record, alone, sound, report);
-    check_paced_rates(record, sound, report);
-    chart_run(record, alone, contended, sound, report);
-    report.complete = record.interruption.empty() && has_every_phase(record, alone, contended);
+    evidence.sound = sound_phases(evidence, report);
+    Misses misses;
+    check_shares(evidence, misses, report);
+    check_latency(evidence, misses, report);
+    check_separation(evidence, misses, report);
+    check_paced_rates(evidence, misses);
+    chart_run(evidence, assign_blame(evidence, std::move(misses), report), report);
+    report.complete = record.interruption.empty() && evidence.is_whole();
   }
   if (!report.complete) {
     report.add(rules::verify_interrupted, {},
                record.interruption.empty() ? "the record lacks some phases" : record.interruption);
   }
-  state_scope(record, report);
+  state_scope(evidence, report);
   report.verdict = verdict_of(report);
   return report;
 }
@@ -92,6 +88,7 @@ Report judge_experiment(const Record& record) {
 Report judge(const Record& record) {
   const bool swept = !record.phases.empty() && record.phases[0].kind == PhaseKind::sl_sweep;
   Report report = swept ? judge_sl_sweep(record, record.phases[0]) : judge_experiment(record);
+  describe_model(record, report);
   report.details.emplace_back("record", to_json(record));
   return report;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "design.hpp"
+#include "ibwarden/fabric/select.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/verify/contention.hpp"
@@ -13,11 +14,11 @@ using Routes = std::vector<std::vector<PortRef>>;
 // Empty unless the snapshot has every host and every route.
 Routes planned_routes(const Experiment& experiment) {
   if (experiment.snapshot == nullptr) return {};
-  const Fabric& fabric = experiment.snapshot->fabric;
-  const auto receiver = find_host(fabric, experiment.receiver);
+  const Resolver resolver(experiment.snapshot->fabric);
+  const auto receiver = resolver.port_at(experiment.receiver);
   Routes routes;
-  for (const Host& host : experiment.senders) {
-    const auto sender = find_host(fabric, host);
+  for (const HostAddress& host : experiment.senders) {
+    const auto sender = resolver.port_at(host);
     auto route =
         sender && receiver ? route_between(*experiment.snapshot, *sender, *receiver) : std::nullopt;
     if (!route) return {};
@@ -47,7 +48,7 @@ std::vector<std::string> loaded_links(const Experiment& experiment) {
   if (!routes.empty()) return links_on(experiment.snapshot->fabric, routes);
   std::vector<std::string> links;
   links.reserve(experiment.senders.size());
-  for (const Host& sender : experiment.senders) {
+  for (const HostAddress& sender : experiment.senders) {
     links.push_back(
         fmt::format("every link from {} to {}", to_string(sender), to_string(experiment.receiver)));
   }
@@ -61,7 +62,7 @@ Report plan_of(const Experiment& experiment) {
   std::chrono::duration<double> total{};
   text::Json::Array phases;
   std::vector<std::string> names;
-  for (const Phase& phase : phases_of(promises, experiment.window)) {
+  for (const Phase& phase : phases_of(promises, experiment.senders.size(), experiment.window)) {
     const std::chrono::duration<double> length = length_of(phase);
     total += length;
     phases.emplace_back(text::Json::Object{{"name", names.emplace_back(name_of(phase, promises))},
@@ -74,11 +75,13 @@ Report plan_of(const Experiment& experiment) {
                                 total.count())};
   for (const std::string& link : links) plan.headlines.push_back("  " + link);
   plan.headlines.push_back("phases: " + text::join(names, ", "));
-  for (const qos::TrafficClass& one : experiment.policy.classes) {
-    if (!one.high_priority || experiment.sl_sweep) continue;
-    plan.headlines.push_back(
-        fmt::format("{} has high priority, and is paced to {}", one.name,
-                    one.rate ? "at most " + text::format_bit_rate(*one.rate) : "1% of the link"));
+  for (std::size_t i = 0; i < promises.size(); ++i) {
+    if (!promises[i].high_priority) continue;
+    const auto rate = experiment.policy.classes[i].rate;
+    plan.headlines.push_back(fmt::format(
+        "{} has high priority, and is paced to {}{}", promises[i].name,
+        rate ? "at most " + text::format_bit_rate(*rate) : "1% of the link",
+        promises[i].is_pushed ? fmt::format(", or {:g}% while it is pushing", 100 * kPushedPart) : ""));
   }
   plan.summary = {{"seconds", total.count()},
                   {"links", text::Json::Array(links.begin(), links.end())},

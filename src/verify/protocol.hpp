@@ -15,7 +15,7 @@
 //   {"do": "connect", "peers": [Address]}   {}
 //   {"do": "listen"}                        {"ports": [N]}, one for each flow
 //   {"do": "accept", "peers": [Address]}    {}, once those peers have dialled
-//   {"do": "dial", "peers", "ports", ...}   {}
+//   {"do": "dial", "peers", "ports", "ips"} {}
 //   {"do": "run", "start_ns", "roles", ...} a Contribution
 //   {"do": "flow"}                          {}, once a steady flow runs on the first endpoint
 //   {"do": "stalls"}                        {"messages", "longest_ns", "failure"}, and it stops

@@ -45,66 +45,90 @@ double sum_of(const std::vector<double>& values) {
 
 }  // namespace
 
-Readings::Readings(const Record& record, const Phase& phase)
-    : record_(record),
-      phase_(phase),
-      bytes_(record.promises.size(), std::vector<double>(phase.intervals)) {
+Classes classes_with_shares(const Record& record) {
+  Classes classes;
+  for (std::size_t i = 0; i < record.promises.size(); ++i) {
+    if (record.promises[i].share) classes.push_back(i);
+  }
+  return classes;
+}
+
+Readings::Readings(const Record& record, const Phase& phase) : record_(record), phase_(phase) {
   const double seconds = phase.measured().count();
   for (std::size_t i = 0; i < phase.senders.size(); ++i) {
     const traffic::Framing framing = traffic::framing_of(record.senders[i].port);
-    total_ += bytes_sent(phase.senders[i], framing.on_wire) * 8 / seconds;
+    total_ += sent_.emplace_back(bytes_sent(phase.senders[i], framing.on_wire) * 8 / seconds);
     counted_.push_back(bytes_sent(phase.senders[i], framing.counted) * 8 / seconds);
-    for (const FlowRecord& flow : phase.senders[i].flows) {
-      for (std::size_t at = 0; at < phase.intervals; ++at) {
-        bytes_[flow.promise][at] +=
-            written_with_headers(flow, static_cast<double>(flow.result.bytes[at]),
-                                 framing.on_wire) +
-            read_requests(flow, framing.on_wire) / phase.intervals;
-      }
-    }
   }
 }
 
-double Readings::bits_per_second(std::size_t promise) const {
-  return sum_of(bytes_.at(promise)) * 8 / phase_.measured().count();
+std::vector<double> Readings::bytes_of(std::size_t promise, Sender sender) const {
+  std::vector<double> bytes(phase_.intervals);
+  for (std::size_t i = 0; i < phase_.senders.size(); ++i) {
+    const FlowRecord* sent = sender.value_or(i) == i ? flow(i, promise) : nullptr;
+    if (sent == nullptr) continue;
+    const unsigned framing = traffic::framing_of(record_.senders[i].port).on_wire;
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      bytes[at] += written_with_headers(*sent, static_cast<double>(sent->result.bytes[at]), framing) +
+                   read_requests(*sent, framing) / phase_.intervals;
+    }
+  }
+  return bytes;
+}
+
+double Readings::bits_per_second(std::size_t promise, Sender sender) const {
+  return sum_of(bytes_of(promise, sender)) * 8 / phase_.measured().count();
 }
 
 // A ratio of totals, with the variance that its intervals show about that ratio.
-Estimate Readings::share(std::size_t promise) const {
+Estimate Readings::share(std::size_t promise, const Classes& among, Sender sender) const {
   std::vector<double> shared(phase_.intervals);
-  for (std::size_t i = 0; i < bytes_.size(); ++i) {
-    if (record_.promises[i].share)
-      std::ranges::transform(shared, bytes_[i], shared.begin(), std::plus());
+  for (const std::size_t each : among) {
+    std::ranges::transform(shared, bytes_of(each, sender), shared.begin(), std::plus());
   }
   const double whole = sum_of(shared);
   if (whole == 0) return {0, 1};
-  const double ratio = sum_of(bytes_.at(promise)) / whole;
+  const std::vector<double> own = bytes_of(promise, sender);
+  const double ratio = sum_of(own) / whole;
   double squares = 0;
   for (std::size_t at = 0; at < shared.size(); ++at) {
-    squares += std::pow(bytes_[promise][at] - ratio * shared[at], 2);
+    squares += std::pow(own[at] - ratio * shared[at], 2);
   }
   const auto count = static_cast<double>(shared.size());
   return {ratio, critical_value(shared.size()) * std::sqrt(squares * count / (count - 1)) / whole};
 }
 
-double Readings::part_of_queue_pairs(std::size_t promise) const {
-  double own = 0;
-  double all = 0;
-  for (const FlowRecord& flow : phase_.senders.front().flows) {
-    if (record_.promises[flow.promise].share) all += flow.spec.queue_pairs;
-    if (flow.promise == promise) own += flow.spec.queue_pairs;
-  }
-  return all == 0 ? 0 : own / all;
+Estimate Readings::share(std::size_t promise) const {
+  return share(promise, classes_with_shares(record_));
+}
+
+bool Readings::is_symmetric() const {
+  return std::ranges::all_of(phase_.senders, [&](const Contribution& sender) {
+    return std::ranges::equal(sender.flows, phase_.senders.front().flows, {}, &FlowRecord::promise,
+                              &FlowRecord::promise);
+  });
 }
 
 traffic::Histogram Readings::round_trips(std::size_t promise) const {
   traffic::Histogram all;
-  for (const Contribution& sender : phase_.senders) {
-    for (const ProbeRecord& probe : sender.probes) {
-      if (probe.promise == promise) all.merge(probe.result.round_trips);
-    }
+  for (std::size_t i = 0; i < phase_.senders.size(); ++i) {
+    if (const auto* result = probe(i, promise)) all.merge(result->round_trips);
   }
   return all;
+}
+
+const FlowRecord* Readings::flow(std::size_t sender, std::size_t promise) const {
+  const std::vector<FlowRecord>& flows = phase_.senders[sender].flows;
+  const auto found = std::ranges::find(flows, promise, &FlowRecord::promise);
+  return found != flows.end() ? &*found : nullptr;
+}
+
+const traffic::ProbeResult* Readings::probe(std::size_t sender, std::size_t promise,
+                                            bool to_victim) const {
+  for (const ProbeRecord& one : phase_.senders[sender].probes) {
+    if (one.promise == promise && one.to_victim == to_victim) return &one.result;
+  }
+  return nullptr;
 }
 
 std::optional<Readings::Stranger> Readings::other_traffic() const {
@@ -122,17 +146,20 @@ std::optional<Readings::Stranger> Readings::other_traffic() const {
   return most;
 }
 
-std::optional<std::string> Readings::failure() const {
+std::optional<std::string> Readings::failure(bool of_dead_flows_too) const {
   for (std::size_t i = 0; i < phase_.senders.size(); ++i) {
     const auto describe = [&](const auto& part) {
       return fmt::format("{} from {}: {}", record_.promises[part.promise].name,
                          record_.senders[i].label(), part.result.failure);
     };
     for (const FlowRecord& flow : phase_.senders[i].flows) {
-      if (!flow.result.failure.empty()) return describe(flow);
+      if (!flow.result.failure.empty() && (of_dead_flows_too || bytes_in(flow) != 0)) {
+ return describe(flow);
+}
     }
     for (const ProbeRecord& probe : phase_.senders[i].probes) {
-      if (!probe.result.failure.empty()) return describe(probe);
+      if (probe.to_victim || probe.result.failure.empty()) continue;
+      if (of_dead_flows_too || was_answered(probe)) return describe(probe);
     }
   }
   return std::nullopt;
@@ -152,12 +179,12 @@ std::vector<DeadClass> dead_classes(const Record& record) {
     for (std::size_t i = 0; phase.kind == PhaseKind::alone && i < phase.senders.size(); ++i) {
       const Contribution& sender = phase.senders[i];
       // A sender that was stopped for the whole window has waited for nothing.
-      const auto waited = [](const ProbeRecord& probe) {
-        return probe.result.unanswered != 0 || !probe.result.failure.empty();
+      const auto waited_in_vain = [&](const ProbeRecord& probe) {
+        return probe.promise == phase.subject && !probe.to_victim && !was_answered(probe) &&
+               (probe.result.unanswered != 0 || !probe.result.failure.empty());
       };
       if (std::ranges::none_of(sender.flows, bytes_in) &&
-          std::ranges::none_of(sender.probes, was_answered) &&
-          std::ranges::any_of(sender.probes, waited)) {
+          std::ranges::any_of(sender.probes, waited_in_vain)) {
         dead.push_back({phase.subject, i});
       }
     }

@@ -8,6 +8,11 @@
 
 namespace ibwarden::verify {
 
+using Classes = std::vector<std::size_t>;
+using Sender = std::optional<std::size_t>;
+
+Classes classes_with_shares(const Record& record);
+
 // A mean, and the half-width of its 95% confidence interval.
 struct Estimate {
   double value = 0;
@@ -25,14 +30,22 @@ class Readings {
   // Of every class and sender, and as a part of the bottleneck's rate.
   double bits_per_second() const { return total_; }
   double utilisation() const { return total_ / record_.bottleneck.bits_per_second; }
-  double bits_per_second(std::size_t promise) const;
+  // These are of all senders, unless one is given.
+  double bits_per_second(std::size_t promise, Sender sender = {}) const;
+  double sent_by(std::size_t sender) const { return sent_.at(sender); }
 
-  // A class's part of what the classes that have shares sent, and of their QPs.
+  // A class's part of what some classes sent, or of what all that have shares sent.
+  Estimate share(std::size_t promise, const Classes& among, Sender sender = {}) const;
   Estimate share(std::size_t promise) const;
-  double part_of_queue_pairs(std::size_t promise) const;
+  // Whether every sender ran every class that any of them did.
+  bool is_symmetric() const;
 
-  // The probes of a class, from all senders.
+  // The probes of a class to the receiver, from all senders.
   traffic::Histogram round_trips(std::size_t promise) const;
+  // Null if the sender ran none.
+  const FlowRecord* flow(std::size_t sender, std::size_t promise) const;
+  const traffic::ProbeResult* probe(std::size_t sender, std::size_t promise,
+                                    bool to_victim = false) const;
 
   // What the adapters' counters saw beyond this run's traffic, at the port where it was most.
   // Nothing if no counter could be trusted.
@@ -42,14 +55,16 @@ class Readings {
   };
   std::optional<Stranger> other_traffic() const;
 
-  // The first QP failure, with its class and sender.
-  std::optional<std::string> failure() const;
+  // The first QP failure on the way to the receiver, with its class and sender.
+  std::optional<std::string> failure(bool of_dead_flows_too = true) const;
 
  private:
+  std::vector<double> bytes_of(std::size_t promise, Sender sender) const;
+
   const Record& record_;
   const Phase& phase_;
-  std::vector<std::vector<double>> bytes_;  // by class and interval
-  std::vector<double> counted_;             // what each sender's port should count, a second
+  std::vector<double> sent_;     // by each sender, in bits a second
+  std::vector<double> counted_;  // what its port should count of that
   double total_ = 0;
 };
 

@@ -1,10 +1,10 @@
 #include "ibwarden/verify/record.hpp"
 
-#include "ibwarden/verify/host.hpp"
+#include "ibwarden/fabric/hosts.hpp"
 
 namespace ibwarden::verify {
 
-std::string Party::label() const { return to_string(Host{host, port.device, port.port}); }
+std::string Party::label() const { return to_string(HostAddress{host, port.device, port.port}); }
 
 // Soft-RoCE makes GUIDs from MAC addresses, which virtual machines may repeat.
 bool Party::same_port_as(const Party& other) const {
@@ -13,11 +13,16 @@ bool Party::same_port_as(const Party& other) const {
 }
 
 std::string name_of(const Phase& phase, const std::vector<Promise>& promises) {
+  const auto subject = [&] { return promises.at(phase.subject).name; };
   switch (phase.kind) {
     case PhaseKind::pilot: return "pilot";
-    case PhaseKind::alone: return promises.at(phase.subject).name + " alone";
+    case PhaseKind::alone: return subject() + " alone";
     case PhaseKind::together: return "together";
-    case PhaseKind::aggressor: return promises.at(phase.subject).name + " as aggressor";
+    case PhaseKind::aggressor: return subject() + " as aggressor";
+    case PhaseKind::idle: return "idle";
+    case PhaseKind::solo: return fmt::format("sender {} only", phase.subject + 1);
+    case PhaseKind::push: return subject() + " pushing";
+    case PhaseKind::workload: return "workloads";
     default: return "every SL";
   }
 }

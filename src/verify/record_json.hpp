@@ -7,11 +7,15 @@
 // The pieces of a record that agents send too. Readers throw Error.
 namespace ibwarden::verify {
 
-text::Json to_json(const Party& party);
-text::Json to_json(const Contribution& contribution);
-Party party_from(const text::Json& json);
+void declare(text::Fields& fields, Party& party);
+
 // Every flow and probe must belong to one of so many classes, and have so many intervals.
-Contribution contribution_from(const text::Json& json, std::size_t classes, unsigned intervals);
+struct ContributionForm {
+  std::size_t classes;
+  unsigned intervals;
+
+  void operator()(text::Fields& fields, Contribution& contribution) const;
+};
 
 template <typename Items, typename Convert>
 text::Json::Array array_of(const Items& items, Convert convert) {
@@ -19,11 +23,6 @@ text::Json::Array array_of(const Items& items, Convert convert) {
   array.reserve(items.size());
   for (const auto& item : items) array.emplace_back(convert(item));
   return array;
-}
-
-template <typename Items>
-text::Json::Array array_of(const Items& items) {
-  return array_of(items, [](const auto& item) { return to_json(item); });
 }
 
 template <typename Convert>

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "checks.hpp"
+#include "host_limits.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -9,139 +10,242 @@
 namespace ibwarden::verify {
 namespace {
 
-using Classes = std::vector<std::size_t>;
+// One that cannot send clearly more than its share would look right with any larger weight, and may
+// get less through no fault of the port.
+Classes strong_classes(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
+  Classes strong;
+  for (const std::size_t promise : classes_with_shares(record)) {
+    const double share = *record.promises[promise].share;
+    const Readings* alone = evidence.alone[promise];
+    const double reached = alone != nullptr ? alone->bits_per_second(promise) : 0;
+    const double part = reached / record.bottleneck.bits_per_second;
+    // An emulated machine may pause, but has no limit on one class.
+    const double needed = record.receiver.port.software ? share / 2 : share + 1.5 * record.tolerance;
+    if (record.promises[promise].is_lossy || alone == nullptr || part >= std::min(needed, 0.85)) {
+      strong.push_back(promise);
+      continue;
+    }
+    report.add(rules::verify_weak_class, {},
+               fmt::format("alone, {} sent only {}, {} of the link, and its share is {}",
+                           record.promises[promise].name, text::format_bit_rate(reached),
+                           percent(part), percent(share)));
+  }
+  return strong;
+}
 
-struct Deviation {
-  const Readings* phase = nullptr;
-  Estimate share;
-  double off = 0;
+// The shares of all senders together, or of one, in some phases.
+class Split {
+ public:
+  Split(const Record& record, const Classes& judged, Phases phases, Sender sender)
+      : record_(record), judged_(judged), phases_(std::move(phases)), sender_(sender) {}
+
+  std::optional<Miss> miss(Miss::Kind kind) const {
+    Miss miss = {kind, {}, sender_, nullptr};
+    std::vector<std::string> broken;
+    for (const std::size_t promise : judged_) {
+      const Deviation worst = furthest(promise, true);
+      if (worst.off <= record_.tolerance) continue;
+      miss.classes.push_back(promise);
+      if (miss.phase == nullptr) miss.phase = worst.phase;
+      broken.push_back(fmt::format("{} got {} instead of {} in phase '{}'",
+                                   record_.promises[promise].name, percent(worst.share.value),
+                                   percent(worst.wanted), worst.phase->name()));
+    }
+    miss.what = whose() + text::join(broken, "; ");
+    return broken.empty() ? std::nullopt : std::optional(std::move(miss));
+  }
+
+  // Empty if every confidence interval is within the tolerance.
+  std::string doubt() const {
+    std::vector<std::string> unclear;
+    for (const std::size_t promise : judged_) {
+      const Deviation near = furthest(promise, false);
+      if (near.off <= record_.tolerance) continue;
+      unclear.push_back(fmt::format("{} got {} give or take {:.1f} points in phase '{}', for {}",
+                                    record_.promises[promise].name, percent(near.share.value),
+                                    100 * near.share.margin, near.phase->name(),
+                                    percent(near.wanted)));
+    }
+    return unclear.empty() ? "" : whose() + text::join(unclear, "; ");
+  }
+
+ private:
+  struct Deviation {
+    const Readings* phase = nullptr;
+    Estimate share;
+    double wanted = 0;
+    double off = 0;
+  };
+
+  std::string whose() const {
+    return sender_ ? fmt::format("of what {} sent, ", record_.senders[*sender_].label()) : "";
+  }
+
+  // The phase in which a class is furthest from its share: for certain, or at worst. The judged
+  // classes divide what the weak ones leave.
+  Deviation furthest(std::size_t promise, bool certain) const {
+    const Classes all = classes_with_shares(record_);
+    Deviation worst;
+    for (const Readings* phase : phases_) {
+      double promised = 0;
+      double left = 0;
+      for (const std::size_t each : judged_) {
+        promised += *record_.promises[each].share;
+        left += judged_ == all ? *record_.promises[each].share : phase->share(each, all, sender_).value;
+      }
+      const double wanted = *record_.promises[promise].share * left / promised;
+      const Estimate share = phase->share(promise, all, sender_);
+      const double off = std::abs(share.value - wanted) + (certain ? -share.margin : share.margin);
+      if (worst.phase == nullptr || off > worst.off) worst = {phase, share, wanted, off};
+    }
+    return worst;
+  }
+
+  const Record& record_;
+  const Classes& judged_;
+  Phases phases_;
+  Sender sender_;
 };
 
-// The phase in which a class is furthest from its share: for certain, or at worst.
-Deviation furthest(const Record& record, const Phases& phases, std::size_t promise, bool certain) {
-  Deviation worst;
-  for (const Readings* phase : phases) {
-    const Estimate share = phase->share(promise);
-    const double off = std::abs(share.value - *record.promises[promise].share) +
-                       (certain ? -share.margin : share.margin);
-    if (worst.phase == nullptr || off > worst.off) worst = {phase, share, off};
-  }
-  return worst;
-}
-
-std::string names_of(const Record& record, const Classes& classes) {
-  std::vector<std::string> names;
-  names.reserve(classes.size());
-  for (const std::size_t promise : classes) names.push_back(record.promises[promise].name);
-  return text::listed(names);
-}
-
 // The classes whose shares move with the aggressor, which weights would not allow.
-Classes unsteady(const Record& record, const Phases& sound, const Classes& shared) {
+Classes unsteady(const Record& record, Phases phases) {
+  std::erase_if(phases, [](const Readings* each) { return each->phase().kind == PhaseKind::push; });
   Classes moving;
-  for (const std::size_t promise : shared) {
+  for (const std::size_t promise : phases.empty() ? Classes{} : classes_with_shares(record)) {
     const auto share_in = [&](const Readings* phase) { return phase->share(promise).value; };
-    const auto [least, most] = std::ranges::minmax(sound, {}, share_in);
+    const auto [least, most] = std::ranges::minmax(phases, {}, share_in);
     if (share_in(most) - share_in(least) > record.tolerance) moving.push_back(promise);
   }
   return moving;
 }
 
-std::string cause_of_shares(const Record& record, const Phases& sound, const Classes& shared,
-                            const Classes& wrong) {
-  if (const Classes moving = unsteady(record, sound, shared); moving.size() > 1) {
-    const auto unmarked = std::ranges::count_if(moving, [&](std::size_t promise) {
-      return record.promises[promise].dscp.value_or(0) == 0;
+// A slow host levels the shares. It never favours one class over another that is promised as much.
+bool favours_the_wrong_class(const Evidence& evidence) {
+  const Record& record = evidence.record;
+  const Readings* together = evidence.find(PhaseKind::together);
+  if (std::ranges::count(evidence.sound, together) == 0 || record.format == 1) return false;
+  const Classes shared = classes_with_shares(record);
+  return std::ranges::any_of(shared, [&](std::size_t one) {
+    return std::ranges::any_of(shared, [&](std::size_t other) {
+      return record.promises[one].share <= record.promises[other].share &&
+             together->share(one).value > together->share(other).value + record.tolerance;
     });
-    return fmt::format("{} wait in one queue, where more QPs win more: {}",
-                       names_of(record, moving),
-                       !record.receiver.port.ethernet ? "their SLs share a lane, or QoS is off"
-                       : unmarked > 1 ? "the policy does not give each a DSCP, which RoCE needs"
-                                      : "the port does not tell their DSCPs apart");
-  }
-  if (sound.size() == 1) return "the port has other weights than the policy, or none";
-  const auto got_share_of = [&](std::size_t one, std::size_t other) {
-    return std::abs(sound.front()->share(one).value - *record.promises[other].share) <=
-           record.tolerance;
-  };
-  if (wrong.size() == 2 && got_share_of(wrong[0], wrong[1]) && got_share_of(wrong[1], wrong[0])) {
-    return fmt::format("the weights or lanes of {} are swapped", names_of(record, wrong));
-  }
-  return "the port keeps the classes apart, but with other weights than the policy's";
+  });
 }
 
-// One that cannot send a little more than its share may get less through no fault of the port.
-bool report_weak_classes(const Record& record, const Phases& alone, const Classes& shared,
-                         Report& report) {
-  bool any = false;
-  for (const std::size_t promise : shared) {
-    const double share = *record.promises[promise].share;
-    const double reached = alone[promise] != nullptr ? alone[promise]->bits_per_second(promise) : 0;
-    if (reached >= std::min(share * 1.1, 0.85) * record.bottleneck.bits_per_second) continue;
-    any = true;
-    report.add(rules::verify_weak_class, {},
-               fmt::format("alone, {} sent only {}, {} of the link, and its share is {}",
-                           record.promises[promise].name, text::format_bit_rate(reached),
-                           percent(reached / record.bottleneck.bits_per_second), percent(share)));
-  }
-  return any;
+std::string why_in_one_queue(const Record& record, const Classes& classes) {
+  if (!record.receiver.port.ethernet) return "their SLs share a lane, or QoS is off";
+  const auto unmarked = std::ranges::count_if(
+      classes, [&](std::size_t promise) { return record.promises[promise].dscp.value_or(0) == 0; });
+  return unmarked > 1 ? "the policy does not give each a DSCP, which RoCE needs"
+                      : "the port does not tell their DSCPs apart";
 }
+
+void explain_totals(const Evidence& evidence, Miss& miss) {
+  const Record& record = evidence.record;
+  const Classes moving = unsteady(record, evidence.sound);
+  const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
+  miss.no_slow_host_would = favours_the_wrong_class(evidence) || (moving.size() > 1 && !has_one_port);
+  const auto got_share_of = [&](std::size_t one, std::size_t other) {
+    return std::abs(evidence.sound.front()->share(one).value - *record.promises[other].share) <=
+           record.tolerance;
+  };
+  const Classes& wrong = miss.classes;
+  if (moving.size() > 1) {
+    miss.cause = fmt::format("{} wait in one queue, where more {} win more: {}",
+                             names_of(record, moving), has_one_port ? "QPs" : "senders or QPs",
+                             why_in_one_queue(record, moving));
+  } else if (evidence.sound.size() == 1) {
+    miss.cause = "the port has other weights than the policy, or none";
+  } else if (wrong.size() == 2 && got_share_of(wrong[0], wrong[1]) &&
+             got_share_of(wrong[1], wrong[0])) {
+    miss.cause = fmt::format("the weights or lanes of {} are swapped", names_of(record, wrong));
+  } else {
+    miss.cause = "the port keeps the classes apart, but with other weights than the policy's";
+  }
+}
+
+// Each way to look at the shares, from the one that says most about the cause.
+class ShareCheck {
+ public:
+  ShareCheck(const Evidence& evidence, Misses& misses, Report& report)
+      : evidence_(evidence),
+        record_(evidence.record),
+        misses_(misses),
+        report_(report),
+        judged_(strong_classes(evidence, report)) {
+    std::ranges::copy_if(evidence.sound, std::back_inserter(symmetric_), &Readings::is_symmetric);
+  }
+
+  void run() {
+    if (totals_miss(symmetric_, evidence_.sound) || senders_miss() ||
+        totals_miss(evidence_.sound, evidence_.sound) || solos_miss() || doubt_.empty()) {
+      return;
+    }
+    report_.add(rules::verify_uncertain, {},
+                fmt::format("{}; the tolerance is {:g} points", doubt_, 100 * record_.tolerance));
+  }
+
+ private:
+  std::optional<Miss> look_at(const Phases& phases, Sender sender, Miss::Kind kind) {
+    const Split split(record_, judged_, phases, sender);
+    if (doubt_.empty()) doubt_ = split.doubt();
+    return split.miss(kind);
+  }
+
+  bool totals_miss(const Phases& decisive, const Phases& told) {
+    if (!look_at(decisive, {}, Miss::Kind::share)) return false;
+    explain_totals(evidence_, misses_.emplace_back(look_at(told, {}, Miss::Kind::share).value()));
+    return true;
+  }
+
+  // The total can be right while one sender's classes are not told apart.
+  bool senders_miss() {
+    const std::size_t before = misses_.size();
+    for (std::size_t i = 0; i < record_.senders.size() && record_.senders.size() > 1; ++i) {
+      if (auto miss = look_at(symmetric_, i, Miss::Kind::own_share)) {
+        miss->cause = "its classes share a lane on its way, before the contended port";
+        misses_.push_back(std::move(*miss));
+      }
+    }
+    return misses_.size() > before;
+  }
+
+  // Alone, a sender contends the narrowest port of its own path.
+  bool solos_miss() {
+    const std::size_t before = misses_.size();
+    for (std::size_t i = 0; i < record_.senders.size(); ++i) {
+      const Readings* solo = evidence_.find(PhaseKind::solo, i);
+      if (solo == nullptr) continue;
+      if (is_host_limited(evidence_, i) || !ran_cleanly(record_, *solo) ||
+          std::ranges::any_of(record_.promises, &Promise::is_lossy)) {
+        report_.not_checked.push_back(
+            {"the weights of " + record_.senders[i].label(),
+             fmt::format("by itself it sent {}, and did not keep its own port busy with every class",
+                         text::format_bit_rate(solo->bits_per_second()))});
+      } else if (auto miss = look_at({solo}, i, Miss::Kind::solo_share)) {
+        miss->cause = "its adapter, or the narrowest port on its way, has other weights than the "
+                      "policy, or ignores them";
+        misses_.push_back(std::move(*miss));
+      }
+    }
+    return misses_.size() > before;
+  }
+
+  const Evidence& evidence_;
+  const Record& record_;
+  Misses& misses_;
+  Report& report_;
+  Classes judged_;
+  Phases symmetric_;
+  std::string doubt_;
+};
 
 }  // namespace
 
-void check_shares(const Record& record, const Phases& alone, const Phases& sound, Report& report) {
-  Classes shared;
-  Classes wrong;
-  std::vector<std::string> broken;
-  std::vector<std::string> unclear;
-  for (std::size_t i = 0; i < record.promises.size() && !sound.empty(); ++i) {
-    const Promise& promise = record.promises[i];
-    if (!promise.share) continue;
-    shared.push_back(i);
-    if (const Deviation worst = furthest(record, sound, i, true); worst.off > record.tolerance) {
-      wrong.push_back(i);
-      broken.push_back(fmt::format("{} got {} instead of {} in phase '{}'", promise.name,
-                                   percent(worst.share.value), percent(*promise.share),
-                                   worst.phase->name()));
-    } else if (const Deviation near = furthest(record, sound, i, false);
-               near.off > record.tolerance) {
-      unclear.push_back(fmt::format("{} got {} give or take {:.1f} points in phase '{}', for {}",
-                                    promise.name, percent(near.share.value),
-                                    100 * near.share.margin, near.phase->name(),
-                                    percent(*promise.share)));
-    }
-  }
-  if (broken.empty() && unclear.empty()) return;
-  if (report_weak_classes(record, alone, shared, report)) return;
-  if (!broken.empty()) {
-    report.add(rules::verify_share, places_of(record.bottleneck),
-               fmt::format("{}; likely cause: {}", text::join(broken, "; "),
-                           cause_of_shares(record, sound, shared, wrong)));
-  } else {
-    report.add(rules::verify_uncertain, {},
-               fmt::format("{}; the tolerance is {:g} points", text::join(unclear, "; "),
-                           100 * record.tolerance));
-  }
-}
-
-void check_paced_rates(const Record& record, const Phases& sound, Report& report) {
-  std::vector<bool> reported(record.promises.size());
-  for (const Readings* phase : sound) {
-    for (const Contribution& sender : phase->phase().senders) {
-      for (const FlowRecord& flow : sender.flows) {
-        const double due = flow.messages_per_second * phase->phase().measured().count();
-        const double sent = static_cast<double>(bytes_in(flow)) / flow.spec.size;
-        // A late thread loses a little. Half is lost only to a port.
-        if (sent + 2 >= due / 2 || reported[flow.promise]) continue;
-        reported[flow.promise] = true;
-        report.add(
-            rules::verify_no_traffic, places_of(record.bottleneck),
-            fmt::format("{} sent {} of its paced rate in phase '{}'; likely cause: it does "
-                        "not have priority at the port",
-                        record.promises[flow.promise].name, percent(sent / due), phase->name()));
-      }
-    }
-  }
+void check_shares(const Evidence& evidence, Misses& misses, Report& report) {
+  if (!evidence.sound.empty()) ShareCheck(evidence, misses, report).run();
 }
 
 }  // namespace ibwarden::verify

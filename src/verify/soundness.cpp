@@ -37,6 +37,10 @@ Flaw unsaturated(const Record& record, const Readings& phase) {
   if (link.kind == Bottleneck::Kind::none) {
     return "the senders together cannot offer any port more than it can send";
   }
+  const auto floods = [](const Promise& promise) { return promise.share && !promise.is_lossy; };
+  if (std::ranges::none_of(record.promises, floods)) {
+    return "every class is lossy, and so was paced to less than its share";
+  }
   const double running = 1 - part_paused(record, phase.phase());
   if (phase.utilisation() >= kLeastUtilisation * running && phase.utilisation() <= kMostUtilisation)
     return {};
@@ -81,10 +85,49 @@ Flaw shared_with_others(const Record& record, const Readings& phase) {
                      percent(other->bits_per_second / record.bottleneck.bits_per_second));
 }
 
+// After a loss, an adapter sends everything since then again, and that counts in no share.
+Flaw lost_packets(const Record& record, const Readings& readings) {
+  constexpr double kMostLost = 1e-5;
+  constexpr double kFew = 10;
+  const Phase& phase = readings.phase();
+  const double packets =
+      readings.bits_per_second() / 8 * phase.measured().count() / record.receiver.port.mtu;
+  for (std::size_t i = 0; i <= phase.senders.size(); ++i) {
+    const bool sends = i < phase.senders.size();
+    const std::uint64_t losses = (sends ? phase.senders[i] : phase.receiver).losses.value_or(0);
+    if (static_cast<double>(losses) <= std::max(kFew, kMostLost * packets)) continue;
+    return fmt::format("{} counted {} packets that were out of sequence or never acknowledged",
+                       (sends ? record.senders[i] : record.receiver).label(),
+                       text::with_commas(losses));
+  }
+  return {};
+}
+
+// Senders that each reach what all reach together are not what is slow.
+bool is_held_back_by_receiver(const Evidence& evidence) {
+  const Readings* together = evidence.find(PhaseKind::together);
+  if (together == nullptr || together->utilisation() >= kLeastUtilisation ||
+      evidence.record.bottleneck.kind != Bottleneck::Kind::switch_port ||
+      evidence.record.receiver.port.software || !ran_cleanly(evidence.record, *together)) {
+    return false;
+  }
+  double offered = 0;
+  for (std::size_t i = 0; i < evidence.record.senders.size(); ++i) {
+    const Readings* solo = evidence.find(PhaseKind::solo, i);
+    offered += solo != nullptr ? solo->bits_per_second() : 0;
+  }
+  return offered > 1.2 * together->bits_per_second();
+}
+
 }  // namespace
 
-Phases sound_phases(const Record& record, const Phases& contended, Report& report) {
-  Phases sound = contended;
+bool ran_cleanly(const Record& record, const Readings& phase) {
+  return !phase.failure() && !short_of_cpu(record, phase) && !lost_packets(record, phase);
+}
+
+Phases sound_phases(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
+  Phases sound = evidence.contended;
   std::erase_if(sound, [](const Readings* phase) { return phase->failure().has_value(); });
   const Phases finished = sound;
   const auto rule_out = [&](const Rule& rule, Flaw (*flaw_of)(const Record&, const Readings&)) {
@@ -100,7 +143,15 @@ Phases sound_phases(const Record& record, const Phases& contended, Report& repor
       flaws[0] += "; likewise in " + text::counted(flaws.size() - 1, "other phase");
     report.add(rule, places_of(record.bottleneck), flaws[0]);
   };
-  rule_out(rules::verify_not_saturated, unsaturated);
+  rule_out(rules::verify_retransmissions, lost_packets);
+  if (is_held_back_by_receiver(evidence)) {
+    rule_out(rules::verify_slow_host, unsaturated);
+    report.findings.back().message += fmt::format(
+        "; the senders can offer more, so the receiver {}, or a link on the way to it, is slow",
+        record.receiver.label());
+  } else {
+    rule_out(rules::verify_not_saturated, unsaturated);
+  }
   rule_out(rules::verify_short_of_cpu, short_of_cpu);
   rule_out(rules::verify_other_traffic, shared_with_others);
   if (std::ranges::any_of(finished,

@@ -9,10 +9,10 @@ namespace ibwarden::verify {
 SteadyFlow::SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_life, const Log& log)
     : experiment_(std::move(experiment)) {
   using text::Json;
-  const std::vector<Host> hosts = {experiment_.senders.at(0), experiment_.receiver};
+  const std::vector<HostAddress> hosts = {experiment_.senders.at(0), experiment_.receiver};
   crew_ = std::make_unique<Crew>(experiment_, hosts, log);
   // The agents get no heartbeats meanwhile, since ssh may itself run over the fabric under test.
-  const std::vector<Json> opened = crew_->ask(array_of(hosts, [&](const Host& host) {
+  const std::vector<Json> opened = crew_->ask(array_of(hosts, [&](const HostAddress& host) {
     return Json::Object{{"do", "open"},
                         {"device", host.device},
                         {"port", host.port},
@@ -22,7 +22,7 @@ SteadyFlow::SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_l
                         {"patience_ns", longest_life.count()}};
   }));
   for (std::size_t i = 0; i < hosts.size(); ++i) {
-    parties_.emplace_back(party_from(opened[i])).host = hosts[i].name;
+    parties_.emplace_back(text::decode<Party>(opened[i])).host = hosts[i].name;
   }
   if (parties_[0].same_port_as(parties_[1])) {
     throw Error("the sender and the receiver are one port, so the flow would cross no cable",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/os/error.hpp"
 
 // What the model takes from a snapshot. A table that the snapshot lacks is an Error. A setting that
 // it lacks is assumed, and added once to `assumed`.
@@ -22,6 +23,9 @@ struct OutputTables {
   ArbitrationTable low;
   std::uint8_t high_limit = 0;
 };
+
+// The error for something of a port, or with port 0 of a switch, that the model cannot do without.
+Error missing(const Snapshot& snapshot, std::string_view what, PortRef port);
 
 OutputTables tables_of(const Snapshot& snapshot, PortRef output, Assumptions& assumed);
 

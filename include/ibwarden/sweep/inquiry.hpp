@@ -25,6 +25,9 @@ class Inquiry {
 
   void read_lanes(std::vector<Turn> turns);
   void read_arbitration(const std::vector<PortRef>& outputs);
+  // All that decides what becomes of a packet between two adapters' ports: each switch's whole
+  // forwarding table, and the lanes, arbitration and P_Keys of the ports on the way.
+  void read_route(PortRef from, PortRef to);
   // On a switch, those of its other ports come too.
   void read_counters(const std::vector<PortRef>& ports);
 

@@ -38,6 +38,7 @@ struct PortInfo {
   double bits_per_second = 0;  // after line coding; 0 if not known
   std::optional<unsigned> numa_node;
   bool iwarp = false;
+  std::optional<std::uint8_t> forced_traffic_class;  // on RoCE, it overrides every QP's
 
   bool operator==(const PortInfo&) const = default;
 };
@@ -54,6 +55,7 @@ struct PortBytes {
 struct PortTraffic {
   std::optional<PortBytes> rdma;
   std::optional<PortBytes> ethernet;
+  std::optional<std::uint64_t> losses;  // packets out of sequence, and ACKs that never came
 };
 
 // An open, active port. What is made from it must not outlive it.
@@ -75,6 +77,7 @@ class Device {
   void pin_to_numa_node() const;
 
   struct Verbs;
+  Device(std::unique_ptr<Verbs> verbs, PortInfo info);
   const Verbs& verbs() const { return *verbs_; }
 
  private:

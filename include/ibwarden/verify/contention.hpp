@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "ibwarden/fabric/report.hpp"
-#include "ibwarden/verify/host.hpp"
 
 // Which port a set of hosts contends, and which hosts contend a port.
 namespace ibwarden::verify {
@@ -17,9 +16,6 @@ std::optional<std::vector<PortRef>> route_between(const Snapshot& snapshot, Port
 // choices the receiver sees. If there is none, a lone sender contends its own port.
 std::optional<PortRef> contended_port(const Fabric& fabric,
                                       const std::vector<std::vector<PortRef>>& routes);
-
-// The one adapter port whose description names this host, as in "node1 mlx5_0".
-std::optional<PortRef> find_host(const Fabric& fabric, const Host& host);
 
 // Senders and a receiver for which this is the contended port. Throws Error if there are none.
 Report suggest_hosts(const Snapshot& snapshot, PortRef port);

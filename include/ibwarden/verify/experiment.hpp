@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/qos/policy.hpp"
-#include "ibwarden/verify/host.hpp"
 #include "ibwarden/verify/record.hpp"
 
 namespace ibwarden::verify {
@@ -21,8 +21,9 @@ struct Experiment {
   qos::Policy policy;  // may have no classes, for a sweep of SLs
   std::string policy_text;
   bool sl_sweep = false;
-  std::vector<Host> senders;
-  Host receiver;
+  std::vector<HostAddress> senders;
+  HostAddress receiver;
+  std::optional<HostAddress> victim;  // a second receiver, which gets only probes
   const Snapshot* snapshot = nullptr;
 
   os::Launcher launcher;

@@ -22,6 +22,9 @@ struct Promise {
   std::optional<double> share;
   std::optional<std::chrono::nanoseconds> max_latency;
   std::optional<std::chrono::nanoseconds> max_latency_p99;
+  bool is_pushed = false;     // it has high priority, and a phase shows that it gets what it asks
+  bool has_workload = false;  // and so a phase in which that runs
+  bool is_lossy = false;      // a RoCE switch would drop its excess, so it is paced
 
   bool operator==(const Promise&) const = default;
 };
@@ -58,6 +61,33 @@ struct Bottleneck {
   bool operator==(const Bottleneck&) const = default;
 };
 
+// An output port on a sender's way, as the snapshot has it.
+struct Hop {
+  PortPlace place;
+  double bits_per_second = 0;
+  // How its tables differ from the policy. It says where a fault is, and never makes a verdict.
+  std::string flaw;
+
+  bool operator==(const Hop&) const = default;
+};
+
+struct Path {
+  std::vector<Hop> there;
+  std::vector<Hop> back;
+
+  bool operator==(const Path&) const = default;
+};
+
+// What a simulated run rests on.
+struct Model {
+  std::uint64_t seed = 0;
+  std::string hardware;
+  std::vector<std::string> planted;  // such as "leaf001 port 5 carries 50% of its rate"
+  std::vector<NotChecked> assumptions;
+
+  bool operator==(const Model&) const = default;
+};
+
 struct FlowRecord {
   std::size_t promise = 0;
   traffic::FlowSpec spec;
@@ -70,6 +100,7 @@ struct FlowRecord {
 struct ProbeRecord {
   std::size_t promise = 0;
   traffic::ProbeResult result;
+  bool to_victim = false;
 
   bool operator==(const ProbeRecord&) const = default;
 };
@@ -81,22 +112,36 @@ struct Contribution {
   std::chrono::nanoseconds out_of_step{};  // at most how far its window was from the others'
   // Of all the port's users: what a sender's sent, or the receiver's received.
   std::optional<double> port_bits_per_second;
+  std::optional<std::uint64_t> losses;  // that its adapter counted
 
   bool operator==(const Contribution&) const = default;
 };
 
-enum class PhaseKind { pilot, alone, together, aggressor, sl_sweep };
+enum class PhaseKind {
+  pilot,
+  alone,      // one class from every sender, while probes time the quiet ones
+  together,   // every class from every sender
+  aggressor,  // one class from every sender on more QPs, and each other from as few as can carry it
+  sl_sweep,
+  idle,     // only probes
+  solo,     // every class from one sender
+  push,     // together, while a high-priority class asks for much of the link
+  workload  // together, with the policy's sizes and reads
+};
 
 struct Phase {
   PhaseKind kind = PhaseKind::together;
-  std::size_t subject = 0;  // the class that is alone, or the aggressor
+  std::size_t subject = 0;  // the class that its kind speaks of, or in a solo the sender
   std::chrono::nanoseconds interval{};
   unsigned intervals = 0;
   std::chrono::nanoseconds lead{};  // in, and half of it out
   std::vector<Contribution> senders;
   Contribution receiver;
 
-  bool is_contended() const { return kind == PhaseKind::together || kind == PhaseKind::aggressor; }
+  // Whether shares are measured in it.
+  bool is_contended() const {
+    return kind == PhaseKind::together || kind == PhaseKind::aggressor || kind == PhaseKind::push;
+  }
   std::chrono::duration<double> measured() const { return interval * intervals; }
   bool operator==(const Phase&) const = default;
 };
@@ -113,6 +158,11 @@ struct Record {
   Bottleneck bottleneck;
   std::vector<Phase> phases;
   std::string interruption;  // why the run stopped early, if it did
+  std::optional<Party> victim;  // a second receiver, which gets only probes
+  std::vector<Path> paths;      // one for each sender, if there was a snapshot with routes
+  std::optional<Model> model;   // if the run was simulated
+  // Format 1 has no idle, solo, push or workload phase, and its aggressors have only more QPs.
+  unsigned format = 2;
 
   bool operator==(const Record&) const = default;
 };
@@ -120,7 +170,7 @@ struct Record {
 // "gpu alone", "together", "gpu as aggressor".
 std::string name_of(const Phase& phase, const std::vector<Promise>& promises);
 
-// The schema ibwarden.verify/1.
+// The schema ibwarden.verify/FORMAT.
 text::Json to_json(const Record& record);
 // Reads a record, or a JSON report that holds one. Throws Error.
 Record read_record(const std::string& path);

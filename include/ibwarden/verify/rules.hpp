@@ -9,10 +9,46 @@ namespace ibwarden::rules {
 inline constexpr Rule verify_share = {
     "verify.share", Severity::error,
     "On a saturated link, a class got a part of the bandwidth that is further from its share than "
-    "the tolerance. If parts follow the number of QPs, the classes wait in one queue. If they hold "
-    "steady, the port has other weights than the policy.",
+    "the tolerance. If parts follow the number of senders or QPs, the classes wait in one queue. If "
+    "they hold steady, the port has other weights than the policy. If only one sender's parts are "
+    "wrong, the fault is on that sender's way.",
     "compare the contended port's tables with the policy ('ibwarden qos check'); on RoCE, compare "
     "its DSCP map and ETS weights"};
+
+inline constexpr Rule verify_shared_lane = {
+    "verify.shared-lane", Severity::error,
+    "While one class filled the link, the probes of a quiet class waited in its queue. Their shares "
+    "are about equal, and so look right, but one's congestion is the other's too.",
+    "find the port that maps both SLs to one lane with 'ibwarden qos check'; on RoCE, compare the "
+    "ports' DSCP maps"};
+
+inline constexpr Rule verify_forced_class = {
+    "verify.forced-class", Severity::error,
+    "A host's driver overrides the traffic class of every QP, so all classes from it travel in one "
+    "queue. NVIDIA's driver does that when tc/PORT/traffic_class has a global value. It is only a "
+    "warning if no promise was broken.",
+    "write -1 to /sys/class/infiniband/DEVICE/tc/PORT/traffic_class on that host"};
+
+inline constexpr Rule verify_slow_host = {
+    "verify.slow-host", Severity::warning,
+    "A host seems slower than its link. A slow receiver's credits give every lane the same, and a "
+    "slow sender's QPs take turns, whatever the weights are. Usually the adapter is in a narrow or "
+    "old PCIe slot, or a link runs below its rate.",
+    "run 'ibwarden host check' on that host, or choose another"};
+
+inline constexpr Rule verify_retransmissions = {
+    "verify.retransmissions", Severity::warning,
+    "Packets were lost, and sent again. What is sent twice counts once, so the shares are not the "
+    "port's. On RoCE, usually a class that was flooded has no PFC on some port.",
+    "turn PFC on for the policy's lossless classes on every port; list only those under "
+    "'roce: lossless:', so that the others are paced"};
+
+inline constexpr Rule verify_not_shown = {
+    "verify.not-shown", Severity::warning,
+    "Two classes have about equal shares, which one lane for both would give them too, and nothing "
+    "in the run told the two apart. Records of format 1 have no phase that could.",
+    "run again with this version, and with polling agents; or read the lanes with 'ibwarden qos "
+    "check'"};
 
 inline constexpr Rule verify_latency = {
     "verify.latency", Severity::error,
@@ -50,10 +86,10 @@ inline constexpr Rule verify_other_traffic = {
 
 inline constexpr Rule verify_weak_class = {
     "verify.weak-class", Severity::warning,
-    "Even alone, a class could not send enough to claim its share, so a low share is not the "
-    "port's doing. Its workload has small messages, shallow queues or many reads, or a rate limit "
+    "Even alone, a class could not send clearly more than its share, so the run cannot show what "
+    "weight it has. It has too few QPs, a long cable starves its lane of credits, or a rate limit "
     "holds it back.",
-    "give more QPs with --qps, add senders, or deepen the class's workload"};
+    "give more QPs with --qps, or add senders"};
 
 inline constexpr Rule verify_uncertain = {
     "verify.uncertain", Severity::warning,
@@ -82,6 +118,6 @@ inline constexpr Rule verify_dead_sl = {
 inline constexpr std::array kVerifyRules = {
     verify_share,        verify_latency,       verify_no_traffic, verify_not_saturated,
     verify_short_of_cpu, verify_other_traffic, verify_weak_class, verify_uncertain,
-    verify_interrupted,  verify_scope,         verify_dead_sl};
+    verify_interrupted,  verify_scope,         verify_dead_sl, verify_shared_lane, verify_forced_class, verify_slow_host, verify_retransmissions, verify_not_shown};
 
 }  // namespace ibwarden::rules

@@ -26,8 +26,8 @@ std::optional<sm::TrafficProbe> traffic_probe_from(const Arguments& arguments) {
     throw Error("a flow needs one sender and one receiver",
                 "give --sender HOST and --receiver HOST");
   }
-  verify::Experiment experiment = {.senders = {verify::parse_host(*arguments.text("--sender"))},
-                                   .receiver = verify::parse_host(*arguments.text("--receiver")),
+  verify::Experiment experiment = {.senders = {parse_host_address(*arguments.text("--sender"))},
+                                   .receiver = parse_host_address(*arguments.text("--receiver")),
                                    .launcher = launcher_from(arguments),
                                    .program = agent_program(arguments),
                                    .version = IBWARDEN_VERSION};

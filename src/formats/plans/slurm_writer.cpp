@@ -28,10 +28,6 @@ std::string slurm_host(const Node& node) {
   return has_own_name(node) && std::ranges::all_of(host, is_plain_for_slurm) ? host : "";
 }
 
-bool is_host_adapter(const Node& node) {
-  return node.type == NodeType::adapter && !node.is_aggregation_node();
-}
-
 // "node[01-04,07],login".
 std::string slurm_host_list(const std::vector<std::string>& names) {
   constexpr std::size_t kMostDigits = 9;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "bottleneck.hpp"
+#include "ibwarden/fabric/hosts.hpp"
 #include "support/builder.hpp"
 
 namespace ibwarden::verify {
@@ -58,10 +59,10 @@ TEST(Contention, ADescriptionThatAShellWouldActOnIsNeverSuggested) {
 }
 
 TEST(Host, IsANameWithPerhapsADeviceAndAPort) {
-  EXPECT_EQ(parse_host("me@node1"), Host{"me@node1"});
-  EXPECT_EQ(parse_host("[fd00::1]:mlx5_0:2"), (Host{"fd00::1", "mlx5_0", 2}));
+  EXPECT_EQ(parse_host_address("me@node1"), HostAddress{"me@node1"});
+  EXPECT_EQ(parse_host_address("[fd00::1]:mlx5_0:2"), (HostAddress{"fd00::1", "mlx5_0", 2}));
   for (const char* bad : {"a:b:0", "a:b:1:2", "[::1]x", ":mlx5_0"})
-    EXPECT_THROW(parse_host(bad), Error) << bad;
+    EXPECT_THROW(parse_host_address(bad), Error) << bad;
 }
 
 }  // namespace

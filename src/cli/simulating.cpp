@@ -1,0 +1,78 @@
+#include "simulating.hpp"
+
+#include "ibwarden/formats/files.hpp"
+#include "ibwarden/sweep/inquiry.hpp"
+#include "ibwarden/text/units.hpp"
+#include "source.hpp"
+
+namespace ibwarden::cli {
+namespace {
+
+std::pair<PortRef, double> slow_port_from(const Fabric& fabric, const Resolver& resolver,
+                                          const std::string& given) {
+  const std::size_t equals = given.rfind('=');
+  const auto part = equals != std::string::npos && given.ends_with('%')
+                        ? text::parse_decimal(given.substr(equals + 1, given.size() - equals - 2))
+                        : std::nullopt;
+  if (!part || *part < 1 || *part > 100) {
+    throw Error(fmt::format("--slow cannot be '{}'", given),
+                "give a port and from 1% to 100% of its rate, as in leaf001/5=50%");
+  }
+  const PortRef port = resolver.port(given.substr(0, equals));
+  if (!fabric.port(port).peer) {
+    throw Error(fmt::format("the port in '{}' has no cable", given), "choose a port that has one");
+  }
+  return {port, *part / 100};
+}
+
+verify::Simulation simulation_on(const Fabric& fabric, const Arguments& arguments) {
+  const Resolver resolver(fabric);
+  const auto port_of = [&](const std::string& words) {
+    return verify::host_port(fabric, resolver, words);
+  };
+  verify::Simulation simulation = {
+      .receiver = port_of(arguments.text("--receiver").value()),
+      .hardware = packets::draw_hardware(arguments.number("--seed", 0, UINT64_MAX).value())};
+  for (const std::string& sender : arguments.all("--sender")) {
+    simulation.senders.push_back(port_of(sender));
+  }
+  if (const auto victim = arguments.text("--victim-receiver")) simulation.victim = port_of(*victim);
+  for (const std::string& given : arguments.all("--slow")) {
+    const auto [port, part] = slow_port_from(fabric, resolver, given);
+    simulation.faults.slow[port] = part;
+  }
+  return simulation;
+}
+
+}  // namespace
+
+Options simulation_options() {
+  return {{"--simulate", "", "Run on a packet model with the fabric's tables, and send no traffic"},
+          {"--seed", "N", "Chooses the model's buffers, delays and reading of the rules", "1"},
+          {.names = "--slow",
+           .value = "PORT=50%",
+           .help = "In the model, a port carries only that part of its rate",
+           .repeatable = true}};
+}
+
+Simulated simulation_from(const Arguments& arguments) {
+  if (const auto file = arguments.text("--from")) {
+    Simulated read = {formats::read_snapshot(*file)};
+    apply_names(arguments, read.snapshot);
+    read.simulation = simulation_on(read.snapshot.fabric, arguments);
+    return read;
+  }
+  const sweep::SweepRequest request = with_keys(arguments, {});
+  const auto transport = open_transport(arguments);
+  sweep::Inquiry inquiry(*transport, request, sweep_through(*transport, arguments, request));
+  verify::Simulation simulation = simulation_on(inquiry.snapshot().fabric, arguments);
+  for (const PortRef receiver : simulation.receivers()) {
+    for (const PortRef sender : simulation.senders) {
+      inquiry.read_route(sender, receiver);
+      inquiry.read_route(receiver, sender);
+    }
+  }
+  return {std::move(inquiry).finish(), std::move(simulation)};
+}
+
+}  // namespace ibwarden::cli

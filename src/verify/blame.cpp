@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <set>
+
+#include "checks.hpp"
+#include "host_limits.hpp"
+#include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "ibwarden/verify/rules.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+using Kind = Miss::Kind;
+
+const Rule& rule_for(Kind kind) {
+  switch (kind) {
+    case Kind::shared_lane: return rules::verify_shared_lane;
+    case Kind::latency:
+    case Kind::isolation: return rules::verify_latency;
+    case Kind::paced_rate: return rules::verify_no_traffic;
+    default: return rules::verify_share;
+  }
+}
+
+PortPlace adapter_of(const Party& party) {
+  return {party.host + " " + party.port.device, party.port.node_guid,
+          PortNumber{static_cast<std::uint8_t>(party.port.port)}};
+}
+
+// Unequal shares that are right in sum were set by weights, and so not by the receiver's credits.
+std::optional<std::string> doubt_about_receiver(const Evidence& evidence, const Misses& misses) {
+  const bool is_cleared = std::ranges::count(misses, Kind::share, &Miss::kind) == 0 &&
+                          classes_with_shares(evidence.record).size() > 1 &&
+                          !shares_were_level(evidence) &&
+                          evidence.record.bottleneck.kind != Bottleneck::Kind::sender;
+  return is_cleared || evidence.sound.empty() ? std::nullopt : sign_of_a_slow_receiver(evidence);
+}
+
+void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
+  const auto sign = doubt_about_receiver(evidence, misses);
+  if (!sign || std::ranges::any_of(misses, &Miss::no_slow_host_would)) return;
+  if (misses.empty() && !shares_were_level(evidence)) return;
+  const Record& record = evidence.record;
+  const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
+  report.add(rules::verify_slow_host, {adapter_of(record.receiver)},
+             fmt::format("{}, so {}{} may be slower than the link, and may set the shares and waits "
+                         "whatever the weights are; {}",
+                         *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
+                         record.receiver.label(),
+                         misses.empty() ? "the equal shares prove nothing" : misses.front().what));
+  misses.clear();
+}
+
+// The sender that was too slow to leave the choice to the fabric, if there is one. The total is
+// still the port's doing as long as any sender is held back.
+Sender slow_sender_behind(const Evidence& evidence, const Miss& miss) {
+  Sender slow;
+  for (std::size_t i = 0; i < evidence.record.senders.size(); ++i) {
+    if (miss.sender.value_or(i) != i) continue;
+    if (!is_flat_out(evidence, *miss.phase, i)) return std::nullopt;
+    if (is_host_limited(evidence, i)) slow = i;
+  }
+  return slow;
+}
+
+void excuse_senders(const Evidence& evidence, Misses& misses, Report& report) {
+  std::set<std::size_t> named;
+  std::erase_if(misses, [&](const Miss& miss) {
+    const Sender slow = slow_sender_behind(evidence, miss);
+    if (!slow || !named.insert(*slow).second) return slow.has_value();
+    const Party& party = evidence.record.senders[*slow];
+    report.add(rules::verify_slow_host, {adapter_of(party)},
+               fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
+                           "and not the weights may set its shares; {}",
+                           party.label(),
+                           text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
+                           miss.what));
+    return true;
+  });
+}
+
+// It puts every class in one queue, whatever the fabric does. Returns whether any host has one.
+bool report_forced_classes(const Record& record, bool did_harm, Report& report) {
+  std::vector<Party> parties = record.senders;
+  parties.push_back(record.receiver);
+  std::erase_if(parties, [](const Party& party) { return !party.port.forced_traffic_class; });
+  for (const Party& party : parties) {
+    const unsigned forced = party.port.forced_traffic_class.value();
+    report
+        .add(rules::verify_forced_class, {adapter_of(party)},
+             fmt::format("{} sends all its RDMA traffic with the traffic class {} (DSCP {})",
+                         party.label(), forced, forced / 4))
+        .severity = did_harm ? Severity::error : Severity::warning;
+  }
+  return !parties.empty();
+}
+
+// One finding for each kind of miss, and for a high-priority class or a bound, for each class.
+void report_misses(const Record& record, Misses misses, Report& report) {
+  while (!misses.empty()) {
+    const Miss first = misses.front();
+    const bool is_by_class = first.kind >= Kind::latency;
+    const auto is_alike = [&](const Miss& miss) {
+      return miss.kind == first.kind && (!is_by_class || miss.classes == first.classes);
+    };
+    std::set<Sender> senders;
+    for (const Miss& miss : misses) {
+      if (is_alike(miss)) senders.insert(miss.sender);
+    }
+    std::erase_if(misses, is_alike);
+    const Sender only = senders.size() == 1 ? first.sender : Sender{};
+    Suspects suspects = suspects_for(record, only, first.kind == Kind::latency);
+    if (suspects.places.empty()) {
+      const bool is_its_own = only && record.senders.size() > 1;
+      suspects.places = is_its_own ? Places{adapter_of(record.senders[*only])} : places_of(record.bottleneck);
+    }
+    const std::string others =
+        senders.size() > 1 ? ", and likewise from " + text::counted(senders.size() - 1, "other sender") : "";
+    report.add(rule_for(first.kind), std::move(suspects.places),
+               fmt::format("{}{}; likely cause: {}{}", first.what, others, first.cause, suspects.words));
+  }
+}
+
+}  // namespace
+
+Suspects suspects_for(const Record& record, Sender sender, bool back_too) {
+  constexpr std::size_t kMostInWords = 2;
+  Suspects suspects;
+  const auto take = [&](const std::vector<Hop>& hops) {
+    for (const Hop& hop : hops) {
+      PortPlace place = hop.place;
+      place.note = hop.flaw;
+      if (hop.flaw.empty() || std::ranges::count(suspects.places, Place(place)) != 0) continue;
+      suspects.places.emplace_back(place);
+      if (suspects.places.size() > kMostInWords) continue;
+      suspects.words += fmt::format("; {} port {} {}", place.node, place.port.value_or(PortNumber{}), hop.flaw);
+    }
+  };
+  for (const bool back : {false, true}) {
+    if (back && (!back_too || !suspects.places.empty())) break;
+    for (std::size_t i = 0; i < record.paths.size(); ++i) {
+      if (sender.value_or(i) == i) take(back ? record.paths[i].back : record.paths[i].there);
+    }
+  }
+  return suspects;
+}
+
+Misses assign_blame(const Evidence& evidence, Misses misses, Report& report) {
+  if (report_forced_classes(evidence.record, !misses.empty(), report)) {
+    for (Miss& miss : misses) miss.cause = "a host forces one traffic class on all its QPs";
+  } else {
+    excuse_receiver(evidence, misses, report);
+    excuse_senders(evidence, misses, report);
+  }
+  report_misses(evidence.record, misses, report);
+  return misses;
+}
+
+}  // namespace ibwarden::verify

@@ -1,0 +1,76 @@
+#include "host_limits.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+// Parts of a link's rate. Flow control and the physical layer take up to one in a hundred.
+constexpr double kFull = 0.985;
+constexpr double kSurelyFull = 0.995;
+
+// With a sender no faster than the port, only something slower behind it makes a queue.
+bool could_show_a_queue(const Evidence& evidence, const Readings& solo, std::size_t sender,
+                        const Readings& together) {
+  return evidence.record.senders[sender].port.bits_per_second <=
+             1.01 * evidence.record.bottleneck.bits_per_second &&
+         solo.bits_per_second() >= 0.98 * together.bits_per_second();
+}
+
+// In its adapter, a probe waits for a few packets of each class. In full buffers it waits longer.
+bool shows_a_queue(const Evidence& evidence, const Readings& solo, std::size_t sender) {
+  const Classes shared = classes_with_shares(evidence.record);
+  double packets = 0;
+  for (const FlowRecord& flow : solo.phase().senders[sender].flows) {
+    if (flow.messages_per_second == 0) packets += 2 * flow.spec.queue_pairs;
+  }
+  const auto usual = evidence.time_for(packets * evidence.mtu_of(sender) + 16384, sender);
+  return std::ranges::all_of(shared, [&](std::size_t promise) {
+    return evidence.added_wait(solo, sender, promise).value > usual;
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> sign_of_a_slow_receiver(const Evidence& evidence) {
+  const Record& record = evidence.record;
+  const Readings* together = evidence.find(PhaseKind::together);
+  // An emulated port has no credits, and its rate is only roughly what was asked.
+  if (together == nullptr || record.receiver.port.software) return std::nullopt;
+  const std::string used = fmt::format("traffic filled only {} of the link", percent(together->utilisation()));
+  if (together->utilisation() < kFull) return used;
+  if (record.format == 1) return std::nullopt;
+  bool tested = false;
+  for (std::size_t i = 0; i < record.senders.size(); ++i) {
+    const Readings* solo = record.senders.size() == 1 ? together : evidence.find(PhaseKind::solo, i);
+    if (solo == nullptr || !could_show_a_queue(evidence, *solo, i, *together)) continue;
+    if (!shows_a_queue(evidence, *solo, i)) return std::nullopt;
+    tested = true;
+  }
+  // Ethernet's own queues are deep.
+  if (tested && !record.receiver.port.ethernet) return "even one sender's traffic queued on the way";
+  return together->utilisation() < kSurelyFull ? std::optional(used) : std::nullopt;
+}
+
+bool is_host_limited(const Evidence& evidence, std::size_t sender) {
+  const Readings* solo = evidence.find(PhaseKind::solo, sender);
+  return solo != nullptr && solo->bits_per_second() < kFull * evidence.path_rate(sender);
+}
+
+bool is_flat_out(const Evidence& evidence, const Readings& phase, std::size_t sender) {
+  const Readings* solo = evidence.find(PhaseKind::solo, sender);
+  return solo != nullptr && phase.sent_by(sender) >= 0.9 * solo->bits_per_second();
+}
+
+bool shares_were_level(const Evidence& evidence) {
+  const Readings* together = evidence.find(PhaseKind::together);
+  const Classes shared = classes_with_shares(evidence.record);
+  if (together == nullptr || shared.size() < 2) return false;
+  const auto rate_of = [&](std::size_t promise) { return together->bits_per_second(promise); };
+  const auto [least, most] = std::ranges::minmax(shared, {}, rate_of);
+  return rate_of(most) < 1.15 * rate_of(least);
+}
+
+}  // namespace ibwarden::verify

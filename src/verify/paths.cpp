@@ -1,0 +1,127 @@
+#include "paths.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ibwarden/fabric/route.hpp"
+#include "ibwarden/packets/tables.hpp"
+#include "ibwarden/qos/arbitration.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+// What a port's tables do with each class of the policy.
+struct Treatment {
+  packets::OutputTables tables;
+  std::vector<VirtualLane> lanes;
+};
+
+std::string classes_dropped(const Record& record, const Treatment& port) {
+  const qos::Lanes weighted = qos::lanes_of(port.tables.high) | qos::lanes_of(port.tables.low);
+  for (std::size_t i = 0; i < port.lanes.size(); ++i) {
+    const unsigned lane = number(port.lanes[i]);
+    if (lane < port.tables.lanes && weighted.test(lane)) continue;
+    return fmt::format("sends {} to {}, which {}", record.promises[i].name, port.lanes[i],
+                       lane < port.tables.lanes ? "has no weight" : "it drops");
+  }
+  return "";
+}
+
+std::string classes_merged(const Record& record, const Treatment& port) {
+  for (const VirtualLane lane : port.lanes) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < port.lanes.size(); ++i) {
+      if (port.lanes[i] == lane) names.push_back(record.promises[i].name);
+    }
+    if (names.size() > 1) return fmt::format("puts {} on {}", text::listed(names), lane);
+  }
+  return "";
+}
+
+std::string classes_misweighed(const Record& record, const Treatment& port) {
+  qos::Lanes busy;
+  for (std::size_t i = 0; i < port.lanes.size(); ++i) {
+    const Promise& promise = record.promises[i];
+    if (promise.high_priority && !qos::lanes_of(port.tables.high).test(number(port.lanes[i]))) {
+      return fmt::format("lacks {} in its high-priority table", promise.name);
+    }
+    if (promise.share) busy.set(number(port.lanes[i]));
+  }
+  const auto shares = qos::shares(
+      {port.tables.high, port.tables.low, port.tables.high_limit, port.tables.mtu}, busy);
+  for (std::size_t i = 0; i < port.lanes.size(); ++i) {
+    const Promise& promise = record.promises[i];
+    const qos::Span share = shares.at(number(port.lanes[i]));
+    if (!promise.share || std::max(share.most - *promise.share, *promise.share - share.least) <=
+                              record.tolerance / 2) {
+      continue;
+    }
+    return fmt::format("has weights that give {} {}", promise.name, qos::as_percent(share));
+  }
+  return "";
+}
+
+std::string flaw_at(const Record& record, const Snapshot& snapshot, Turn turn) {
+  Treatment port;
+  try {
+    packets::Assumptions assumed;
+    port.tables = packets::tables_of(snapshot, turn.output, assumed);
+    for (const Promise& promise : record.promises) {
+      port.lanes.push_back(packets::lane_of(snapshot, turn, promise.sl, assumed));
+    }
+  } catch (const Error&) {
+    return "";  // A real run needs no tables.
+  }
+  for (const auto look : {classes_dropped, classes_merged, classes_misweighed}) {
+    if (std::string flaw = look(record, port); !flaw.empty()) return flaw;
+  }
+  return "";
+}
+
+std::vector<Hop> hops_between(const Record& record, const Snapshot& snapshot, PortRef from,
+                              PortRef to) {
+  const Route route = presumed_route(snapshot, from, to);
+  if (!route.arrives()) return {};
+  const bool has_policy = std::ranges::any_of(
+      record.promises, [](const Promise& promise) { return promise.share.has_value(); });
+  std::vector<Hop> hops;
+  hops.reserve(route.hops.size());
+  for (const Turn turn : route.hops) {
+    hops.push_back({place_of(snapshot.fabric, turn.output),
+                    snapshot.fabric.link_at(turn.output).rate.bits_per_second(),
+                    has_policy ? flaw_at(record, snapshot, turn) : ""});
+  }
+  return hops;
+}
+
+}  // namespace
+
+std::string name_of(const Fabric& fabric, PortRef port) {
+  return fmt::format("{} port {}", fabric.node(port.node).name(), port.port);
+}
+
+PortRef port_in(const Fabric& fabric, const Party& party) {
+  const auto node = fabric.find(party.port.node_guid);
+  const PortNumber port{static_cast<std::uint8_t>(party.port.port)};
+  if (node && fabric.node(*node).has_port(port) && fabric.lid({*node, port}) == party.port.lid) {
+    return {*node, port};
+  }
+  throw Error(fmt::format("the snapshot does not have {} ({}, LID {})", party.label(),
+                          party.port.node_guid, party.port.lid),
+              "take a new one with 'ibwarden discover --routes', or leave out --from");
+}
+
+std::vector<Path> paths_of(const Record& record, const Snapshot& snapshot) {
+  const PortRef receiver = port_in(snapshot.fabric, record.receiver);
+  std::vector<Path> paths;
+  for (const Party& party : record.senders) {
+    const PortRef sender = port_in(snapshot.fabric, party);
+    paths.push_back({hops_between(record, snapshot, sender, receiver),
+                     hops_between(record, snapshot, receiver, sender)});
+    if (paths.back().there.empty()) return {};
+  }
+  return paths;
+}
+
+}  // namespace ibwarden::verify
