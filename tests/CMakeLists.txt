@@ -27,6 +27,9 @@ endfunction()
 add_subdirectory(support)
 ibwarden_add_subdirectories(unit)
 add_subdirectory(fuzz)
+if(NOT IBWARDEN_SANITIZE)
+  add_subdirectory(trial)
+endif()
 
 # For the linter to find. A test builds it against the installed library.
 add_library(example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/library/slow_links.cpp)

@@ -10,14 +10,14 @@
 namespace ibwarden::verify {
 namespace {
 
-using Kind = Miss::Kind;
 
-const Rule& rule_for(Kind kind) {
+
+const Rule& rule_for(Miss::Kind kind) {
   switch (kind) {
-    case Kind::shared_lane: return rules::verify_shared_lane;
-    case Kind::latency:
-    case Kind::isolation: return rules::verify_latency;
-    case Kind::paced_rate: return rules::verify_no_traffic;
+    case Miss::Kind::shared_lane: return rules::verify_shared_lane;
+    case Miss::Kind::latency:
+    case Miss::Kind::isolation: return rules::verify_latency;
+    case Miss::Kind::paced_rate: return rules::verify_no_traffic;
     default: return rules::verify_share;
   }
 }
@@ -29,7 +29,7 @@ PortPlace adapter_of(const Party& party) {
 
 // Unequal shares that are right in sum were set by weights, and so not by the receiver's credits.
 std::optional<std::string> doubt_about_receiver(const Evidence& evidence, const Misses& misses) {
-  const bool is_cleared = std::ranges::count(misses, Kind::share, &Miss::kind) == 0 &&
+  const bool is_cleared = std::ranges::count(misses, Miss::Kind::share, &Miss::kind) == 0 &&
                           classes_with_shares(evidence.record).size() > 1 &&
                           !shares_were_level(evidence) &&
                           evidence.record.bottleneck.kind != Bottleneck::Kind::sender;
@@ -99,7 +99,7 @@ bool report_forced_classes(const Record& record, bool did_harm, Report& report) 
 void report_misses(const Record& record, Misses misses, Report& report) {
   while (!misses.empty()) {
     const Miss first = misses.front();
-    const bool is_by_class = first.kind >= Kind::latency;
+    const bool is_by_class = first.kind >= Miss::Kind::latency;
     const auto is_alike = [&](const Miss& miss) {
       return miss.kind == first.kind && (!is_by_class || miss.classes == first.classes);
     };
@@ -109,7 +109,7 @@ void report_misses(const Record& record, Misses misses, Report& report) {
     }
     std::erase_if(misses, is_alike);
     const Sender only = senders.size() == 1 ? first.sender : Sender{};
-    Suspects suspects = suspects_for(record, only, first.kind == Kind::latency);
+    Suspects suspects = suspects_for(record, only, first.kind == Miss::Kind::latency);
     if (suspects.places.empty()) {
       const bool is_its_own = only && record.senders.size() > 1;
       suspects.places = is_its_own ? Places{adapter_of(record.senders[*only])} : places_of(record.bottleneck);

@@ -1,0 +1,63 @@
+// verdict-trial FIRST LAST: judges the case of each seed, and prints a line of JSON for each.
+#include <chrono>
+#include <cstdio>
+
+#include "ibwarden/verify/judge.hpp"
+#include "truth.hpp"
+
+namespace ibwarden::trial {
+namespace {
+
+// A slow host or cable never earns a fail, and must not be passed if it breaks a promise.
+const char* outcome_of(const Case& drawn, Delivery truth, Verdict verdict) {
+  if (verdict == Verdict::pass && truth == Delivery::broken) return "wrong pass";
+  const bool is_blameless = truth == Delivery::kept || drawn.fault == "none";
+  if (verdict == Verdict::fail && is_blameless) return "wrong fail";
+  return verdict == Verdict::inconclusive ? "inconclusive" : "right";
+}
+
+text::Json try_case(std::uint64_t seed) {
+  constexpr std::array kTruths = {"kept", "borderline", "broken"};
+  const Case drawn = draw_case(seed);
+  const auto started = std::chrono::steady_clock::now();
+  const verify::Record record =
+      verify::simulate_experiment(drawn.experiment, drawn.world.snapshot, drawn.simulation);
+  const Report report = verify::judge(record);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
+  const Truth truth = truth_of(drawn);
+  text::Json::Array findings;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::info) continue;
+    findings.emplace_back(text::Json::Object{{"rule", finding.rule}, {"message", finding.message}});
+  }
+  text::Json::Array senders;
+  for (const verify::Party& sender : record.senders) senders.emplace_back(sender.host);
+  return text::Json::Object{{"seed", seed},
+                            {"fault", drawn.fault},
+                            {"handicap", drawn.handicap},
+                            {"details", drawn.details},
+                            {"classes", record.promises.size()},
+                            {"senders", std::move(senders)},
+                            {"receiver", record.receiver.host},
+                            {"truth", kTruths.at(number(truth.delivery))},
+                            {"why", truth.why},
+                            {"verdict", to_string(report.verdict.value())},
+                            {"outcome", outcome_of(drawn, truth.delivery, report.verdict.value())},
+                            {"findings", std::move(findings)},
+                            {"seconds", taken.count()}};
+}
+
+}  // namespace
+}  // namespace ibwarden::trial
+
+int main(int count, char** words) try {
+  if (count != 3) throw std::invalid_argument("usage: verdict-trial FIRST LAST");
+  for (std::uint64_t seed = std::stoull(words[1]); seed <= std::stoull(words[2]); ++seed) {
+    fmt::print("{}\n", to_string(ibwarden::trial::try_case(seed)));
+    std::fflush(stdout);
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
