@@ -30,10 +30,10 @@ PortPlace adapter_of(const Party& party) {
 // Unequal shares that are right in sum were set by weights, and so not by the receiver's credits.
 std::optional<std::string> doubt_about_receiver(const Evidence& evidence, const Misses& misses) {
   const bool is_cleared = std::ranges::count(misses, Miss::Kind::share, &Miss::kind) == 0 &&
-                          classes_with_shares(evidence.record).size() > 1 &&
                           !shares_were_level(evidence) &&
                           evidence.record.bottleneck.kind != Bottleneck::Kind::sender;
-  return is_cleared || evidence.sound.empty() ? std::nullopt : sign_of_a_slow_receiver(evidence);
+  if (is_cleared || evidence.sound.empty()) return std::nullopt;
+  return sign_of_a_slow_receiver(evidence, misses.empty() ? FaintSigns::ignore : FaintSigns::heed);
 }
 
 void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
@@ -47,18 +47,21 @@ void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
                          "whatever the weights are; {}",
                          *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
                          record.receiver.label(),
-                         misses.empty() ? "the equal shares prove nothing" : misses.front().what));
+                         misses.empty() ? "what was measured proves nothing" : misses.front().what));
   misses.clear();
 }
 
-// The sender that was too slow to leave the choice to the fabric, if there is one. The total is
-// still the port's doing as long as any sender is held back.
+// The sender that was too slow to leave the choice to the fabric, if there is one. What it cannot
+// send of a class, the others take, so their own shares move too. The total is still the port's
+// doing as long as any sender is held back.
 Sender slow_sender_behind(const Evidence& evidence, const Miss& miss) {
+  const bool any_will_do = miss.kind == Miss::Kind::own_share;
   Sender slow;
   for (std::size_t i = 0; i < evidence.record.senders.size(); ++i) {
-    if (miss.sender.value_or(i) != i) continue;
-    if (!is_flat_out(evidence, *miss.phase, i)) return std::nullopt;
-    if (is_host_limited(evidence, i)) slow = i;
+    if (!any_will_do && miss.sender.value_or(i) != i) continue;
+    const bool flat_out = is_flat_out(evidence, *miss.phase, i);
+    if (!flat_out && !any_will_do) return std::nullopt;
+    if (flat_out && is_host_limited(evidence, i)) slow = i;
   }
   return slow;
 }
@@ -71,7 +74,7 @@ void excuse_senders(const Evidence& evidence, Misses& misses, Report& report) {
     const Party& party = evidence.record.senders[*slow];
     report.add(rules::verify_slow_host, {adapter_of(party)},
                fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
-                           "and not the weights may set its shares; {}",
+                           "or a poor link, and not the weights, may set its shares; {}",
                            party.label(),
                            text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
                            miss.what));

@@ -17,6 +17,17 @@ std::vector<Promise> every_service_level(const qos::Policy& policy) {
   return promises;
 }
 
+// One lane would give two classes equal shares too. That shows only at a sender that carries one of
+// them while the other is the aggressor, and each turn makes two senders do so.
+unsigned turns_as_aggressor(const std::vector<Promise>& promises, std::size_t index, std::size_t senders) {
+  const Promise& promise = promises[index];
+  if (!promise.share || promise.is_lossy) return 0;
+  const auto alike = std::ranges::count_if(promises, [&](const Promise& other) {
+    return other.share && *other.share < 1.15 * *promise.share && *promise.share < 1.15 * *other.share;
+  });
+  return alike > 1 ? std::min(static_cast<unsigned>(senders + 1) / 2, kMostTurns) : 1;
+}
+
 // In order, and not yet timed. Dead classes show first, and aggressors need the solos' rates.
 std::vector<Phase> untimed_phases(const std::vector<Promise>& promises, std::size_t senders) {
   std::vector<Phase> phases = {{PhaseKind::pilot}, {PhaseKind::idle}};
@@ -24,7 +35,9 @@ std::vector<Phase> untimed_phases(const std::vector<Promise>& promises, std::siz
   for (std::size_t i = 0; i < senders && senders > 1; ++i) phases.push_back({PhaseKind::solo, i});
   phases.push_back({PhaseKind::together});
   for (std::size_t i = 0; i < promises.size(); ++i) {
-    if (promises[i].share && !promises[i].is_lossy) phases.push_back({PhaseKind::aggressor, i});
+    for (unsigned turn = 0; turn < turns_as_aggressor(promises, i, senders); ++turn) {
+      phases.push_back({.kind = PhaseKind::aggressor, .subject = i, .turn = turn});
+    }
   }
   for (std::size_t i = 0; i < promises.size(); ++i) {
     if (promises[i].is_pushed) phases.push_back({PhaseKind::push, i});
@@ -81,7 +94,7 @@ std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t s
   for (Phase& phase : phases) {
     std::chrono::nanoseconds measured = whole * thirds_of_a_window(phase) / 3;
     if (phase.kind == PhaseKind::sl_sweep) measured = window.value_or(1s);
-    if (phase.kind == PhaseKind::pilot) measured = timescale < 1 ? 40ms : 400ms;
+    if (phase.kind == PhaseKind::pilot) measured = timescale < 1 ? 150ms : 400ms;
     measured = std::chrono::round<std::chrono::nanoseconds>(measured * timescale);
     phase.interval = measured / kIntervals;
     phase.intervals = kIntervals;

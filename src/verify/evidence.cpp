@@ -26,18 +26,18 @@ Evidence::Evidence(const Record& source) : record(source), alone(source.promises
   }
 }
 
-const Readings* Evidence::find(PhaseKind kind, std::size_t subject) const {
+const Readings* Evidence::find(PhaseKind kind, std::size_t subject, unsigned turn) const {
   const auto found = std::ranges::find_if(all_, [&](const Readings& readings) {
-    return readings.phase().kind == kind && readings.phase().subject == subject;
+    return readings.phase().kind == kind && readings.phase().subject == subject && readings.phase().turn == turn;
   });
   return found != all_.end() ? &*found : nullptr;
 }
 
 bool Evidence::is_whole() const {
   const auto is_there = [&](const Phase& wanted) {
-    const bool is_newer = wanted.kind == PhaseKind::idle || wanted.kind == PhaseKind::solo;
+    const bool is_newer = wanted.kind == PhaseKind::idle || wanted.kind == PhaseKind::solo || wanted.turn != 0;
     if (wanted.kind == PhaseKind::pilot || (record.format == 1 && is_newer)) return true;
-    const Readings* phase = find(wanted.kind, wanted.subject);
+    const Readings* phase = find(wanted.kind, wanted.subject, wanted.turn);
     return phase != nullptr && !phase->failure();
   };
   return std::ranges::all_of(phases_of(record.promises, record.senders.size(), {}), is_there);

@@ -27,7 +27,7 @@ class Evidence {
   Evidence(const Evidence&) = delete;
   Evidence& operator=(const Evidence&) = delete;
 
-  const Readings* find(PhaseKind kind, std::size_t subject = 0) const;
+  const Readings* find(PhaseKind kind, std::size_t subject = 0, unsigned turn = 0) const;
   // Whether each phase that the run should have is there, and no QP failed in it.
   bool is_whole() const;
 

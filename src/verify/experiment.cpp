@@ -66,7 +66,10 @@ class Run {
     const Phase& phase = readings.phase();
     if (phase.kind == PhaseKind::pilot) {
       for (std::size_t i = 0; i < phase.senders.size(); ++i) require_traffic(phase, i);
-      conditions_.rate = working_rate(conditions_.rate, readings.bits_per_second());
+      const auto has_moved = [](const Contribution& sender) { return std::ranges::any_of(sender.flows, bytes_in); };
+      if (std::ranges::any_of(phase.senders, has_moved)) {
+        conditions_.rate = working_rate(conditions_.rate, readings.bits_per_second());
+      }
     } else if (phase.kind == PhaseKind::solo) {
       conditions_.solo_rates[phase.subject] = readings.bits_per_second();
     } else if (phase.kind == PhaseKind::together) {
@@ -90,6 +93,7 @@ class Run {
   }
 
   void require_traffic(const Phase& pilot, std::size_t sender) const {
+    if (std::ranges::any_of(pilot.senders[sender].probes, was_answered)) return;
     std::string failure;
     for (const FlowRecord& flow : pilot.senders[sender].flows) {
       if (bytes_in(flow) != 0) return;

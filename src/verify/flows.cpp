@@ -77,7 +77,7 @@ class Planner {
     std::vector<PlannedFlow> flows;
     if (phase_.kind == PhaseKind::solo && phase_.subject != sender) return flows;
     for (std::size_t i = 0; i < promises_.size(); ++i) {
-      if (phase_.kind != PhaseKind::pilot) flows.push_back(probe(i));
+      if (phase_.kind != PhaseKind::pilot || promises_[i].high_priority) flows.push_back(probe(i));
       if (experiment_.victim && has_quiet_classes() && !is_subject(PhaseKind::alone, i)) {
         flows.emplace_back(probe(i)).to_victim = true;
       }
@@ -123,8 +123,16 @@ class Planner {
       if (conditions_.solo_rates[i] > 0.95 * conditions_.joint_rate) able.push_back(i);
     }
     // Of two classes, each is carried by another sender while the other is the aggressor.
-    const std::size_t turn = aggressor + promise + (aggressor < promise ? 1 : 0);
-    return able.empty() || able[turn % able.size()] == sender;
+    const std::size_t place = aggressor + promise + (aggressor < promise ? 1 : 0) + std::size_t{2} * phase_.turn;
+    return able.empty() || able[place % able.size()] == sender;
+  }
+
+  // In one lane, an adapter's QPs take turns. So in a solo the smallest class has more of them, as
+  // has all that a pushing class must get past.
+  bool is_aggressive(std::size_t promise) const {
+    const auto smallest = std::ranges::min_element(promises_, {}, [](const Promise& one) { return one.share.value_or(2); });
+    return is_subject(PhaseKind::aggressor, promise) || phase_.kind == PhaseKind::push ||
+           (phase_.kind == PhaseKind::solo && &*smallest == &promises_[promise]);
   }
 
   // Sizes suit the bytes in a window, however long that is.
@@ -138,11 +146,12 @@ class Planner {
     const auto workload = phase_.kind == PhaseKind::workload
                               ? experiment_.policy.classes.at(index).workload
                               : std::nullopt;
-    FlowSpec spec = bulk_flow(promise, workload, experiment_.queue_pairs, sized_for(conditions_.rate));
-    if (is_subject(PhaseKind::aggressor, index)) {
-      spec.queue_pairs *= kAggressorFactor;
-      spec.depth *= 2;
-    }
+    // QPs that take turns complete together, so with more of them a short window needs smaller ones.
+    const bool is_finer = is_aggressive(index) && conditions_.timescale < 1;
+    FlowSpec spec = bulk_flow(promise, workload, experiment_.queue_pairs,
+                              sized_for(conditions_.rate) / (is_finer ? 2 : 1));
+    if (is_aggressive(index)) spec.queue_pairs *= kAggressorFactor;
+    if (is_subject(PhaseKind::aggressor, index)) spec.depth *= 2;
     if (!promise.is_lossy) return {index, spec};
     constexpr double kBelowItsShare = 0.95;
     const double senders = phase_.kind == PhaseKind::solo ? 1 : senders_;

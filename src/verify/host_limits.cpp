@@ -32,26 +32,32 @@ bool shows_a_queue(const Evidence& evidence, const Readings& solo, std::size_t s
   });
 }
 
+// Nothing if no sender could show it.
+std::optional<bool> one_sender_makes_a_queue(const Evidence& evidence, const Readings& together) {
+  const std::size_t senders = evidence.record.senders.size();
+  std::optional<bool> queues;
+  for (std::size_t i = 0; i < senders; ++i) {
+    const Readings* solo = senders == 1 ? &together : evidence.find(PhaseKind::solo, i);
+    if (solo == nullptr || !could_show_a_queue(evidence, *solo, i, together)) continue;
+    queues = queues.value_or(true) && shows_a_queue(evidence, *solo, i);
+  }
+  // Ethernet's own queues are deep.
+  return evidence.record.receiver.port.ethernet && queues == true ? std::nullopt : queues;
+}
+
 }  // namespace
 
-std::optional<std::string> sign_of_a_slow_receiver(const Evidence& evidence) {
+std::optional<std::string> sign_of_a_slow_receiver(const Evidence& evidence, FaintSigns faint) {
   const Record& record = evidence.record;
   const Readings* together = evidence.find(PhaseKind::together);
   // An emulated port has no credits, and its rate is only roughly what was asked.
   if (together == nullptr || record.receiver.port.software) return std::nullopt;
-  const std::string used = fmt::format("traffic filled only {} of the link", percent(together->utilisation()));
-  if (together->utilisation() < kFull) return used;
-  if (record.format == 1) return std::nullopt;
-  bool tested = false;
-  for (std::size_t i = 0; i < record.senders.size(); ++i) {
-    const Readings* solo = record.senders.size() == 1 ? together : evidence.find(PhaseKind::solo, i);
-    if (solo == nullptr || !could_show_a_queue(evidence, *solo, i, *together)) continue;
-    if (!shows_a_queue(evidence, *solo, i)) return std::nullopt;
-    tested = true;
-  }
-  // Ethernet's own queues are deep.
-  if (tested && !record.receiver.port.ethernet) return "even one sender's traffic queued on the way";
-  return together->utilisation() < kSurelyFull ? std::optional(used) : std::nullopt;
+  const double used = together->utilisation();
+  const std::string not_full = "traffic filled only " + percent(used) + " of the link";
+  if (record.format == 1) return used < kFull ? std::optional(not_full) : std::nullopt;
+  const std::optional<bool> queues = one_sender_makes_a_queue(evidence, *together);
+  if (queues == true) return "even one sender's traffic queued on the way";
+  return used < (queues || faint == FaintSigns::ignore ? kFull : kSurelyFull) ? std::optional(not_full) : std::nullopt;
 }
 
 bool is_host_limited(const Evidence& evidence, std::size_t sender) {
@@ -67,7 +73,7 @@ bool is_flat_out(const Evidence& evidence, const Readings& phase, std::size_t se
 bool shares_were_level(const Evidence& evidence) {
   const Readings* together = evidence.find(PhaseKind::together);
   const Classes shared = classes_with_shares(evidence.record);
-  if (together == nullptr || shared.size() < 2) return false;
+  if (together == nullptr) return true;
   const auto rate_of = [&](std::size_t promise) { return together->bits_per_second(promise); };
   const auto [least, most] = std::ranges::minmax(shared, {}, rate_of);
   return rate_of(most) < 1.15 * rate_of(least);

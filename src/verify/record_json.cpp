@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 3> kBottleneckKinds = {"sender", "switch-
 constexpr std::size_t kMostHops = 64;
 
 // Each class alone and as aggressor or pushing, each sender's solo, and four that come once.
-constexpr std::size_t kMostPhases = 2 * kServiceLevels + kMostSenders + 4;
+constexpr std::size_t kMostPhases = (1 + kMostTurns) * kServiceLevels + kMostSenders + 4;
 
 void declare_place(Fields& fields, PortPlace& place) {
   fields.required("node", place.node);
@@ -81,6 +81,7 @@ void declare_phase(Fields& fields, Phase& phase, const Record& record) {
   fields.required("kind", phase.kind, text::Names(kPhaseKinds));
   const std::size_t subjects = phase.kind == PhaseKind::solo ? senders : record.promises.size();
   fields.required("subject", phase.subject, Range{0, subjects - 1});
+  fields.unless_default("turn", phase.turn, Range{0, kMostTurns - 1});
   fields.required("interval_ns", phase.interval, Range{1, std::chrono::hours(1)});
   fields.required("intervals", phase.intervals, Range{2, 1000});
   fields.required("lead_ns", phase.lead);

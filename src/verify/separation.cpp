@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "checks.hpp"
+#include "host_limits.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/verify/rules.hpp"
 
@@ -53,8 +54,30 @@ class Separation {
       }
       const Estimate part = phase->share(quiet, {quiet, loaded}, sender_);
       const bool was_outnumbered = one->spec.queue_pairs < other->spec.queue_pairs;
-      return part.value - part.margin > (qps_would_win && was_outnumbered ? 0.35 : 0.55);
+      return part.value - part.margin > (qps_would_win && was_outnumbered ? 0.35 : 0.52);
     });
+  }
+
+  // The sender alone carried `quiet`, and only a part of `loaded`, and yet sent no more of `quiet`.
+  std::optional<Miss> tie(std::size_t quiet, std::size_t loaded) const {
+    if (*record_.promises[quiet].share < 0.85 * *record_.promises[loaded].share) return std::nullopt;
+    for (const Readings* phase : evidence_.sound) {
+      if (!carries(*phase, quiet, loaded) || is_flat_out(evidence_, *phase, sender_) ||
+          phase->bits_per_second(loaded, sender_) > 0.67 * phase->bits_per_second(loaded)) {
+        continue;
+      }
+      return Miss{Miss::Kind::shared_lane, {quiet}, sender_, phase,
+                  fmt::format("in phase '{}', {} sent no more of {} than of {}, which others sent too",
+                              phase->name(), record_.senders[sender_].label(),
+                              record_.promises[quiet].name, record_.promises[loaded].name),
+                  "they share a lane on its way, where one holds the other back", true};
+    }
+    return std::nullopt;
+  }
+
+  bool carries(const Readings& phase, std::size_t quiet, std::size_t loaded) const {
+    return !phase.is_symmetric() && phase.phase().subject == loaded &&
+           phase.flow(sender_, quiet) != nullptr && !record_.promises[quiet].is_lossy;
   }
 
   Queues waits(std::size_t quiet, std::size_t loaded, bool to_victim = false) const {
@@ -117,8 +140,8 @@ class Separation {
   std::size_t sender_;
 };
 
-// Returns the first pair of which nothing can be said.
-Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses) {
+// Returns a pair of which nothing can be said.
+Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses, Report& report) {
   const Separation path(evidence, sender);
   const Classes shared = classes_with_shares(evidence.record);
   const auto is_lossy = [&](std::size_t i) { return evidence.record.promises[i].is_lossy; };
@@ -130,13 +153,18 @@ Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses
         continue;
       }
       const Queues queues = path.waits(one, other);
-      if (queues == Queues::shared) {
-        misses.push_back(path.miss(Miss::Kind::shared_lane, one, other, *evidence.alone[other]));
+      const std::optional<Miss> miss =
+          queues == Queues::shared ? path.miss(Miss::Kind::shared_lane, one, other, *evidence.alone[other])
+                                   : path.tie(one, other);
+      if (miss) {
+        misses.push_back(*miss);
         return {};
       }
-      if (unclear.empty() && queues == Queues::unclear && path.waits(other, one) == Queues::unclear) {
-        unclear = {one, other};
-      }
+      if (queues == Queues::unclear && path.waits(other, one) == Queues::unclear) unclear = {one, other};
+      const NotChecked limit = {
+          "a shared lane that delays no probe, for classes with equal shares",
+          "some sender could not carry one of them by itself, while all sent the other"};
+      if (std::ranges::count(report.not_checked, limit) == 0) report.not_checked.push_back(limit);
     }
   }
   return unclear;
@@ -165,7 +193,7 @@ void check_separation(const Evidence& evidence, Misses& misses, Report& report) 
         misses.push_back(std::move(*miss));
       }
     }
-    const Classes unclear = shares_hold ? check_pairs(evidence, sender, misses) : Classes{};
+    const Classes unclear = shares_hold ? check_pairs(evidence, sender, misses, report) : Classes{};
     if (unclear.empty() || std::exchange(warned, true)) continue;
     report.add(rules::verify_not_shown, places_of(record.bottleneck),
                fmt::format("from {}, {} got about the same in every phase, as they would in one "

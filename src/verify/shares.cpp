@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "checks.hpp"
-#include "host_limits.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -120,12 +119,15 @@ Classes unsteady(const Record& record, Phases phases) {
   return moving;
 }
 
-// A slow host levels the shares. It never favours one class over another that is promised as much.
+// A slow host levels the shares. It never adds to the largest, or favours one class over another
+// that is promised as much.
 bool favours_the_wrong_class(const Evidence& evidence) {
   const Record& record = evidence.record;
   const Readings* together = evidence.find(PhaseKind::together);
   if (std::ranges::count(evidence.sound, together) == 0 || record.format == 1) return false;
   const Classes shared = classes_with_shares(record);
+  const std::size_t largest = std::ranges::max(shared, {}, [&](std::size_t i) { return record.promises[i].share; });
+  if (together->share(largest).value > *record.promises[largest].share + record.tolerance) return true;
   return std::ranges::any_of(shared, [&](std::size_t one) {
     return std::ranges::any_of(shared, [&](std::size_t other) {
       return record.promises[one].share <= record.promises[other].share &&
@@ -218,12 +220,11 @@ class ShareCheck {
     for (std::size_t i = 0; i < record_.senders.size(); ++i) {
       const Readings* solo = evidence_.find(PhaseKind::solo, i);
       if (solo == nullptr) continue;
-      if (is_host_limited(evidence_, i) || !ran_cleanly(record_, *solo) ||
+      if (!ran_cleanly(record_, *solo) ||
           std::ranges::any_of(record_.promises, &Promise::is_lossy)) {
         report_.not_checked.push_back(
             {"the weights of " + record_.senders[i].label(),
-             fmt::format("by itself it sent {}, and did not keep its own port busy with every class",
-                         text::format_bit_rate(solo->bits_per_second()))});
+             "by itself, it did not keep its own port busy with every class"});
       } else if (auto miss = look_at({solo}, i, Miss::Kind::solo_share)) {
         miss->cause = "its adapter, or the narrowest port on its way, has other weights than the "
                       "policy, or ignores them";

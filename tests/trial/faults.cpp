@@ -51,9 +51,8 @@ void demote(const Site& site) {
 }
 
 void use_defaults(const Site& site) {
-  qos::opensm::Options options;
-  options.qos.value = true;
-  testing::program_fabric(site.world.snapshot, options);
+  const qos::opensm::Files files = {.options = {"opensm.conf", "qos TRUE\n"}};
+  testing::program_fabric(site.world.snapshot, qos::opensm::parse_config(files).options);
 }
 
 void drop_replies(const Site& site) {

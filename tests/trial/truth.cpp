@@ -13,6 +13,15 @@ using packets::Time;
 using testing::ModelTraffic;
 using Ports = std::vector<PortRef>;
 
+// Each of these senders sends every class.
+struct Load {
+  Ports senders;
+  // It asks for its rate, or else for two fifths of the path.
+  const qos::TrafficClass* pushing = nullptr;
+  // The first class has many more QPs, and a bystander's burst fills the buffers at the start.
+  bool is_rough = false;
+};
+
 class Observer {
  public:
   explicit Observer(const Case& drawn)
@@ -31,15 +40,20 @@ class Observer {
   }
 
   Truth observe() {
-    load_every_class(senders_, nullptr);
-    for (const PortRef sender : senders_.size() > 1 ? senders_ : Ports{}) {
-      // A host that cannot fill its own port leaves that port nothing to decide.
-      if (drawn_.world.faults.slow.empty()) load_every_class({sender}, nullptr);
-    }
-    for (const qos::TrafficClass* high : high_) {
-      if (!high->rate) load_every_class(senders_, high);
+    std::vector<Load> loads = {{senders_}};
+    for (const PortRef sender : senders_.size() > 1 ? senders_ : Ports{}) loads.push_back({{sender}});
+    for (const qos::TrafficClass* high : high_) loads.push_back({senders_, high});
+    for (Load load : loads) {
+      load_every_class(load);
+      load.is_rough = true;
+      if (!drawn_.is_sound() && truth_.delivery != Delivery::broken) load_every_class(load);
     }
     for (const qos::TrafficClass* loaded : bulk_) compare_quiet_classes(*loaded);
+    for (std::size_t i = 0; i < senders_.size() && senders_.size() > 1; ++i) {
+      for (std::size_t k = 0; k < bulk_.size() && truth_.delivery != Delivery::broken; ++k) {
+        if (drawn_.fault != "none" && !drawn_.world.faults.slow.contains(senders_[i])) compare_lone_carrier(i, k);
+      }
+    }
     return truth_;
   }
 
@@ -66,41 +80,86 @@ class Observer {
     }
   }
 
-  // Each sender sends every class, and perhaps a high class asks for two fifths of its path.
-  void load_every_class(const Ports& senders, const qos::TrafficClass* pushing) {
-    ModelTraffic traffic = traffic_in(drawn_.world);
-    std::vector<ModelTraffic::Flow> bulk;
-    std::vector<ModelTraffic::Flow> high;
-    std::vector<double> asked;
-    for (std::size_t i = 0; i < senders.size(); ++i) {
-      for (const auto* one : bulk_) bulk.push_back(traffic.add(senders[i], receiver_, {number(one->sl)}));
-      for (const auto* one : high_) {
-        if (pushing == nullptr) high.push_back(traffic.add_probe(senders[i], receiver_, number(one->sl), time_for(333e3)));
+  double asked_of(const Load& load, std::size_t sender) const {
+    double part = 0.4;
+    for (const auto& [port, slow] : drawn_.world.faults.slow) part *= slow;
+    return load.pushing->rate.value_or(part * rates_[sender]) / static_cast<double>(load.senders.size());
+  }
+
+  void add_burst(ModelTraffic& traffic) const {
+    for (const PortRef host : Resolver(drawn_.world.snapshot.fabric).host_ports("all").ports) {
+      if (host == receiver_ || std::ranges::count(senders_, host) != 0) continue;
+      for (const auto* one : bulk_) {
+        traffic.add(host, receiver_, {.sl = number(one->sl), .bytes = 1 << 18, .period = std::chrono::hours(1)});
       }
-      if (pushing == nullptr) continue;
-      double part = 1;
-      for (const auto& [port, slow] : drawn_.world.faults.slow) part = slow;
-      asked.push_back(0.4 * part * rates_[i] / static_cast<double>(senders.size()));
-      high.push_back(traffic.add(senders[i], receiver_,
-                                 {.sl = number(pushing->sl), .bytes = 16384, .period = Time(std::llround(16384 * 8e12 / asked.back()))}));
     }
-    traffic.measure(time_for(25e6), time_for(50e6));
-    std::vector<double> totals(bulk_.size());
-    for (std::size_t i = 0; i < senders.size(); ++i) {
-      std::vector<double> own(bulk_.size());
-      for (std::size_t k = 0; k < own.size(); ++k) {
-        totals[k] += own[k] = traffic.bits_per_second(bulk[i * own.size() + k]);
+  }
+
+  void load_every_class(const Load& load) {
+    ModelTraffic traffic = traffic_in(drawn_.world);
+    std::vector<std::tuple<std::size_t, std::size_t, ModelTraffic::Flow>> bulk;
+    std::vector<ModelTraffic::Flow> high;
+    for (std::size_t i = 0; i < load.senders.size(); ++i) {
+      const auto add = [&](const ModelTraffic::Shape& shape) { return traffic.add(load.senders[i], receiver_, shape); };
+      for (std::size_t k = 0; k < bulk_.size(); ++k) {
+        for (unsigned pair = 0; pair < (load.is_rough && k == 0 ? 9 : 3); ++pair) {
+          bulk.emplace_back(i, k, add({.sl = number(bulk_[k]->sl), .depth = 16}));
+        }
       }
-      weigh_shares(own, fmt::format("of sender {} among {}", i + 1, senders.size()));
+      for (const auto* one : load.pushing == nullptr ? high_ : decltype(high_){}) {
+        high.push_back(traffic.add_probe(load.senders[i], receiver_, number(one->sl), time_for(333e3)));
+      }
+      if (load.pushing == nullptr) continue;
+      const Time period(std::llround(16384 * 8e12 / asked_of(load, i)));
+      high.push_back(add({.sl = number(load.pushing->sl), .bytes = 16384, .period = period}));
+    }
+    if (load.is_rough) add_burst(traffic);
+    traffic.measure(time_for(load.is_rough ? 60e6 : 25e6), time_for(50e6));
+    std::vector<double> totals(bulk_.size());
+    std::vector<std::vector<double>> own(load.senders.size(), totals);
+    for (const auto& [i, k, flow] : bulk) {
+      own[i][k] += traffic.bits_per_second(flow);
+      totals[k] += traffic.bits_per_second(flow);
     }
     weigh_shares(totals, "in all");
+    for (std::size_t i = 0; i < own.size(); ++i) weigh_shares(own[i], fmt::format("of sender {} among {}", i + 1, own.size()));
     for (std::size_t i = 0; i < high.size(); ++i) {
-      if (pushing != nullptr) {
-        weigh(1 - traffic.bits_per_second(high[i]) / asked[i], 0.05, 0.2, "what a high class lacks");
+      if (load.pushing != nullptr) {
+        weigh(1 - traffic.bits_per_second(high[i]) / asked_of(load, i), 0.05, 0.2, "what a high class lacks");
       } else if (const auto bound = high_[i % high_.size()]->max_latency) {
         weigh(traffic.median_round_trip(high[i]) / std::chrono::duration<double>(*bound).count(),
               0.85, 1.15, "a round trip over its bound");
       }
+    }
+  }
+
+  // All send one class, and one sender all the others.
+  std::vector<double> shares_with_carrier(std::size_t carrier, std::size_t common, const World& world) const {
+    ModelTraffic traffic = traffic_in(world);
+    std::vector<std::pair<std::size_t, ModelTraffic::Flow>> flows;
+    for (std::size_t i = 0; i < senders_.size(); ++i) {
+      for (std::size_t k = 0; k < bulk_.size(); ++k) {
+        if (i == carrier || k == common) flows.emplace_back(k, traffic.add(senders_[i], receiver_, {number(bulk_[k]->sl)}));
+      }
+    }
+    traffic.measure(time_for(15e6), time_for(15e6));
+    std::vector<double> shares(bulk_.size());
+    for (const auto& [k, flow] : flows) shares[k] += traffic.bits_per_second(flow);
+    const double sum = std::accumulate(shares.begin(), shares.end(), 1.0);
+    for (double& share : shares) share /= sum;
+    return shares;
+  }
+
+  // It counts only where the carrier could have got the policy's shares without the fault.
+  void compare_lone_carrier(std::size_t carrier, std::size_t common) {
+    const std::vector<double> usual = shares_with_carrier(carrier, common, drawn_.twin);
+    for (std::size_t k = 0; k < bulk_.size(); ++k) {
+      if (std::abs(usual[k] - bulk_[k]->share.value()) > 0.02) return;
+    }
+    const std::vector<double> shares = shares_with_carrier(carrier, common, drawn_.world);
+    weigh_shares(shares, fmt::format("with sender {} as the only carrier", carrier + 1));
+    for (std::size_t k = 0; k < bulk_.size(); ++k) {
+      weigh(1 - shares[k] / usual[k], 0.2, 1, "what a lone carrier's class loses");
     }
   }
 

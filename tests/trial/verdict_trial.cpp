@@ -16,12 +16,17 @@ const char* outcome_of(const Case& drawn, Delivery truth, Verdict verdict) {
   return verdict == Verdict::inconclusive ? "inconclusive" : "right";
 }
 
+verify::Record record_of(const Case& drawn) try {
+  return verify::simulate_experiment(drawn.experiment, drawn.world.snapshot, drawn.simulation);
+} catch (const Error& error) {
+  throw std::runtime_error(fmt::format("{} ({}): {}", drawn.fault, drawn.details, error.what()));
+}
+
 text::Json try_case(std::uint64_t seed) {
   constexpr std::array kTruths = {"kept", "borderline", "broken"};
   const Case drawn = draw_case(seed);
   const auto started = std::chrono::steady_clock::now();
-  const verify::Record record =
-      verify::simulate_experiment(drawn.experiment, drawn.world.snapshot, drawn.simulation);
+  const verify::Record record = record_of(drawn);
   const Report report = verify::judge(record);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
   const Truth truth = truth_of(drawn);

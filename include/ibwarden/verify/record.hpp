@@ -12,6 +12,7 @@
 namespace ibwarden::verify {
 
 inline constexpr std::size_t kMostSenders = 64;
+inline constexpr unsigned kMostTurns = 4;
 
 // What the policy promises one class.
 struct Promise {
@@ -137,6 +138,7 @@ struct Phase {
   std::chrono::nanoseconds lead{};  // in, and half of it out
   std::vector<Contribution> senders;
   Contribution receiver;
+  unsigned turn = 0;  // an aggressor may have several, in which other senders carry the rest
 
   // Whether shares are measured in it.
   bool is_contended() const {

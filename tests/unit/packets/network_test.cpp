@@ -130,10 +130,10 @@ TEST(Network, ARingDeadlocksExactlyWhereTheAuditFindsACreditLoop) {
       // Each load goes one way round, as far as its distance.
       bool deadlocked = false;
       for (unsigned distance = 1; distance < switches; ++distance) {
-        ModelTraffic traffic(fabric.snapshot, {});
+        ModelTraffic traffic(fabric.snapshot, {.service = Hardware::Service::by_age});
         const auto host = [&](unsigned i) { return fabric.ref(fmt::format("h{}/1", i % switches + 1)); };
         for (unsigned i = 0; i < switches; ++i) traffic.add(host(i), host(i + distance), {});
-        traffic.measure({}, 100us);
+        traffic.measure({}, 300us);
         deadlocked |= traffic.network.is_deadlocked();
       }
       EXPECT_EQ(deadlocked, has_loop) << switches << " switches";
