@@ -1,1 +1,16 @@
-ibwarden_part(lab USES formats)
+pkg_check_modules(MAD REQUIRED IMPORTED_TARGET libibmad libibumad)
+ibwarden_part(lab USES formats qos mad LIBRARIES PkgConfig::MAD)
+
+# The library that is preloaded into ibsim. The program finds it beside itself, or as installed.
+set(installed ${CMAKE_INSTALL_FULL_LIBDIR}/ibwarden)
+cmake_path(RELATIVE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
+target_compile_definitions(ibwarden_lab PRIVATE IBWARDEN_PRELOAD_FOLDER="${installed}")
+if(NOT IBWARDEN_SANITIZE)
+  add_library(twin-ports MODULE preload/main.cpp preload/ports.cpp)
+  set_target_properties(twin-ports PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_compile_options(twin-ports PRIVATE -U_FORTIFY_SOURCE)
+  target_include_directories(twin-ports PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(twin-ports PRIVATE fmt::fmt-header-only ${CMAKE_DL_LIBS})
+  add_dependencies(ibwarden_lab twin-ports)
+  install(TARGETS twin-ports DESTINATION ${CMAKE_INSTALL_LIBDIR}/ibwarden COMPONENT runtime)
+endif()

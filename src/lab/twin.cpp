@@ -1,6 +1,7 @@
 #include "ibwarden/lab/twin.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "ibwarden/os/error.hpp"
@@ -9,21 +10,22 @@
 namespace ibwarden::lab {
 namespace {
 
-// ibsim stops at ends that disagree, and runs a speed that it does not know as SDR.
+constexpr std::uint64_t kFirstMadeUpGuid = 0x0200000000000000;  // a prefix that no device has
+constexpr std::uint8_t kAssumedCapacity = 8;  // of lanes, and of entries in each arbitration table
+
+// ibsim stops at ends that disagree.
 std::size_t settle_rates(Fabric& fabric) {
   std::size_t changed = 0;
   for (const Link& link : fabric.links()) {
     const LinkRate rate{link.rate.width == Width::unknown ? Width::x4 : link.rate.width,
-                        std::clamp(link.rate.speed, Speed::sdr, Speed::hdr)};
+                        std::max(link.rate.speed, Speed::sdr)};
     changed += rate == link.rate ? 0 : 1;
     fabric.port(link.a).rate = fabric.port(link.b).rate = rate;
   }
   return changed;
 }
 
-// With a locally administered prefix, which no device has.
 std::size_t make_guids_unique(Fabric& fabric) {
-  constexpr std::uint64_t kFirstMadeUpGuid = 0x0200000000000000;
   Fabric unique;
   std::size_t changed = 0;
   for (Node node : fabric.nodes()) {
@@ -36,18 +38,52 @@ std::size_t make_guids_unique(Fabric& fabric) {
   return changed;
 }
 
-// Whatever the file says, ibsim adds a port's number to its node's GUID.
-std::size_t derive_port_guids(Fabric& fabric) {
-  std::size_t changed = 0;
+// A port that lacks a GUID of its own gets its node's plus its number, or else a made-up one.
+std::size_t settle_port_guids(Fabric& fabric) {
+  std::unordered_set<Guid> taken = {Guid{}};
+  std::vector<PortRef> without;
   for (const NodeId id : fabric.ids()) {
     for (const PortRef port : fabric.ports_of(id)) {
-      if (fabric.node(id).is_switch() ? port.port != kManagementPort : !fabric.port(port).peer)
-        continue;
-      const Guid derived{number(fabric.node(id).guid) + number(port.port)};
-      changed += std::exchange(fabric.port(port).guid, derived) == derived ? 0 : 1;
+      if (fabric.node(id).is_switch() && port.port != kManagementPort) continue;
+      if (!taken.insert(fabric.port(port).guid).second) without.push_back(port);
     }
   }
+  std::size_t changed = 0;
+  std::uint64_t made_up = kFirstMadeUpGuid | 1ULL << 48;
+  for (const PortRef port : without) {
+    Guid guid{number(fabric.node(port.node).guid) + number(port.port)};
+    while (!taken.insert(guid).second) guid = Guid{++made_up};
+    const Guid before = std::exchange(fabric.port(port).guid, guid);
+    const bool is_switch = fabric.node(port.node).is_switch();
+    changed += fabric.port(port).peer || (is_switch && before != Guid{}) ? 1 : 0;
+  }
   return changed;
+}
+
+const PortSettings* known_abilities(const Node& node, PortNumber which) {
+  const auto has_them = [](const Port& port) {
+    return port.settings && port.settings->vl_capability != 0;
+  };
+  if (has_them(node.port(which))) return &*node.port(which).settings;
+  const auto sibling = std::find_if(node.ports.begin() + 1, node.ports.end(), has_them);
+  return sibling == node.ports.end() ? nullptr : &*sibling->settings;
+}
+
+void note_assumptions(Twin& twin) {
+  const Fabric& fabric = twin.snapshot.fabric;
+  const auto unknown = std::ranges::count_if(fabric.nodes(), [](const Node& node) {
+    return known_abilities(node, kManagementPort) == nullptr;
+  });
+  if (unknown != 0) {
+    twin.differences.push_back(fmt::format(
+        "the source does not say what the ports of {} can do, so they get {} lanes and {} "
+        "arbitration entries; a snapshot from 'ibwarden discover' does say",
+        text::counted(unknown, "node"), kAssumedCapacity, kAssumedCapacity));
+  }
+  if (std::ranges::any_of(fabric.links(), [](const Link& l) { return l.rate.speed > Speed::hdr; })) {
+    twin.differences.emplace_back(
+        "the ports show NDR and XDR, but an OpenSM before 3.3.25 gives paths over them a wrong rate");
+  }
 }
 
 // ibsim ends a description at its first quote.
@@ -95,25 +131,36 @@ Twin twin_of(const Snapshot& snapshot) {
   if (!snapshot.complete())
     twin.differences.emplace_back("the scan was incomplete, so the twin is too");
   if (const std::size_t count = settle_rates(twin.snapshot.fabric)) {
-    twin.differences.push_back(fmt::format(
-        "the rate of {} differs: ibsim has nothing above HDR, and an unknown speed becomes SDR",
-        text::counted(count, "link")));
+    twin.differences.push_back(
+        fmt::format("the rate of {} is not known, so 4x or SDR stands in", text::counted(count, "link")));
   }
   if (const std::size_t count = make_guids_unique(twin.snapshot.fabric)) {
     twin.differences.push_back(fmt::format(
         "a made-up GUID replaces the missing or repeated one of {}", text::counted(count, "node")));
   }
-  if (const std::size_t count = derive_port_guids(twin.snapshot.fabric)) {
+  if (const std::size_t count = settle_port_guids(twin.snapshot.fabric)) {
     twin.differences.push_back(fmt::format(
-        "the GUID of {} differs, so a rule that names it will not match: ibsim always adds "
-        "the port's number to the node's GUID",
+        "a made-up GUID replaces the missing or repeated one of {}, so a rule that names the real "
+        "one will not match",
         text::counted(count, "port")));
   }
   if (const std::size_t count = replace_quotes(twin.snapshot.fabric)) {
     twin.differences.push_back("double quotes become single ones in the name of " +
                                text::counted(count, "node"));
   }
+  note_assumptions(twin);
   return twin;
+}
+
+PortSettings abilities_of(const Fabric& fabric, PortRef port) {
+  const Node& node = fabric.node(port.node);
+  if (const PortSettings* known = known_abilities(node, port.port)) return *known;
+  const bool is_recent = std::ranges::any_of(
+      node.ports, [](const Port& any) { return any.peer && any.rate.speed >= Speed::fdr10; });
+  return {.mtu_capability = static_cast<std::uint16_t>(is_recent ? 4096 : 2048),
+          .vl_capability = kAssumedCapacity,
+          .arbitration_high_capacity = kAssumedCapacity,
+          .arbitration_low_capacity = kAssumedCapacity};
 }
 
 }  // namespace ibwarden::lab

@@ -16,4 +16,7 @@ struct Twin {
 // Throws Error if the fabric has no cable.
 Twin twin_of(const Snapshot& snapshot);
 
+// What a port can do: as the source has it, or else as the node's other ports, or else as assumed.
+PortSettings abilities_of(const Fabric& fabric, PortRef port);
+
 }  // namespace ibwarden::lab

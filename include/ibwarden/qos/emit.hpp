@@ -10,6 +10,10 @@
 // From a policy to the texts of OpenSM's files. Nothing here touches the disk.
 namespace ibwarden::qos {
 
+// The first line of an emitted qos-policy.conf.
+inline constexpr std::string_view kEmittedPolicyHeading =
+    "# Written by ibwarden from a policy; change that, and emit again.";
+
 struct EmitOptions {
   // Where the files will be. It must be absolute if OpenSM is to load them.
   std::string folder;

@@ -32,6 +32,7 @@ std::vector<Command> all_commands() {
       history_changes_command(),
       history_port_command(),
       lab_command(),
+      inject_command(),
       perf_command(),
       perf_test_command(0),
       perf_test_command(1),

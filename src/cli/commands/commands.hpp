@@ -7,6 +7,7 @@ namespace ibwarden::cli {
 
 Command audit_command();
 Command lab_command();
+Command inject_command();
 Command manual_command();
 Command completion_command();
 Command discover_command();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/texts.hpp"
+#include "ibwarden/qos/emit.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::qos {
@@ -81,7 +82,7 @@ std::string spelled_ids(const std::vector<IdRange>& ranges) {
 TracedText policy_file_text(const Policy& policy) {
   TracedText out;
   const FilePlace whole{policy.file};
-  out.add("# Written by ibwarden from a policy; change that, and emit again.", whole);
+  out.add(std::string(kEmittedPolicyHeading), whole);
   if (!policy.port_groups.empty()) {
     out.add("port-groups", whole);
     for (const PortGroupSpec& group : policy.port_groups) write_port_group(out, group);

@@ -10,8 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 const PortModel kWeighted = {{0, 6, 3, 1}};
-constexpr std::size_t kGpuAlone = 2;
-constexpr std::size_t kTogether = 5;
+constexpr std::size_t kGpuAlone = 3;
+constexpr std::size_t kTogether = 6;
 
 // The verdict, and each finding that led to it.
 std::string outcome_of(const Record& record) {
@@ -30,6 +30,10 @@ MATCHER_P2(Is, verdict, words, "") {
 
 FlowRecord& flow_of(Record& record, std::size_t phase, std::size_t flow) {
   return record.phases[phase].senders[0].flows[flow];
+}
+
+std::vector<PlannedFlow> planned(const Experiment& experiment, const Phase& phase) {
+  return flows_of(experiment, promises_of(experiment), phase, {.rate = 100e9}).at(0);
 }
 
 TEST(Judge, ThePolicysWeightsPass) { EXPECT_EQ(outcome_of(kWeighted.run()), "pass"); }
@@ -139,6 +143,37 @@ TEST(Judge, ARecordThatLacksAnyPhaseButThePilotIsNoPass) {
   }
 }
 
+TEST(Judge, RetransmissionsAreACauseOfTheirOwn) {
+  Record record = PortModel{{0, 3, 6, 1}}.run();
+  record.phases[kTogether].senders[0].losses = 5000;
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "verify.retransmissions"));
+}
+
+constexpr std::string_view kHalfLossless = R"(classes:
+  - {name: gpu, sl: 3, dscp: 26, share: 70%}
+  - {name: bulk, sl: 0, dscp: 0, share: 30%, default: true}
+roce: {lossless: [gpu]})";
+
+TEST(Judge, AForcedTrafficClassIsACauseOfItsOwn) {
+  Record record = PortModel{.weights = {7, 3}, .lossy = true}.run(kHalfLossless);
+  EXPECT_EQ(outcome_of(record), "pass");
+  record.senders[0].port.forced_traffic_class = 106;
+  EXPECT_THAT(outcome_of(record), Is("fail", "verify.forced-class"));
+}
+
+TEST(Design, ALossyClassNeverSendsMoreThanItsShare) {
+  std::size_t seen = 0;
+  for (const Phase& phase : PortModel{.weights = {7, 3}, .lossy = true}.run(kHalfLossless).phases) {
+    for (const FlowRecord& flow : phase.senders[0].flows) {
+      if (flow.promise != 1 || phase.kind == PhaseKind::pilot) continue;
+      ++seen;
+      EXPECT_GT(flow.messages_per_second, 0);
+      EXPECT_LT(flow.messages_per_second * flow.spec.size * 8, 30e9);
+    }
+  }
+  EXPECT_GT(seen, 0);
+}
+
 TEST(Record, SurvivesJson) {
   const Record record = kWeighted.run();
   EXPECT_TRUE(record_from(text::parse_json(to_string(to_json(record)), {})) == record);
@@ -147,7 +182,7 @@ TEST(Record, SurvivesJson) {
 TEST(Design, ADefaultRunTakesUnderAMinuteWithAnyNumberOfClasses) {
   for (std::size_t classes = 2; classes <= kServiceLevels; ++classes) {
     std::chrono::nanoseconds total{};
-    for (const Phase& phase : phases_of(std::vector(classes, Promise{.share = 0.1}), {}))
+    for (const Phase& phase : phases_of(std::vector(classes, Promise{.share = 0.1}), 2, {}))
       total += length_of(phase);
     EXPECT_LT(total, 50s) << classes;
   }
@@ -156,8 +191,8 @@ TEST(Design, ADefaultRunTakesUnderAMinuteWithAnyNumberOfClasses) {
 TEST(Design, HighPriorityIsPacedInEveryPhaseWhateverThePolicyAsks) {
   const Experiment experiment = experiment_with(
       "classes: [{name: a, sl: 1, priority: high, rate: 1Tbit}, {name: b, sl: 0, share: 100%}]");
-  for (const Phase& phase : phases_of(promises_of(experiment), {})) {
-    for (const PlannedFlow& flow : flows_of(experiment, phase, 100e9)) {
+  for (const Phase& phase : phases_of(promises_of(experiment), 1, {})) {
+    for (const PlannedFlow& flow : planned(experiment, phase)) {
       if (flow.promise != 0) continue;
       EXPECT_GT(flow.messages_per_second, 0);
       EXPECT_LE(flow.messages_per_second * flow.spec.size * 8, 50e9);
@@ -168,7 +203,7 @@ TEST(Design, HighPriorityIsPacedInEveryPhaseWhateverThePolicyAsks) {
 TEST(Design, AWorkloadShapesItsClass) {
   const Experiment experiment = experiment_with(
       "classes: [{name: a, sl: 1, share: 50%, workload: nvme-of}, {name: b, sl: 0, share: 50%}]");
-  const traffic::FlowSpec spec = flows_of(experiment, {PhaseKind::together}, 100e9).at(1).spec;
+  const traffic::FlowSpec spec = planned(experiment, {PhaseKind::workload}).at(1).spec;
   EXPECT_EQ(spec.size, 4096);
   EXPECT_EQ(spec.depth, 128);
   EXPECT_GT(spec.read_percent, 0);

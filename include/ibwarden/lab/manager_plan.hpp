@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/lab/twin.hpp"
+
+namespace ibwarden::lab {
+
+// An OpenSM that is to run on the twin.
+struct ManagerPlan {
+  PortRef port;
+  std::string opensm_conf;  // an absolute path
+  // Files beside opensm.conf that it reads in place of those that opensm.conf names.
+  std::optional<std::string> policy_file;
+  std::optional<std::string> partition_file;
+  unsigned priority = 0;
+  std::vector<std::string> notes;  // for the user
+};
+
+// Without a host it runs where clients attach, and without a file on OpenSM's defaults.
+// Throws Error if either is of no use in a lab.
+ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& host,
+                         const std::optional<std::string>& opensm_conf);
+
+}  // namespace ibwarden::lab

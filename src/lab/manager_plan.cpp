@@ -1,0 +1,101 @@
+#include "ibwarden/lab/manager_plan.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/os/input.hpp"
+#include "ibwarden/qos/emit.hpp"
+#include "ibwarden/qos/opensm/options.hpp"
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::lab {
+namespace {
+
+constexpr std::size_t kLargestFile = 16 * os::kMiB;
+
+PortRef manager_port(const Fabric& fabric, const std::string& host) {
+  const Selection selection = Resolver(fabric).find(host);
+  if (selection.found.empty()) select_node(fabric, host);  // for its error
+  for (const Match& match : selection.found) {
+    const Node& node = fabric.node(match.node);
+    if (host_name(node) != host_name(fabric.node(selection.found.front().node))) {
+      throw Error(fmt::format("'{}' names more than one host", host),
+                  "give --manager once for each");
+    }
+  }
+  for (const Match& match : selection.found) {
+    if (fabric.node(match.node).is_switch()) return {match.node, kManagementPort};
+    const PortRef first{match.node, PortNumber{1}};
+    if (match.port.value_or(first.port) == first.port && fabric.port(first).peer) return first;
+  }
+  throw Error(fmt::format("ibsim runs a program only on an adapter's port 1, and '{}' has no such "
+                          "port with a cable",
+                          host),
+              "name another host");
+}
+
+// No option of OpenSM's overrides these. The first would leave it running after the lab.
+void refuse_unusable_settings(const qos::opensm::Options& options) {
+  for (const qos::opensm::OptionLine& line : options.lines) {
+    if ((line.key == "daemon" || line.key == "sm_inactive") && line.value.starts_with("TRUE")) {
+      throw Error({options.file, line.line},
+                  fmt::format("OpenSM cannot run a lab with '{} TRUE'", line.key),
+                  "rehearse with a copy that lacks this line");
+    }
+  }
+}
+
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code missing;
+  return equivalent(a, b, missing);
+}
+
+// With --base, `qos emit` keeps the site's path in opensm.conf, where the old rules are.
+void find_emitted_policy(const qos::opensm::Options& options, ManagerPlan& plan) {
+  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename("qos-policy.conf");
+  const std::string& named = options.qos_policy_file.value;
+  if (!exists(beside) || is_same_file(beside, named)) return;
+  if (!os::read_bytes(beside, kLargestFile).starts_with(qos::kEmittedPolicyHeading)) return;
+  plan.policy_file = beside;
+  plan.notes.push_back(
+      fmt::format("OpenSM reads the emitted {} in place of {}", beside.string(), named));
+}
+
+void find_partitions(const qos::opensm::Options& options, ManagerPlan& plan) {
+  const std::filesystem::path named = options.partition_config_file.value;
+  if (named.empty() || exists(named)) return;
+  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename(named.filename());
+  if (exists(beside)) {
+    plan.partition_file = beside;
+    plan.notes.push_back(fmt::format("OpenSM reads {} in place of {}, which is not on this machine",
+                                     beside.string(), named.string()));
+  } else if (options.find("partition_config_file") != nullptr) {
+    plan.notes.push_back(fmt::format(
+        "{} is not on this machine, so the twin has only the default partition; if the site has "
+        "others, copy the file beside {}",
+        named.string(), options.file));
+  }
+}
+
+}  // namespace
+
+ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& host,
+                         const std::optional<std::string>& opensm_conf) {
+  const Snapshot& snapshot = twin.snapshot;
+  ManagerPlan plan{
+      .port = host ? manager_port(snapshot.fabric, *host) : snapshot.origin.local_port.value(),
+      .opensm_conf = std::filesystem::absolute(opensm_conf.value_or("/dev/null"))};
+  if (!opensm_conf) return plan;
+  const qos::opensm::Options options =
+      qos::opensm::parse_options(*opensm_conf, os::read_bytes(*opensm_conf, kLargestFile));
+  refuse_unusable_settings(options);
+  if (const auto* line = options.find("sm_priority")) {
+    plan.priority = text::parse_unsigned(line->value).value_or(0);
+  }
+  find_emitted_policy(options, plan);
+  find_partitions(options, plan);
+  return plan;
+}
+
+}  // namespace ibwarden::lab
