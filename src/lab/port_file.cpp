@@ -63,7 +63,10 @@ Overlay rates_of(const Port& port) {
       can.speeds_supported = {Speed::fdr, Speed::edr, Speed::hdr, Speed::ndr, port.rate.speed};
     }
   }
-  if (can.widths_supported != Widths{}) {
+  if (can.widths_supported == Widths{}) {
+    // ibsim would claim 12x.
+    set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F, bits_of({Width::x1, port.rate.width}, kWidthsByBit));
+  } else {
     set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F, bits_of(can.widths_supported, kWidthsByBit));
     set(rates, IB_PORT_LINK_WIDTH_ENABLED_F, bits_of(can.widths_enabled, kWidthsByBit));
   }

@@ -82,7 +82,8 @@ void note_assumptions(Twin& twin) {
   }
   if (std::ranges::any_of(fabric.links(), [](const Link& l) { return l.rate.speed > Speed::hdr; })) {
     twin.differences.emplace_back(
-        "the ports show NDR and XDR, but an OpenSM before 3.3.25 gives paths over them a wrong rate");
+        "the ports show NDR and XDR, but OpenSM 3.3.23 predates them, and its SA gives such paths "
+        "a rate of 40 Gb/s");
   }
 }
 

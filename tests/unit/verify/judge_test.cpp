@@ -74,7 +74,7 @@ TEST(Judge, SwappedWeightsAreNamed) {
 }
 
 TEST(Judge, HighPriorityInABulkQueueFailsWithOrWithoutABound) {
-  const PortModel port = {{0, 6, 3, 1}, PortModel::kQueueing};
+  const PortModel port = {{0, 6, 3, 1}, 200us};
   EXPECT_THAT(outcome_of(port.run()), Is("fail", "over its bound of 10 us"));
   constexpr std::string_view kUnbounded =
       "classes: [{name: a, sl: 1, priority: high}, {name: b, sl: 0, share: 100%}]";
@@ -141,6 +141,11 @@ TEST(Judge, ARecordThatLacksAnyPhaseButThePilotIsNoPass) {
     record.phases.erase(record.phases.begin() + i);
     EXPECT_THAT(outcome_of(record), Is("inconclusive", "lacks some phases")) << i;
   }
+}
+
+TEST(Judge, WrongSharesBehindAQueueMayBeASlowReceivers) {
+  const PortModel port = {.weights = {0, 1, 1, 1}, .queueing = 200us};
+  EXPECT_THAT(outcome_of(port.run()), Is("inconclusive", "verify.slow-host"));
 }
 
 TEST(Judge, RetransmissionsAreACauseOfTheirOwn) {

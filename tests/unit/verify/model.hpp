@@ -19,6 +19,7 @@ struct PortModel {
   std::vector<double> weights;  // by class; with none, each QP gets the same
   std::chrono::nanoseconds high_priority_latency{3000};
   double utilisation = 0.99;
+  std::chrono::nanoseconds queueing{4000};  // the round trip of a class that is loaded
   bool lossy = false;  // RoCE, on which the policy says what is lossless
 
   Record run(std::string_view policy = kFourClasses) const {
@@ -55,11 +56,9 @@ struct PortModel {
     Contribution sender;
     for (PlannedFlow flow : flows) {
       if (flow.is_probe) {
-        const bool is_quiet = phase.kind == PhaseKind::alone && phase.subject != flow.promise;
-        const bool waits = claims != 0 && (weights.empty() || !is_quiet);
-        const auto loaded = promises[flow.promise].high_priority ? high_priority_latency
-                            : waits                              ? kQueueing
-                                                                 : kIdle;
+        const bool waits = weights.empty() || phase.kind != PhaseKind::alone || phase.subject == flow.promise;
+        const auto shared = waits ? queueing : kIdle;
+        const auto loaded = promises[flow.promise].high_priority ? high_priority_latency : shared;
         sender.probes.emplace_back(ProbeRecord{flow.promise})
             .result.round_trips.record(claims != 0 ? loaded : kIdle, 1000);
         continue;
@@ -85,7 +84,6 @@ struct PortModel {
 
   static constexpr double kRate = 100e9;
   static constexpr std::chrono::nanoseconds kIdle{2000};
-  static constexpr std::chrono::nanoseconds kQueueing{200'000};
 };
 
 }  // namespace ibwarden::verify
