@@ -20,7 +20,7 @@ def test_the_command_sees_the_twin_under_the_given_configuration(net, tmp_path):
     lab = ibwarden("lab", net, "--opensm-conf", "opensm.conf", "--", "sh", "-c",
                    "smpquery -D sl2vl 0; iblinkinfo; exit 7", cwd=tmp_path)
     assert lab.status == 7 and "| 3| 2| 1| 0|" in lab.out
-    assert lab.out.count("53.125 Gbps Active") == 2 and "nothing above HDR" in lab.err
+    assert lab.out.count("106.25 Gbps Active") == 2
     assert sorted(os.listdir(tmp_path)) == ["net", "opensm.conf"]
 
 

@@ -69,5 +69,21 @@ TEST(Sysfs, GivesRatesAfterLineCodingAndCountersInBytes) {
   EXPECT_FALSE(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).rdma);
 }
 
+TEST(Sysfs, GivesLossesAndAForcedTrafficClassOnlyWhereTheDriverHasThem) {
+  const os::ScratchFolder sysfs;
+  const std::string folder = sysfs / "class/infiniband/mlx5_0/";
+  std::filesystem::create_directories(folder + "ports/1/hw_counters");
+  std::filesystem::create_directories(folder + "tc/1");
+  EXPECT_EQ(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).losses, std::nullopt);
+  os::replace_file(folder + "ports/1/hw_counters/packet_seq_err", "3\n");
+  os::replace_file(folder + "ports/1/hw_counters/local_ack_timeout_err", "4\n");
+  EXPECT_EQ(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).losses, 7);
+
+  os::replace_file(folder + "tc/1/traffic_class", "tclass=16,dst_ip=10.0.0.1\n");
+  EXPECT_EQ(forced_class_in_sysfs({"mlx5_0"}, sysfs.path()), std::nullopt);
+  os::replace_file(folder + "tc/1/traffic_class", "Global tclass=106\n");
+  EXPECT_EQ(forced_class_in_sysfs({"mlx5_0"}, sysfs.path()), 106);
+}
+
 }  // namespace
 }  // namespace ibwarden::traffic

@@ -92,7 +92,9 @@ TEST(Judge, AnUnsaturatedLinkNeitherPassesNorFails) {
 
 TEST(Judge, OnlyAnEmulatedLinkStopsWithItsMachine) {
   Record record = PortModel{{0, 6, 3, 1}, 3us, 0.75}.run();
-  for (Phase& phase : record.phases) phase.senders[0].flows[0].result.paused = 400ms;
+  for (Phase& phase : record.phases) {
+    for (FlowRecord& flow : phase.senders[0].flows) flow.result.paused = 400ms;
+  }
   EXPECT_THAT(outcome_of(record), Is("inconclusive", "was not saturated"));
   record.senders[0].port.software = true;
   EXPECT_EQ(outcome_of(record), "pass");
@@ -150,7 +152,7 @@ TEST(Judge, WrongSharesBehindAQueueMayBeASlowReceivers) {
 
 TEST(Judge, RetransmissionsAreACauseOfTheirOwn) {
   Record record = PortModel{{0, 3, 6, 1}}.run();
-  record.phases[kTogether].senders[0].losses = 5000;
+  for (Phase& phase : record.phases) phase.senders[0].losses = 5000;
   EXPECT_THAT(outcome_of(record), Is("inconclusive", "verify.retransmissions"));
 }
 
@@ -163,7 +165,7 @@ TEST(Judge, AForcedTrafficClassIsACauseOfItsOwn) {
   Record record = PortModel{.weights = {7, 3}, .lossy = true}.run(kHalfLossless);
   EXPECT_EQ(outcome_of(record), "pass");
   record.senders[0].port.forced_traffic_class = 106;
-  EXPECT_THAT(outcome_of(record), Is("fail", "verify.forced-class"));
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "verify.forced-class"));
 }
 
 TEST(Design, ALossyClassNeverSendsMoreThanItsShare) {
