@@ -60,6 +60,19 @@ Verdict verdict_of(const Report& report) {
   return any(Severity::warning) ? Verdict::inconclusive : Verdict::pass;
 }
 
+// Flows cannot test a port that comes after the one where they meet.
+void report_unfelt_flaws(const Record& record, Report& report) {
+  std::vector<Hop> seen;
+  for (const Path& path : record.paths) {
+    for (const Hop& hop : path.there) {
+      if (hop.flaw.empty() || std::ranges::count(seen, hop) != 0) continue;
+      seen.push_back(hop);
+      report.add(rules::verify_unfelt_flaw, {hop.place},
+                 fmt::format("a port on the way {}, though these flows did not feel it", hop.flaw));
+    }
+  }
+}
+
 Report judge_experiment(const Record& record) {
   Evidence evidence(record);
   Report report;
@@ -78,6 +91,7 @@ Report judge_experiment(const Record& record) {
     report.add(rules::verify_interrupted, {},
                record.interruption.empty() ? "the record lacks some phases" : record.interruption);
   }
+  if (verdict_of(report) == Verdict::pass) report_unfelt_flaws(record, report);
   state_scope(evidence, report);
   report.verdict = verdict_of(report);
   return report;

@@ -52,11 +52,18 @@ def test_a_snapshot_gives_what_the_fabric_gave_and_a_seed_repeats_itself(lab):
     assert lab.json("verify", "--reexamine", "record").json["classes"] == live.json["classes"]
 
 
-@pytest.mark.parametrize("place", ["leaf004/2", "leaf002", "node00003"])
+@pytest.mark.parametrize("place", ["spine002", "leaf002", "node00003"])
 def test_a_reset_on_any_senders_way_fails_and_is_named(lab, place):
     lab.inject("reset-qos", place)
     run = lab.json(*VERIFY)
     assert run.status == 1 and place.split("/")[0] in json.dumps(run.json["findings"])
+
+
+def test_a_reset_past_the_port_where_the_flows_meet_is_no_pass(lab):
+    lab.inject("reset-qos", "leaf004/2")
+    run = lab.json(*VERIFY)
+    [finding] = run.findings("verify.unfelt-flaw")
+    assert run.status == 3 and "on VL0" in finding["message"] and "leaf004" in json.dumps(finding)
 
 
 def test_a_reset_off_the_way_changes_nothing(lab):
@@ -91,7 +98,7 @@ def test_hosts_that_share_no_partition_are_refused(tmp_path):
     (tmp_path / "opensm.conf").write_text(f"partition_config_file {tmp_path}/partitions.conf\n")
     with Lab(tmp_path, fat_tree(4).write(tmp_path / "net"), "--opensm-conf", "opensm.conf") as lab:
         run = lab.ibwarden(*VERIFY)
-    assert run.status == 2 and "limited members" in run.err
+    assert run.status == 2 and "full member" in run.err
 
 
 def test_a_fabric_without_qos_fails(tmp_path):
@@ -107,4 +114,4 @@ def test_no_drawn_case_gets_a_wrong_verdict(first):
     assert len(cases) == 25 and {"pass", "fail"} <= {case["verdict"] for case in cases}
     assert [case for case in cases if case["outcome"].startswith("wrong")] == []
     sound = [case for case in cases if case["fault"] == "none" and not case["handicap"]]
-    assert sum(case["verdict"] != "pass" for case in sound) <= 2
+    assert sum(case["verdict_with_tables"] != "pass" for case in sound) <= 1

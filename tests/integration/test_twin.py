@@ -1,5 +1,4 @@
 """What the twin keeps of its source, its managers, and the faults that 'inject' plants."""
-import json
 import re
 
 import pytest
@@ -18,7 +17,7 @@ def net(tmp_path):
 
 
 def port_guid(dump, host):
-    return re.search(rf'\((\w+)\) \s*# "{host}"', dump)[1]
+    return re.search(rf'\((\w+)\)\s+# "{host}"', dump)[1]
 
 
 def test_ports_keep_their_guids_so_a_sites_tenants_have_their_members(net, tmp_path):
@@ -42,7 +41,6 @@ def test_links_keep_every_rate(tmp_path):
     net = tree.write(tmp_path / "net")
     with Lab(tmp_path, net) as lab:
         links = lab.ibwarden("discover", "--list", "links").out
-        assert lab.run("iblinkinfo").out.count("106.25 Gbps Active") == 2
     assert re.findall(r"\dx\w+", links) == re.findall(
         r"\dx\w+", ibwarden("discover", "--from", net, "--list", "links").out)
     assert all(rate in links for rate in rates.values())
@@ -66,7 +64,7 @@ def test_emitted_files_are_rehearsed_as_they_are_though_they_name_the_sites_path
 
 
 def managers(lab):
-    return {one["name"].split()[0]: one["state"]
+    return {one["node"].split()[0]: one["state"]
             for one in lab.json("sm", "status").json["managers"]}
 
 

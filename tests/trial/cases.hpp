@@ -39,6 +39,7 @@ struct Case {
   std::string fault = "none";  // in the fabric
   std::string handicap;        // a slow host or cable, for which no table is to blame
   std::string details;
+  bool is_past_the_tested_port = false;  // the fault
 
   bool is_sound() const { return fault == "none" && handicap.empty(); }
 };

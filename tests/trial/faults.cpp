@@ -89,14 +89,28 @@ constexpr std::array<Fault, 15> kFaults = {{
 }};
 
 // As often as not it is the contended port.
-PortRef port_on_a_route(const Case& drawn, Dice& dice) {
-  const Snapshot& snapshot = drawn.world.snapshot;
+std::vector<std::vector<PortRef>> routes_of(const Case& drawn) {
   std::vector<std::vector<PortRef>> routes;
   for (const PortRef sender : drawn.simulation.senders) {
-    routes.push_back(verify::route_between(snapshot, sender, drawn.simulation.receiver).value());
+    routes.push_back(
+        verify::route_between(drawn.world.snapshot, sender, drawn.simulation.receiver).value());
   }
-  return dice.one_in(2) ? verify::contended_port(snapshot.fabric, routes).value()
-                        : dice.pick(dice.pick(routes));
+  return routes;
+}
+
+PortRef tested_port(const Case& drawn) {
+  return verify::contended_port(drawn.world.snapshot.fabric, routes_of(drawn)).value();
+}
+
+PortRef port_on_a_route(const Case& drawn, Dice& dice) {
+  return dice.one_in(2) ? tested_port(drawn) : dice.pick(dice.pick(routes_of(drawn)));
+}
+
+bool is_past_the_tested_port(const Case& drawn, PortRef port) {
+  const PortRef tested = tested_port(drawn);
+  return port != tested && std::ranges::any_of(routes_of(drawn), [&](const auto& route) {
+           return std::find(std::ranges::find(route, tested), route.end(), port) != route.end();
+         });
 }
 
 std::string name_in(const Case& drawn, PortRef port) {
@@ -116,6 +130,7 @@ void plant_fault(Case& drawn, Dice& dice) {
   site.other = dice.pick(bulk);
   site.high = high.empty() ? site.one : dice.pick(high);
   const Fault fault = dice.pick(kFaults);
+  drawn.is_past_the_tested_port = is_past_the_tested_port(drawn, site.port);
   fault.plant(site);
   drawn.fault = fault.name;
   drawn.details += fmt::format("; at {}, with {}, {} and {}", name_in(drawn, site.port), site.one,

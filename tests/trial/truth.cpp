@@ -18,8 +18,8 @@ struct Load {
   Ports senders;
   // It asks for its rate, or else for two fifths of the path.
   const qos::TrafficClass* pushing = nullptr;
-  // The first class has many more QPs, and a bystander's burst fills the buffers at the start.
-  bool is_rough = false;
+  bool is_rough = false;   // the first class has many more QPs
+  bool has_burst = false;  // a bystander fills the buffers at the start
 };
 
 class Observer {
@@ -46,6 +46,7 @@ class Observer {
     for (Load load : loads) {
       load_every_class(load);
       load.is_rough = true;
+      load.has_burst = !drawn_.is_past_the_tested_port;
       if (!drawn_.is_sound() && truth_.delivery != Delivery::broken) load_every_class(load);
     }
     for (const qos::TrafficClass* loaded : bulk_) compare_quiet_classes(*loaded);
@@ -53,6 +54,12 @@ class Observer {
       for (std::size_t k = 0; k < bulk_.size() && truth_.delivery != Delivery::broken; ++k) {
         if (drawn_.fault != "none" && !drawn_.world.faults.slow.contains(senders_[i])) compare_lone_carrier(i, k);
       }
+    }
+    if (!drawn_.is_past_the_tested_port || truth_.delivery == Delivery::broken) return truth_;
+    for (Load load : loads) {
+      load.is_rough = load.has_burst = true;
+      load_every_class(load);
+      if (truth_.delivery == Delivery::broken) return {Delivery::latent, truth_.why};
     }
     return truth_;
   }
@@ -95,8 +102,18 @@ class Observer {
     }
   }
 
+  // A burst that has not drained moves the shares of a sound fabric too.
   void load_every_class(const Load& load) {
-    ModelTraffic traffic = traffic_in(drawn_.world);
+    const Truth before = truth_;
+    load_every_class(load, drawn_.world);
+    if (!load.has_burst || truth_.delivery != Delivery::broken) return;
+    const Truth with_fault = std::exchange(truth_, {});
+    load_every_class(load, drawn_.twin);
+    truth_ = truth_.delivery == Delivery::kept ? with_fault : before;
+  }
+
+  void load_every_class(const Load& load, const World& world) {
+    ModelTraffic traffic = traffic_in(world);
     std::vector<std::tuple<std::size_t, std::size_t, ModelTraffic::Flow>> bulk;
     std::vector<ModelTraffic::Flow> high;
     for (std::size_t i = 0; i < load.senders.size(); ++i) {
@@ -113,7 +130,7 @@ class Observer {
       const Time period(std::llround(16384 * 8e12 / asked_of(load, i)));
       high.push_back(add({.sl = number(load.pushing->sl), .bytes = 16384, .period = period}));
     }
-    if (load.is_rough) add_burst(traffic);
+    if (load.has_burst) add_burst(traffic);
     traffic.measure(time_for(load.is_rough ? 60e6 : 25e6), time_for(50e6));
     std::vector<double> totals(bulk_.size());
     std::vector<std::vector<double>> own(load.senders.size(), totals);

@@ -11,6 +11,7 @@ namespace {
 // A slow host or cable never earns a fail, and must not be passed if it breaks a promise.
 const char* outcome_of(const Case& drawn, Delivery truth, Verdict verdict) {
   if (verdict == Verdict::pass && truth == Delivery::broken) return "wrong pass";
+  if (verdict == Verdict::pass && truth == Delivery::latent) return "unfelt";
   const bool is_blameless = truth == Delivery::kept || drawn.fault == "none";
   if (verdict == Verdict::fail && is_blameless) return "wrong fail";
   return verdict == Verdict::inconclusive ? "inconclusive" : "right";
@@ -22,12 +23,20 @@ verify::Record record_of(const Case& drawn) try {
   throw std::runtime_error(fmt::format("{} ({}): {}", drawn.fault, drawn.details, error.what()));
 }
 
+// The verdict must rest on the traffic, since a real run needs no tables.
+verify::Record without_tables(verify::Record record) {
+  for (verify::Path& path : record.paths) {
+    for (verify::Hop& hop : path.there) hop.flaw.clear();
+  }
+  return record;
+}
+
 text::Json try_case(std::uint64_t seed) {
-  constexpr std::array kTruths = {"kept", "borderline", "broken"};
+  constexpr std::array kTruths = {"kept", "borderline", "latent", "broken"};
   const Case drawn = draw_case(seed);
   const auto started = std::chrono::steady_clock::now();
   const verify::Record record = record_of(drawn);
-  const Report report = verify::judge(record);
+  const Report report = verify::judge(without_tables(record));
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
   const Truth truth = truth_of(drawn);
   text::Json::Array findings;
@@ -47,6 +56,7 @@ text::Json try_case(std::uint64_t seed) {
                             {"truth", kTruths.at(number(truth.delivery))},
                             {"why", truth.why},
                             {"verdict", to_string(report.verdict.value())},
+                            {"verdict_with_tables", to_string(verify::judge(record).verdict.value())},
                             {"outcome", outcome_of(drawn, truth.delivery, report.verdict.value())},
                             {"findings", std::move(findings)},
                             {"seconds", taken.count()}};

@@ -66,7 +66,7 @@ struct Bottleneck {
 struct Hop {
   PortPlace place;
   double bits_per_second = 0;
-  // How its tables differ from the policy. It says where a fault is, and never makes a verdict.
+  // How its tables differ from the policy. It says where a fault is, and never makes a fail.
   std::string flaw;
 
   bool operator==(const Hop&) const = default;

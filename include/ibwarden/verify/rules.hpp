@@ -43,6 +43,12 @@ inline constexpr Rule verify_retransmissions = {
     "turn PFC on for the policy's lossless classes on every port; list only those under "
     "'roce: lossless:', so that the others are paced"};
 
+inline constexpr Rule verify_unfelt_flaw = {
+    "verify.unfelt-flaw", Severity::warning,
+    "The traffic got what the policy promises, but the tables of a port on its way differ from the "
+    "policy. Tables matter only where a queue forms, and these flows made none there. Others will.",
+    "see what is wrong with 'ibwarden qos check', or take a new snapshot if the port was mended"};
+
 inline constexpr Rule verify_not_shown = {
     "verify.not-shown", Severity::warning,
     "Two classes have about equal shares, which one lane for both would give them too, and nothing "
@@ -118,6 +124,6 @@ inline constexpr Rule verify_dead_sl = {
 inline constexpr std::array kVerifyRules = {
     verify_share,        verify_latency,       verify_no_traffic, verify_not_saturated,
     verify_short_of_cpu, verify_other_traffic, verify_weak_class, verify_uncertain,
-    verify_interrupted,  verify_scope,         verify_dead_sl, verify_shared_lane, verify_forced_class, verify_slow_host, verify_retransmissions, verify_not_shown};
+    verify_interrupted,  verify_scope,         verify_dead_sl, verify_shared_lane, verify_forced_class, verify_slow_host, verify_unfelt_flaw, verify_retransmissions, verify_not_shown};
 
 }  // namespace ibwarden::rules
