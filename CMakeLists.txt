@@ -21,7 +21,9 @@ find_package(fmt REQUIRED)
 
 ibwarden_add_subdirectories(src)
 enable_testing()
-add_subdirectory(tests)
+if(IBWARDEN_TESTS)
+  add_subdirectory(tests)
+endif()
 
 include(cmake/Install.cmake)
 include(packaging/Debian.cmake)

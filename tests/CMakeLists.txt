@@ -1,10 +1,3 @@
-# The demo uses one of the tools.
-add_subdirectory(tools)
-
-if(NOT IBWARDEN_TESTS)
-  return()
-endif()
-
 find_package(GTest REQUIRED)
 add_custom_target(unit_tests)
 
@@ -25,6 +18,7 @@ function(ibwarden_unit_tests part)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(tools)
 ibwarden_add_subdirectories(unit)
 add_subdirectory(fuzz)
 if(NOT IBWARDEN_SANITIZE)

@@ -18,11 +18,10 @@ Options access_options() {
 
 Options live_options() {
   Options options = access_options();
-  options.insert(
-      options.begin() + 2,
-      {{"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
-       {"--retries", "N", "How often to repeat an unanswered request", "7"},
-       {"--window", "N", "The most requests in the fabric at once, up to 64", "64"}});
+  options.insert(options.begin() + 2,
+                 {{"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
+                  {"--retries", "N", "How often to repeat an unanswered request", "7"},
+                  {"--window", "N", "The most requests in the fabric at once, up to 64", "64"}});
   return options;
 }
 

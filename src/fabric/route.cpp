@@ -76,8 +76,8 @@ Route presumed_route(const Snapshot& snapshot, PortRef source, PortRef destinati
 }
 
 bool knows_every_cable(const Snapshot& snapshot) {
-  return std::ranges::all_of(
-      snapshot.gaps, [](const Gap& gap) { return gap.what == kForwardingTable; });
+  return std::ranges::all_of(snapshot.gaps,
+                             [](const Gap& gap) { return gap.what == kForwardingTable; });
 }
 
 Fate fate_at(const Fabric& fabric, PortRef output, bool every_cable_known) {

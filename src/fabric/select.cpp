@@ -298,7 +298,8 @@ HostPorts Resolver::host_ports(std::string_view list) const {
                 "write a list like gpu[01-16],oss1; 'ibwarden discover --list hosts' shows them");
   }
   HostPorts hosts{.missing = std::move(selection.missing)};
-  for (const Match& match : selection.found) hosts.ports.push_back({match.node, match.port.value()});
+  for (const Match& match : selection.found)
+    hosts.ports.push_back({match.node, match.port.value()});
   return hosts;
 }
 

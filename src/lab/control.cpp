@@ -22,12 +22,14 @@ constexpr std::size_t kLongestMessage = 1 << 20;
 constexpr auto kPatience = 5s;
 
 // Binds or connects. The path goes through /proc, since an address has room for only 107 bytes.
-os::Descriptor control_socket(const std::string& folder, int (*attach)(int, const sockaddr*, socklen_t)) {
+os::Descriptor control_socket(const std::string& folder,
+                              int (*attach)(int, const sockaddr*, socklen_t)) {
   const os::Descriptor place(open(folder.c_str(), O_PATH | O_CLOEXEC));
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to(&address.sun_path[0], "/proc/self/fd/{}/control", place.get());
   os::Descriptor end(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (attach(end.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
+  if (attach(end.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return {};
   return end;
 }
 

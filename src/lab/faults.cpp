@@ -23,15 +23,11 @@ std::string names_of(const Fabric& fabric, const std::vector<NodeId>& nodes) {
 std::string Faults::carry_out(const Injection& injection) {
   switch (injection.fault) {
     case Fault::unplug:
-    case Fault::plug:
-      return set_cable(injection.what, injection.fault == Fault::plug);
+    case Fault::plug: return set_cable(injection.what, injection.fault == Fault::plug);
     case Fault::power_off:
-    case Fault::power_on:
-      return set_power(injection.what, injection.fault == Fault::power_on);
-    case Fault::reset_qos:
-      return reset_qos(injection.what);
-    case Fault::errors:
-      return add_errors(injection.what, injection.errors);
+    case Fault::power_on: return set_power(injection.what, injection.fault == Fault::power_on);
+    case Fault::reset_qos: return reset_qos(injection.what);
+    case Fault::errors: return add_errors(injection.what, injection.errors);
     case Fault::stop_manager:
     case Fault::start_manager:
       return set_manager(injection.what, injection.fault == Fault::start_manager);

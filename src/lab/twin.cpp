@@ -80,7 +80,8 @@ void note_assumptions(Twin& twin) {
         "arbitration entries; a snapshot from 'ibwarden discover' does say",
         text::counted(unknown, "node"), kAssumedCapacity, kAssumedCapacity));
   }
-  if (std::ranges::any_of(fabric.links(), [](const Link& l) { return l.rate.speed > Speed::hdr; })) {
+  if (std::ranges::any_of(fabric.links(),
+                          [](const Link& l) { return l.rate.speed > Speed::hdr; })) {
     twin.differences.emplace_back(
         "the ports show NDR and XDR, but OpenSM 3.3.23 predates them, and its SA gives such paths "
         "a rate of 40 Gb/s");
@@ -132,8 +133,8 @@ Twin twin_of(const Snapshot& snapshot) {
   if (!snapshot.complete())
     twin.differences.emplace_back("the scan was incomplete, so the twin is too");
   if (const std::size_t count = settle_rates(twin.snapshot.fabric)) {
-    twin.differences.push_back(
-        fmt::format("the rate of {} is not known, so 4x or SDR stands in", text::counted(count, "link")));
+    twin.differences.push_back(fmt::format("the rate of {} is not known, so 4x or SDR stands in",
+                                           text::counted(count, "link")));
   }
   if (const std::size_t count = make_guids_unique(twin.snapshot.fabric)) {
     twin.differences.push_back(fmt::format(

@@ -28,7 +28,8 @@ class Agenda {
   }
 
   void set(std::uint32_t port, Tick time) {
-    std::uint64_t key = time == kNever ? kIdle : static_cast<std::uint64_t>(time) << port_bits_ | port;
+    std::uint64_t key =
+        time == kNever ? kIdle : static_cast<std::uint64_t>(time) << port_bits_ | port;
     std::size_t node = leaves_ + port;
     for (; node > 1; node /= 2) {
       tree_[node] = key;

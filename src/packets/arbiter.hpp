@@ -33,7 +33,8 @@ class Arbiter {
   }
 
   void charge(unsigned payload_bytes, unsigned wire_bytes) {
-    const unsigned blocks = blocks_in(counts_headers_ || payload_bytes == 0 ? wire_bytes : payload_bytes);
+    const unsigned blocks =
+        blocks_in(counts_headers_ || payload_bytes == 0 ? wire_bytes : payload_bytes);
     Table& table = last_was_low_ ? low_ : high_;
     table.entries[table.at].balance -= static_cast<int>(blocks);
     high_blocks_ = last_was_low_ ? 0 : high_blocks_ + blocks;

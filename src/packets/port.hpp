@@ -13,9 +13,9 @@
 
 // An output port, and what waits there.
 //
-// A packet joins the next port's queue as soon as it starts to cross a cable, with the time at which
-// it will be ready there. Credits are returned ahead of time in the same way. So each lane knows
-// when it can next send, and the only event is that a port starts a packet.
+// A packet joins the next port's queue as soon as it starts to cross a cable, with the time at
+// which it will be ready there. Credits are returned ahead of time in the same way. So each lane
+// knows when it can next send, and the only event is that a port starts a packet.
 namespace ibwarden::packets {
 
 struct Step;
@@ -121,7 +121,7 @@ struct Output {
   Tick cable_delay = 0;
   bool by_age = false;
   bool ignores_lanes = false;  // it sends whichever packet has waited longest
-  bool is_slot = false;        // it takes a slow adapter's packets to the host, and crosses no cable
+  bool is_slot = false;  // it takes a slow adapter's packets to the host, and crosses no cable
 
   Tick free_at = 0;
   Tick start = kNever;  // as in the agenda

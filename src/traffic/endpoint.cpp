@@ -71,10 +71,10 @@ FlowSpec fitted(const Device& device, FlowSpec spec) {
 
 Owned<ibv_cq> make_completion_queue(const Endpoint::Verbs& end, std::uint64_t entries) {
   const auto most = static_cast<std::uint64_t>(end.device.verbs().limits.max_cqe);
-  return own(provider_of(end).create_completion_queue(end.device.verbs().context,
-                                                      static_cast<int>(std::min(entries, most)),
-                                                      end.events.get()),
-             "create a completion queue");
+  return own(
+      provider_of(end).create_completion_queue(
+          end.device.verbs().context, static_cast<int>(std::min(entries, most)), end.events.get()),
+      "create a completion queue");
 }
 
 ibv_ah_attr route_to_peer(const Endpoint::Verbs& end) {
@@ -143,7 +143,8 @@ void to_ready_to_receive(const Endpoint::Verbs& end, ibv_qp* pair, std::uint32_t
     mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
   }
   if (end.spec.transport == Transport::rc) mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-  if (const int error = provider_of(end).modify_queue_pair(pair, attributes, mask)) throw unreachable(end, error);
+  if (const int error = provider_of(end).modify_queue_pair(pair, attributes, mask))
+    throw unreachable(end, error);
 }
 
 void to_ready_to_send(const Endpoint::Verbs& end, ibv_qp* pair) {
@@ -242,7 +243,8 @@ Endpoint::Endpoint(const Device& device, const FlowSpec& spec)
   Verbs& end = *verbs_;
   while (end.queue_pairs.size() < spec.queue_pairs) {
     ibv_qp_init_attr attributes = end.queue_pair_attributes();
-    Owned<ibv_qp> pair = provider_of(end).create_queue_pair(device.verbs().domain.get(), attributes);
+    Owned<ibv_qp> pair =
+        provider_of(end).create_queue_pair(device.verbs().domain.get(), attributes);
     // Verbs has no way to ask how much an adapter can inline.
     if (pair == nullptr && end.spec.inline_size != 0 && end.queue_pairs.empty()) {
       end.spec.inline_size /= 2;

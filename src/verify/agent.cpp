@@ -201,8 +201,7 @@ class Agent {
     for (std::size_t i = 0; i < peers.size(); ++i) {
       const auto port =
           static_cast<std::uint16_t>(traffic::bounded_number(ports[i], "a port", 1, UINT16_MAX));
-      endpoints_[i].dial(peers[i], {*ip_, ips[i].as_string(), port},
-                         [this] { keep_in_touch(); });
+      endpoints_[i].dial(peers[i], {*ip_, ips[i].as_string(), port}, [this] { keep_in_touch(); });
       keep_in_touch();
     }
     connected_ = true;
@@ -250,9 +249,10 @@ class Agent {
       const auto opened = os::Clock::now();
       keep_in_touch_until(window.closes());
       const traffic::PortTraffic after = device_->traffic();
-      done.port_bits_per_second =
-          rate_between(before, after, !probes.empty() || !streams.empty(), os::Clock::now() - opened);
-      if (before.losses && after.losses >= before.losses) done.losses = *after.losses - *before.losses;
+      done.port_bits_per_second = rate_between(before, after, !probes.empty() || !streams.empty(),
+                                               os::Clock::now() - opened);
+      if (before.losses && after.losses >= before.losses)
+        done.losses = *after.losses - *before.losses;
       keep_in_touch_until(window.ends());
     } catch (...) {
       stop.request_stop();

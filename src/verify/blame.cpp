@@ -10,8 +10,6 @@
 namespace ibwarden::verify {
 namespace {
 
-
-
 const Rule& rule_for(Miss::Kind kind) {
   switch (kind) {
     case Miss::Kind::shared_lane: return rules::verify_shared_lane;
@@ -42,12 +40,13 @@ void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
   if (misses.empty() && !shares_were_level(evidence)) return;
   const Record& record = evidence.record;
   const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
-  report.add(rules::verify_slow_host, {adapter_of(record.receiver)},
-             fmt::format("{}, so {}{} may be slower than the link, and may set the shares and waits "
-                         "whatever the weights are; {}",
-                         *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
-                         record.receiver.label(),
-                         misses.empty() ? "what was measured proves nothing" : misses.front().what));
+  report.add(
+      rules::verify_slow_host, {adapter_of(record.receiver)},
+      fmt::format("{}, so {}{} may be slower than the link, and may set the shares and waits "
+                  "whatever the weights are; {}",
+                  *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
+                  record.receiver.label(),
+                  misses.empty() ? "what was measured proves nothing" : misses.front().what));
   misses.clear();
 }
 
@@ -72,12 +71,13 @@ void excuse_senders(const Evidence& evidence, Misses& misses, Report& report) {
     const Sender slow = slow_sender_behind(evidence, miss);
     if (!slow || !named.insert(*slow).second) return slow.has_value();
     const Party& party = evidence.record.senders[*slow];
-    report.add(rules::verify_slow_host, {adapter_of(party)},
-               fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
-                           "or a poor link, and not the weights, may set its shares; {}",
-                           party.label(),
-                           text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
-                           miss.what));
+    report.add(
+        rules::verify_slow_host, {adapter_of(party)},
+        fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
+                    "or a poor link, and not the weights, may set its shares; {}",
+                    party.label(),
+                    text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
+                    miss.what));
     return true;
   });
 }
@@ -115,12 +115,16 @@ void report_misses(const Record& record, Misses misses, Report& report) {
     Suspects suspects = suspects_for(record, only, first.kind == Miss::Kind::latency);
     if (suspects.places.empty()) {
       const bool is_its_own = only && record.senders.size() > 1;
-      suspects.places = is_its_own ? Places{adapter_of(record.senders[*only])} : places_of(record.bottleneck);
+      suspects.places =
+          is_its_own ? Places{adapter_of(record.senders[*only])} : places_of(record.bottleneck);
     }
     const std::string others =
-        senders.size() > 1 ? ", and likewise from " + text::counted(senders.size() - 1, "other sender") : "";
-    report.add(rule_for(first.kind), std::move(suspects.places),
-               fmt::format("{}{}; likely cause: {}{}", first.what, others, first.cause, suspects.words));
+        senders.size() > 1
+            ? ", and likewise from " + text::counted(senders.size() - 1, "other sender")
+            : "";
+    report.add(
+        rule_for(first.kind), std::move(suspects.places),
+        fmt::format("{}{}; likely cause: {}{}", first.what, others, first.cause, suspects.words));
   }
 }
 
@@ -136,7 +140,8 @@ Suspects suspects_for(const Record& record, Sender sender, bool back_too) {
       if (hop.flaw.empty() || std::ranges::count(suspects.places, Place(place)) != 0) continue;
       suspects.places.emplace_back(place);
       if (suspects.places.size() > kMostInWords) continue;
-      suspects.words += fmt::format("; {} port {} {}", place.node, place.port.value_or(PortNumber{}), hop.flaw);
+      suspects.words +=
+          fmt::format("; {} port {} {}", place.node, place.port.value_or(PortNumber{}), hop.flaw);
     }
   };
   for (const bool back : {false, true}) {

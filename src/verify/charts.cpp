@@ -9,7 +9,8 @@ namespace {
 
 bool is_blamed(const Misses& blamed, std::size_t promise, std::initializer_list<Miss::Kind> kinds) {
   return std::ranges::any_of(blamed, [&](const Miss& miss) {
-    return std::ranges::count(kinds, miss.kind) != 0 && std::ranges::count(miss.classes, promise) != 0;
+    return std::ranges::count(kinds, miss.kind) != 0 &&
+           std::ranges::count(miss.classes, promise) != 0;
   });
 }
 

@@ -11,13 +11,13 @@ namespace ibwarden::verify {
 // A promise that a sound phase broke. Whether the fabric is to blame is decided afterwards.
 struct Miss {
   enum class Kind {
-    share,         // of all senders together
-    own_share,     // of one sender, among the others
-    solo_share,    // of one sender, with the path to itself
-    shared_lane,   // two classes with shares wait in one queue
-    latency,       // over a bound
-    isolation,     // a high-priority class waits with bulk traffic
-    paced_rate     // a high-priority class did not get what it asked
+    share,        // of all senders together
+    own_share,    // of one sender, among the others
+    solo_share,   // of one sender, with the path to itself
+    shared_lane,  // two classes with shares wait in one queue
+    latency,      // over a bound
+    isolation,    // a high-priority class waits with bulk traffic
+    paced_rate    // a high-priority class did not get what it asked
   };
 
   Kind kind;

@@ -46,8 +46,9 @@ std::vector<PortRef> named_hosts(const Fabric& fabric) {
 }
 
 // Each sender enters the switch by another port, so that their flows meet nowhere earlier.
-std::vector<Outputs> routes_that_contend(const Snapshot& snapshot, const std::vector<PortRef>& hosts,
-                                       PortRef port, PortRef receiver) {
+std::vector<Outputs> routes_that_contend(const Snapshot& snapshot,
+                                         const std::vector<PortRef>& hosts, PortRef port,
+                                         PortRef receiver) {
   std::vector<Outputs> routes;
   std::set<PortRef> ways_in;
   for (const PortRef sender : hosts) {

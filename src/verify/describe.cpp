@@ -126,8 +126,10 @@ void describe_model(const Record& record, Report& report) {
   for (Chart& chart : report.charts) {
     std::visit([](auto& one) { one.title += " (simulated)"; }, chart);
   }
-  report.not_checked.push_back({"the real devices", "this is a model; run it with --yes to measure them"});
-  report.not_checked.insert(report.not_checked.end(), model.assumptions.begin(), model.assumptions.end());
+  report.not_checked.push_back(
+      {"the real devices", "this is a model; run it with --yes to measure them"});
+  report.not_checked.insert(report.not_checked.end(), model.assumptions.begin(),
+                            model.assumptions.end());
 }
 
 void describe_run(const Evidence& evidence, Report& report) {

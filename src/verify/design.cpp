@@ -19,11 +19,13 @@ std::vector<Promise> every_service_level(const qos::Policy& policy) {
 
 // One lane would give two classes equal shares too. That shows only at a sender that carries one of
 // them while the other is the aggressor, and each turn makes two senders do so.
-unsigned turns_as_aggressor(const std::vector<Promise>& promises, std::size_t index, std::size_t senders) {
+unsigned turns_as_aggressor(const std::vector<Promise>& promises, std::size_t index,
+                            std::size_t senders) {
   const Promise& promise = promises[index];
   if (!promise.share || promise.is_lossy) return 0;
   const auto alike = std::ranges::count_if(promises, [&](const Promise& other) {
-    return other.share && *other.share < 1.15 * *promise.share && *promise.share < 1.15 * *other.share;
+    return other.share && *other.share < 1.15 * *promise.share &&
+           *promise.share < 1.15 * *other.share;
   });
   return alike > 1 ? std::min(static_cast<unsigned>(senders + 1) / 2, kMostTurns) : 1;
 }
@@ -42,7 +44,8 @@ std::vector<Phase> untimed_phases(const std::vector<Promise>& promises, std::siz
   for (std::size_t i = 0; i < promises.size(); ++i) {
     if (promises[i].is_pushed) phases.push_back({PhaseKind::push, i});
   }
-  if (std::ranges::any_of(promises, &Promise::has_workload)) phases.push_back({PhaseKind::workload});
+  if (std::ranges::any_of(promises, &Promise::has_workload))
+    phases.push_back({PhaseKind::workload});
   return phases;
 }
 
@@ -74,8 +77,8 @@ std::vector<Promise> promises_of(const Experiment& experiment) {
 
 void mark_lossy_classes(const qos::Policy& policy, std::vector<Promise>& promises) {
   for (Promise& promise : promises) {
-    promise.is_lossy = promise.share && policy.roce &&
-                       std::ranges::count(policy.roce->lossless, promise.sl) == 0;
+    promise.is_lossy =
+        promise.share && policy.roce && std::ranges::count(policy.roce->lossless, promise.sl) == 0;
   }
 }
 

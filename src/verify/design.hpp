@@ -50,7 +50,7 @@ double working_rate(double link_rate, double pilot_rate);
 Traffic flows_of(const Experiment& experiment, const std::vector<Promise>& promises,
                  const Phase& phase, const Conditions& conditions);
 
-inline constexpr double kPushedPart = 0.4;  // of the link
+inline constexpr double kPushedPart = 0.4;       // of the link
 inline constexpr unsigned kAggressorFactor = 4;  // in QPs; its queues are also twice as deep
 
 }  // namespace ibwarden::verify

@@ -28,14 +28,16 @@ Evidence::Evidence(const Record& source) : record(source), alone(source.promises
 
 const Readings* Evidence::find(PhaseKind kind, std::size_t subject, unsigned turn) const {
   const auto found = std::ranges::find_if(all_, [&](const Readings& readings) {
-    return readings.phase().kind == kind && readings.phase().subject == subject && readings.phase().turn == turn;
+    return readings.phase().kind == kind && readings.phase().subject == subject &&
+           readings.phase().turn == turn;
   });
   return found != all_.end() ? &*found : nullptr;
 }
 
 bool Evidence::is_whole() const {
   const auto is_there = [&](const Phase& wanted) {
-    const bool is_newer = wanted.kind == PhaseKind::idle || wanted.kind == PhaseKind::solo || wanted.turn != 0;
+    const bool is_newer =
+        wanted.kind == PhaseKind::idle || wanted.kind == PhaseKind::solo || wanted.turn != 0;
     if (wanted.kind == PhaseKind::pilot || (record.format == 1 && is_newer)) return true;
     const Readings* phase = find(wanted.kind, wanted.subject, wanted.turn);
     return phase != nullptr && !phase->failure();
@@ -72,7 +74,8 @@ Observation Evidence::added_wait(const Readings& phase, std::size_t sender, std:
     return less(observe(phase, sender, promise, 0.5), alone[i]->probe(sender, i));
   }
   if (base == nullptr) return {};
-  return less(observe(phase, sender, promise, 0.5, to_victim), base->probe(sender, promise, to_victim));
+  return less(observe(phase, sender, promise, 0.5, to_victim),
+              base->probe(sender, promise, to_victim));
 }
 
 double Evidence::path_rate(std::size_t sender) const {

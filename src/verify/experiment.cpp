@@ -66,7 +66,9 @@ class Run {
     const Phase& phase = readings.phase();
     if (phase.kind == PhaseKind::pilot) {
       for (std::size_t i = 0; i < phase.senders.size(); ++i) require_traffic(phase, i);
-      const auto has_moved = [](const Contribution& sender) { return std::ranges::any_of(sender.flows, bytes_in); };
+      const auto has_moved = [](const Contribution& sender) {
+        return std::ranges::any_of(sender.flows, bytes_in);
+      };
       if (std::ranges::any_of(phase.senders, has_moved)) {
         conditions_.rate = working_rate(conditions_.rate, readings.bits_per_second());
       }

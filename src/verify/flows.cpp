@@ -115,7 +115,8 @@ class Planner {
   // do. Each other class therefore comes from one sender, if there is one that can fill the link.
   bool carries(std::size_t sender, std::size_t promise) const {
     const std::size_t aggressor = phase_.subject;
-    if (phase_.kind != PhaseKind::aggressor || promise == aggressor || promises_[promise].is_lossy) {
+    if (phase_.kind != PhaseKind::aggressor || promise == aggressor ||
+        promises_[promise].is_lossy) {
       return true;
     }
     std::vector<std::size_t> able;
@@ -123,14 +124,16 @@ class Planner {
       if (conditions_.solo_rates[i] > 0.95 * conditions_.joint_rate) able.push_back(i);
     }
     // Of two classes, each is carried by another sender while the other is the aggressor.
-    const std::size_t place = aggressor + promise + (aggressor < promise ? 1 : 0) + std::size_t{2} * phase_.turn;
+    const std::size_t place =
+        aggressor + promise + (aggressor < promise ? 1 : 0) + std::size_t{2} * phase_.turn;
     return able.empty() || able[place % able.size()] == sender;
   }
 
   // In one lane, an adapter's QPs take turns. So in a solo the smallest class has more of them, as
   // has all that a pushing class must get past.
   bool is_aggressive(std::size_t promise) const {
-    const auto smallest = std::ranges::min_element(promises_, {}, [](const Promise& one) { return one.share.value_or(2); });
+    const auto smallest = std::ranges::min_element(
+        promises_, {}, [](const Promise& one) { return one.share.value_or(2); });
     return is_subject(PhaseKind::aggressor, promise) || phase_.kind == PhaseKind::push ||
            (phase_.kind == PhaseKind::solo && &*smallest == &promises_[promise]);
   }
@@ -146,7 +149,8 @@ class Planner {
     const auto workload = phase_.kind == PhaseKind::workload
                               ? experiment_.policy.classes.at(index).workload
                               : std::nullopt;
-    // QPs that take turns complete together, so with more of them a short window needs smaller ones.
+    // QPs that take turns complete together, so with more of them a short window needs smaller
+    // ones.
     const bool is_finer = is_aggressive(index) && conditions_.timescale < 1;
     FlowSpec spec = bulk_flow(promise, workload, experiment_.queue_pairs,
                               sized_for(conditions_.rate) / (is_finer ? 2 : 1));

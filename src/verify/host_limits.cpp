@@ -57,7 +57,9 @@ std::optional<std::string> sign_of_a_slow_receiver(const Evidence& evidence, Fai
   if (record.format == 1) return used < kFull ? std::optional(not_full) : std::nullopt;
   const std::optional<bool> queues = one_sender_makes_a_queue(evidence, *together);
   if (queues == true) return "even one sender's traffic queued on the way";
-  return used < (queues || faint == FaintSigns::ignore ? kFull : kSurelyFull) ? std::optional(not_full) : std::nullopt;
+  return used < (queues || faint == FaintSigns::ignore ? kFull : kSurelyFull)
+             ? std::optional(not_full)
+             : std::nullopt;
 }
 
 bool is_host_limited(const Evidence& evidence, std::size_t sender) {

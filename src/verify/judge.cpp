@@ -34,8 +34,9 @@ void state_scope(const Evidence& evidence, Report& report) {
       {"every other port, and the other direction", "the flows did not compete there"});
   for (const Promise& promise : record.promises) {
     if (promise.high_priority) {
-      report.not_checked.push_back({promise.name + "'s priority beyond its paced rate, and the high limit",
-                                    "a high-priority class is never let loose"});
+      report.not_checked.push_back(
+          {promise.name + "'s priority beyond its paced rate, and the high limit",
+           "a high-priority class is never let loose"});
     } else if (!promise.share) {
       report.not_checked.push_back({promise.name + "'s share", "the policy gives it none"});
     } else if (promise.is_lossy) {
@@ -44,11 +45,15 @@ void state_scope(const Evidence& evidence, Report& report) {
     }
   }
   const Readings* idle = evidence.find(PhaseKind::idle);
-  const auto was_reached = [](const ProbeRecord& probe) { return !probe.to_victim || was_answered(probe); };
-  if (idle != nullptr && record.victim && !std::ranges::all_of(idle->phase().senders, [&](const Contribution& sender) {
+  const auto was_reached = [](const ProbeRecord& probe) {
+    return !probe.to_victim || was_answered(probe);
+  };
+  if (idle != nullptr && record.victim &&
+      !std::ranges::all_of(idle->phase().senders, [&](const Contribution& sender) {
         return std::ranges::all_of(sender.probes, was_reached);
       })) {
-    report.not_checked.push_back({"the way to " + record.victim->label(), "some probes to that victim never came back"});
+    report.not_checked.push_back(
+        {"the way to " + record.victim->label(), "some probes to that victim never came back"});
   }
 }
 

@@ -47,7 +47,8 @@ bool check_bound(const Evidence& evidence, const Phases& phases, std::size_t pro
                  const Bound& bound, Misses& misses, Report& report) {
   const Record& record = evidence.record;
   const std::string& name = record.promises[promise].name;
-  const nanoseconds when_alone = evidence.alone[promise]->round_trips(promise).quantile(bound.quantile);
+  const nanoseconds when_alone =
+      evidence.alone[promise]->round_trips(promise).quantile(bound.quantile);
   const bool slow_when_idle = record.promises[promise].high_priority && when_alone > bound.limit;
   const std::size_t before = misses.size();
   std::string doubt;
@@ -59,19 +60,25 @@ bool check_bound(const Evidence& evidence, const Phases& phases, std::size_t pro
       return fmt::format("{}'s {} round trip was {} in phase '{}'", name, bound.name,
                          format_duration(in(phase).value), phase->name());
     };
-    const Readings* worst = std::ranges::max(phases, {}, [&](auto phase) { return in(phase).least; });
-    const Readings* widest = std::ranges::max(phases, {}, [&](auto phase) { return in(phase).most; });
+    const Readings* worst =
+        std::ranges::max(phases, {}, [&](auto phase) { return in(phase).least; });
+    const Readings* widest =
+        std::ranges::max(phases, {}, [&](auto phase) { return in(phase).most; });
     if (in(worst).least > bound.limit) {
-      misses.push_back({Miss::Kind::latency, {promise}, sender, worst,
+      misses.push_back({Miss::Kind::latency,
+                        {promise},
+                        sender,
+                        worst,
                         fmt::format("{}, over its bound of {} ({} alone), from {}", told(worst),
                                     format_duration(bound.limit), format_duration(when_alone),
                                     record.senders[sender].label()),
-                        cause_of_latency(record, *worst, promise, slow_when_idle), slow_when_idle});
+                        cause_of_latency(record, *worst, promise, slow_when_idle),
+                        slow_when_idle});
     } else if (in(widest).most > bound.limit) {
-      doubt = fmt::format("{}, but {} to tell it from its bound of {}", told(widest),
-                          in(widest).most == nanoseconds::max() ? "too few probes came back"
-                                                                : "that is too near",
-                          format_duration(bound.limit));
+      doubt = fmt::format(
+          "{}, but {} to tell it from its bound of {}", told(widest),
+          in(widest).most == nanoseconds::max() ? "too few probes came back" : "that is too near",
+          format_duration(bound.limit));
     }
   }
   if (misses.size() > before || doubt.empty()) return misses.size() == before;
@@ -118,16 +125,22 @@ void check_paced_rates(const Evidence& evidence, Misses& misses) {
     for (std::size_t sender = 0; sender < record.senders.size(); ++sender) {
       for (const FlowRecord& flow : phase->phase().senders[sender].flows) {
         const Promise& promise = record.promises[flow.promise];
-        const std::chrono::duration<double> running = phase->phase().measured() - flow.result.paused;
+        const std::chrono::duration<double> running =
+            phase->phase().measured() - flow.result.paused;
         const double due = flow.messages_per_second * running.count();
         const double sent = static_cast<double>(bytes_in(flow)) / flow.spec.size;
         // A late thread loses a little, and most when the messages are few.
-        const bool pushes = phase->phase().kind == PhaseKind::push && phase->phase().subject == flow.promise;
+        const bool pushes =
+            phase->phase().kind == PhaseKind::push && phase->phase().subject == flow.promise;
         if (!promise.high_priority || sent + 2 >= due * (pushes ? 0.85 : 0.5)) continue;
-        misses.push_back({Miss::Kind::paced_rate, {flow.promise}, sender, phase,
-                          fmt::format("{} sent {} of its paced rate in phase '{}', from {}", promise.name,
-                                      percent(sent / due), phase->name(), record.senders[sender].label()),
-                          "it does not have priority at a port on its way"});
+        misses.push_back(
+            {Miss::Kind::paced_rate,
+             {flow.promise},
+             sender,
+             phase,
+             fmt::format("{} sent {} of its paced rate in phase '{}', from {}", promise.name,
+                         percent(sent / due), phase->name(), record.senders[sender].label()),
+             "it does not have priority at a port on its way"});
       }
     }
   }

@@ -88,7 +88,8 @@ class ModelTestbed : public Testbed {
   // A window is as long as it takes to pass enough packets for the judge's confidence test.
   double timescale(const Record& record) const override {
     constexpr double kBytesOfEachSender = 45e6;
-    const double bytes = kBytesOfEachSender * std::max<double>(static_cast<double>(record.senders.size()), 2);
+    const double bytes =
+        kBytesOfEachSender * std::max<double>(static_cast<double>(record.senders.size()), 2);
     const std::chrono::duration<double> usual = kUsualWindow;
     // The model moves what the ports can, whatever --link-rate says.
     const double rate = record.bottleneck.rate_was_given ? record.receiver.port.bits_per_second
@@ -99,7 +100,8 @@ class ModelTestbed : public Testbed {
   void run(const Traffic& flows, const Record& record, Phase& phase) override {
     traffic::Simulator simulator(snapshot_, simulation_.hardware, simulation_.faults);
     const auto open_port = [&](PortRef port, const Party& party) {
-      return &simulator.open(port, party.port, packets::membership(snapshot_, port, partition_).value());
+      return &simulator.open(port, party.port,
+                             packets::membership(snapshot_, port, partition_).value());
     };
     const traffic::Device* receiver = open_port(simulation_.receiver, record.receiver);
     const traffic::Device* victim =
@@ -148,7 +150,8 @@ class ModelTestbed : public Testbed {
  private:
   Party party_at(PortRef port) {
     if (!has_key_table(snapshot_, port)) {
-      assume({"partitions", "the hosts' P_Key tables are not known, so they are assumed to be full members"});
+      assume({"partitions",
+              "the hosts' P_Key tables are not known, so they are assumed to be full members"});
     }
     const Node& node = snapshot_.fabric.node(port.node);
     Party party = {.host = host_name(node),

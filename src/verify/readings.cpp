@@ -69,8 +69,9 @@ std::vector<double> Readings::bytes_of(std::size_t promise, Sender sender) const
     if (sent == nullptr) continue;
     const unsigned framing = traffic::framing_of(record_.senders[i].port).on_wire;
     for (std::size_t at = 0; at < bytes.size(); ++at) {
-      bytes[at] += written_with_headers(*sent, static_cast<double>(sent->result.bytes[at]), framing) +
-                   read_requests(*sent, framing) / phase_.intervals;
+      bytes[at] +=
+          written_with_headers(*sent, static_cast<double>(sent->result.bytes[at]), framing) +
+          read_requests(*sent, framing) / phase_.intervals;
     }
   }
   return bytes;
@@ -154,8 +155,8 @@ std::optional<std::string> Readings::failure(bool of_dead_flows_too) const {
     };
     for (const FlowRecord& flow : phase_.senders[i].flows) {
       if (!flow.result.failure.empty() && (of_dead_flows_too || bytes_in(flow) != 0)) {
- return describe(flow);
-}
+        return describe(flow);
+      }
     }
     for (const ProbeRecord& probe : phase_.senders[i].probes) {
       if (probe.to_victim || probe.result.failure.empty()) continue;

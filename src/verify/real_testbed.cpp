@@ -82,7 +82,8 @@ class RealTestbed : public Testbed {
 
   static Json::Array listed_for(const std::vector<End>& ends, const std::vector<Json>& answers,
                                 std::string_view key) {
-    return array_of(ends, [&](End end) { return answers[end.agent].at(key).as_array().at(end.index); });
+    return array_of(ends,
+                    [&](End end) { return answers[end.agent].at(key).as_array().at(end.index); });
   }
 
   void connect(const Traffic& flows) {

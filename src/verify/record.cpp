@@ -18,8 +18,9 @@ std::string name_of(const Phase& phase, const std::vector<Promise>& promises) {
     case PhaseKind::pilot: return "pilot";
     case PhaseKind::alone: return subject() + " alone";
     case PhaseKind::together: return "together";
-    case PhaseKind::aggressor: 
-      return subject() + " as aggressor" + (phase.turn != 0 ? fmt::format(", turn {}", phase.turn + 1) : "");
+    case PhaseKind::aggressor:
+      return subject() + " as aggressor" +
+             (phase.turn != 0 ? fmt::format(", turn {}", phase.turn + 1) : "");
     case PhaseKind::idle: return "idle";
     case PhaseKind::solo: return fmt::format("sender {} only", phase.subject + 1);
     case PhaseKind::push: return subject() + " pushing";

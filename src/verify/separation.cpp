@@ -24,7 +24,8 @@ nanoseconds wait_in_own_lane(const Evidence& evidence, std::size_t sender, doubl
       hosts = std::min(hosts, evidence.added_wait(*solo, sender, promise).value);
     }
   }
-  const double entry = evidence.record.receiver.port.ethernet ? evidence.mtu_of(sender) : kLargestEntry;
+  const double entry =
+      evidence.record.receiver.port.ethernet ? evidence.mtu_of(sender) : kLargestEntry;
   return evidence.time_for(6.0 * evidence.mtu_of(sender) + entry * turns, sender) +
          std::max(hosts, nanoseconds(300));
 }
@@ -60,17 +61,23 @@ class Separation {
 
   // The sender alone carried `quiet`, and only a part of `loaded`, and yet sent no more of `quiet`.
   std::optional<Miss> tie(std::size_t quiet, std::size_t loaded) const {
-    if (*record_.promises[quiet].share < 0.85 * *record_.promises[loaded].share) return std::nullopt;
+    if (*record_.promises[quiet].share < 0.85 * *record_.promises[loaded].share)
+      return std::nullopt;
     for (const Readings* phase : evidence_.sound) {
       if (!carries(*phase, quiet, loaded) || is_flat_out(evidence_, *phase, sender_) ||
           phase->bits_per_second(loaded, sender_) > 0.67 * phase->bits_per_second(loaded)) {
         continue;
       }
-      return Miss{Miss::Kind::shared_lane, {quiet}, sender_, phase,
-                  fmt::format("in phase '{}', {} sent no more of {} than of {}, which others sent too",
-                              phase->name(), record_.senders[sender_].label(),
-                              record_.promises[quiet].name, record_.promises[loaded].name),
-                  "they share a lane on its way, where one holds the other back", true};
+      return Miss{
+          Miss::Kind::shared_lane,
+          {quiet},
+          sender_,
+          phase,
+          fmt::format("in phase '{}', {} sent no more of {} than of {}, which others sent too",
+                      phase->name(), record_.senders[sender_].label(), record_.promises[quiet].name,
+                      record_.promises[loaded].name),
+          "they share a lane on its way, where one holds the other back",
+          true};
     }
     return std::nullopt;
   }
@@ -95,11 +102,11 @@ class Separation {
   Miss miss(Miss::Kind kind, std::size_t quiet, std::size_t loaded, const Readings& phase) const {
     const Promise& promise = record_.promises[quiet];
     Miss miss = {kind, {quiet}, sender_, &phase};
-    miss.what = fmt::format(
-        "{}{} waited {} longer than without load in phase '{}', from {}", promise.name,
-        promise.high_priority ? " has high priority, but" : "",
-        text::format_duration(evidence_.added_wait(phase, sender_, quiet).value), phase.name(),
-        record_.senders[sender_].label());
+    miss.what =
+        fmt::format("{}{} waited {} longer than without load in phase '{}', from {}", promise.name,
+                    promise.high_priority ? " has high priority, but" : "",
+                    text::format_duration(evidence_.added_wait(phase, sender_, quiet).value),
+                    phase.name(), record_.senders[sender_].label());
     miss.cause = "it waits in one queue with " + record_.promises[loaded].name;
     const Queues to_victim = waits(quiet, loaded, true);
     miss.no_slow_host_would = to_victim == Queues::shared;
@@ -154,13 +161,15 @@ Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses
       }
       const Queues queues = path.waits(one, other);
       const std::optional<Miss> miss =
-          queues == Queues::shared ? path.miss(Miss::Kind::shared_lane, one, other, *evidence.alone[other])
-                                   : path.tie(one, other);
+          queues == Queues::shared
+              ? path.miss(Miss::Kind::shared_lane, one, other, *evidence.alone[other])
+              : path.tie(one, other);
       if (miss) {
         misses.push_back(*miss);
         return {};
       }
-      if (queues == Queues::unclear && path.waits(other, one) == Queues::unclear) unclear = {one, other};
+      if (queues == Queues::unclear && path.waits(other, one) == Queues::unclear)
+        unclear = {one, other};
       const NotChecked limit = {
           "a shared lane that delays no probe, for classes with equal shares",
           "some sender could not carry one of them by itself, while all sent the other"};
@@ -188,7 +197,8 @@ void check_separation(const Evidence& evidence, Misses& misses, Report& report) 
   bool warned = false;
   for (std::size_t sender = 0; sender < record.senders.size(); ++sender) {
     for (std::size_t i = 0; i < record.promises.size(); ++i) {
-      if (!record.promises[i].high_priority || has_miss_of(misses, Miss::Kind::latency, i)) continue;
+      if (!record.promises[i].high_priority || has_miss_of(misses, Miss::Kind::latency, i))
+        continue;
       if (auto miss = Separation(evidence, sender).high_class_in_a_queue(i)) {
         misses.push_back(std::move(*miss));
       }

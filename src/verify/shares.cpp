@@ -20,7 +20,8 @@ Classes strong_classes(const Evidence& evidence, Report& report) {
     const double reached = alone != nullptr ? alone->bits_per_second(promise) : 0;
     const double part = reached / record.bottleneck.bits_per_second;
     // An emulated machine may pause, but has no limit on one class.
-    const double needed = record.receiver.port.software ? share / 2 : share + 1.5 * record.tolerance;
+    const double needed =
+        record.receiver.port.software ? share / 2 : share + 1.5 * record.tolerance;
     if (record.promises[promise].is_lossy || alone == nullptr || part >= std::min(needed, 0.85)) {
       strong.push_back(promise);
       continue;
@@ -91,7 +92,8 @@ class Split {
       double left = 0;
       for (const std::size_t each : judged_) {
         promised += *record_.promises[each].share;
-        left += judged_ == all ? *record_.promises[each].share : phase->share(each, all, sender_).value;
+        left +=
+            judged_ == all ? *record_.promises[each].share : phase->share(each, all, sender_).value;
       }
       const double wanted = *record_.promises[promise].share * left / promised;
       const Estimate share = phase->share(promise, all, sender_);
@@ -126,8 +128,10 @@ bool favours_the_wrong_class(const Evidence& evidence) {
   const Readings* together = evidence.find(PhaseKind::together);
   if (std::ranges::count(evidence.sound, together) == 0 || record.format == 1) return false;
   const Classes shared = classes_with_shares(record);
-  const std::size_t largest = std::ranges::max(shared, {}, [&](std::size_t i) { return record.promises[i].share; });
-  if (together->share(largest).value > *record.promises[largest].share + record.tolerance) return true;
+  const std::size_t largest =
+      std::ranges::max(shared, {}, [&](std::size_t i) { return record.promises[i].share; });
+  if (together->share(largest).value > *record.promises[largest].share + record.tolerance)
+    return true;
   return std::ranges::any_of(shared, [&](std::size_t one) {
     return std::ranges::any_of(shared, [&](std::size_t other) {
       return record.promises[one].share <= record.promises[other].share &&
@@ -148,16 +152,17 @@ void explain_totals(const Evidence& evidence, Miss& miss) {
   const Record& record = evidence.record;
   const Classes moving = unsteady(record, evidence.sound);
   const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
-  miss.no_slow_host_would = favours_the_wrong_class(evidence) || (moving.size() > 1 && !has_one_port);
+  miss.no_slow_host_would =
+      favours_the_wrong_class(evidence) || (moving.size() > 1 && !has_one_port);
   const auto got_share_of = [&](std::size_t one, std::size_t other) {
     return std::abs(evidence.sound.front()->share(one).value - *record.promises[other].share) <=
            record.tolerance;
   };
   const Classes& wrong = miss.classes;
   if (moving.size() > 1) {
-    miss.cause = fmt::format("{} wait in one queue, where more {} win more: {}",
-                             names_of(record, moving), has_one_port ? "QPs" : "senders or QPs",
-                             why_in_one_queue(record, moving));
+    miss.cause =
+        fmt::format("{} wait in one queue, where more {} win more: {}", names_of(record, moving),
+                    has_one_port ? "QPs" : "senders or QPs", why_in_one_queue(record, moving));
   } else if (evidence.sound.size() == 1) {
     miss.cause = "the port has other weights than the policy, or none";
   } else if (wrong.size() == 2 && got_share_of(wrong[0], wrong[1]) &&
@@ -226,8 +231,9 @@ class ShareCheck {
             {"the weights of " + record_.senders[i].label(),
              "by itself, it did not keep its own port busy with every class"});
       } else if (auto miss = look_at({solo}, i, Miss::Kind::solo_share)) {
-        miss->cause = "its adapter, or the narrowest port on its way, has other weights than the "
-                      "policy, or ignores them";
+        miss->cause =
+            "its adapter, or the narrowest port on its way, has other weights than the "
+            "policy, or ignores them";
         misses_.push_back(std::move(*miss));
       }
     }

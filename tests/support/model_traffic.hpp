@@ -17,7 +17,7 @@ class ModelTraffic {
     unsigned sl = 0;
     packets::Request::Kind kind = packets::Request::Kind::write;
     std::uint32_t bytes = 65536;
-    unsigned depth = 256;   // kept posted, unless there is a period
+    unsigned depth = 256;    // kept posted, unless there is a period
     packets::Time period{};  // between requests
     PartitionKey key = packets::kDefaultKey;
   };
@@ -30,12 +30,12 @@ class ModelTraffic {
     const packets::QueuePairId near = network.add_queue_pair(from);
     const packets::QueuePairId far = network.add_queue_pair(to);
     const auto connection = [&](packets::QueuePairId peer, PortRef port) {
-      return packets::Connection{.peer = peer,
-                                 .destination = fabric_.lid(port),
-                                 .sl = static_cast<ServiceLevel>(shape.sl),
-                                 .mtu = std::min(fabric_.port(from).settings->mtu,
-                                                 fabric_.port(to).settings->mtu),
-                                 .key = shape.key};
+      return packets::Connection{
+          .peer = peer,
+          .destination = fabric_.lid(port),
+          .sl = static_cast<ServiceLevel>(shape.sl),
+          .mtu = std::min(fabric_.port(from).settings->mtu, fabric_.port(to).settings->mtu),
+          .key = shape.key};
     };
     network.connect(near, connection(far, to));
     network.connect(far, connection(near, from));
@@ -88,13 +88,15 @@ class ModelTraffic {
   // A flow's ends were added together, and a request's id is the time at which it was posted.
   void post(Flow flow) {
     const Shape& shape = flows_[flow].shape;
-    network.post(static_cast<packets::QueuePairId>(2 * flow),
-                 {shape.kind, shape.bytes, true, static_cast<std::uint64_t>(network.now().count())});
+    network.post(
+        static_cast<packets::QueuePairId>(2 * flow),
+        {shape.kind, shape.bytes, true, static_cast<std::uint64_t>(network.now().count())});
   }
 
   void run_until(packets::Time end) {
     while (network.now() < end) {
-      if (const auto done = network.advance(due_.empty() ? end : std::min(end, due_.begin()->first))) {
+      if (const auto done =
+              network.advance(due_.empty() ? end : std::min(end, due_.begin()->first))) {
         const Flow flow = number(done->queue_pair) / 2;
         const std::chrono::duration<double> taken = network.now() - packets::Time(done->id);
         flows_[flow].round_trips.push_back(taken.count());

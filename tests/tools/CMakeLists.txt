@@ -4,18 +4,16 @@ add_executable(reset-sl2vl reset_sl2vl.cpp)
 target_link_libraries(reset-sl2vl PRIVATE PkgConfig::MAD)
 set_target_properties(reset-sl2vl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-if(IBWARDEN_TESTS)
-  add_executable(fake-history fake_history.cpp)
-  target_link_libraries(fake-history PRIVATE ibwarden_monitor test_support)
-  set_target_properties(fake-history PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-endif()
+add_executable(fake-history fake_history.cpp)
+target_link_libraries(fake-history PRIVATE ibwarden_monitor test_support)
+set_target_properties(fake-history PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(join-group join_group.cpp)
 target_link_libraries(join-group PRIVATE PkgConfig::MAD)
 set_target_properties(join-group PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # These are preloaded into other programs, which have no sanitizer runtime.
-if(IBWARDEN_TESTS AND NOT IBWARDEN_SANITIZE)
+if(NOT IBWARDEN_SANITIZE)
   foreach(tool fake_dcb firmware_delay manager_quirks strict_umad varied_ports)
     add_library(${tool} MODULE ${tool}.cpp)
     target_compile_options(${tool} PRIVATE -U_FORTIFY_SOURCE)

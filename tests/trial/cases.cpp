@@ -24,9 +24,10 @@ std::string random_policy(Dice& dice) {
   }
   std::string text = "classes:\n";
   for (unsigned i = 0; i < bulk; ++i) {
-    text += fmt::format("  - {{name: bulk{0}, sl: {0}, share: {1:g}%{2}{3}}}\n", i,
-                        std::floor(1e4 * parts[i] / whole) / 100, i == 0 ? ", default: true" : "",
-                        dice.pick(std::array{"", "", "", "", ", workload: nvme-of", ", workload: lustre"}));
+    text += fmt::format(
+        "  - {{name: bulk{0}, sl: {0}, share: {1:g}%{2}{3}}}\n", i,
+        std::floor(1e4 * parts[i] / whole) / 100, i == 0 ? ", default: true" : "",
+        dice.pick(std::array{"", "", "", "", ", workload: nvme-of", ", workload: lustre"}));
   }
   for (unsigned i = 0; i < high; ++i) {
     text += fmt::format("  - {{name: high{}, sl: {}, priority: high{}}}\n", i, bulk + i,
@@ -42,8 +43,9 @@ void draw_policy(verify::Experiment& experiment, Dice& dice) {
   const bool is_shipped = dice.one_in(2);
   const std::string name = is_shipped ? dice.pick(kShipped) : "random";
   experiment.policy_text =
-      is_shipped ? os::read_text(fmt::format(IBWARDEN_SOURCE_DIR "/policies/{}.yaml", name), os::kMiB)
-                 : random_policy(dice);
+      is_shipped
+          ? os::read_text(fmt::format(IBWARDEN_SOURCE_DIR "/policies/{}.yaml", name), os::kMiB)
+          : random_policy(dice);
   experiment.policy = qos::parse_policy(name, experiment.policy_text);
 }
 
@@ -56,13 +58,15 @@ testing::Builder draw_fabric(Dice& dice, std::string& details) {
   const bool is_mixed = dice.one_in(4);
   details += fmt::format("{}, uplinks {}{}", full, uplinks, is_mixed ? ", mixed hosts" : "");
   testing::Builder built;
-  for (unsigned spine = 1; spine <= spines; ++spine) built.add_switch(fmt::format("spine{}", spine), kLeaves);
+  for (unsigned spine = 1; spine <= spines; ++spine)
+    built.add_switch(fmt::format("spine{}", spine), kLeaves);
   for (unsigned leaf = 1; leaf <= kLeaves; ++leaf) {
     built.add_switch(fmt::format("leaf{}", leaf), kHostsOfALeaf + spines);
     for (unsigned port = 1; port <= kHostsOfALeaf + spines; ++port) {
       const std::string near = fmt::format("leaf{}/{}", leaf, port);
       if (port > kHostsOfALeaf) {
-        built.cable(near, fmt::format("spine{}/{}", port - kHostsOfALeaf, leaf)).limit(near, uplinks);
+        built.cable(near, fmt::format("spine{}/{}", port - kHostsOfALeaf, leaf))
+            .limit(near, uplinks);
         continue;
       }
       const std::string host = fmt::format("h{}{} mlx5_0", leaf, port);

@@ -35,11 +35,11 @@ struct Case {
   verify::Experiment experiment;
   verify::Simulation simulation;  // its faults are the world's
   World world;
-  World twin;  // the same, but for the fault in the fabric and any slow host
+  World twin;                  // the same, but for the fault in the fabric and any slow host
   std::string fault = "none";  // in the fabric
   std::string handicap;        // a slow host or cable, for which no table is to blame
   std::string details;
-  bool is_past_the_tested_port = false;  // the fault
+  bool is_off_the_tested_port = false;  // the fault
 
   bool is_sound() const { return fault == "none" && handicap.empty(); }
 };

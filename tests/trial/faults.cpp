@@ -68,8 +68,10 @@ struct Fault {
 constexpr std::array<Fault, 15> kFaults = {{
     {"a node's SLs reset to VL0", reset_node},
     {"a port's SLs reset to VL0", [](const Site& site) { site.lanes() = {}; }},
-    {"two classes on one lane", [](const Site& site) { site.lane(site.one) = site.lane(site.other); }},
-    {"a high class in a bulk lane", [](const Site& site) { site.lane(site.high) = site.lane(site.other); }},
+    {"two classes on one lane",
+     [](const Site& site) { site.lane(site.one) = site.lane(site.other); }},
+    {"a high class in a bulk lane",
+     [](const Site& site) { site.lane(site.high) = site.lane(site.other); }},
     {"a high class in the low table", demote},
     {"a bulk class in the high table",
      [](const Site& site) { site.tables().high->push_back({site.lane(site.one), 255}); }},
@@ -82,10 +84,14 @@ constexpr std::array<Fault, 15> kFaults = {{
     {"OpenSM's default tables", use_defaults},
     {"a class dropped", [](const Site& site) { site.lane(site.high) = kManagementLane; }},
     {"a class's replies dropped", drop_replies},
-    {"a port ignores its weights", [](const Site& site) { site.world.faults.ignores_weights = {site.port}; }},
-    {"a port ignores its high limit", [](const Site& site) { site.world.faults.high_limit[site.port] = 0; }},
+    {"a port ignores its weights",
+     [](const Site& site) { site.world.faults.ignores_weights = {site.port}; }},
+    {"a port ignores its high limit",
+     [](const Site& site) { site.world.faults.high_limit[site.port] = 0; }},
     {"a long cable",
-     [](const Site& site) { site.world.faults.cable_metres[site.port] = site.dice.between(100, 3000); }},
+     [](const Site& site) {
+       site.world.faults.cable_metres[site.port] = site.dice.between(100, 3000);
+     }},
 }};
 
 // As often as not it is the contended port.
@@ -106,13 +112,6 @@ PortRef port_on_a_route(const Case& drawn, Dice& dice) {
   return dice.one_in(2) ? tested_port(drawn) : dice.pick(dice.pick(routes_of(drawn)));
 }
 
-bool is_past_the_tested_port(const Case& drawn, PortRef port) {
-  const PortRef tested = tested_port(drawn);
-  return port != tested && std::ranges::any_of(routes_of(drawn), [&](const auto& route) {
-           return std::find(std::ranges::find(route, tested), route.end(), port) != route.end();
-         });
-}
-
 std::string name_in(const Case& drawn, PortRef port) {
   return fmt::format("{}/{}", drawn.world.snapshot.fabric.node(port.node).name(), port.port);
 }
@@ -130,7 +129,7 @@ void plant_fault(Case& drawn, Dice& dice) {
   site.other = dice.pick(bulk);
   site.high = high.empty() ? site.one : dice.pick(high);
   const Fault fault = dice.pick(kFaults);
-  drawn.is_past_the_tested_port = is_past_the_tested_port(drawn, site.port);
+  drawn.is_off_the_tested_port = site.port != tested_port(drawn);
   fault.plant(site);
   drawn.fault = fault.name;
   drawn.details += fmt::format("; at {}, with {}, {} and {}", name_in(drawn, site.port), site.one,

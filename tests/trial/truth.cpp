@@ -32,7 +32,8 @@ class Observer {
     for (const PortRef sender : senders_) {
       const Snapshot& snapshot = drawn.world.snapshot;
       double narrowest = HUGE_VAL;
-      for (const PortRef port : verify::route_between(snapshot, sender, receiver_).value_or(Ports{})) {
+      for (const PortRef port :
+           verify::route_between(snapshot, sender, receiver_).value_or(Ports{})) {
         narrowest = std::min(narrowest, snapshot.fabric.link_at(port).rate.bits_per_second());
       }
       rates_.push_back(narrowest);
@@ -41,21 +42,23 @@ class Observer {
 
   Truth observe() {
     std::vector<Load> loads = {{senders_}};
-    for (const PortRef sender : senders_.size() > 1 ? senders_ : Ports{}) loads.push_back({{sender}});
+    for (const PortRef sender : senders_.size() > 1 ? senders_ : Ports{})
+      loads.push_back({{sender}});
     for (const qos::TrafficClass* high : high_) loads.push_back({senders_, high});
     for (Load load : loads) {
       load_every_class(load);
       load.is_rough = true;
-      load.has_burst = !drawn_.is_past_the_tested_port;
+      load.has_burst = !drawn_.is_off_the_tested_port;
       if (!drawn_.is_sound() && truth_.delivery != Delivery::broken) load_every_class(load);
     }
     for (const qos::TrafficClass* loaded : bulk_) compare_quiet_classes(*loaded);
     for (std::size_t i = 0; i < senders_.size() && senders_.size() > 1; ++i) {
       for (std::size_t k = 0; k < bulk_.size() && truth_.delivery != Delivery::broken; ++k) {
-        if (drawn_.fault != "none" && !drawn_.world.faults.slow.contains(senders_[i])) compare_lone_carrier(i, k);
+        if (drawn_.fault != "none" && !drawn_.world.faults.slow.contains(senders_[i]))
+          compare_lone_carrier(i, k);
       }
     }
-    if (!drawn_.is_past_the_tested_port || truth_.delivery == Delivery::broken) return truth_;
+    if (!drawn_.is_off_the_tested_port || truth_.delivery == Delivery::broken) return truth_;
     for (Load load : loads) {
       load.is_rough = load.has_burst = true;
       load_every_class(load);
@@ -67,12 +70,15 @@ class Observer {
  private:
   // A figure up to `kept` keeps the promise, and one from `broken` breaks it.
   void weigh(double figure, double kept, double broken, const std::string& what) {
-    const Delivery delivery = figure <= kept ? Delivery::kept
-                              : figure < broken ? Delivery::borderline : Delivery::broken;
+    const Delivery delivery = figure <= kept    ? Delivery::kept
+                              : figure < broken ? Delivery::borderline
+                                                : Delivery::broken;
     if (delivery > truth_.delivery) truth_ = {delivery, fmt::format("{}: {:.3g}", what, figure)};
   }
 
-  Time time_for(double bytes) const { return Time(std::llround(bytes * 8e12 / std::ranges::max(rates_))); }
+  Time time_for(double bytes) const {
+    return Time(std::llround(bytes * 8e12 / std::ranges::max(rates_)));
+  }
 
   ModelTraffic traffic_in(const World& world) const {
     return {world.snapshot, drawn_.simulation.hardware, world.faults};
@@ -90,14 +96,16 @@ class Observer {
   double asked_of(const Load& load, std::size_t sender) const {
     double part = 0.4;
     for (const auto& [port, slow] : drawn_.world.faults.slow) part *= slow;
-    return load.pushing->rate.value_or(part * rates_[sender]) / static_cast<double>(load.senders.size());
+    return load.pushing->rate.value_or(part * rates_[sender]) /
+           static_cast<double>(load.senders.size());
   }
 
   void add_burst(ModelTraffic& traffic) const {
     for (const PortRef host : Resolver(drawn_.world.snapshot.fabric).host_ports("all").ports) {
       if (host == receiver_ || std::ranges::count(senders_, host) != 0) continue;
       for (const auto* one : bulk_) {
-        traffic.add(host, receiver_, {.sl = number(one->sl), .bytes = 1 << 18, .period = std::chrono::hours(1)});
+        traffic.add(host, receiver_,
+                    {.sl = number(one->sl), .bytes = 1 << 18, .period = std::chrono::hours(1)});
       }
     }
   }
@@ -117,14 +125,17 @@ class Observer {
     std::vector<std::tuple<std::size_t, std::size_t, ModelTraffic::Flow>> bulk;
     std::vector<ModelTraffic::Flow> high;
     for (std::size_t i = 0; i < load.senders.size(); ++i) {
-      const auto add = [&](const ModelTraffic::Shape& shape) { return traffic.add(load.senders[i], receiver_, shape); };
+      const auto add = [&](const ModelTraffic::Shape& shape) {
+        return traffic.add(load.senders[i], receiver_, shape);
+      };
       for (std::size_t k = 0; k < bulk_.size(); ++k) {
         for (unsigned pair = 0; pair < (load.is_rough && k == 0 ? 9 : 3); ++pair) {
           bulk.emplace_back(i, k, add({.sl = number(bulk_[k]->sl), .depth = 16}));
         }
       }
       for (const auto* one : load.pushing == nullptr ? high_ : decltype(high_){}) {
-        high.push_back(traffic.add_probe(load.senders[i], receiver_, number(one->sl), time_for(333e3)));
+        high.push_back(
+            traffic.add_probe(load.senders[i], receiver_, number(one->sl), time_for(333e3)));
       }
       if (load.pushing == nullptr) continue;
       const Time period(std::llround(16384 * 8e12 / asked_of(load, i)));
@@ -139,10 +150,12 @@ class Observer {
       totals[k] += traffic.bits_per_second(flow);
     }
     weigh_shares(totals, "in all");
-    for (std::size_t i = 0; i < own.size(); ++i) weigh_shares(own[i], fmt::format("of sender {} among {}", i + 1, own.size()));
+    for (std::size_t i = 0; i < own.size(); ++i)
+      weigh_shares(own[i], fmt::format("of sender {} among {}", i + 1, own.size()));
     for (std::size_t i = 0; i < high.size(); ++i) {
       if (load.pushing != nullptr) {
-        weigh(1 - traffic.bits_per_second(high[i]) / asked_of(load, i), 0.05, 0.2, "what a high class lacks");
+        weigh(1 - traffic.bits_per_second(high[i]) / asked_of(load, i), 0.05, 0.2,
+              "what a high class lacks");
       } else if (const auto bound = high_[i % high_.size()]->max_latency) {
         weigh(traffic.median_round_trip(high[i]) / std::chrono::duration<double>(*bound).count(),
               0.85, 1.15, "a round trip over its bound");
@@ -151,12 +164,14 @@ class Observer {
   }
 
   // All send one class, and one sender all the others.
-  std::vector<double> shares_with_carrier(std::size_t carrier, std::size_t common, const World& world) const {
+  std::vector<double> shares_with_carrier(std::size_t carrier, std::size_t common,
+                                          const World& world) const {
     ModelTraffic traffic = traffic_in(world);
     std::vector<std::pair<std::size_t, ModelTraffic::Flow>> flows;
     for (std::size_t i = 0; i < senders_.size(); ++i) {
       for (std::size_t k = 0; k < bulk_.size(); ++k) {
-        if (i == carrier || k == common) flows.emplace_back(k, traffic.add(senders_[i], receiver_, {number(bulk_[k]->sl)}));
+        if (i == carrier || k == common)
+          flows.emplace_back(k, traffic.add(senders_[i], receiver_, {number(bulk_[k]->sl)}));
       }
     }
     traffic.measure(time_for(15e6), time_for(15e6));
@@ -186,7 +201,8 @@ class Observer {
     std::vector<ModelTraffic::Flow> probes;
     for (const PortRef sender : senders_) {
       for (const qos::TrafficClass& one : drawn_.experiment.policy.classes) {
-        if (&one != &loaded) probes.push_back(traffic.add_probe(sender, receiver_, number(one.sl), time_for(333e3)));
+        if (&one != &loaded)
+          probes.push_back(traffic.add_probe(sender, receiver_, number(one.sl), time_for(333e3)));
       }
     }
     traffic.measure({}, time_for(10e6));
@@ -195,7 +211,8 @@ class Observer {
     for (const auto probe : probes) waits.push_back(-traffic.median_round_trip(probe));
     for (const PortRef sender : senders_) traffic.add(sender, receiver_, {number(loaded.sl)});
     traffic.measure(time_for(5e6), time_for(15e6));
-    for (std::size_t i = 0; i < probes.size(); ++i) waits[i] += traffic.median_round_trip(probes[i]);
+    for (std::size_t i = 0; i < probes.size(); ++i)
+      waits[i] += traffic.median_round_trip(probes[i]);
     return waits;
   }
 
@@ -207,7 +224,8 @@ class Observer {
     const std::vector<double> usual = waits_beside(loaded, drawn_.twin);
     for (std::size_t i = 0; i < waits.size(); ++i) {
       const double rate = rates_[i / (waits.size() / senders_.size())];
-      weigh((waits[i] - usual[i]) * rate / 8 / 1024, 16, 64, "KiB more of waiting beside " + loaded.name);
+      weigh((waits[i] - usual[i]) * rate / 8 / 1024, 16, 64,
+            "KiB more of waiting beside " + loaded.name);
     }
   }
 
@@ -229,9 +247,11 @@ Truth truth_of(const Case& drawn) {
     for (const PortRef sender : drawn.simulation.senders) {
       ModelTraffic traffic(drawn.world.snapshot, drawn.simulation.hardware, drawn.world.faults);
       const std::chrono::milliseconds patience(1);
-      const auto probe = traffic.add_probe(sender, drawn.simulation.receiver, number(one.sl), patience);
+      const auto probe =
+          traffic.add_probe(sender, drawn.simulation.receiver, number(one.sl), patience);
       traffic.measure({}, patience);
-      if (traffic.median_round_trip(probe) >= 1e-3) truth = {Delivery::broken, one.name + " gets no answer"};
+      if (traffic.median_round_trip(probe) >= 1e-3)
+        truth = {Delivery::broken, one.name + " gets no answer"};
     }
   }
   return truth;

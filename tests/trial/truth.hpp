@@ -6,8 +6,8 @@
 // shares no flow, record or judge with verify.
 namespace ibwarden::trial {
 
-// Near a limit, either verdict is right. A latent fault is past the tested port, and changes nothing
-// until a host outside the experiment makes a queue there.
+// Near a limit, either verdict is right. A latent fault is not at the tested port, and changes
+// nothing until a host outside the experiment makes a queue there.
 enum class Delivery : std::uint8_t { kept, borderline, latent, broken };
 
 struct Truth {

@@ -46,20 +46,21 @@ text::Json try_case(std::uint64_t seed) {
   }
   text::Json::Array senders;
   for (const verify::Party& sender : record.senders) senders.emplace_back(sender.host);
-  return text::Json::Object{{"seed", seed},
-                            {"fault", drawn.fault},
-                            {"handicap", drawn.handicap},
-                            {"details", drawn.details},
-                            {"classes", record.promises.size()},
-                            {"senders", std::move(senders)},
-                            {"receiver", record.receiver.host},
-                            {"truth", kTruths.at(number(truth.delivery))},
-                            {"why", truth.why},
-                            {"verdict", to_string(report.verdict.value())},
-                            {"verdict_with_tables", to_string(verify::judge(record).verdict.value())},
-                            {"outcome", outcome_of(drawn, truth.delivery, report.verdict.value())},
-                            {"findings", std::move(findings)},
-                            {"seconds", taken.count()}};
+  return text::Json::Object{
+      {"seed", seed},
+      {"fault", drawn.fault},
+      {"handicap", drawn.handicap},
+      {"details", drawn.details},
+      {"classes", record.promises.size()},
+      {"senders", std::move(senders)},
+      {"receiver", record.receiver.host},
+      {"truth", kTruths.at(number(truth.delivery))},
+      {"why", truth.why},
+      {"verdict", to_string(report.verdict.value())},
+      {"verdict_with_tables", to_string(verify::judge(record).verdict.value())},
+      {"outcome", outcome_of(drawn, truth.delivery, report.verdict.value())},
+      {"findings", std::move(findings)},
+      {"seconds", taken.count()}};
 }
 
 }  // namespace

@@ -10,7 +10,6 @@
 
 namespace ibwarden::host {
 
-
 // Names with commas or blanks between them, and ranges as Slurm writes them: "gpu[01-16,20]".
 // Throws Error, naming `where`.
 std::vector<std::string> parse_host_list(std::string_view text, const FilePlace& where);

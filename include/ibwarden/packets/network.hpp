@@ -7,9 +7,9 @@
 #include "ibwarden/packets/hardware.hpp"
 #include "ibwarden/packets/tables.hpp"
 
-// A model of a lossless fabric, packet by packet, in virtual time. It has credits for each lane, and
-// reliable connections that write and read. It has no timeouts: a packet that a port drops is never
-// sent again, and one that waits for ever is never discarded.
+// A model of a lossless fabric, packet by packet, in virtual time. It has credits for each lane,
+// and reliable connections that write and read. It has no timeouts: a packet that a port drops is
+// never sent again, and one that waits for ever is never discarded.
 namespace ibwarden::packets {
 
 enum class QueuePairId : std::uint32_t {};

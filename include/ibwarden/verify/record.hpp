@@ -159,7 +159,7 @@ struct Record {
   Party receiver;
   Bottleneck bottleneck;
   std::vector<Phase> phases;
-  std::string interruption;  // why the run stopped early, if it did
+  std::string interruption;     // why the run stopped early, if it did
   std::optional<Party> victim;  // a second receiver, which gets only probes
   std::vector<Path> paths;      // one for each sender, if there was a snapshot with routes
   std::optional<Model> model;   // if the run was simulated

@@ -9,7 +9,8 @@ namespace ibwarden::rules {
 inline constexpr Rule verify_share = {
     "verify.share", Severity::error,
     "On a saturated link, a class got a part of the bandwidth that is further from its share than "
-    "the tolerance. If parts follow the number of senders or QPs, the classes wait in one queue. If "
+    "the tolerance. If parts follow the number of senders or QPs, the classes wait in one queue. "
+    "If "
     "they hold steady, the port has other weights than the policy. If only one sender's parts are "
     "wrong, the fault is on that sender's way.",
     "compare the contended port's tables with the policy ('ibwarden qos check'); on RoCE, compare "
@@ -17,7 +18,8 @@ inline constexpr Rule verify_share = {
 
 inline constexpr Rule verify_shared_lane = {
     "verify.shared-lane", Severity::error,
-    "While one class filled the link, the probes of a quiet class waited in its queue. Their shares "
+    "While one class filled the link, the probes of a quiet class waited in its queue. Their "
+    "shares "
     "are about equal, and so look right, but one's congestion is the other's too.",
     "find the port that maps both SLs to one lane with 'ibwarden qos check'; on RoCE, compare the "
     "ports' DSCP maps"};
@@ -122,8 +124,10 @@ inline constexpr Rule verify_dead_sl = {
     "map the SL to a lane that has a weight, if it is to be used"};
 
 inline constexpr std::array kVerifyRules = {
-    verify_share,        verify_latency,       verify_no_traffic, verify_not_saturated,
-    verify_short_of_cpu, verify_other_traffic, verify_weak_class, verify_uncertain,
-    verify_interrupted,  verify_scope,         verify_dead_sl, verify_shared_lane, verify_forced_class, verify_slow_host, verify_unfelt_flaw, verify_retransmissions, verify_not_shown};
+    verify_share,        verify_latency,       verify_no_traffic,  verify_not_saturated,
+    verify_short_of_cpu, verify_other_traffic, verify_weak_class,  verify_uncertain,
+    verify_interrupted,  verify_scope,         verify_dead_sl,     verify_shared_lane,
+    verify_forced_class, verify_slow_host,     verify_unfelt_flaw, verify_retransmissions,
+    verify_not_shown};
 
 }  // namespace ibwarden::rules

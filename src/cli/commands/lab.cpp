@@ -61,7 +61,8 @@ Command lab_command() {
           "faults.\n\n"
           "If 'qos emit' left a qos-policy.conf beside an opensm.conf, OpenSM reads that one.\n\n"
           "$IBWARDEN_LAB is a scratch folder with opensm.log and console, a pipe to ibsim's "
-          "console. $IBWARDEN_LAB_SM_PID is the first master's process. ibsim's library needs the current "
+          "console. $IBWARDEN_LAB_SM_PID is the first master's process. ibsim's library needs the "
+          "current "
           "folder to be writable. A command that changes OpenSM's files changes the ones that "
           "--opensm-conf names, so rehearse on copies.",
       .examples = {"ibwarden lab fabric.json --opensm-conf qos/opensm.conf -- ibwarden qos check "

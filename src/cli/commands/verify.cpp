@@ -58,8 +58,9 @@ HostAddress address_from(const std::string& given, const Snapshot* snapshot) {
   const Fabric& fabric = snapshot->fabric;
   const auto address = address_of(fabric, verify::host_port(fabric, Resolver(fabric), given));
   if (address && !address->device.empty()) return *address;
-  throw Error(fmt::format("the description of '{}' does not say which host and device it is", given),
-              "write it as HOST:DEVICE");
+  throw Error(
+      fmt::format("the description of '{}' does not say which host and device it is", given),
+      "write it as HOST:DEVICE");
 }
 
 void read_hosts(const Arguments& arguments, verify::Experiment& experiment) {
@@ -75,7 +76,8 @@ void read_hosts(const Arguments& arguments, verify::Experiment& experiment) {
   for (const std::string& given : arguments.all("--sender"))
     experiment.senders.push_back(host_from(given));
   experiment.receiver = host_from(arguments.text("--receiver").value());
-  if (const auto victim = arguments.text("--victim-receiver")) experiment.victim = host_from(*victim);
+  if (const auto victim = arguments.text("--victim-receiver"))
+    experiment.victim = host_from(*victim);
 }
 
 verify::Experiment experiment_from(const Arguments& arguments) {
@@ -105,7 +107,8 @@ verify::Experiment experiment_from(const Arguments& arguments) {
 }
 
 int reexamine(const Arguments& arguments) {
-  for (const char* other : {"POLICY", "--sender", "--receiver", "--link-rate", "--output", "--simulate", "--victim-receiver"}) {
+  for (const char* other : {"POLICY", "--sender", "--receiver", "--link-rate", "--output",
+                            "--simulate", "--victim-receiver"}) {
     if (arguments.has(other)) {
       throw Error(fmt::format("--reexamine does not take {}", other), "the record has it all");
     }
@@ -136,7 +139,8 @@ int simulate(const Arguments& arguments) {
   const verify::Experiment experiment = experiment_from(arguments);
   try_output(arguments);
   const auto [snapshot, simulation] = simulation_from(arguments);
-  return conclude(arguments, verify::simulate_experiment(experiment, snapshot, simulation), &snapshot);
+  return conclude(arguments, verify::simulate_experiment(experiment, snapshot, simulation),
+                  &snapshot);
 }
 
 int run_verify(const Arguments& arguments) {
@@ -222,7 +226,8 @@ Command verify_command() {
            "ibwarden verify --sl-sweep --sender node1:mlx5_0 --receiver node2:mlx5_0 --yes",
            "ibwarden verify --from fabric.json --contend leaf001/5",
            "ibwarden verify --reexamine run.json --tolerance 2"},
-      .options = combined({verify_options(), simulation_options(), launcher_options(), report_options(), access_options()}),
+      .options = combined({verify_options(), simulation_options(), launcher_options(),
+                           report_options(), access_options()}),
       .run = run_verify};
 }
 

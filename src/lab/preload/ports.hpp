@@ -37,10 +37,10 @@ class TwinPorts {
     Overlay settings;
     Place peer = 0;
     std::uint32_t erasures = 0;
-    bool retrained = false;               // so ibsim's rate is the true one
-    std::bitset<256> erased_maps;         // by input port
-    std::map<unsigned, SmpData> lanes;    // arbitration, by block
-    std::map<unsigned, SmpData> keys;     // P_Keys, by block
+    bool retrained = false;             // so ibsim's rate is the true one
+    std::bitset<256> erased_maps;       // by input port
+    std::map<unsigned, SmpData> lanes;  // arbitration, by block
+    std::map<unsigned, SmpData> keys;   // P_Keys, by block
   };
 
   std::optional<Place> port_of(Place sibling, unsigned number) const;

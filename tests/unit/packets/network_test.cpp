@@ -13,8 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::Builder;
-using testing::ModelTraffic;
 using ::testing::HasSubstr;
+using testing::ModelTraffic;
 
 constexpr double kLink = 100e9;
 constexpr double kPacketsPart = 4096.0 / (4096 + 28);
@@ -29,7 +29,8 @@ ArbitrationTable table_of(std::initializer_list<std::pair<unsigned, unsigned>> e
 
 Builder with_tables(Builder fabric) {
   fabric = testing::routed(std::move(fabric));
-  testing::set_qos(fabric, testing::lanes_modulo(4), table_of({{0, 64}, {1, 64}, {2, 64}, {3, 64}}));
+  testing::set_qos(fabric, testing::lanes_modulo(4),
+                   table_of({{0, 64}, {1, 64}, {2, 64}, {3, 64}}));
   return fabric;
 }
 
@@ -54,8 +55,8 @@ TEST(Network, OnePortSharesAsQosPredictSaysUnderEveryReading) {
                             .mtu = round % 4 == 3 ? 2048U : 4096U};
     for (unsigned entry = 0; entry < 6; ++entry) {
       ArbitrationTable& table = entry < round % 3 ? arbiter.high : arbiter.low;
-      table.push_back({static_cast<VirtualLane>(random() % 4),
-                       static_cast<std::uint8_t>(1 + random() % 255)});
+      table.push_back(
+          {static_cast<VirtualLane>(random() % 4), static_cast<std::uint8_t>(1 + random() % 255)});
     }
     Builder fabric = chain(1);
     testing::set_qos(fabric, testing::lanes_modulo(4), arbiter.low, arbiter.high);
@@ -99,7 +100,8 @@ TEST(Network, ALongCableCarriesOneBufferEachRoundTrip) {
     traffic.measure(1ms, 10ms);
     const double expected = 16 * 4096 * 8 / kPacketsPart / (2 * metres * 5e-9);
     EXPECT_NEAR(traffic.bits_per_second(0), expected, 0.04 * expected);
-    const std::chrono::duration<double> waited = traffic.network.counters(fabric.ref("s1/1")).waited;
+    const std::chrono::duration<double> waited =
+        traffic.network.counters(fabric.ref("s1/1")).waited;
     EXPECT_NEAR(waited / 11ms, 1 - traffic.bits_per_second(0) / kLink, 0.01);
   }
 }
@@ -131,7 +133,9 @@ TEST(Network, ARingDeadlocksExactlyWhereTheAuditFindsACreditLoop) {
       bool deadlocked = false;
       for (unsigned distance = 1; distance < switches; ++distance) {
         ModelTraffic traffic(fabric.snapshot, {.service = Hardware::Service::by_age});
-        const auto host = [&](unsigned i) { return fabric.ref(fmt::format("h{}/1", i % switches + 1)); };
+        const auto host = [&](unsigned i) {
+          return fabric.ref(fmt::format("h{}/1", i % switches + 1));
+        };
         for (unsigned i = 0; i < switches; ++i) traffic.add(host(i), host(i + distance), {});
         traffic.measure({}, 300us);
         deadlocked |= traffic.network.is_deadlocked();
@@ -229,7 +233,8 @@ TEST(Network, ATableThatTheSnapshotLacksIsAnErrorAndASettingIsAssumed) {
     return testing::error_of([&] {
       ModelTraffic traffic(fabric.snapshot, {});
       traffic.add(fabric.ref("a1/1"), fabric.ref("a2/1"), {});
-      for (const NotChecked& one : traffic.network.assumptions()) throw Error("assumed " + one.what, "");
+      for (const NotChecked& one : traffic.network.assumptions())
+        throw Error("assumed " + one.what, "");
     });
   };
   EXPECT_EQ(outcome([](Builder&, PortQos&) {}), "no error");
@@ -252,7 +257,8 @@ TEST(Network, ASeedRepeatsItselfAndAnotherDiffers) {
   const Builder fabric = chain(3);
   const auto round_trip = [&](std::uint64_t seed) {
     ModelTraffic traffic(fabric.snapshot, draw_hardware(seed));
-    for (const char* sender : {"a1/1", "a2/1"}) traffic.add(fabric.ref(sender), fabric.ref("a3/1"), {});
+    for (const char* sender : {"a1/1", "a2/1"})
+      traffic.add(fabric.ref(sender), fabric.ref("a3/1"), {});
     const auto probe = traffic.add_probe(fabric.ref("a1/1"), fabric.ref("a3/1"), 0, 5us);
     traffic.measure(50us, 200us);
     return traffic.median_round_trip(probe);

@@ -20,7 +20,7 @@ struct PortModel {
   std::chrono::nanoseconds high_priority_latency{3000};
   double utilisation = 0.99;
   std::chrono::nanoseconds queueing{4000};  // the round trip of a class that is loaded
-  bool lossy = false;  // RoCE, on which the policy says what is lossless
+  bool lossy = false;                       // RoCE, on which the policy says what is lossless
 
   Record run(std::string_view policy = kFourClasses) const {
     const Experiment experiment = experiment_with(policy);
@@ -56,7 +56,8 @@ struct PortModel {
     Contribution sender;
     for (PlannedFlow flow : flows) {
       if (flow.is_probe) {
-        const bool waits = weights.empty() || phase.kind != PhaseKind::alone || phase.subject == flow.promise;
+        const bool waits =
+            weights.empty() || phase.kind != PhaseKind::alone || phase.subject == flow.promise;
         const auto shared = waits ? queueing : kIdle;
         const auto loaded = promises[flow.promise].high_priority ? high_priority_latency : shared;
         sender.probes.emplace_back(ProbeRecord{flow.promise})
