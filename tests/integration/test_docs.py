@@ -63,6 +63,7 @@ def site(tmp_path_factory):
             dump_fts | tee tables.txt >dump_fts.txt
             cp examples/waivers.csv .
             ibwarden qos emit site.yaml -o qos
+            for name in sm1 sm2; do cp qos/opensm.conf qos/opensm-$name.conf; done
             cp fabric.json qos.json
             cp -r qos sm1
             cp -r qos sm2
@@ -101,12 +102,21 @@ def run_perf(command, folder, environment):
         return outcome_of(command.replace(" node1", f" 127.0.0.1 -p {port}"), folder, environment)
 
 
+def on_the_sample(command):
+    """These look their hosts up in the fabric, and inject needs a lab."""
+    if command.startswith("ibwarden inject "):
+        command = f"ibwarden lab fabric.json --manager sm1=qos/opensm.conf -- {command}"
+    if "--simulate" in command or "--manager" in command:
+        return re.sub(r" (?:node|gpu0|sm)(\d)\b", r" node0000\1", command)
+    return command
+
+
 def assert_accepted(commands, site, folder):
     given, etc, environment = site
     shutil.copytree(given, folder, symlinks=True, dirs_exist_ok=True)
     for command in commands:
         command = command.replace(" --yes", "").replace("/etc/opensm", str(etc))
-        command = command.replace("/var/lib/ibwarden/", "")
+        command = on_the_sample(command.replace("/var/lib/ibwarden/", ""))
         if command.startswith("ibwarden history") and "--history" not in command:
             command += " --history history.db"
         if command.startswith("ibwarden watch") and "--listen off" not in command:

@@ -84,6 +84,12 @@ def test_a_record_of_version_1_still_gives_its_verdict():
     assert ibwarden("verify", "--reexamine", POLICY).status == 2
 
 
+def test_a_record_of_version_2_still_gives_its_verdict():
+    again = ibwarden("verify", "--reexamine", ROOT / "tests/samples/verify-v2.json", "--format",
+                     "json")
+    assert again.status == 1 and "leaf001 port 3" in again.findings("verify.share")[0]["message"]
+
+
 def test_a_class_whose_sl_is_dropped_fails():
     run = verify(POLICY, NULL_DEVICE_DROPS="0x4")
     assert run.status == 1

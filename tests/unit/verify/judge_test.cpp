@@ -150,6 +150,22 @@ TEST(Judge, WrongSharesBehindAQueueMayBeASlowReceivers) {
   EXPECT_THAT(outcome_of(port.run()), Is("inconclusive", "verify.slow-host"));
 }
 
+Record in_format_1(Record record) {
+  record.format = 1;
+  std::erase_if(record.phases, [](const Phase& phase) {
+    return phase.kind == PhaseKind::idle || phase.kind == PhaseKind::push ||
+           phase.kind == PhaseKind::workload;
+  });
+  return record;
+}
+
+TEST(Judge, AnOldRecordIsJudgedByWhatItCanShow) {
+  EXPECT_EQ(outcome_of(in_format_1(kWeighted.run())), "pass");
+  EXPECT_THAT(outcome_of(in_format_1(PortModel{{0, 1, 1, 1}, 3us, 0.93}.run())),
+              Is("inconclusive", "verify.slow-host"));
+  EXPECT_THAT(outcome_of(in_format_1(PortModel{{0, 1, 1, 1}}.run())), Is("fail", "verify.share"));
+}
+
 TEST(Judge, RetransmissionsAreACauseOfTheirOwn) {
   Record record = PortModel{{0, 3, 6, 1}}.run();
   for (Phase& phase : record.phases) phase.senders[0].losses = 5000;
