@@ -1,21 +1,39 @@
 #pragma once
 
-#include <boost/circular_buffer.hpp>
+#include <cstdint>
+#include <memory>
 
 namespace ibwarden::packets {
 
-// A queue that grows as needed, and then allocates no more.
+// A queue that grows as needed, and then allocates no more. It wraps by a mask, since the branches
+// of boost::circular_buffer's wrapping slow the whole model.
 template <typename Item>
-class Fifo : public boost::circular_buffer<Item> {
+class Fifo {
  public:
-  Fifo() noexcept : boost::circular_buffer<Item>() {}
+  bool empty() const { return head_ == tail_; }
+  Item& front() const { return items_[head_ & mask_]; }
+  void pop_front() { ++head_; }
 
   void push(const Item& item) {
-    if (this->full()) [[unlikely]] {
-      this->set_capacity(2 * this->capacity() + 4);
+    if (tail_ - head_ == mask_ + 1) [[unlikely]] {
+      grow();
     }
-    this->push_back(item);
+    items_[tail_++ & mask_] = item;
   }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    const std::uint32_t mask = items_ ? 2 * mask_ + 1 : 3;
+    auto items = std::make_unique<Item[]>(std::size_t{mask} + 1);
+    for (std::uint32_t at = head_; at != tail_; ++at) items[at & mask] = items_[at & mask_];
+    items_ = std::move(items);
+    mask_ = mask;
+  }
+
+  std::unique_ptr<Item[]> items_;
+  std::uint32_t mask_ = UINT32_MAX;  // one less than the capacity
+  std::uint32_t head_ = 0;
+  std::uint32_t tail_ = 0;
 };
 
 }  // namespace ibwarden::packets

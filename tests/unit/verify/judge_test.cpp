@@ -152,6 +152,7 @@ TEST(Judge, WrongSharesBehindAQueueMayBeASlowReceivers) {
 
 Record in_format_1(Record record) {
   record.format = 1;
+  for (Promise& promise : record.promises) promise.is_pushed = promise.has_workload = false;
   std::erase_if(record.phases, [](const Phase& phase) {
     return phase.kind == PhaseKind::idle || phase.kind == PhaseKind::push ||
            phase.kind == PhaseKind::workload;
