@@ -20,8 +20,20 @@ OUTCOMES = ["pass", "fail", "inconclusive", "unfelt", "wrong pass", "wrong fail"
 MOST_SOUND_INCONCLUSIVE = 0.05
 
 
+def print_rates(runs: int = 7) -> None:
+    rates = defaultdict(list)
+    for _ in range(runs):
+        for line in subprocess.check_output([BUILD / "tests/packet-rate"], text=True).splitlines():
+            load, figure = line.split(": ")
+            rates[load].append(float(figure.split()[0]))
+    for load, figures in rates.items():
+        print(f"{load}: {statistics.median(figures)} million packet-hops a second",
+              f"({min(figures)} to {max(figures)})")
+
+
 def try_case(seed: int) -> Any:
-    return json.loads(subprocess.check_output([BUILD / "tests/verdict-trial", str(seed), str(seed)]))
+    command = [str(BUILD / "tests/verdict-trial"), str(seed), str(seed)]
+    return json.loads(subprocess.check_output(command))
 
 
 def kind_of(case: Any) -> str:
@@ -47,13 +59,13 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=1000)
     parser.add_argument("--first", type=int, default=1)
     options = parser.parse_args()
-    subprocess.run([BUILD / "tests/packet-rate"], check=True)
+    print_rates()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         cases = list(pool.map(try_case, range(options.first, options.first + options.cases)))
     print_table(cases)
     four = [case["seconds"] for case in cases if case["classes"] == 4]
     if four:
-        print(f"four classes take {statistics.median(four):.2f} s (median), {max(four):.2f} s at most")
+        print(f"four classes take {statistics.median(four):.2f} s, and at most {max(four):.2f} s")
     unfelt = [case["verdict_with_tables"] for case in cases if case["outcome"] == "unfelt"]
     print(f"given the tables, {unfelt.count('pass')} of the {len(unfelt)} unfelt faults still pass")
     wrong = [case for case in cases if case["outcome"].startswith("wrong")]

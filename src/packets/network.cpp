@@ -57,7 +57,7 @@ class Network::State {
   void send(Output& output) {
     const unsigned lane_number = choose_lane(output);
     Lane& lane = output.lanes[lane_number];
-    Queue* queue = lane.inputs[lane.next];
+    Queue* queue = lane.chosen;
     Packet packet = queue->front();
     queue->pop_front();
     const Step& step = *packet.step;

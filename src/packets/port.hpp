@@ -73,7 +73,8 @@ struct Lane {
       if (!by_age && head_ready <= std::max(earliest, credits_from)) break;
     }
     if (head_ready == kNever) return;
-    const std::int64_t needed = blocks_in(inputs[next]->front().wire_bytes());
+    chosen = inputs[next];
+    const std::int64_t needed = blocks_in(chosen->front().wire_bytes());
     while (credits < needed) {
       if (returning.empty()) return;
       credits += returning.front().blocks;
@@ -85,10 +86,9 @@ struct Lane {
 
   // The input that has sent goes to the back, or leaves if it has no more.
   void end_turn() {
-    Queue* served = inputs[next];
     for (std::size_t i = next; i + 1 < inputs.size(); ++i) inputs[i] = inputs[i + 1];
-    inputs.back() = served;
-    if (served->empty()) inputs.pop_back();
+    inputs.back() = chosen;
+    if (chosen->empty()) inputs.pop_back();
   }
 
   bool lacks_credits() const { return due == kNever && !inputs.empty(); }
@@ -97,6 +97,7 @@ struct Lane {
   Tick head_ready = kNever;
   std::vector<Queue*> inputs;  // those that are not empty; the one whose turn it is comes first
   std::size_t next = 0;
+  Queue* chosen = nullptr;   // inputs[next], which saves a load on the hottest path
   std::int64_t credits = 0;  // in blocks, from the time below
   Tick credits_from = 0;
   Fifo<Credit> returning;
