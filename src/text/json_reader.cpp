@@ -57,7 +57,8 @@ class JsonSource {
  private:
   void show(std::string_view text) {
     ended_ = text.empty();
-    if (ended_) text = {"", 1};  // RapidJSON stops at a zero
+    static constexpr char kEnd = '\0';  // RapidJSON stops at a zero
+    if (ended_) text = {&kEnd, 1};
     begin_ = counted_ = next_ = text.data();
     end_ = begin_ + text.size();
   }
@@ -98,6 +99,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
   Json root() { return std::move(values_.back()); }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON's handlers work so
   bool Null() { return add_scalar(nullptr); }
   bool Bool(bool flag) { return add_scalar(flag); }
   bool String(const char* text, std::size_t length, bool) {
@@ -117,6 +119,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
   bool StartObject() { return open(take_ != nullptr && unmade_ == 0); }
   bool StartArray() { return open(between_pieces() && unmade_ == 1); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   bool EndObject(std::size_t count) {
     if (!close()) return true;

@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 3> kBottleneckKinds = {"sender", "switch-
 constexpr std::size_t kMostHops = 64;
 
 // Each class alone and as aggressor or pushing, each sender's solo, and four that come once.
-constexpr std::size_t kMostPhases = (1 + kMostTurns) * kServiceLevels + kMostSenders + 4;
+constexpr std::size_t kMostPhases = (1UL + kMostTurns) * kServiceLevels + kMostSenders + 4;
 
 void declare_place(Fields& fields, PortPlace& place) {
   fields.required("node", place.node);

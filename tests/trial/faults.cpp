@@ -97,6 +97,7 @@ constexpr std::array<Fault, 15> kFaults = {{
 // As often as not it is the contended port.
 std::vector<std::vector<PortRef>> routes_of(const Case& drawn) {
   std::vector<std::vector<PortRef>> routes;
+  routes.reserve(drawn.simulation.senders.size());
   for (const PortRef sender : drawn.simulation.senders) {
     routes.push_back(
         verify::route_between(drawn.world.snapshot, sender, drawn.simulation.receiver).value());
