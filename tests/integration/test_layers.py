@@ -5,7 +5,8 @@ from rig.product import ROOT
 
 # A library's headers, and the only folders or files that may include them.
 CONFINED = {
-    r"infiniband/(umad|mad)": ("src/mad/",),
+    r"infiniband/umad": ("src/mad/",),
+    r"infiniband/mad": ("src/mad/", "src/lab/port_file.cpp"),
     r"infiniband/verbs|rdma/rdma_": ("src/traffic/", "src/host/"),
     r"httplib": ("src/monitor/http/protocol.cpp",),
     r"sqlite3": ("src/monitor/history/database.cpp",),
