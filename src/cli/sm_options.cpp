@@ -2,17 +2,11 @@
 
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
-#include "reporting.hpp"
 
 namespace ibwarden::cli {
 
-sm::Connection connection_over(mad::Transport& transport, const Arguments& arguments) {
-  return {transport, with_live_options(arguments, {}),
-          [&arguments](Snapshot& snapshot) { apply_names(arguments, snapshot); }, log};
-}
-
-sm::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
-                                std::chrono::milliseconds least) {
+sweep::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
+                                   std::chrono::milliseconds least) {
   const auto time = arguments.duration(key).value();
   if (time >= least && time <= std::chrono::hours(1)) return time;
   throw arguments.invalid(key, "a time from " + text::format_duration(least) + " to 1 h");

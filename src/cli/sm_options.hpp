@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ibwarden/sm/connection.hpp"
 #include "source.hpp"
 
 // What the sm commands have in common.
@@ -15,12 +14,9 @@ inline Option manager_files_option() {
           .repeatable = true};
 }
 
-// For a command with live_options(). The result refers to both arguments.
-sm::Connection connection_over(mad::Transport& transport, const Arguments& arguments);
-
 // The value of an option that has a default, which must be from `least` to an hour.
-sm::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
-                                std::chrono::milliseconds least);
+sweep::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
+                                   std::chrono::milliseconds least);
 
 // Nothing if the option is not given. Throws Error if it is blank.
 std::optional<std::string> command_from(const Arguments& arguments, std::string_view key);

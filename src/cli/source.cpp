@@ -65,6 +65,11 @@ void apply_names(const Arguments& arguments, Snapshot& snapshot) {
   }
 }
 
+sweep::Connection connection_over(mad::Transport& transport, const Arguments& arguments) {
+  return {transport, with_live_options(arguments, {}),
+          [&arguments](Snapshot& snapshot) { apply_names(arguments, snapshot); }};
+}
+
 Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request) {
   request = with_live_options(arguments, std::move(request));
   return sweep_through(*open_transport(arguments), arguments, std::move(request));

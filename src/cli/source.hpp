@@ -4,7 +4,7 @@
 
 #include "arguments.hpp"
 #include "command.hpp"
-#include "ibwarden/sweep/sweep.hpp"
+#include "ibwarden/sweep/connection.hpp"
 
 // Where a command's snapshot comes from: the fabric, or a file.
 namespace ibwarden::cli {
@@ -21,6 +21,8 @@ std::unique_ptr<mad::Transport> open_transport(const Arguments& arguments);
 sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRequest request);
 sweep::SweepRequest with_keys(const Arguments& arguments, sweep::SweepRequest request);
 void apply_names(const Arguments& arguments, Snapshot& snapshot);
+// For a command with live_options(). The result refers to both arguments.
+sweep::Connection connection_over(mad::Transport& transport, const Arguments& arguments);
 
 // Sweeps, with a progress bar on a terminal. For a command with live_options().
 Snapshot sweep_fabric(const Arguments& arguments, sweep::SweepRequest request);

@@ -26,6 +26,14 @@ std::string spelled(const Mgid& mgid) {
   return inet_ntop(AF_INET6, mgid.data(), shown.data(), shown.size());
 }
 
+// The signatures are those of RFC 4391.
+bool is_ipoib(const Mgid& mgid) { return (mgid[2] == 0x40 || mgid[2] == 0x60) && mgid[3] == 0x1b; }
+
+bool is_ipoib_broadcast(const Mgid& mgid) {
+  return is_ipoib(mgid) && mgid[2] == 0x40 &&
+         std::all_of(mgid.end() - 4, mgid.end(), [](std::uint8_t byte) { return byte == 0xff; });
+}
+
 Request group_with_lid(Lid lid) {
   Request request = group_query(UMAD_SA_MCM_COMP_MASK_MLID);
   mad_set_field(request.data.data(), 0, IB_SA_MCM_MLID_F, number(lid));

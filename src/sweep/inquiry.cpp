@@ -4,29 +4,18 @@
 
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/sweep/directed_routes.hpp"
 #include "readers.hpp"
 
 namespace ibwarden::sweep {
 namespace {
 
-// Breadth first from the local port, as the sweep went, and never through an adapter.
 void find_directed_routes(Survey& survey) {
-  const auto local = survey.snapshot.origin.local_port;
-  if (!local) return;
-  const Fabric& fabric = survey.fabric();
-  survey.add_route(*local, {}, std::nullopt);
-  std::vector<PortRef> queue = {*local};
-  for (std::size_t i = 0; i < queue.size(); ++i) {
-    const PortRef at = queue[i];
-    const bool is_switch = fabric.node(at.node).is_switch();
-    if (!is_switch && i != 0) continue;
-    for (const PortRef port : is_switch ? fabric.ports_of(at.node) : std::vector{at}) {
-      const auto peer = fabric.port(port).peer;
-      if (!peer || survey.has_route(*peer)) continue;
-      if (const auto route = survey.route_to(at).then(port.port)) {
-        survey.add_route(*peer, *route, port);
-        queue.push_back(*peer);
-      }
+  if (!survey.snapshot.origin.local_port) return;
+  const DirectedRoutes routes(survey.snapshot, survey.request.keys);
+  for (const NodeId id : survey.fabric().ids()) {
+    for (const PortRef port : survey.fabric().ports_of(id)) {
+      if (routes.reaches(port)) survey.add_route(port, routes.route_to(port), std::nullopt);
     }
   }
 }
@@ -125,6 +114,15 @@ void Inquiry::read_route(PortRef from, PortRef to) {
   }
   read_lanes(route.hops);
   read_arbitration(route.outputs());
+}
+
+void Inquiry::read_partitions(const std::vector<PortRef>& ports) {
+  Survey& survey = state_->survey;
+  if (!survey.snapshot.partitions) survey.snapshot.partitions.emplace();
+  for (const PortRef port : ports) {
+    if (can_ask(survey, port)) read_partition_table(survey, port);
+  }
+  state_->run();
 }
 
 void Inquiry::read_counters(const std::vector<PortRef>& ports) {

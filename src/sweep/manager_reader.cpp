@@ -1,9 +1,11 @@
 #include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/sweep/managers.hpp"
 #include "readers.hpp"
 
 namespace ibwarden::sweep {
 namespace {
 
+// Snapshots store it, so it is a name as well as words.
 constexpr std::string_view kManagerState = "the subnet manager's state";
 
 // A manager that has exited since its port was read is not a gap: the port no longer has IsSM.
@@ -34,6 +36,11 @@ void read_manager(Survey& survey, PortRef port) {
     survey.snapshot.managers->push_back(*manager);
   };
   survey.ask(port, {1, [](std::size_t) { return mad::sm_info(); }, on_sm_info});
+}
+
+bool is_of_silent_manager(const Gap& gap) {
+  const mad::Reply silence{.outcome = mad::Reply::Outcome::silent};
+  return gap.what == kManagerState && gap.why == silence.failure();
 }
 
 }  // namespace ibwarden::sweep

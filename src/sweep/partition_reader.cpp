@@ -11,6 +11,7 @@ void read_partition_table(Survey& survey, PortRef port) {
   struct Partial {
     PartitionTable table;
     std::size_t blocks_missing;
+    bool has_gap = false;
   };
   const Node& node = survey.fabric().node(port.node);
   const unsigned capacity = node.partition_capacity;
@@ -22,7 +23,8 @@ void read_partition_table(Survey& survey, PortRef port) {
     if (reply.unsupported()) {
       return survey.add_not_checked("partitions of some ports", "they do not offer their tables");
     }
-    if (!survey.accept(reply, port, "the P_Key table")) return;
+    partial->has_gap = partial->has_gap || !survey.accept(reply, port, "the P_Key table");
+    if (partial->has_gap) return;
     for (unsigned i = 0; i < kBlock && block * kBlock + i < capacity; ++i) {
       const PartitionKey key = mad::decode_partition_key(reply.data, i);
       if (partition_of(key) != 0) partial->table.push_back(key);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/fabric/addressed.hpp"
 #include "ibwarden/mad/attributes.hpp"
 
 namespace ibwarden::sweep {
@@ -23,9 +24,7 @@ Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
   }
 }
 
-PortRef Survey::addressed(PortRef port) const {
-  return snapshot.fabric.node(port.node).is_switch() ? PortRef{port.node, kManagementPort} : port;
-}
+PortRef Survey::addressed(PortRef port) const { return addressed_port_of(snapshot.fabric, port); }
 
 NodeId Survey::add_node(Node node) {
   queues_.push_back(scheduler.add_queue());

@@ -46,6 +46,11 @@ def test_a_part_includes_only_the_parts_that_it_may_use():
                 if used not in reachable(table, part)]
 
 
+def test_only_sweep_asks_the_fabric():
+    assert {path.relative_to(ROOT / "src").parts[0] for path in (ROOT / "src").rglob("*.[ch]pp")
+            if re.search(r"\bScheduler\b", path.read_text())} == {"mad", "sweep"}
+
+
 def test_libraries_stay_where_they_belong():
     assert not [(path, header) for _, path, header in includes()
                 for pattern, homes in CONFINED.items()

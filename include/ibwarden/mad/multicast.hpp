@@ -16,6 +16,8 @@ using Mgid = std::array<std::uint8_t, 16>;
 
 // "ff12:401b:ffff::ffff:ffff".
 std::string spelled(const Mgid& mgid);
+bool is_ipoib(const Mgid& mgid);
+bool is_ipoib_broadcast(const Mgid& mgid);
 
 // What a member must agree to, and the LID that the manager happened to choose.
 struct Group {

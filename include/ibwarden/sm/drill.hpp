@@ -5,14 +5,14 @@
 
 #include "ibwarden/qos/policy.hpp"
 #include "ibwarden/sm/action.hpp"
-#include "ibwarden/sm/connection.hpp"
 #include "ibwarden/sm/files.hpp"
+#include "ibwarden/sweep/connection.hpp"
 
 namespace ibwarden::sm {
 
 struct FlowOutcome {
   std::uint64_t messages = 0;
-  Duration longest_stall{};
+  sweep::Duration longest_stall{};
   std::string failure;    // why the connection broke, if it did
   std::string elsewhere;  // why it says nothing of this subnet, if it ran on another
 };
@@ -27,8 +27,8 @@ struct TrafficProbe {
 struct DrillPlan {
   Action fail;
   std::optional<Action> restore;
-  Duration budget = std::chrono::seconds(10);
-  Duration patience = std::chrono::minutes(2);  // for a takeover, a hand-back or a command
+  sweep::Duration budget = std::chrono::seconds(10);
+  sweep::Duration patience = std::chrono::minutes(2);  // for a takeover, a hand-back or a command
   std::optional<qos::Policy> policy;
   std::optional<qos::opensm::Files> base;  // that the policy was merged into
   std::vector<ManagerFiles> files;
@@ -36,6 +36,7 @@ struct DrillPlan {
   bool confirmed = false;
   bool forced = false;
   bool allow_reroute = false;
+  std::function<void(const std::string&)> log = [](const std::string&) {};
 };
 
 struct DrillOutcome {
@@ -45,6 +46,6 @@ struct DrillOutcome {
 
 // Once `fail` has started, `restore` runs whatever happens, and nothing is thrown. Before that it
 // throws Error and os::Interrupted.
-DrillOutcome drill(const Connection& connection, const DrillPlan& plan);
+DrillOutcome drill(const sweep::Connection& connection, const DrillPlan& plan);
 
 }  // namespace ibwarden::sm

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ibwarden/sm/action.hpp"
-#include "ibwarden/sm/connection.hpp"
+#include "ibwarden/sweep/connection.hpp"
 
 namespace ibwarden::sm {
 
@@ -50,10 +50,10 @@ struct Event {
 std::string to_string(Event::Kind kind);
 
 struct WatchTimes {
-  Duration interval = std::chrono::seconds(1);
-  Duration grace = std::chrono::seconds(10);     // without service, before it is an outage
-  Duration recovery = std::chrono::seconds(10);  // with service, before the outage is over
-  Duration rescan = std::chrono::minutes(10);    // between scans for new standbys
+  sweep::Duration interval = std::chrono::seconds(1);
+  sweep::Duration grace = std::chrono::seconds(10);     // without service, before it is an outage
+  sweep::Duration recovery = std::chrono::seconds(10);  // with service, before the outage is over
+  sweep::Duration rescan = std::chrono::minutes(10);    // between scans for new standbys
 };
 
 // From looks to events. It has one `outage` and one `recovered` for each outage, however often the
@@ -62,9 +62,9 @@ class Watchdog {
  public:
   explicit Watchdog(WatchTimes times) : times_(times) {}
 
-  std::vector<Event> observe(const Look& look, Instant now);
+  std::vector<Event> observe(const Look& look, sweep::Instant now);
   // Whether this look would be taken for the start of an outage.
-  bool would_raise_alarm(const Look& look, Instant now) const;
+  bool would_raise_alarm(const Look& look, sweep::Instant now) const;
 
   // The last that served, if any has.
   const std::optional<KnownManager>& master() const { return master_; }
@@ -74,7 +74,7 @@ class Watchdog {
 
   WatchTimes times_;
   std::optional<Look::Kind> kind_;
-  Instant since_;
+  sweep::Instant since_;
   bool in_outage_ = false;
   bool split_ = false;
   std::optional<KnownManager> master_;
@@ -90,6 +90,6 @@ struct WatchPlan {
 };
 
 // Ends only by throwing, as os::Interrupted does.
-[[noreturn]] void watch(const Connection& connection, const WatchPlan& plan);
+[[noreturn]] void watch(const sweep::Connection& connection, const WatchPlan& plan);
 
 }  // namespace ibwarden::sm

@@ -28,6 +28,8 @@ class Inquiry {
   // All that decides what becomes of a packet between two adapters' ports: each switch's whole
   // forwarding table, and the lanes, arbitration and P_Keys of the ports on the way.
   void read_route(PortRef from, PortRef to);
+  // Their P_Key tables, whether or not the other end of the link enforces partitions too.
+  void read_partitions(const std::vector<PortRef>& ports);
   // On a switch, those of its other ports come too.
   void read_counters(const std::vector<PortRef>& ports);
 

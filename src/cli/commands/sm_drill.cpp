@@ -59,7 +59,8 @@ sm::DrillPlan drill_plan_from(const Arguments& arguments) {
                      .traffic = traffic_probe_from(arguments),
                      .confirmed = arguments.has("--yes"),
                      .forced = arguments.has("--force"),
-                     .allow_reroute = arguments.has("--allow-reroute")};
+                     .allow_reroute = arguments.has("--allow-reroute"),
+                     .log = log};
   if (const auto command = command_from(arguments, "--restore-with")) {
     plan.restore = sm::lasting_command(*command);
   }
@@ -81,7 +82,7 @@ sm::DrillPlan drill_plan_from(const Arguments& arguments) {
 int run_sm_drill(const Arguments& arguments) {
   const sm::DrillPlan plan = drill_plan_from(arguments);
   const auto transport = open_transport(arguments);
-  sm::Connection connection = connection_over(*transport, arguments);
+  sweep::Connection connection = connection_over(*transport, arguments);
   if (arguments.has("--full")) connection.request.qos = sweep::QosDepth::full;
   const sm::DrillOutcome outcome = sm::drill(connection, plan);
   const os::InterruptionDeferred so_that_the_report_is_printed;

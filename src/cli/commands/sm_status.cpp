@@ -14,10 +14,10 @@ int run_sm_status(const Arguments& arguments) {
     return print_report(arguments, sm::status(snapshot, std::nullopt, files), &snapshot);
   }
   const auto transport = open_transport(arguments);
-  const sm::Connection connection = connection_over(*transport, arguments);
+  const sweep::Connection connection = connection_over(*transport, arguments);
   const Snapshot snapshot = connection.find_managers();
-  const sm::Vitals vitals = sm::read_vitals(connection, snapshot, patience);
-  return print_report(arguments, sm::status(snapshot, vitals, files), &snapshot);
+  const sweep::Liveness liveness = sweep::read_liveness(connection, snapshot, patience);
+  return print_report(arguments, sm::status(snapshot, liveness, files), &snapshot);
 }
 
 }  // namespace

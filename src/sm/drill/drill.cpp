@@ -4,9 +4,10 @@
 #include <thread>
 
 #include "baseline.hpp"
-#include "checks.hpp"
+#include "hand_back.hpp"
 #include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/os/kept_signals.hpp"
 #include "ibwarden/os/signals.hpp"
@@ -14,7 +15,8 @@
 #include "ibwarden/sm/status.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
-#include "stages.hpp"
+#include "status/checks.hpp"
+#include "takeover.hpp"
 
 namespace ibwarden::sm {
 namespace {
@@ -41,12 +43,12 @@ Verdict verdict_of(const Report& report) {
 
 class Drill {
  public:
-  Drill(const Connection& connection, const DrillPlan& plan)
+  Drill(const sweep::Connection& connection, const DrillPlan& plan)
       : connection_(connection),
         plan_(plan),
         baseline_(connection, plan),
         before_(baseline_.snapshot()),
-        report_(status(before_, read_vitals(connection, before_, 12s), plan.files)) {
+        report_(status(before_, sweep::read_liveness(connection, before_, 12s), plan.files)) {
     report_.title = "Failover drill";
     report_.details.emplace_back("budget_seconds", FractionalSeconds(plan.budget).count());
   }
@@ -57,7 +59,7 @@ class Drill {
       report_.verdict = Verdict::inconclusive;
       return {std::move(report_), before_};
     }
-    const os::SignalsKeptCaught impatience_ignored;
+    const os::SignalsKeptCaught so_that_the_master_is_restored;
     report_.headlines.resize(std::min<std::size_t>(report_.headlines.size(), 2));
     report_.tables.at(0).title = "Before the drill";
     report_.timeline = Timeline{.title = "Timeline", .budget = plan_.budget};
@@ -70,19 +72,30 @@ class Drill {
   }
 
  private:
+  enum class After : std::uint8_t { takeover, hand_back };
+
   // Why no option makes it safe to stop the master.
-  std::string danger() const {
+  std::optional<std::string> danger() const {
     const std::size_t masters = audit::managers_in(before_, ManagerState::master).size();
     if (masters != 1) return masters == 0 ? "no master was found" : "there are several masters";
     if (audit::managers_in(before_, ManagerState::standby).empty()) {
       return "there is no standby, so stopping the master would leave the fabric without a manager";
     }
-    return has_finding(report_, rules::sm_sa_silent) ? "the master's SA does not answer" : "";
+    if (has_finding(report_, rules::sm_sa_silent)) return "the master's SA does not answer";
+    return std::nullopt;
+  }
+
+  // The chief reason for the errors that --force overrides.
+  std::string objection(bool drifts) const {
+    if (!before_.complete()) return "part of the fabric was not seen";
+    if (drifts) return "the fabric does not hold the policy";
+    if (has_finding(report_, rules::sm_stalled)) return "a manager has stalled";
+    return "the managers' files would disturb the fabric";
   }
 
   bool is_refused() {
-    if (const std::string why = danger(); !why.empty()) return refuse(why, "");
-    master_ = audit::managers_in(before_, ManagerState::master).front().port;
+    if (const auto why = danger()) return refuse(*why, "");
+    master_ = sole_master(before_).value().port;
     std::vector<Finding> drift = baseline_.drift_from_policy(before_);
     for (Finding& finding : drift) {
       finding.severity = Severity::error;
@@ -91,14 +104,7 @@ class Drill {
     }
     const bool any_error =
         std::ranges::count(report_.findings, Severity::error, &Finding::severity) != 0;
-    if (any_error && !plan_.forced) {
-      return refuse(!before_.complete() ? "part of the fabric was not seen"
-                    : !drift.empty()    ? "the fabric does not hold the policy"
-                    : has_finding(report_, rules::sm_stalled)
-                        ? "a manager has stalled"
-                        : "the managers' files would disturb the fabric",
-                    ", or give --force");
-    }
+    if (any_error && !plan_.forced) return refuse(objection(!drift.empty()), ", or give --force");
     // What --force overrode does not decide the verdict; what then happens does.
     for (Finding& finding : report_.findings) {
       if (finding.rule != rules::scan_incomplete.name) {
@@ -134,23 +140,23 @@ class Drill {
   // Reading a large fabric takes a while, so the managers are seen once more, just before.
   bool is_steady() {
     if (plan_.traffic) {
-      connection_.log("starting " + plan_.traffic->description);
+      plan_.log("starting " + plan_.traffic->description);
       plan_.traffic->start(before_.fabric);
     }
-    Lookout& lookout = lookout_.emplace(connection_, before_, baseline_.doomed());
+    sweep::ManagerPoller& poller = poller_.emplace(connection_, before_, baseline_.masters_host());
     const std::vector<Manager> standbys = audit::managers_in(before_, ManagerState::standby);
     const Instant start = connection_.now();
     const auto answers_as = [&](PortRef port, ManagerState state) {
-      const Sighting& seen = lookout.sighting(port);
+      const sweep::PolledManager& seen = poller.polled(port);
       return seen.asked >= start && seen.misses == 0 && seen.is(state);
     };
     const auto is_ready = [&] {
-      return lookout.is_settled() && answers_as(master_, ManagerState::master) &&
+      return poller.is_settled() && answers_as(master_, ManagerState::master) &&
              std::ranges::any_of(standbys, [&](const Manager& standby) {
                return answers_as(standby.port, ManagerState::standby);
              });
     };
-    lookout.watch_until([&] { return is_ready() || connection_.now() > start + 10s; });
+    poller.watch_until([&] { return is_ready() || connection_.now() > start + 10s; });
     return is_ready() || !refuse("the master and a standby did not both go on answering", "");
   }
 
@@ -169,27 +175,27 @@ class Drill {
   }
 
   void take_over() {
-    connection_.log("stopping the master with: " + plan_.fail.text);
+    plan_.log("stopping the master with: " + plan_.fail.text);
     takeover_.began = takeover_.ended = connection_.now();
     guarded([&] {
       os::throw_if_interrupted();
       plan_.fail.start();
-      follow_takeover(connection_, plan_, lookout_.value(), master_, takeover_);
+      follow_takeover(plan_, poller_.value(), master_, takeover_);
     });
     if (!takeover_.status) plan_.fail.stop();
     judge_takeover(takeover_, plan_, before_.fabric, master_, report_);
     if (!takeover_.blind) warn_of_lost_standbys();
-    if (!compare_after(takeover_, "")) {
+    if (!compare_after(takeover_, After::takeover)) {
       report_.not_checked.push_back(
           {"whether the fabric changed", "the drill did not get that far"});
     }
   }
 
   void warn_of_lost_standbys() {
-    const std::vector<PortRef> gone = lookout_.value().gone();
+    const std::vector<PortRef> gone = poller_.value().gone();
     for (const Manager& standby : audit::managers_in(before_, ManagerState::standby)) {
       const bool went_with_master =
-          takeover_.lost && baseline_.doomed().contains(standby.port.node);
+          takeover_.lost && baseline_.masters_host().contains(standby.port.node);
       if (went_with_master || std::ranges::count(gone, standby.port) == 0) continue;
       const std::string name = name_of(before_.fabric, standby.port);
       report_
@@ -206,30 +212,30 @@ class Drill {
 
   void hand_back() {
     const Action& restore = plan_.restore.value();
-    connection_.log("restoring the master with: " + restore.text);
+    plan_.log("restoring the master with: " + restore.text);
     const os::InterruptionDeferred earlier_interruption;
-    Stage stage{connection_.now(), connection_.now()};
+    HandBack seen{{connection_.now(), connection_.now()}};
+    Stage& stage = seen.stage;
     bool started = false;
     guarded([&] {
       restore.start();
       started = true;
       const Duration grace = interrupted_ ? 3s : std::clamp<Duration>(plan_.budget, 10s, 30s);
-      follow_hand_back(connection_, plan_, lookout_.value(), master_, grace,
-                       before_.origin.simulated, stage);
+      follow_hand_back(plan_, poller_.value(), master_, grace, before_.origin.simulated, seen);
     });
     // Another Ctrl-C ends the watching, but the command still gets its time.
     for (const auto end = os::Clock::now() + (stage.began + plan_.patience - connection_.now());
          started && !(stage.status = restore.status()) && os::Clock::now() < end;) {
       std::this_thread::sleep_for(20ms);
     }
-    judge_hand_back(stage, takeover_, plan_, before_.fabric, master_, report_);
-    compare_after(stage, "after the hand-back: ");
+    judge_hand_back(seen, takeover_, plan_, before_.fabric, master_, report_);
+    compare_after(stage, After::hand_back);
   }
 
-  bool compare_after(const Stage& stage, const std::string& when) {
+  bool compare_after(const Stage& stage, After which) {
     const auto served = stage.served();
     if (!served || interrupted_) return false;
-    connection_.log("reading the fabric again");
+    plan_.log("reading the fabric again");
     bool compared = false;
     guarded([&] {
       auto [found, after, rejoined] =
@@ -239,11 +245,11 @@ class Drill {
             {"multicast members have rejoined", on_timeline(takeover_, *rejoined), "by then"});
       }
       if (found.findings.empty() && found.complete) {
-        report_.headlines.push_back(when.empty() ? "Unchanged: " + baseline_.extent()
-                                                 : "Unchanged after the hand-back too");
+        report_.headlines.push_back(which == After::takeover ? "Unchanged: " + baseline_.extent()
+                                                             : "Unchanged after the hand-back too");
       }
       for (Finding& finding : found.findings) {
-        finding.message.insert(0, when);
+        if (which == After::hand_back) finding.message.insert(0, "after the hand-back: ");
         report_.findings.push_back(std::move(finding));
       }
       for (NotChecked& entry : found.not_checked) {
@@ -293,13 +299,13 @@ class Drill {
     finding.fix = "start it again, so that there is a standby; --restore-with does that";
   }
 
-  const Connection& connection_;
+  const sweep::Connection& connection_;
   const DrillPlan& plan_;
   Baseline baseline_;
   const Snapshot& before_;
   Report report_;
   PortRef master_;
-  std::optional<Lookout> lookout_;
+  std::optional<sweep::ManagerPoller> poller_;
   Stage takeover_;
   std::size_t standbys_left_ = 0;
   bool interrupted_ = false;
@@ -307,7 +313,7 @@ class Drill {
 
 }  // namespace
 
-DrillOutcome drill(const Connection& connection, const DrillPlan& plan) {
+DrillOutcome drill(const sweep::Connection& connection, const DrillPlan& plan) {
   return Drill(connection, plan).perform();
 }
 

@@ -3,13 +3,15 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
-#include "reach.hpp"
+#include "ibwarden/sweep/connection.hpp"
+#include "ibwarden/sweep/directed_routes.hpp"
 
-namespace ibwarden::sm {
+namespace ibwarden::sweep {
 
 // What polling has shown of one manager.
-struct Sighting {
+struct PolledManager {
   static constexpr unsigned kMissesToBeGone = 3;
 
   Manager manager;                  // as it last answered
@@ -25,7 +27,7 @@ struct Sighting {
 };
 
 // How far the newest master is from serving the fabric.
-struct Service {
+struct Readiness {
   PortRef master;
   Instant since;
   std::optional<Instant> pointing;   // all of the sampled ports have its LID
@@ -39,22 +41,24 @@ struct Service {
 // Follows a change of master as it happens. It polls the managers, and only while a new master is
 // coming up a few ports and its SA, so its load does not grow with the fabric. A lost request
 // delays nothing, because each question is repeated by the clock.
-class Lookout {
+class ManagerPoller {
  public:
   static constexpr std::chrono::milliseconds kPeriod{50};
 
-  // The snapshot has one master, and outlives this. `doomed` are nodes that may go down with it.
-  Lookout(const Connection& connection, const Snapshot& snapshot, const std::set<NodeId>& doomed);
+  // The snapshot has one master, and outlives this. The nodes of its host may go down with it.
+  ManagerPoller(const Connection& connection, const Snapshot& snapshot,
+                const std::set<NodeId>& masters_host);
 
   // Calls `done` after every reply, and at least once in each period. Throws os::Interrupted.
   void watch_until(const std::function<bool()>& done);
   // A manager that is gone is polled slowly, unless it is expected back.
   void expect(PortRef manager) { expected_ = manager; }
 
-  const Sighting& sighting(PortRef manager) const { return sightings_.at(manager); }
+  Instant now() const { return connection_.now(); }
+  const PolledManager& polled(PortRef manager) const { return polled_.at(manager); }
   std::vector<PortRef> masters() const;
   std::vector<PortRef> gone() const;
-  const Service& service() const { return service_; }
+  const Readiness& readiness() const { return readiness_; }
   // One manager is master, and serves.
   bool is_settled() const;
   // This host's own port was down or silent at some time, so silence proved nothing.
@@ -83,11 +87,11 @@ class Lookout {
 
   const Connection& connection_;
   const Fabric& fabric_;
-  Reach reach_;
-  std::map<PortRef, Sighting> sightings_;
+  DirectedRoutes routes_;
+  std::map<PortRef, PolledManager> polled_;
   std::set<PortRef> samples_;
   std::map<PortRef, PortReading> readings_;
-  Service service_;
+  Readiness readiness_;
   std::optional<PortRef> expected_;
   unsigned local_misses_ = 0;
   bool blind_ = false;
@@ -101,4 +105,4 @@ class Lookout {
   Question to_administrator_;
 };
 
-}  // namespace ibwarden::sm
+}  // namespace ibwarden::sweep

@@ -9,10 +9,10 @@ namespace ibwarden::sm {
 // What a change of master did to the fabric, apart from taking the old master's host down.
 class Changes {
  public:
-  // The snapshots outlive this. `doomed` are nodes of the older.
-  Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> doomed);
+  // The snapshots outlive this. `masters_host` has nodes of the older.
+  Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> masters_host);
 
-  // The newer snapshot's gaps, without those at the doomed nodes and their cables.
+  // The newer snapshot's gaps, without those at the old master's host and its cables.
   std::vector<Gap> unexcused_gaps() const;
 
   // Each change that should not have happened is an error.
@@ -21,14 +21,14 @@ class Changes {
  private:
   std::optional<PortRef> now(PortRef port) const;
   bool is_excused(PortRef port_now) const;
-  bool has_lost_doomed_link() const;
+  bool has_lost_masters_link() const;
   void add_structure(Report& report) const;
   void add_routes(bool allow_reroute, Report& report) const;
   void add_paths(Report& report) const;
 
   const Snapshot& before_;
   const Snapshot& after_;
-  std::set<NodeId> doomed_;
+  std::set<NodeId> masters_host_;
   audit::Diff diff_;
   std::set<PortRef> excused_;  // of the newer snapshot
 };

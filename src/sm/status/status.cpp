@@ -5,15 +5,18 @@
 #include "checks.hpp"
 #include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/addressed.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/failover.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
-#include "reach.hpp"
 
 namespace ibwarden::sm {
 namespace {
 
+using sweep::Liveness;
 using text::Json;
 
 // The master first, and then in the order in which they would take over.
@@ -25,7 +28,7 @@ std::vector<Manager> in_order_of_succession(const Snapshot& snapshot) {
   return managers;
 }
 
-void list_managers(const Snapshot& snapshot, const std::optional<Vitals>& vitals,
+void list_managers(const Snapshot& snapshot, const std::optional<Liveness>& liveness,
                    const std::vector<ManagerFiles>& files, Report& report) {
   const Fabric& fabric = snapshot.fabric;
   const std::vector<Manager> managers = in_order_of_succession(snapshot);
@@ -35,7 +38,8 @@ void list_managers(const Snapshot& snapshot, const std::optional<Vitals>& vitals
   for (const Manager& manager : managers) {
     const Node& node = fabric.node(manager.port.node);
     const ManagerFiles* own = files_of(manager, managers, files);
-    const auto moves = vitals ? std::optional(vitals->active.contains(manager.port)) : std::nullopt;
+    const auto moves =
+        liveness ? std::optional(liveness->active.contains(manager.port)) : std::nullopt;
     table.rows.push_back({node.name(), to_string(manager.port.port), to_string(manager.guid),
                           to_string(fabric.lid(manager.port)), to_string(manager.state),
                           std::to_string(manager.priority),
@@ -74,21 +78,38 @@ void list_files(const std::vector<ManagerFiles>& files, Report& report) {
   report.details.emplace_back("manager_files", std::move(listed));
 }
 
-void name_the_heir(const Snapshot& snapshot, const std::vector<ManagerFiles>& files,
-                   Report& report) {
-  const auto masters = audit::managers_in(snapshot, ManagerState::master);
+// The polling of the standby that would take over, if the files tell it.
+std::optional<qos::Polling> polling_of_successor(const Snapshot& snapshot,
+                                                 const std::vector<ManagerFiles>& files) {
+  const auto standbys = audit::managers_in(snapshot, ManagerState::standby);
+  if (standbys.empty() || files.empty()) return std::nullopt;
+  if (const ManagerFiles* own = files_of(standbys[0], snapshot.managers.value(), files)) {
+    return qos::polling_of(own->config.options);
+  }
+  // Whose file is whose does not matter if every manager's is here, and they all poll alike.
+  const qos::Polling first = qos::polling_of(files.front().config.options);
+  const bool alike = std::ranges::all_of(files, [&](const ManagerFiles& each) {
+    return qos::polling_of(each.config.options) == first;
+  });
+  return alike && files.size() >= snapshot.managers.value().size() ? std::optional(first)
+                                                                   : std::nullopt;
+}
+
+void name_the_successor(const Snapshot& snapshot, const std::vector<ManagerFiles>& files,
+                        Report& report) {
+  const auto master = sole_master(snapshot);
   const auto standbys = audit::managers_in(snapshot, ManagerState::standby);
   const auto described = [&](const Manager& manager) {
     return Json::Object{{"node", name_of(snapshot.fabric, manager.port)},
                         {"guid", to_string(manager.guid)}};
   };
-  report.details.emplace_back("master", masters.size() == 1 ? described(masters[0]) : Json());
+  report.details.emplace_back("master", master ? described(*master) : Json());
   report.details.emplace_back("successor", standbys.empty() ? Json() : described(standbys[0]));
-  if (masters.size() != 1) return;
-  std::string line = name_of(snapshot.fabric, masters[0].port) + " is master";
+  if (!master) return;
+  std::string line = name_of(snapshot.fabric, master->port) + " is master";
   if (!standbys.empty()) {
     line += fmt::format("; {} would take over", name_of(snapshot.fabric, standbys[0].port));
-    if (const auto polling = polling_of_heir(snapshot, files)) {
+    if (const auto polling = polling_of_successor(snapshot, files)) {
       line += fmt::format(", after {} and a sweep", qos::time_to_notice(*polling));
     }
   }
@@ -104,22 +125,32 @@ void add_stalled(const Snapshot& snapshot, bool may_be_master, Places where, std
   }
 }
 
-void check_vitals(const Snapshot& snapshot, const Vitals& vitals, Report& report) {
+void check_liveness(const Snapshot& snapshot, const Liveness& liveness, Report& report) {
   for (const Manager& master : audit::managers_in(snapshot, ManagerState::master)) {
     const Places where = {audit::place_of_manager(snapshot.fabric, master)};
     const std::string name = name_of(snapshot.fabric, master.port);
-    if (!vitals.active.contains(master.port)) {
+    if (!liveness.active.contains(master.port)) {
       add_stalled(
           snapshot, true, where,
           fmt::format("the activity count of the master on {} stayed at {} for {}", name,
-                      text::with_commas(master.activity), text::format_duration(vitals.watched)),
+                      text::with_commas(master.activity), text::format_duration(liveness.watched)),
           report);
     }
-    if (vitals.administrator_answers == false) {
+    if (liveness.administrator_answers == false) {
       report.add(rules::sm_sa_silent, where,
                  fmt::format("the master on {} does not answer a path query", name));
     }
   }
+}
+
+// A manager that does not answer gets a finding of its own, so its gap makes none.
+Report report_without_silent_managers(const Snapshot& snapshot) {
+  if (std::ranges::none_of(snapshot.gaps, sweep::is_of_silent_manager)) return report_on(snapshot);
+  Snapshot rest = snapshot;
+  std::erase_if(rest.gaps, sweep::is_of_silent_manager);
+  Report report = report_on(rest);
+  report.complete = false;
+  return report;
 }
 
 void check_silent_managers(const Snapshot& snapshot, Report& report) {
@@ -130,14 +161,10 @@ void check_silent_managers(const Snapshot& snapshot, Report& report) {
     names.push_back(name_of(snapshot.fabric, port));
   }
   if (where.empty()) return;
-  // The unanswered request, and that no manager is at work, have this same cause.
-  const bool no_other = snapshot.managers.value().empty();
-  bool none_at_work = false;
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    if (no_other && finding.rule == rules::sm_none.name) return none_at_work = true;
-    return finding.rule == rules::scan_incomplete.name &&
-           finding.message.ends_with("the subnet manager's state: no reply");
-  });
+  // That no manager is at work has this same cause.
+  const auto says_none = [](const Finding& finding) { return finding.rule == rules::sm_none.name; };
+  const bool none_at_work =
+      snapshot.managers.value().empty() && std::erase_if(report.findings, says_none) != 0;
   add_stalled(snapshot, audit::managers_in(snapshot, ManagerState::master).empty(),
               std::move(where),
               fmt::format("a manager has claimed its port on {}, but does not answer{}",
@@ -165,40 +192,23 @@ void check_ports_point_at(const Snapshot& snapshot, const Manager& master, Repor
                          name_of(fabric, master.port), lid, ports));
 }
 
-std::optional<qos::Polling> polling_of_heir(const Snapshot& snapshot,
-                                            const std::vector<ManagerFiles>& files) {
-  const auto standbys = audit::managers_in(snapshot, ManagerState::standby);
-  if (standbys.empty() || files.empty()) return std::nullopt;
-  if (const ManagerFiles* own = files_of(standbys[0], snapshot.managers.value(), files)) {
-    return qos::polling_of(own->config.options);
-  }
-  // Whose file is whose does not matter if every manager's is here, and they all poll alike.
-  const qos::Polling first = qos::polling_of(files.front().config.options);
-  const bool alike = std::ranges::all_of(files, [&](const ManagerFiles& each) {
-    return qos::polling_of(each.config.options) == first;
-  });
-  return alike && files.size() >= snapshot.managers.value().size() ? std::optional(first)
-                                                                   : std::nullopt;
-}
-
-Report status(const Snapshot& snapshot, const std::optional<Vitals>& vitals,
+Report status(const Snapshot& snapshot, const std::optional<Liveness>& liveness,
               const std::vector<ManagerFiles>& files) {
-  Report report = report_on(snapshot);
+  Report report = report_without_silent_managers(snapshot);
   report.title = "Subnet managers";
-  list_managers(snapshot, vitals, files, report);
-  name_the_heir(snapshot, files, report);
+  list_managers(snapshot, liveness, files, report);
+  name_the_successor(snapshot, files, report);
   list_files(files, report);
   audit::check_managers(snapshot, report);
   check_silent_managers(snapshot, report);
-  const auto masters = audit::managers_in(snapshot, ManagerState::master);
-  if (masters.size() == 1) check_ports_point_at(snapshot, masters[0], report);
-  if (vitals) {
-    check_vitals(snapshot, *vitals, report);
+  if (const auto master = sole_master(snapshot)) check_ports_point_at(snapshot, *master, report);
+  if (liveness) {
+    check_liveness(snapshot, *liveness, report);
   } else {
     report.not_checked.push_back({"whether the master works", "that takes a live fabric"});
   }
   // A live scan that found no cable is not an answer about the managers.
-  if (vitals && snapshot.complete() && snapshot.fabric.nodes().size() < 2) {
+  if (liveness && snapshot.complete() && snapshot.fabric.nodes().size() < 2) {
     report.add(rules::scan_incomplete, {}, "no cable was found: the local port is down").fix =
         "check this host's cable, or choose another port with -C and -P";
     report.complete = false;

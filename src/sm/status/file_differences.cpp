@@ -6,7 +6,7 @@
 #include "ibwarden/sm/files.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/strings.hpp"
-#include "settings.hpp"
+#include "shared_keys.hpp"
 
 namespace ibwarden::sm {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "ibwarden/qos/drift.hpp"
 #include "ibwarden/sm/drill.hpp"
-#include "multicast.hpp"
+#include "ibwarden/sweep/multicast.hpp"
 
 namespace ibwarden::sm {
 
@@ -13,11 +13,11 @@ namespace ibwarden::sm {
 class Baseline {
  public:
   // Reads the fabric. Both arguments outlive this.
-  Baseline(const Connection& connection, const DrillPlan& plan);
+  Baseline(const sweep::Connection& connection, const DrillPlan& plan);
 
   const Snapshot& snapshot() const { return before_; }
   // The master's adapter and the others of its host, which the command may well take down.
-  const std::set<NodeId>& doomed() const { return doomed_; }
+  const std::set<NodeId>& masters_host() const { return masters_host_; }
   // What the ports and the SA do that the policy does not say. Empty without a policy.
   std::vector<Finding> drift_from_policy(const Snapshot& snapshot) const;
   // "44 nodes, 64 links, ...".
@@ -26,22 +26,23 @@ class Baseline {
   struct Comparison {
     Report report;  // an error in it, other than scan.incomplete, is a change that fails the drill
     Snapshot after;
-    std::optional<Instant> rejoined;  // by when all members were back, if there are any
+    std::optional<sweep::Instant> rejoined;  // by when all members were back, if there are any
   };
 
   // Reads the fabric again. Multicast members have until `deadline` to rejoin.
-  Comparison compare(PortRef master, Instant deadline) const;
+  Comparison compare(PortRef master, sweep::Instant deadline) const;
 
  private:
   Snapshot read() const;
+  std::vector<sweep::GroupState> await_members(Snapshot& after, sweep::Instant deadline) const;
   std::vector<PathQuery> queries_for(const Snapshot& snapshot) const;
 
-  const Connection& connection_;
+  const sweep::Connection& connection_;
   const DrillPlan& plan_;
   std::optional<qos::drift::Intent> intent_;
   Snapshot before_;
-  std::vector<GroupMembers> groups_;
-  std::set<NodeId> doomed_;
+  std::vector<sweep::GroupMembers> groups_;
+  std::set<NodeId> masters_host_;
   bool needs_qos_ = false;  // the old master ran with it on, or the policy does
 };
 

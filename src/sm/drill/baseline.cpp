@@ -3,50 +3,22 @@
 #include <algorithm>
 
 #include "changes.hpp"
-#include "checks.hpp"
+#include "group_losses.hpp"
 #include "ibwarden/audit/managers.hpp"
-#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/addressed.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/summary.hpp"
-#include "ibwarden/mad/administration.hpp"
-#include "ibwarden/mad/attributes.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/sm/rules.hpp"
+#include "ibwarden/sweep/inquiry.hpp"
+#include "ibwarden/sweep/managers.hpp"
 #include "ibwarden/sweep/paths.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "status/checks.hpp"
 
 namespace ibwarden::sm {
 namespace {
-
-// Of every host port, whether or not its switch enforces partitions too.
-void read_hosts_partitions(const Connection& connection, Snapshot& snapshot) {
-  constexpr unsigned kBlock = mad::kPartitionBlockSize;
-  const Reach reach(snapshot, connection.request.keys);
-  mad::Scheduler scheduler(connection.transport, connection.request.pacing);
-  auto& tables = snapshot.partitions.emplace();
-  std::set<PortRef> unread;
-  for (const PortRef port : addressed_ports(snapshot.fabric)) {
-    const Node& node = snapshot.fabric.node(port.node);
-    if (node.is_switch() || !reach.reaches(port)) continue;
-    const unsigned capacity = node.partition_capacity;
-    const auto make = [&reach, port](std::size_t block) {
-      return reach.to(port, mad::partition_block(kManagementPort, block));
-    };
-    const auto handle = [&, port, capacity](std::size_t block, const mad::Reply& reply) {
-      if (!reply && unread.insert(port).second) {
-        snapshot.gaps.push_back({"the P_Key table", reply.failure(), port});
-      }
-      PartitionTable& table = tables[port];
-      for (unsigned i = 0; reply && i < kBlock && block * kBlock + i < capacity; ++i) {
-        const PartitionKey key = mad::decode_partition_key(reply.data, i);
-        if (partition_of(key) != 0) table.insert(std::ranges::lower_bound(table, key), key);
-      }
-    };
-    scheduler.submit(scheduler.add_queue(), {(capacity + kBlock - 1) / kBlock, make, handle});
-  }
-  scheduler.run();
-  for (const PortRef port : unread) tables.erase(port);
-}
 
 // Asked whatever the files say: a plain query, and those of the usual storage services.
 std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>& avoided) {
@@ -63,32 +35,6 @@ std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>&
     queries.push_back({hosts.front(), hosts.back(), kRdmaCmServices + port, 0xffff});
   }
   return queries;
-}
-
-// The tables do not tell, since a master with QoS off leaves the last one's in the ports. Without
-// an answer, the snapshot gets a gap.
-std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot& snapshot) {
-  const Fabric& fabric = snapshot.fabric;
-  const Port& local = fabric.port(addressed_port_of(fabric, snapshot.origin.local_port.value()));
-  std::optional<bool> is_on;
-  std::string failure = "the local port knows of no master";
-  if (local.settings && is_unicast(local.settings->sm_lid)) {
-    mad::Scheduler scheduler(connection.transport, connection.request.pacing);
-    const auto make = [&](std::size_t) {
-      return to_administrator(local, mad::administrator_capabilities());
-    };
-    const auto handle = [&](std::size_t, const mad::Reply& reply) {
-      if (reply) {
-        is_on = mad::decode_supports_qos(reply.data);
-      } else {
-        failure = reply.failure();
-      }
-    };
-    scheduler.submit(scheduler.add_queue(), {1, make, handle});
-    scheduler.run();
-  }
-  if (!is_on.has_value()) snapshot.gaps.push_back({"whether the master runs with QoS on", failure});
-  return is_on;
 }
 
 void report_qos_off(const Snapshot& after, Report& report) {
@@ -119,16 +65,17 @@ void check_sole_master(const Snapshot& after, Guid expected, Report& report) {
 
 }  // namespace
 
-Baseline::Baseline(const Connection& connection, const DrillPlan& plan)
+Baseline::Baseline(const sweep::Connection& connection, const DrillPlan& plan)
     : connection_(connection), plan_(plan), before_(read()) {
-  const auto masters = audit::managers_in(before_, ManagerState::master);
-  if (masters.size() != 1) return;
-  for (const NodeId id : adapters_of_host(before_.fabric, masters[0].port.node)) doomed_.insert(id);
+  const auto master = sole_master(before_);
+  if (!master) return;
+  const std::vector<NodeId> adapters = adapters_of_host(before_.fabric, master->port.node);
+  masters_host_.insert(adapters.begin(), adapters.end());
   if (plan.policy) intent_ = qos::drift::intent_of(*plan.policy, plan.base, before_);
   sweep::ask_paths(connection.transport, connection.request.pacing, queries_for(before_), before_);
-  needs_qos_ = ask_whether_qos_is_on(connection, before_).value_or(false) ||
+  needs_qos_ = sweep::ask_whether_qos_is_on(connection, before_).value_or(false) ||
                (intent_ && intent_->config.options.qos.value);
-  groups_ = read_groups(connection, before_);
+  groups_ = sweep::read_groups(connection, before_);
 }
 
 Snapshot Baseline::read() const {
@@ -136,14 +83,20 @@ Snapshot Baseline::read() const {
   request.managers = request.forwarding = true;
   request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
   Snapshot snapshot = sweep::sweep(connection_.transport, request);
-  if (snapshot.origin.local_port) read_hosts_partitions(connection_, snapshot);
+  if (snapshot.origin.local_port) {
+    std::vector<PortRef> hosts = addressed_ports(snapshot.fabric);
+    std::erase_if(hosts, [](PortRef port) { return port.port == kManagementPort; });
+    sweep::Inquiry inquiry(connection_.transport, request, std::move(snapshot));
+    inquiry.read_partitions(hosts);
+    snapshot = std::move(inquiry).finish();
+  }
   connection_.name_nodes(snapshot);
   return snapshot;
 }
 
 std::vector<PathQuery> Baseline::queries_for(const Snapshot& snapshot) const {
   std::set<Guid> avoided;
-  for (const NodeId id : doomed_) avoided.insert(before_.fabric.node(id).guid);
+  for (const NodeId id : masters_host_) avoided.insert(before_.fabric.node(id).guid);
   std::vector<PathQuery> queries = usual_queries(snapshot.fabric, avoided);
   const auto add_those_of = [&](const qos::drift::Intent& intent) {
     std::ranges::copy(qos::drift::path_queries(intent, snapshot), std::back_inserter(queries));
@@ -166,7 +119,7 @@ std::vector<Finding> Baseline::drift_from_policy(const Snapshot& snapshot) const
 
 std::string Baseline::extent() const {
   std::size_t members = 0;
-  for (const GroupMembers& group : groups_) members += group.members.size();
+  for (const sweep::GroupMembers& group : groups_) members += group.members.size();
   return fmt::format("LIDs, {}, routes, QoS tables, partitions, {} and {} with {}",
                      text::counted(before_.fabric.links().size(), "link"),
                      text::counted(before_.paths ? before_.paths->size() : 0, "path record"),
@@ -174,7 +127,23 @@ std::string Baseline::extent() const {
                      text::counted(members, "member"));
 }
 
-Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
+// Returns the groups that are not whole when the members are back, or time is up.
+std::vector<sweep::GroupState> Baseline::await_members(Snapshot& after,
+                                                       sweep::Instant deadline) const {
+  const auto is_awaited = [](const sweep::GroupState& loss) {
+    return is_serious(loss) && !(loss.absent.empty() && loss.unforwarded.empty());
+  };
+  for (const std::vector<Gap> gaps = after.gaps;; after.gaps = gaps) {
+    const bool is_last = connection_.now() >= deadline;
+    std::vector<sweep::GroupState> losses = sweep::read_groups_again(connection_, groups_, after);
+    std::erase_if(losses, is_whole);
+    const auto awaited = std::ranges::find_if(losses, is_awaited);
+    if (is_last || awaited == losses.end()) return losses;
+    sweep::await_rejoin(connection_, after, *awaited, deadline);
+  }
+}
+
+Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) const {
   constexpr int kMostReadings = 3;
   Comparison result;
   Snapshot& after = result.after;
@@ -183,7 +152,7 @@ Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
   for (int reading = 0; reading < kMostReadings; ++reading) {
     if (reading != 0) connection_.rest_until(connection_.now() + std::chrono::seconds(1));
     after = read();
-    changes.emplace(before_, after, doomed_);
+    changes.emplace(before_, after, masters_host_);
     after.gaps = changes->unexcused_gaps();
     if (after.complete()) break;
   }
@@ -192,19 +161,10 @@ Baseline::Comparison Baseline::compare(PortRef master, Instant deadline) const {
     return result;
   }
   sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_for(after), after);
-  const std::optional<bool> qos_is_on = ask_whether_qos_is_on(connection_, after);
+  const std::optional<bool> qos_is_on = sweep::ask_whether_qos_is_on(connection_, after);
 
-  std::vector<GroupLoss> losses;
-  for (const std::vector<Gap> gaps = after.gaps;; after.gaps = gaps) {
-    const bool is_last = connection_.now() >= deadline;
-    losses = find_losses(connection_, groups_, after);
-    const auto awaited = std::ranges::find_if(losses, [](const GroupLoss& loss) {
-      return is_serious(loss) && !(loss.absent.empty() && loss.unforwarded.empty());
-    });
-    if (is_last || awaited == losses.end()) break;
-    await_rejoin(connection_, after, *awaited, deadline);
-  }
-  const auto has_members = [](const GroupMembers& group) { return !group.members.empty(); };
+  const std::vector<sweep::GroupState> losses = await_members(after, deadline);
+  const auto has_members = [](const sweep::GroupMembers& group) { return !group.members.empty(); };
   if (after.complete() && std::ranges::any_of(groups_, has_members) &&
       std::ranges::none_of(losses, is_serious)) {
     result.rejoined = connection_.now();

@@ -23,12 +23,12 @@ std::string to_string(Event::Kind kind) {
   return kNames.at(number(kind));
 }
 
-bool Watchdog::would_raise_alarm(const Look& look, Instant now) const {
+bool Watchdog::would_raise_alarm(const Look& look, sweep::Instant now) const {
   return !in_outage_ && look.kind == Look::Kind::unserved && kind_ == look.kind &&
          now - since_ >= times_.grace;
 }
 
-std::vector<Event> Watchdog::observe(const Look& look, Instant now) {
+std::vector<Event> Watchdog::observe(const Look& look, sweep::Instant now) {
   std::vector<Event> events;
   const bool alarm = would_raise_alarm(look, now);
   const bool changed = kind_ != look.kind;

@@ -1,41 +1,19 @@
-#include "multicast.hpp"
+#include "ibwarden/sweep/multicast.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/addressed.hpp"
 #include "ibwarden/mad/administration.hpp"
 #include "ibwarden/mad/attributes.hpp"
-#include "ibwarden/sm/rules.hpp"
+#include "ibwarden/sweep/directed_routes.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "queries.hpp"
 
-namespace ibwarden::sm {
+namespace ibwarden::sweep {
 namespace {
 
 using HostsByLid = std::map<Lid, std::set<Guid>>;
-
-// The signatures are those of RFC 4391.
-bool is_ipoib(const mad::Mgid& mgid) {
-  return (mgid[2] == 0x40 || mgid[2] == 0x60) && mgid[3] == 0x1b;
-}
-
-bool is_ipoib_broadcast(const mad::Mgid& mgid) {
-  return is_ipoib(mgid) && mgid[2] == 0x40 &&
-         std::all_of(mgid.end() - 4, mgid.end(), [](std::uint8_t byte) { return byte == 0xff; });
-}
-
-std::vector<std::string> changed_terms(const mad::Group& was, const mad::Group& is) {
-  std::vector<std::string> changes;
-  const auto compare = [&](std::string_view what, unsigned before, unsigned after) {
-    if (before != after) changes.push_back(fmt::format("{} {} to {}", what, before, after));
-  };
-  compare("MTU", was.mtu, is.mtu);
-  compare("rate code", was.rate, is.rate);
-  compare("SL", number(was.sl), number(is.sl));
-  compare("P_Key", was.p_key, is.p_key);
-  if (was.q_key != is.q_key) changes.emplace_back("another Q_Key");
-  return changes;
-}
 
 class GroupReader {
  public:
@@ -44,7 +22,7 @@ class GroupReader {
   GroupReader(const Connection& connection, Snapshot& snapshot)
       : snapshot_(snapshot),
         fabric_(snapshot.fabric),
-        reach_(snapshot, connection.request.keys),
+        routes_(snapshot, connection.request.keys),
         scheduler_(connection.transport, connection.request.pacing),
         administrator_(scheduler_.add_queue()) {
     for (const PortRef port : addressed_ports(fabric_)) {
@@ -56,8 +34,7 @@ class GroupReader {
   void run() { scheduler_.run(); }
 
   bool can_ask() {
-    const Port& local = fabric_.port(reach_.local());
-    if (local.settings && is_unicast(local.settings->sm_lid)) return true;
+    if (knows_a_master(fabric_.port(routes_.local()))) return true;
     add_gap({"the multicast groups", "the local port knows no manager"});
     return false;
   }
@@ -72,9 +49,9 @@ class GroupReader {
     }
     for (const NodeId leaf : leaves) {
       const PortRef own{leaf, kManagementPort};
-      if (!reach_.reaches(own)) continue;
+      if (!routes_.reaches(own)) continue;
       const auto queue = scheduler_.add_queue();
-      scheduler_.submit(queue, reach_.to(own, mad::switch_info()),
+      scheduler_.submit(queue, routes_.to(own, mad::switch_info()),
                         [this, own, queue, &forwarded](const mad::Reply& reply) {
                           if (!reply) return add_gap({"SwitchInfo", reply.failure(), own});
                           read_table(own, queue, mad::decode_multicast_entries(reply.data),
@@ -89,7 +66,7 @@ class GroupReader {
   // answer.
   void ask(mad::Request request, OnGroup on_group) {
     scheduler_.submit(administrator_,
-                      to_administrator(fabric_.port(reach_.local()), std::move(request)),
+                      to_administrator(fabric_.port(routes_.local()), std::move(request)),
                       [this, on_group = std::move(on_group)](const mad::Reply& reply) {
                         if (reply) return on_group(mad::decode_group(reply.data));
                         if (mad::is_no_record(reply) || mad::is_many_records(reply)) {
@@ -117,7 +94,7 @@ class GroupReader {
     const unsigned positions = fabric_.node(own.node).port_count() / mad::kPortsInMask + 1;
     const unsigned blocks = (entries + mad::kMulticastBlockSize - 1) / mad::kMulticastBlockSize;
     const auto make = [this, own, positions](std::size_t i) {
-      return reach_.to(own, mad::multicast_block(i / positions, i % positions));
+      return routes_.to(own, mad::multicast_block(i / positions, i % positions));
     };
     const auto handle = [this, own, positions, entries, &forwarded](std::size_t i,
                                                                     const mad::Reply& reply) {
@@ -147,17 +124,11 @@ class GroupReader {
 
   Snapshot& snapshot_;
   const Fabric& fabric_;
-  Reach reach_;
+  DirectedRoutes routes_;
   mad::Scheduler scheduler_;
   mad::Scheduler::QueueId administrator_;
   std::map<Guid, PortRef> hosts_;
 };
-
-std::string group_name(const mad::Group& group) {
-  return is_ipoib_broadcast(group.mgid)
-             ? fmt::format("IPoIB's broadcast group of partition {:#06x}", group.p_key)
-             : "the multicast group " + mad::spelled(group.mgid);
-}
 
 }  // namespace
 
@@ -188,7 +159,7 @@ std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& sn
 
   for (auto& [lid, each] : found) {
     std::set<Guid> candidates = forwarded[lid];
-    if (is_ipoib_broadcast(each.group.mgid)) {
+    if (mad::is_ipoib_broadcast(each.group.mgid)) {
       for (const auto& [host, port] : reader.hosts()) {
         if (reader.may_be_in_partition(host, each.group.p_key)) candidates.insert(host);
       }
@@ -216,119 +187,70 @@ std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& sn
   }
   std::vector<GroupMembers> groups;
   for (auto& [lid, each] : found) {
-    if (!each.members.empty() || is_ipoib_broadcast(each.group.mgid))
+    if (!each.members.empty() || mad::is_ipoib_broadcast(each.group.mgid))
       groups.push_back(std::move(each));
   }
   return groups;
 }
 
-std::vector<GroupLoss> find_losses(const Connection& connection,
-                                   const std::vector<GroupMembers>& before, Snapshot& after) {
-  std::vector<GroupLoss> losses;
+std::vector<GroupState> read_groups_again(const Connection& connection,
+                                          const std::vector<GroupMembers>& before,
+                                          Snapshot& after) {
   GroupReader reader(connection, after);
-  if (before.empty() || !reader.can_ask()) return losses;
+  if (before.empty() || !reader.can_ask()) return {};
+  std::vector<GroupState> states(before.size());
   std::vector<std::vector<Guid>> rejoined(before.size());
-  std::vector<bool> gone(before.size());
-  losses.resize(before.size());
   for (std::size_t i = 0; i < before.size(); ++i) {
     const mad::Mgid& mgid = before[i].group.mgid;
-    losses[i].was = &before[i];
-    reader.ask(mad::group_with_gid(mgid), [&, i](const std::optional<mad::Group>& group) {
-      losses[i].now = group;
-      gone[i] = !group;
+    GroupState& state = states[i];
+    state.was = &before[i];
+    reader.ask(mad::group_with_gid(mgid), [&](const std::optional<mad::Group>& group) {
+      state.now = group;
+      state.is_gone = !group;
     });
     for (const Guid host : before[i].members) {
       if (!reader.hosts().contains(host)) continue;
-      reader.ask_about(mgid, host, [&, i, host](const std::optional<mad::Group>& joined) {
+      reader.ask_about(mgid, host, [&, host](const std::optional<mad::Group>& joined) {
         if (joined) return rejoined[i].push_back(host);
-        losses[i].absent.push_back(reader.hosts().at(host));
+        state.absent.push_back(reader.hosts().at(host));
       });
     }
     reader.run();
+    std::ranges::sort(state.absent);
   }
 
   // OpenSM programs no switch for a group with one member.
-  const auto is_a_crowd = [](const std::vector<Guid>& hosts) { return hosts.size() > 1; };
-  HostsByLid forwarded;
-  if (std::ranges::any_of(rejoined, is_a_crowd)) forwarded = reader.read_forwarding();
-  std::vector<GroupLoss> found;
+  const auto has_several = [](const std::vector<Guid>& hosts) { return hosts.size() > 1; };
+  if (std::ranges::none_of(rejoined, has_several)) return states;
+  HostsByLid forwarded = reader.read_forwarding();
   for (std::size_t i = 0; i < before.size(); ++i) {
-    GroupLoss& loss = losses[i];
+    GroupState& state = states[i];
+    if (!state.now || !has_several(rejoined[i])) continue;
     for (const Guid host : rejoined[i]) {
-      if (loss.now && is_a_crowd(rejoined[i]) && before[i].forwarded.contains(host) &&
-          !forwarded[loss.now->lid].contains(host)) {
-        loss.unforwarded.push_back(reader.hosts().at(host));
+      if (before[i].forwarded.contains(host) && !forwarded[state.now->lid].contains(host)) {
+        state.unforwarded.push_back(reader.hosts().at(host));
       }
     }
-    std::ranges::sort(loss.absent);
-    const bool changed = loss.now && !changed_terms(before[i].group, *loss.now).empty();
-    if (changed || !loss.absent.empty() || !loss.unforwarded.empty() ||
-        (gone[i] && is_ipoib_broadcast(before[i].group.mgid))) {
-      found.push_back(std::move(loss));
-    }
   }
-  return found;
+  return states;
 }
 
-bool is_serious(const GroupLoss& loss) {
-  return is_ipoib_broadcast(loss.was->group.mgid) || !is_ipoib(loss.was->group.mgid);
-}
-
-void await_rejoin(const Connection& connection, const Snapshot& after, const GroupLoss& loss,
+void await_rejoin(const Connection& connection, const Snapshot& after, const GroupState& group,
                   Instant deadline) {
   constexpr std::chrono::milliseconds kBetweenAsks{250};
   const Fabric& fabric = after.fabric;
-  const Port& local = fabric.port(addressed_port_of(fabric, after.origin.local_port.value()));
+  const Port& local = fabric.port(addressed_local_port(after));
   for (bool back = false; !back && connection.now() < deadline;) {
     connection.rest_until(std::min(connection.now() + kBetweenAsks, deadline));
-    if (loss.absent.empty()) return;
-    const Port& host = fabric.port(loss.absent.back());
+    if (group.absent.empty()) return;
+    const Port& host = fabric.port(group.absent.back());
     mad::Scheduler scheduler(connection.transport, connection.request.pacing);
     scheduler.submit_probe(
-        to_administrator(local, mad::membership(loss.was->group.mgid,
+        to_administrator(local, mad::membership(group.was->group.mgid,
                                                 host.settings.value().subnet_prefix, host.guid)),
         [&](const mad::Reply& reply) { back = static_cast<bool>(reply); });
     scheduler.run();
   }
 }
 
-void report_losses(const std::vector<GroupLoss>& losses, const Snapshot& after, Report& report) {
-  std::set<PortRef> lagging;
-  std::size_t lagging_groups = 0;
-  for (const GroupLoss& loss : losses) {
-    if (!is_serious(loss)) {
-      lagging.insert(loss.absent.begin(), loss.absent.end());
-      lagging.insert(loss.unforwarded.begin(), loss.unforwarded.end());
-      ++lagging_groups;
-      continue;
-    }
-    Places where;
-    for (const PortRef port : loss.absent) where.emplace_back(place_of(after.fabric, port));
-    for (const PortRef port : loss.unforwarded) {
-      where.emplace_back(place_of(after.fabric, port, "has joined, but its switch leaves it out"));
-    }
-    std::vector<std::string> what;
-    if (!loss.now) what.emplace_back("is gone");
-    if (const auto terms =
-            loss.now ? changed_terms(loss.was->group, *loss.now) : std::vector<std::string>();
-        !terms.empty()) {
-      what.push_back(fmt::format("has changed ({})", text::join(terms, ", ")));
-    }
-    if (!where.empty()) {
-      what.push_back(fmt::format("lacks {} of its {}", text::with_commas(where.size()),
-                                 text::counted(loss.was->members.size(), "member")));
-    }
-    report.add(rules::sm_multicast_lost, std::move(where),
-               fmt::format("{} {}", group_name(loss.was->group), text::listed(what)));
-  }
-  if (lagging_groups == 0) return;
-  Places where;
-  for (const PortRef port : lagging) where.emplace_back(place_of(after.fabric, port));
-  report
-      .add(rules::sm_multicast_lost, std::move(where),
-           fmt::format("{} of IPoIB's other groups had not come back in full",
-                       text::with_commas(lagging_groups)))
-      .severity = Severity::warning;
-}
-
-}  // namespace ibwarden::sm
+}  // namespace ibwarden::sweep

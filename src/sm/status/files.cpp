@@ -6,7 +6,7 @@
 
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/qos/failover.hpp"
-#include "settings.hpp"
+#include "shared_keys.hpp"
 
 namespace ibwarden::sm {
 namespace {

@@ -3,14 +3,20 @@
 #include <algorithm>
 #include <map>
 
-#include "checks.hpp"
+#include "ibwarden/audit/cabling_rules.hpp"
+#include "ibwarden/fabric/addressed.hpp"
 #include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/mad/request.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/strings.hpp"
-#include "reach.hpp"
+#include "status/checks.hpp"
 
 namespace ibwarden::sm {
 namespace {
+
+// The changes that come of a manager's files, rather than of cables.
+constexpr std::array kRulesOfSettings = {rules::diff_lid_changed, rules::diff_state_changed,
+                                         rules::diff_qos_changed, rules::diff_partitions_changed};
 
 PortNumber exit_for(const ForwardingTable& table, Lid lid) {
   return number(lid) < table.size() ? table[number(lid)] : kNoRoute;
@@ -43,12 +49,12 @@ std::string query_words(const PathQuery& query) {
 
 }  // namespace
 
-Changes::Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> doomed)
+Changes::Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> masters_host)
     : before_(before),
       after_(after),
-      doomed_(std::move(doomed)),
+      masters_host_(std::move(masters_host)),
       diff_(audit::compare(before, after)) {
-  for (const NodeId id : doomed_) {
+  for (const NodeId id : masters_host_) {
     if (const auto whole = now({id, kManagementPort})) excused_.insert(*whole);
     for (const PortRef port : before.fabric.ports_of(id)) {
       const auto peer = before.fabric.port(port).peer;
@@ -73,12 +79,12 @@ std::vector<Gap> Changes::unexcused_gaps() const {
   return gaps;
 }
 
-bool Changes::has_lost_doomed_link() const {
-  const auto is_doomed = [&](const Link& link) {
-    return doomed_.contains(link.a.node) || doomed_.contains(link.b.node);
+bool Changes::has_lost_masters_link() const {
+  const auto is_at_masters_host = [&](const Link& link) {
+    return masters_host_.contains(link.a.node) || masters_host_.contains(link.b.node);
   };
-  return std::ranges::any_of(diff_.links_removed, is_doomed) ||
-         std::ranges::any_of(diff_.links_unseen, is_doomed);
+  return std::ranges::any_of(diff_.links_removed, is_at_masters_host) ||
+         std::ranges::any_of(diff_.links_unseen, is_at_masters_host);
 }
 
 void Changes::add_findings(bool allow_reroute, Report& report) const {
@@ -96,11 +102,11 @@ void Changes::add_structure(Report& report) const {
   harmful.master_changed.reset();
   harmful.managers_changed.clear();
   for (auto* nodes : {&harmful.nodes_removed, &harmful.nodes_unseen}) {
-    std::erase_if(*nodes, [&](NodeId id) { return doomed_.contains(id); });
+    std::erase_if(*nodes, [&](NodeId id) { return masters_host_.contains(id); });
   }
   for (auto* links : {&harmful.links_removed, &harmful.links_unseen}) {
     std::erase_if(*links, [&](const Link& link) {
-      return doomed_.contains(link.a.node) || doomed_.contains(link.b.node);
+      return masters_host_.contains(link.a.node) || masters_host_.contains(link.b.node);
     });
   }
   for (audit::SettingChange& change : harmful.settings_changed) {
@@ -114,7 +120,8 @@ void Changes::add_structure(Report& report) const {
   for (; next < report.findings.size(); ++next) {
     Finding& finding = report.findings[next];
     finding.severity = Severity::error;
-    if (finding.rule.ends_with("-changed")) finding.fix = rules::sm_config_drift.fix;
+    if (std::ranges::count(kRulesOfSettings, finding.rule, &Rule::name) != 0)
+      finding.fix = rules::sm_config_drift.fix;
   }
   audit::add_findings(report, harmless, before_, after_);
   for (; next < report.findings.size(); ++next) report.findings[next].severity = Severity::info;
@@ -132,7 +139,7 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
     const Port& held = before_.fabric.port(port);
     const auto same = now(port);
     // A LID that has moved is a finding of its own.
-    if (!same || doomed_.contains(port.node) || !is_unicast(held.lid) ||
+    if (!same || masters_host_.contains(port.node) || !is_unicast(held.lid) ||
         after_.fabric.port(*same).lid != held.lid) {
       continue;
     }
@@ -175,7 +182,7 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
   Finding& finding =
       report.add(rules::sm_routes_changed, std::move(rerouted),
                  fmt::format("{} changed in {}", text::counted(entries, "route"), switches));
-  if (allow_reroute || has_lost_doomed_link()) {
+  if (allow_reroute || has_lost_masters_link()) {
     finding.severity = Severity::info;
     finding.fix.clear();
     if (!allow_reroute) finding.message += ", as they may when the old master's link goes down";
@@ -210,8 +217,7 @@ void Changes::add_paths(Report& report) const {
                                   answer_words(*is)));
   }
   const auto prefix_in = [](const Snapshot& snapshot) {
-    const PortRef local = addressed_port_of(snapshot.fabric, snapshot.origin.local_port.value());
-    const auto& settings = snapshot.fabric.port(local).settings;
+    const auto& settings = snapshot.fabric.port(addressed_local_port(snapshot)).settings;
     return settings ? std::optional(settings->subnet_prefix) : std::nullopt;
   };
   if (const auto was = prefix_in(before_), is = prefix_in(after_); was && is && was != is) {

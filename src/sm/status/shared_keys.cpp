@@ -1,4 +1,4 @@
-#include "settings.hpp"
+#include "shared_keys.hpp"
 
 #include <algorithm>
 #include <limits>

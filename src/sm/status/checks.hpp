@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ibwarden/fabric/report.hpp"
+
+// What the drill and the watchdog share with `status`.
+namespace ibwarden::sm {
+
+// sm.stale-ports, for the ports that do not point at this master.
+void check_ports_point_at(const Snapshot& snapshot, const Manager& master, Report& report);
+
+inline std::string name_of(const Fabric& fabric, PortRef port) {
+  return fabric.node(port.node).name();
+}
+
+}  // namespace ibwarden::sm
