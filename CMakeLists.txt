@@ -19,6 +19,12 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
+# utfcpp's own CMake target changes its name between versions. Like date, it is only headers, so
+# parts name it in $<BUILD_INTERFACE:...>, and users of the installed library do not need it.
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+add_library(utfcpp INTERFACE IMPORTED)
+target_include_directories(utfcpp INTERFACE ${UTFCPP_INCLUDE_DIR})
+
 ibwarden_add_subdirectories(src)
 enable_testing()
 if(IBWARDEN_TESTS)

@@ -1,19 +1,19 @@
 #include "ibwarden/audit/activity.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <unordered_set>
 
 #include "ibwarden/os/error.hpp"
+#include "ibwarden/text/dates.hpp"
 
 namespace ibwarden::audit {
 namespace {
 
 std::optional<Seconds> time_of_reading(const Origin& origin) {
   if (origin.counters_at_ms != 0) return Seconds(static_cast<double>(origin.counters_at_ms) / 1000);
-  std::tm parts{};
-  if (strptime(origin.taken_at.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr) return {};
-  return Seconds(timegm(&parts));
+  const auto taken = text::parse_iso_time(origin.taken_at);
+  if (!taken || !taken->day || !taken->time_of_day) return std::nullopt;
+  return taken->in_utc().time_since_epoch();
 }
 
 Seconds checked_time_between(const Snapshot& before, const Snapshot& now) {

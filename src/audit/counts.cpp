@@ -98,15 +98,7 @@ bool CounterReview::recabled(PortRef port) const {
 }
 
 std::string CounterReview::in_period() const {
-  return activity_ ? " in " + describe_period(activity_->elapsed()) : "";
-}
-
-std::string describe_period(Seconds period) {
-  const double minutes = period.count() / 60;
-  if (minutes < 2) return text::format_duration(period);
-  if (minutes < 120) return fmt::format("{:.0f} min", minutes);
-  const double hours = minutes / 60;
-  return hours < 48 ? fmt::format("{:.1f} h", hours) : fmt::format("{:.1f} days", hours / 24);
+  return activity_ ? " in " + text::format_period(activity_->elapsed()) : "";
 }
 
 }  // namespace ibwarden::audit

@@ -68,9 +68,6 @@ class CounterReview {
   std::set<std::pair<PortRef, Counter>> explained_;
 };
 
-// "10.0 s", "12 min", "3.5 days".
-std::string describe_period(Seconds period);
-
 // In the order in which they run.
 void find_flapping(CounterReview& review);
 void find_cable_errors(CounterReview& review);

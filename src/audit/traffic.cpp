@@ -141,7 +141,7 @@ FabricLoad measure_load(const CounterReview& review) {
 
 std::string describe_load(const CounterReview& review, const FabricLoad& load) {
   constexpr double kWorthNaming = 0.01;
-  std::string line = "Counters compared over " + describe_period(review.activity()->elapsed());
+  std::string line = "Counters compared over " + text::format_period(review.activity()->elapsed());
   if (load.from_hosts) line += ": hosts sent " + text::format_bit_rate(*load.from_hosts);
   if (load.busiest && load.busiest_share >= kWorthNaming) {
     line += fmt::format("; the busiest port was {} port {}, at {:.0f}%",

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "dates.hpp"
 #include "ibwarden/audit/waivers.hpp"
+#include "ibwarden/text/dates.hpp"
 #include "ibwarden/text/sheet.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -91,7 +91,7 @@ Waiver waiver_from(const std::vector<std::string>& cells, const std::vector<std:
   if (cells[expires_cell].empty()) {
     throw Error(where, "the waiver has no expiry date", "give its last day, as in 2027-01-31");
   }
-  waiver.last_day = read_date(cells[expires_cell], where);
+  waiver.last_day = text::read_date(cells[expires_cell], where);
   return waiver;
 }
 

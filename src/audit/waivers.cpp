@@ -6,10 +6,10 @@
 #include <span>
 #include <unordered_map>
 
-#include "dates.hpp"
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/dates.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
@@ -129,7 +129,7 @@ std::string subject_of_waiver(const Waiver& waiver) {
 void report_waiver(Report& report, const WaiverUse& use) {
   const Waiver& waiver = *use.waiver;
   const std::string subject = subject_of_waiver(waiver);
-  const std::string day = iso_date(waiver.last_day);
+  const std::string day = text::iso_date(waiver.last_day);
   if (use.expired) {
     report.add(rules::waiver_expired, {waiver.where},
                fmt::format("the waiver of {} expired after {}, and {}: {}", subject, day,
@@ -159,7 +159,7 @@ text::Json waiver_record(const WaiverUse& use) {
                             {"node", waiver.node},
                             {"port", waiver.port ? number(*waiver.port) : text::Json()},
                             {"reason", waiver.reason},
-                            {"expires", iso_date(waiver.last_day)},
+                            {"expires", text::iso_date(waiver.last_day)},
                             {"state", use.expired ? "expired" : current},
                             {"matches", use.faults}};
 }

@@ -43,6 +43,13 @@ std::optional<std::chrono::nanoseconds> Arguments::duration(std::string_view key
   throw invalid(key, "a time with its unit, such as 500ms or 10s");
 }
 
+std::optional<std::chrono::nanoseconds> Arguments::duration(std::string_view key,
+                                                            text::TimeRange allowed) const {
+  const auto time = duration(key);
+  if (time && !allowed.contains(*time)) throw invalid(key, to_string(allowed));
+  return time;
+}
+
 Error Arguments::invalid(std::string_view key, std::string_view wanted) const {
   return {fmt::format("{} cannot be '{}'", key, text(key).value_or("")),
           fmt::format("give {}", wanted)};

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ibwarden/os/error.hpp"
+#include "ibwarden/text/units.hpp"
 
 namespace ibwarden::cli {
 
@@ -27,6 +28,8 @@ class Arguments {
   std::optional<std::uint64_t> number(std::string_view key, std::uint64_t least,
                                       std::uint64_t most) const;
   std::optional<std::chrono::nanoseconds> duration(std::string_view key) const;
+  std::optional<std::chrono::nanoseconds> duration(std::string_view key,
+                                                   text::TimeRange allowed) const;
 
   // The error for a value that is not what the option wants, such as "a rate like 100Gbit".
   Error invalid(std::string_view key, std::string_view wanted) const;

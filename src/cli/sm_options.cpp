@@ -7,9 +7,7 @@ namespace ibwarden::cli {
 
 sweep::Duration time_up_to_an_hour(const Arguments& arguments, std::string_view key,
                                    std::chrono::milliseconds least) {
-  const auto time = arguments.duration(key).value();
-  if (time >= least && time <= std::chrono::hours(1)) return time;
-  throw arguments.invalid(key, "a time from " + text::format_duration(least) + " to 1 h");
+  return arguments.duration(key, {least, std::chrono::hours(1)}).value();
 }
 
 std::optional<std::string> command_from(const Arguments& arguments, std::string_view key) {

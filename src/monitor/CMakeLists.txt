@@ -1,7 +1,4 @@
 find_package(SQLite3 REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.73)
 ibwarden_part(monitor USES rollout audit formats report
-              LIBRARIES SQLite::SQLite3 PkgConfig::httplib Threads::Threads)
-# cpp-httplib's header is slow to compile and only glue uses it, so it gets a unit of its own.
-set_source_files_properties(http/protocol.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                            COMPILE_OPTIONS -O0)
+              LIBRARIES SQLite::SQLite3 PkgConfig::microhttpd Threads::Threads)

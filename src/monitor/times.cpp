@@ -1,16 +1,18 @@
 #include "ibwarden/monitor/times.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <ctime>
 
+#include "ibwarden/text/dates.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 
 namespace ibwarden::monitor {
 namespace {
+
+// Later times would soon not fit as nanoseconds.
+constexpr std::chrono::sys_days kFirstDayRefused = std::chrono::year(2200) / 1 / 1;
 
 std::tm local_parts(Time time) {
   const std::time_t seconds =
@@ -27,53 +29,33 @@ std::string format_local(Time time, const char* format) {
   return {shown.data(), std::strftime(shown.data(), shown.size(), format, &parts)};
 }
 
-// Consumes the first of the formats that fits.
-bool take_fields(const char*& rest, std::initializer_list<const char*> formats, std::tm& parts) {
-  for (const char* format : formats) {
-    std::tm tried = parts;
-    if (const char* end = strptime(rest, format, &tried)) {
-      parts = tried;
-      rest = end;
-      return true;
-    }
-  }
-  return false;
-}
-
-bool is_real_day(const std::tm& parts) {
-  using namespace std::chrono;
-  const year_month_day date = year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
-  return date.ok() && date.year() >= year(1970) && date.year() < year(2200);
-}
-
-Time from_local(std::tm parts) {
+// The C library knows the local zone, and when its clocks change.
+Time from_local(std::chrono::sys_seconds on_the_wall) {
+  const std::time_t seconds = on_the_wall.time_since_epoch().count();
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
   parts.tm_isdst = -1;
   return Time(std::chrono::seconds(mktime(&parts)));
 }
 
-std::optional<Time> parse_calendar_time(const std::string& text, Time now) {
-  std::tm parts = local_parts(now);
-  parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
-  const char* rest = text.c_str();
-  const bool yesterday = take_fields(rest, {"yesterday"}, parts);
-  const bool has_day = yesterday || take_fields(rest, {"today", "%Y-%m-%d"}, parts);
-  if (!is_real_day(parts)) return std::nullopt;
-  if (yesterday) --parts.tm_mday;
-  if (has_day && *rest == 't') ++rest;
-  const bool has_clock = take_fields(rest, {" %H:%M:%S", " %H:%M"}, parts);
-  if (!has_day && !has_clock) return std::nullopt;
-
-  const std::string_view zone = text::trim(rest);
-  if (zone.empty()) {
-    if (!has_day && from_local(parts) > now) --parts.tm_mday;
-    return from_local(parts);
+std::optional<Time> parse_calendar_time(std::string words, Time now) {
+  using std::chrono::days;
+  const auto today =
+      std::chrono::floor<days>(now + std::chrono::seconds(local_parts(now).tm_gmtoff));
+  bool is_relative = false;
+  for (const auto& [word, day] :
+       {std::pair<std::string_view, std::chrono::sys_days>("today", today),
+        {"yesterday", today - days(1)}}) {
+    if (!words.starts_with(word)) continue;
+    words.replace(0, word.size(), text::iso_date(day));
+    is_relative = true;
   }
-  // Which day is "today" in another zone is anybody's guess, so a zone needs a date.
-  if (!has_clock || text.find('-') != 4) return std::nullopt;
-  std::tm offset{};
-  const bool utc = zone == "z" || zone == "utc";
-  if (!utc && (!take_fields(rest, {" %z"}, offset) || *rest != '\0')) return std::nullopt;
-  return Time(std::chrono::seconds(timegm(&parts) - offset.tm_gmtoff));
+  const auto given = text::parse_iso_time(words);
+  if (!given || given->day >= kFirstDayRefused) return std::nullopt;
+  if (given->ahead_of_utc) return is_relative ? std::nullopt : std::optional<Time>(given->in_utc());
+  if (given->day) return from_local(given->in_utc());
+  const Time on_this_day = from_local(today + *given->time_of_day);
+  return on_this_day <= now ? on_this_day : from_local(today - days(1) + *given->time_of_day);
 }
 
 }  // namespace
@@ -93,18 +75,5 @@ std::optional<Time> parse_time(std::string_view text, Time now) {
 std::string local_time(Time time) { return format_local(time, "%F %T"); }
 
 std::string local_zone(Time time) { return format_local(time, "%Z"); }
-
-std::string format_span(Span span) {
-  if (span < std::chrono::seconds(1)) return fmt::format("{} ms", span.count());
-  constexpr std::array<std::pair<const char*, std::int64_t>, 4> kUnits = {
-      {{"d", 86'400}, {"h", 3'600}, {"min", 60}, {"s", 1}}};
-  const std::int64_t seconds = std::chrono::round<std::chrono::seconds>(span).count();
-  const auto* unit =
-      std::ranges::find_if(kUnits, [&](auto each) { return seconds >= each.second; });
-  std::string shown = fmt::format("{} {}", seconds / unit->second, unit->first);
-  const std::int64_t left = seconds % unit->second;
-  if (left == 0 || left < unit[1].second) return shown;
-  return fmt::format("{} {} {}", shown, left / unit[1].second, unit[1].first);
-}
 
 }  // namespace ibwarden::monitor

@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-ibwarden_part(os LIBRARIES ZLIB::ZLIB)
+ibwarden_part(os LIBRARIES ZLIB::ZLIB $<BUILD_INTERFACE:utfcpp>)

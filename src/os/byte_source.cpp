@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <utf8.h>
 #include <zlib.h>
 
 #include <cerrno>
@@ -18,14 +19,24 @@ namespace {
 
 constexpr std::size_t kPieceSize = 64 * kKiB;
 
-std::string read_head(const ByteSource& source, std::size_t wanted) {
-  std::string head;
-  while (head.size() < wanted) {
-    const std::string piece = source();
-    if (piece.empty()) break;
-    head += piece;
-  }
-  return head;
+Descriptor open_within(const std::string& path, std::size_t limit) {
+  Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status = {};
+  if (!file || fstat(file.get(), &status) != 0) throw file_error(display_name(path), "read", errno);
+  if (std::cmp_greater(status.st_size, limit)) throw too_large(display_name(path), limit);
+  return file;
+}
+
+ByteSource limited(ByteSource source, std::string name, std::size_t limit) {
+  return [source = std::move(source), name = std::move(name), limit,
+          total = std::size_t{0}]() mutable {
+    throw_if_interrupted();
+    std::string piece = source();
+    total += piece.size();
+    if (total > limit) throw too_large(name, limit);
+    return piece;
+  };
 }
 
 ByteSource prefixed(std::string head, ByteSource rest) {
@@ -46,90 +57,69 @@ ByteSource converted(ByteSource source, Convert convert) {
   };
 }
 
-class Inflater {
+class GzipFile {
  public:
-  Inflater(ByteSource source, std::string name, std::size_t limit)
-      : source_(std::move(source)), name_(std::move(name)), limit_(limit) {
-    constexpr int kGzipOnly = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
+  GzipFile(Descriptor file, std::string name)
+      : descriptor_(file.get()), file_(gzdopen(descriptor_, "r"), gzclose), name_(std::move(name)) {
+    if (!file_) throw std::bad_alloc();
+    file.release();
   }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() { inflateEnd(&stream_); }
 
   std::string next() {
     std::string piece(kPieceSize, 0);
-    stream_.next_out = reinterpret_cast<Bytef*>(piece.data());
-    stream_.avail_out = kPieceSize;
-    while (stream_.avail_out == kPieceSize && refill()) inflate_some();
-    piece.resize(kPieceSize - stream_.avail_out);
-    total_ += piece.size();
-    if (total_ > limit_) throw too_large(name_, limit_);
+    const int got = gzread(file_.get(), piece.data(), kPieceSize);
+    const int system_error = errno;
     throw_if_interrupted();
+    int error = Z_OK;
+    gzerror(file_.get(), &error);
+    if (error == Z_ERRNO) throw file_error(name_, "read", system_error);
+    if (error != Z_OK) throw damaged(error == Z_BUF_ERROR ? "is cut short" : "is damaged");
+    if (got == 0 && has_text_appended()) throw damaged("is damaged");
+    piece.resize(static_cast<std::size_t>(got));
     return piece;
   }
 
  private:
-  bool refill() {
-    if (stream_.avail_in != 0) return true;
-    packed_ = source_();
-    if (packed_.empty() && !between_members_) throw damaged("is cut short");
-    stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
-    stream_.avail_in = static_cast<uInt>(packed_.size());
-    return !packed_.empty();
-  }
-
-  void inflate_some() {
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    between_members_ = status == Z_STREAM_END;
-    if (between_members_) inflateReset(&stream_);
-    if (status != Z_OK && status != Z_STREAM_END) throw damaged("is damaged");
+  // zlib drops what follows the gzip data, and does not tell. Those data end with their unpacked
+  // size, and text in that place reads as a far larger one.
+  bool has_text_appended() const {
+    std::uint32_t size = 0;
+    return gzdirect(file_.get()) == 0 &&
+           pread(descriptor_, &size, sizeof size, lseek(descriptor_, -4, SEEK_END)) == 4 &&
+           le32toh(size) > gztell(file_.get());
   }
 
   Error damaged(const std::string& how) const {
     return {FilePlace{name_}, "the gzip data " + how, "copy the file again, in binary mode"};
   }
 
-  ByteSource source_;
+  int descriptor_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
   std::string name_;
-  std::size_t limit_;
-  std::size_t total_ = 0;
-  std::string packed_;
-  z_stream stream_{};
-  bool between_members_ = false;
 };
 
-void append_utf8(std::string& out, char32_t code) {
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const unsigned lead = extra == 0 ? 0 : 0xff80U >> extra;
-  out += static_cast<char>(lead | code >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-}
-
-struct Utf16Decoder {
-  bool big_endian;
-  int first_byte = -1;
-  char32_t high_surrogate = 0;
-
-  std::string operator()(const std::string& piece) {
-    std::string out;
-    for (const unsigned char byte : piece) {
-      const int first = std::exchange(first_byte, first_byte < 0 ? byte : -1);
-      if (first >= 0) add_unit(out, big_endian ? first << 8 | byte : byte << 8 | first);
+ByteSource from_utf16(ByteSource source, bool big_endian, const std::string& name) {
+  const auto damaged = [name] {
+    return Error(FilePlace{name}, "the UTF-16 text is damaged", "save the file again, as UTF-8");
+  };
+  return [source = std::move(source), high = big_endian ? 0 : 1, damaged] {
+    std::u16string units;
+    const auto ends_within_a_pair = [&] { return (units.back() & 0xfc00) == 0xd800; };
+    for (std::string piece = source(); !piece.empty(); piece = source()) {
+      if (piece.size() % 2 != 0) throw damaged();
+      for (std::size_t i = 0; i < piece.size(); i += 2) {
+        units +=
+            static_cast<char16_t>((piece[i + high] & 0xff) << 8 | (piece[i + 1 - high] & 0xff));
+      }
+      if (!ends_within_a_pair()) break;
     }
-    return out;
-  }
-
-  void add_unit(std::string& out, char32_t unit) {
-    constexpr char32_t kReplacement = 0xfffd;
-    const char32_t high = std::exchange(high_surrogate, (unit & 0xfc00) == 0xd800 ? unit : 0);
-    const bool low = (unit & 0xfc00) == 0xdc00;
-    if (high != 0 && low)
-      return append_utf8(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-    if (high != 0) append_utf8(out, kReplacement);
-    if (high_surrogate == 0) append_utf8(out, low ? kReplacement : unit);
-  }
-};
+    try {
+      return utf8::utf16to8(std::u16string_view(units));
+    } catch (const utf8::exception&) {
+      throw damaged();
+    }
+  };
+}
 
 // "\r\r\n", which a terminal log or a second conversion leaves, is one line end.
 struct LineEndDecoder {
@@ -166,51 +156,39 @@ Error too_large(const std::string& name, std::size_t limit) {
 
 ByteSource file_source(const std::string& path, std::size_t limit) {
   const std::string name = display_name(path);
-  const auto file =
-      std::make_shared<Descriptor>(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                               : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status = {};
-  if (!*file || fstat(file->get(), &status) != 0) throw file_error(name, "read", errno);
-  if (std::cmp_greater(status.st_size, limit)) throw too_large(name, limit);
-  return [file, name, limit, total = std::size_t{0}]() mutable {
+  const auto next = [file = std::make_shared<Descriptor>(open_within(path, limit)), name] {
     std::string piece(kPieceSize, 0);
     ssize_t got = -1;
-    while (got < 0 && *file) {
+    while ((got = read(file->get(), piece.data(), piece.size())) < 0) {
+      if (errno != EINTR) throw file_error(name, "read", errno);
       throw_if_interrupted();
-      got = read(file->get(), piece.data(), piece.size());
-      if (got < 0 && errno != EINTR) throw file_error(name, "read", errno);
     }
-    if (got == 0) file->close();  // a terminal would wait for a second Ctrl-D
-    piece.resize(got < 0 ? 0 : static_cast<std::size_t>(got));
-    total += piece.size();
-    if (total > limit) throw too_large(name, limit);
+    piece.resize(static_cast<std::size_t>(got));
     return piece;
   };
+  return limited(next, name, limit);
 }
 
-ByteSource gunzipped(ByteSource source, const std::string& name, std::size_t limit) {
-  std::string head = read_head(source, 2);
-  const bool packed = head.starts_with("\x1f\x8b");
-  source = prefixed(std::move(head), std::move(source));
-  if (!packed) return source;
-  return [inflater = std::make_shared<Inflater>(std::move(source), name, limit)] {
-    return inflater->next();
-  };
+ByteSource gunzipped_source(const std::string& path, std::size_t limit) {
+  const std::string name = display_name(path);
+  const auto file = std::make_shared<GzipFile>(open_within(path, limit), name);
+  return limited([file] { return file->next(); }, name, limit);
 }
 
-ByteSource as_utf8(ByteSource source) {
-  std::string head = read_head(source, 4);
-  // With no byte-order mark, UTF-16 shows as ASCII with every second byte zero.
-  const auto zeros_from = [&](std::size_t first) {
-    return head.size() >= 4 && head[first] == 0 && head[first + 2] == 0 && head[1 - first] != 0;
-  };
-  const bool big = head.starts_with("\xfe\xff") || zeros_from(0);
-  const bool little = head.starts_with("\xff\xfe") || zeros_from(1);
-  for (const std::string_view mark : {"\xfe\xff", "\xff\xfe", "\xef\xbb\xbf"}) {
-    if (head.starts_with(mark)) head.erase(0, mark.size());
+ByteSource as_utf8(ByteSource source, const std::string& name) {
+  std::string head = source();
+  const bool big_endian = head.starts_with("\xfe\xff");
+  if (big_endian || head.starts_with("\xff\xfe")) {
+    source = from_utf16(prefixed(head.substr(2), std::move(source)), big_endian, name);
+    head = source();
   }
-  source = prefixed(std::move(head), std::move(source));
-  return big || little ? converted(std::move(source), Utf16Decoder{big}) : source;
+  if (utf8::starts_with_bom(head.begin(), head.end())) head.erase(0, 3);
+  // A reader that skips the lines it does not know would take such a file for an empty one.
+  if (head.size() >= 2 && (head[0] == 0) != (head[1] == 0)) {
+    throw Error(FilePlace{name}, "this is not text, or it is UTF-16 without a byte-order mark",
+                "check that it is the right file, and save it as UTF-8");
+  }
+  return prefixed(std::move(head), std::move(source));
 }
 
 ByteSource with_unix_line_ends(ByteSource source) {

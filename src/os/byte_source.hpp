@@ -14,11 +14,13 @@ using ByteSource = std::function<std::string()>;
 std::string display_name(const std::string& path);
 Error too_large(const std::string& name, std::size_t limit);
 
+// Past `limit` bytes, both throw Error.
 ByteSource file_source(const std::string& path, std::size_t limit);
+// A file that is not gzipped comes as it is. Every piece but the last is full, and of an even size.
+ByteSource gunzipped_source(const std::string& path, std::size_t limit);
 
-// Each looks at the first bytes, and passes the stream through if it is not of its kind.
-ByteSource gunzipped(ByteSource source, const std::string& name, std::size_t limit);
-ByteSource as_utf8(ByteSource source);
+// A byte-order mark is dropped, and what it marks as UTF-16 is converted.
+ByteSource as_utf8(ByteSource source, const std::string& name);
 
 ByteSource with_unix_line_ends(ByteSource source);
 

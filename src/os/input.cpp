@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <limits>
 #include <utility>
 
 #include "byte_source.hpp"
@@ -10,8 +9,8 @@
 namespace ibwarden::os {
 namespace {
 
-ByteSource decoded(ByteSource bytes, const std::string& name, std::size_t limit) {
-  return with_unix_line_ends(as_utf8(gunzipped(std::move(bytes), name, limit)));
+ByteSource decoded(ByteSource bytes, const std::string& name) {
+  return with_unix_line_ends(as_utf8(std::move(bytes), name));
 }
 
 std::string drain(const ByteSource& source) {
@@ -38,12 +37,12 @@ TextInput::~TextInput() = default;
 TextInput TextInput::open(const std::string& path, std::size_t limit) {
   const std::string name = display_name(path);
   return TextInput(
-      std::make_unique<State>(State{name, decoded(file_source(path, limit), name, limit)}));
+      std::make_unique<State>(State{name, decoded(gunzipped_source(path, limit), name)}));
 }
 
 TextInput TextInput::from_string(std::string name, std::string bytes) {
   ByteSource once = [bytes = std::move(bytes)]() mutable { return std::exchange(bytes, {}); };
-  ByteSource source = decoded(std::move(once), name, std::numeric_limits<std::size_t>::max());
+  ByteSource source = decoded(std::move(once), name);
   return TextInput(std::make_unique<State>(State{std::move(name), std::move(source)}));
 }
 
@@ -83,7 +82,7 @@ std::optional<std::string_view> TextInput::next_line() {
 }
 
 std::string read_text(const std::string& path, std::size_t limit) {
-  return drain(decoded(file_source(path, limit), display_name(path), limit));
+  return drain(decoded(gunzipped_source(path, limit), display_name(path)));
 }
 
 std::string read_bytes(const std::string& path, std::size_t limit) {

@@ -1,9 +1,10 @@
 #include <algorithm>
 
 #include "ibwarden/os/launcher.hpp"
+#include "ibwarden/os/signals.hpp"
+#include "ibwarden/os/socket.hpp"
 #include "ibwarden/traffic/codec.hpp"
 #include "link.hpp"
-#include "socket.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -25,7 +26,20 @@ Latency latency_of(const traffic::Histogram& round_trips, Operation operation) {
 // A fault of this machine should show before anything is asked of the server.
 os::Descriptor connect_if_able(const Meeting& meeting) {
   if (!meeting.device.for_connection_manager) const traffic::Device trial(meeting.device);
-  return connect_to(meeting.server, meeting.port);
+  // The server may have been started at the same moment.
+  const auto deadline = os::Clock::now() + std::chrono::seconds(3);
+  for (;; os::sleep_for(std::chrono::milliseconds(100))) {
+    try {
+      return os::connect_to(meeting.server, meeting.port);
+    } catch (const os::SocketError& error) {
+      if (error.is_unknown_host()) throw unknown_host(meeting, error);
+      os::throw_if_interrupted();
+      if (os::Clock::now() < deadline) continue;
+      throw traffic::Fault(fmt::format("cannot connect to {} on TCP port {}: {}", meeting.server,
+                                       meeting.port, error.what()),
+                           "start the same command there first, without a server's name");
+    }
+  }
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "ibwarden/os/signals.hpp"
+#include "ibwarden/os/socket.hpp"
 #include "ibwarden/text/units.hpp"
-#include "socket.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -13,7 +13,6 @@ using text::Json;
 
 // Enough for the address of the most queue pairs that a flow may have.
 constexpr std::size_t kLongestLine = std::size_t{256} << 10;
-constexpr std::chrono::milliseconds kSignOfLife{500};
 
 Error stranger(const std::string& peer) {
   return {peer + " does not speak as 'ibwarden perf' does",
@@ -22,22 +21,26 @@ Error stranger(const std::string& peer) {
 
 }  // namespace
 
+Error unknown_host(const Meeting& meeting, const os::SocketError& error) {
+  return {fmt::format("cannot resolve '{}': {}", meeting.server, error.what()),
+          "check the name, or give an IP address"};
+}
+
 Link::Link(os::Descriptor connection, std::string_view role, const Meeting& meeting)
     : connection_(std::move(connection)),
-      channel_(connection_.get(), connection_.get(), kLongestLine),
+      channel_({connection_.get(), connection_.get(), kLongestLine}),
       meeting_(meeting),
-      own_ip_(perf::own_ip(connection_)),
-      peer_ip_(perf::peer_ip(connection_)),
+      own_ip_(os::own_address(connection_).ip),
+      peer_ip_(os::peer_address(connection_).ip),
       peer_(fmt::format("the {} at {}", role, peer_ip_)) {}
 
 // A peer that does not take it is found to be gone or silent when its answer is awaited.
 void Link::send(const Json& message) {
-  last_said_ = os::Clock::now();
-  channel_.send(to_string(message), last_said_ + meeting_.patience);
+  channel_.send(message, os::Clock::now() + meeting_.patience);
 }
 
 Json Link::receive() {
-  while (!has_message()) os::wait_for_input({connection_.get()}, kSignOfLife);
+  while (!has_message()) os::wait_for_input({connection_.get()}, text::MessageChannel::kHeartbeat);
   return *std::exchange(message_, std::nullopt);
 }
 
@@ -45,25 +48,23 @@ bool Link::has_message() {
   constexpr int kMostLinesAtOnce = 64;
   os::throw_if_interrupted();
   const auto now = os::Clock::now();
-  if (now - last_said_ >= kSignOfLife) {
-    channel_.send("", now);
-    last_said_ = now;
-  }
-  for (int lines = 0; !message_ && lines < kMostLinesAtOnce; ++lines) {
-    const auto line = channel_.receive();
-    if (!line) break;
+  channel_.keep_alive(now);
+  for (int taken = 0; !message_ && taken < kMostLinesAtOnce; ++taken) {
+    auto heard = channel_.receive();
+    if (!heard) break;
     // A stranger cannot hold the server by trickling line ends.
     if (greeted_) last_line_ = now;
-    if (!line->empty()) take(*line);
+    take(std::move(*heard));
   }
   if (message_) {
     last_line_ = now;
     return true;
   }
   const bool silent = now - last_line_ > meeting_.patience;
-  if (!silent && !channel_.ended()) return false;
+  const os::LineChannel& lines = channel_.lines();
+  if (!silent && !lines.ended()) return false;
   broken_ = true;
-  if (channel_.overflowed() || (!greeted_ && !channel_.unfinished().empty())) throw stranger(peer_);
+  if (lines.overflowed() || (!greeted_ && !lines.unfinished().empty())) throw stranger(peer_);
   if (!silent)
     throw traffic::Fault(peer_ + " closed the connection", "it has died, or was stopped");
   throw traffic::Fault(
@@ -71,17 +72,15 @@ bool Link::has_message() {
       "look at that host; if it is only slow, give a longer --timeout");
 }
 
-void Link::take(const std::string& line) {
-  try {
-    message_ = text::parse_json(line, {});
-    if (message_->find("error") == nullptr) return;
-  } catch (const Error&) {
-    throw stranger(peer_);
-  }
+void Link::take(text::MessageChannel::Heard heard) {
+  using Kind = text::MessageChannel::Heard::Kind;
+  if (heard.kind == Kind::heartbeat) return;
+  if (heard.kind != Kind::message) throw stranger(peer_);
+  message_ = std::move(heard.message);
+  if (!heard.problem) return;
   broken_ = true;
-  const std::string cause =
-      fmt::format("{} says: {:.400}", peer_, message_->at("error").as_string());
-  const std::string remedy = message_->at("remedy").as_string().substr(0, 400);
+  const std::string cause = fmt::format("{} says: {:.400}", peer_, heard.problem->cause);
+  const std::string remedy = heard.problem->remedy.substr(0, 400);
   if (message_->at("fault").as_bool()) throw traffic::Fault(cause, remedy);
   throw Error(cause, remedy);
 }
@@ -116,10 +115,9 @@ std::unique_ptr<traffic::Device> Link::open_device(bool rdma_cm) const {
 
 void Link::report(const Error& error) {
   if (std::exchange(broken_, true)) return;
-  const Problem& problem = error.problems().front();
-  send(Json::Object{{"error", problem.cause},
-                    {"remedy", problem.remedy},
-                    {"fault", dynamic_cast<const traffic::Fault*>(&error) != nullptr}});
+  Json::Object message = text::problem_message(error);
+  message.emplace_back("fault", dynamic_cast<const traffic::Fault*>(&error) != nullptr);
+  send(message);
 }
 
 }  // namespace ibwarden::perf

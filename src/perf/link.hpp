@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "ibwarden/os/descriptor.hpp"
-#include "ibwarden/os/line_channel.hpp"
+#include "ibwarden/os/socket.hpp"
 #include "ibwarden/perf/peers.hpp"
+#include "ibwarden/text/message_channel.hpp"
 
-// The client writes one JSON object to a line, and the server answers each. An empty line says that
-// its writer lives, and {"error", "remedy", "fault"} from either ends the session.
+// The client writes messages on a text::MessageChannel, and the server answers each.
+// {"error", "remedy", "fault"} from either ends the session.
 //
 //   {"ibwarden_perf": VERSION, "rdma_cm"}     {"ibwarden_perf": VERSION}
 //   {"side"}                                  {"side"}
@@ -21,6 +21,8 @@ namespace ibwarden::perf {
 Test test_from(const text::Json& json);
 text::Json to_json(const Side& side);
 Side side_from(const text::Json& json);
+
+Error unknown_host(const Meeting& meeting, const os::SocketError& error);
 
 // The TCP connection between the two. Any call may throw what the peer reports, or that it is gone.
 class Link {
@@ -57,16 +59,15 @@ class Link {
 
  private:
   void report(const Error& error);
-  void take(const std::string& line);
+  void take(text::MessageChannel::Heard heard);
 
   os::Descriptor connection_;
-  os::LineChannel channel_;
+  text::MessageChannel channel_;
   Meeting meeting_;
   std::string own_ip_;
   std::string peer_ip_;
   std::string peer_;
   std::optional<text::Json> message_;
-  os::Clock::time_point last_said_ = os::Clock::now();
   os::Clock::time_point last_line_ = os::Clock::now();
   bool greeted_ = false;
   bool broken_ = false;

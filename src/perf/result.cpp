@@ -23,6 +23,18 @@ constexpr std::array<std::pair<const char*, double Latency::*>, 7> kLatencyMembe
      {"p99", &Latency::p99},
      {"p99_9", &Latency::p99_9}}};
 
+TestFigures figures_of(const Result& result) {
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  TestFigures figures = {to_string(result.conditions.test), result.conditions.size};
+  if (result.conditions.test.latency) {
+    figures.median_latency = Microseconds(result.latency.typical);
+    figures.p99_latency = Microseconds(result.latency.p99);
+  } else {
+    figures.bytes_per_second = result.bytes_per_second();
+  }
+  return figures;
+}
+
 }  // namespace
 
 std::string to_string(Test test) {
@@ -94,12 +106,14 @@ Report report_on(const Session& session) {
   Json::Array results;
   results.reserve(session.results.size());
   for (const Result& result : session.results) results.push_back(to_json(result));
-  return {.summary = {{"schema", kSessionSchema},
-                      {"started", session.started},
-                      {"version", session.version},
-                      {"client", to_json(session.client)},
-                      {"server", to_json(session.server)}},
-          .details = {{"results", std::move(results)}}};
+  Report report = {.summary = {{"schema", kSessionSchema},
+                               {"started", session.started},
+                               {"version", session.version},
+                               {"client", to_json(session.client)},
+                               {"server", to_json(session.server)}},
+                   .details = {{"results", std::move(results)}}};
+  for (const Result& result : session.results) report.test_figures.push_back(figures_of(result));
+  return report;
 }
 
 Session read_session(const std::string& path) {

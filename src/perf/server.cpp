@@ -1,8 +1,8 @@
 #include "ibwarden/os/launcher.hpp"
+#include "ibwarden/os/socket.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/traffic/codec.hpp"
 #include "link.hpp"
-#include "socket.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -125,14 +125,22 @@ class Server {
   std::optional<Trial> last_trial_;
 };
 
+os::Descriptor await_client(const Meeting& meeting, const ServerEvents& events) try {
+  const os::Descriptor listener = os::listen_on(meeting.server, meeting.port);
+  events.listening();
+  return os::accept_from(listener);
+} catch (const os::SocketError& error) {
+  if (error.is_unknown_host()) throw unknown_host(meeting, error);
+  throw Error(fmt::format("cannot listen on TCP port {}: {}", meeting.port, error.what()),
+              "choose another with -p");
+}
+
 }  // namespace
 
 Session serve(const Meeting& meeting, std::uint64_t memory_limit, const ServerEvents& events) {
   // A fault of this machine should show now, and not when a client comes.
   if (!meeting.device.for_connection_manager) const traffic::Device trial(meeting.device);
-  return Server(accept_one(meeting.server, meeting.port, events.listening), meeting, memory_limit,
-                events)
-      .serve();
+  return Server(await_client(meeting, events), meeting, memory_limit, events).serve();
 }
 
 }  // namespace ibwarden::perf

@@ -216,6 +216,7 @@ struct Outlook {
   std::set<opensm::PortKind> kinds;
   std::size_t ports = 0;
   std::vector<ShareChart> charts;
+  std::vector<ClassFigures> figures;
 };
 
 void add_outlook(std::vector<Outlook>& outlooks, const PortProfile& profile,
@@ -224,6 +225,9 @@ void add_outlook(std::vector<Outlook>& outlooks, const PortProfile& profile,
   for (const Forecast& one : forecasts) {
     outlook.rows.push_back(row_of(one, link_rate));
     outlook.classes.push_back(json_of(one, link_rate));
+    outlook.figures.push_back({.name = one.flow.name,
+                               .sl = one.flow.levels.front(),
+                               .guaranteed_share = one.guaranteed.least});
   }
   auto same = std::ranges::find(outlooks, outlook.rows, &Outlook::rows);
   if (same == outlooks.end()) same = outlooks.insert(same, std::move(outlook));
@@ -254,6 +258,7 @@ void report_outlooks(std::vector<Outlook> outlooks, Report& report) {
                            {"count", outlook.ports == 0 ? text::Json() : text::Json(outlook.ports)},
                            {"classes", outlook.classes}});
   }
+  if (!outlooks.empty()) report.class_figures = outlooks[0].figures;
   report.details.emplace_back("classes",
                               outlooks.empty() ? text::Json::Array{} : outlooks[0].classes);
   report.details.emplace_back("ports", std::move(groups));

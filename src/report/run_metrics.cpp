@@ -12,71 +12,12 @@ using text::Json;
 // A map, because one repeated series would make the collector's whole scrape fail.
 using Samples = std::map<Labels, double>;
 
-// A number that each item of one of the report's JSON arrays has.
-struct Figure {
-  std::string_view metric;
-  std::string_view help;
-  std::string_view array;
-  std::string_view member;
-  std::string_view inner;  // if the member is an object
-  double scale = 1;
-};
-
-constexpr std::array<Figure, 8> kFigures = {{
-    {"ibwarden_class_expected_share_ratio", "A class's share of the link, by the policy.",
-     "classes", "expected_share"},
-    {"ibwarden_class_measured_share_ratio", "A class's share with all classes sending.", "classes",
-     "measured_share"},
-    {"ibwarden_class_guaranteed_share_ratio", "The least share that the tables give a class.",
-     "classes", "guaranteed_share", "min"},
-    {"ibwarden_class_median_round_trip_seconds", "A class's median round trip under load.",
-     "classes", "loaded_latency_seconds", "p50"},
-    {"ibwarden_class_p99_round_trip_seconds", "A class's 99th percentile round trip under load.",
-     "classes", "loaded_latency_seconds", "p99"},
-    {"ibwarden_perf_bandwidth_bytes_per_second", "A test's average bandwidth.", "results",
-     "gbit_per_second", "", 1e9 / 8},
-    {"ibwarden_perf_median_latency_seconds", "A test's median latency.", "results", "latency_usec",
-     "typical", 1e-6},
-    {"ibwarden_perf_p99_latency_seconds", "A test's 99th percentile latency.", "results",
-     "latency_usec", "p99", 1e-6},
-}};
-
 std::optional<double> as_number(const Json* json) {
   const auto convert = []<typename Held>(const Held& held) -> std::optional<double> {
     if constexpr (std::is_arithmetic_v<Held>) return static_cast<double>(held);
     return std::nullopt;
   };
   return json != nullptr ? std::visit(convert, json->value()) : std::nullopt;
-}
-
-const Json* member_of(const Json* json, std::string_view key) {
-  const bool is_object = json != nullptr && std::holds_alternative<Json::Object>(json->value());
-  return is_object ? json->find(key) : nullptr;
-}
-
-Labels item_labels(const Json& item) {
-  Labels labels;
-  for (const auto& [key, label] :
-       {std::pair("name", "class"), {"sl", "sl"}, {"test", "test"}, {"bytes", "size"}}) {
-    const Json* value = member_of(&item, key);
-    if (value == nullptr) continue;
-    labels.add(label, std::holds_alternative<std::string>(value->value()) ? value->as_string()
-                                                                          : to_string(*value));
-  }
-  return labels;
-}
-
-Samples samples_of(const Figure& figure, const Report& report) {
-  Samples samples;
-  for (const auto& [key, json] : report.details) {
-    if (key != figure.array || !std::holds_alternative<Json::Array>(json.value())) continue;
-    for (const Json& item : json.as_array()) {
-      const Json* member = member_of(&item, figure.member);
-      const auto value = as_number(figure.inner.empty() ? member : member_of(member, figure.inner));
-      if (value) samples.emplace(item_labels(item), *value * figure.scale);
-    }
-  }
-  return samples;
 }
 
 // The summary's numbers, those one level down in it, and the report's own, by their JSON keys.
@@ -99,6 +40,52 @@ void write_family(Exposition& metrics, std::string_view name, std::string_view h
                   const Samples& samples) {
   metrics.family(name, MetricType::gauge, help);
   for (const auto& [labels, value] : samples) metrics.sample(labels, value);
+}
+
+Labels series_of(const ClassFigures& one) {
+  return {{"class", one.name}, {"sl", std::to_string(one.sl)}};
+}
+Labels series_of(const TestFigures& one) {
+  return {{"test", one.test}, {"size", std::to_string(one.message_bytes)}};
+}
+
+double in_base_unit(double amount) { return amount; }
+double in_base_unit(FractionalSeconds time) { return time.count(); }
+
+template <typename Figures, typename Value>
+Samples samples_of(const std::vector<Figures>& all, std::optional<Value> Figures::* figure) {
+  Samples samples;
+  for (const Figures& one : all) {
+    if (const auto& value = one.*figure) samples.emplace(series_of(one), in_base_unit(*value));
+  }
+  return samples;
+}
+
+void write_class_metrics(Exposition& metrics, const std::vector<ClassFigures>& classes) {
+  write_family(metrics, "ibwarden_class_expected_share_ratio",
+               "A class's share of the link, by the policy.",
+               samples_of(classes, &ClassFigures::expected_share));
+  write_family(metrics, "ibwarden_class_measured_share_ratio",
+               "A class's share with all classes sending.",
+               samples_of(classes, &ClassFigures::measured_share));
+  write_family(metrics, "ibwarden_class_guaranteed_share_ratio",
+               "The least share that the tables give a class.",
+               samples_of(classes, &ClassFigures::guaranteed_share));
+  write_family(metrics, "ibwarden_class_median_round_trip_seconds",
+               "A class's median round trip under load.",
+               samples_of(classes, &ClassFigures::median_round_trip));
+  write_family(metrics, "ibwarden_class_p99_round_trip_seconds",
+               "A class's 99th percentile round trip under load.",
+               samples_of(classes, &ClassFigures::p99_round_trip));
+}
+
+void write_test_metrics(Exposition& metrics, const std::vector<TestFigures>& tests) {
+  write_family(metrics, "ibwarden_perf_bandwidth_bytes_per_second", "A test's average bandwidth.",
+               samples_of(tests, &TestFigures::bytes_per_second));
+  write_family(metrics, "ibwarden_perf_median_latency_seconds", "A test's median latency.",
+               samples_of(tests, &TestFigures::median_latency));
+  write_family(metrics, "ibwarden_perf_p99_latency_seconds", "A test's 99th percentile latency.",
+               samples_of(tests, &TestFigures::p99_latency));
 }
 
 void write_timeline_metrics(Exposition& metrics, const Timeline& timeline) {
@@ -129,9 +116,8 @@ void write_metrics(os::Output& out, const Run& run) {
   write_finding_gauges(metrics, *run.report);
   write_family(metrics, "ibwarden_report_figure", "The numbers of the JSON report's summary.",
                summary_samples(*run.report));
-  for (const Figure& figure : kFigures) {
-    write_family(metrics, figure.metric, figure.help, samples_of(figure, *run.report));
-  }
+  write_class_metrics(metrics, run.report->class_figures);
+  write_test_metrics(metrics, run.report->test_figures);
   if (run.report->timeline) write_timeline_metrics(metrics, *run.report->timeline);
 }
 

@@ -1,6 +1,7 @@
 #include "ibwarden/text/strings.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <numeric>
@@ -127,25 +128,14 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
 }
 
 std::size_t utf8_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? text[i] & 0xff : 0x100; };
-  const int lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  // The second byte's range rules out overlong forms, surrogates and code points past U+10FFFF.
-  const int least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const int most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < least || byte(1) > most) return 0;
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  for (std::size_t i = 2; i < length; ++i) {
-    if (byte(i) < 0x80 || byte(i) > 0xbf) return 0;
-  }
-  return length;
+  if (!text.empty() && (text[0] & 0x80) == 0) return 1;
+  const std::string_view longest = text.substr(0, 4);
+  const auto* end = longest.begin();
+  if (utf8::find_invalid(end, longest.end()) != end) utf8::unchecked::next(end);
+  return end - longest.begin();
 }
 
-bool is_utf8(std::string_view text) {
-  while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
-  return text.empty();
-}
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 std::string printable(std::string_view text) {
   std::string shown;

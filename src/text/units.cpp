@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -118,6 +120,34 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 
 std::string format_duration(std::chrono::duration<double> duration) {
   return scaled(duration.count(), {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}});
+}
+
+std::string format_period(std::chrono::duration<double> period) {
+  const double minutes = period.count() / 60;
+  if (minutes < 2) return format_duration(period);
+  if (minutes < 120) return fmt::format("{:.0f} min", minutes);
+  const double hours = minutes / 60;
+  return hours < 48 ? fmt::format("{:.1f} h", hours) : fmt::format("{:.1f} days", hours / 24);
+}
+
+std::string format_span(std::chrono::milliseconds span) {
+  if (span < std::chrono::seconds(1)) return fmt::format("{} ms", span.count());
+  constexpr std::array<std::pair<const char*, std::int64_t>, 4> kUnits = {
+      {{"d", 86'400}, {"h", 3'600}, {"min", 60}, {"s", 1}}};
+  const std::int64_t seconds = std::chrono::round<std::chrono::seconds>(span).count();
+  const auto* unit =
+      std::ranges::find_if(kUnits, [&](auto each) { return seconds >= each.second; });
+  std::string shown = fmt::format("{} {}", seconds / unit->second, unit->first);
+  const std::int64_t left = seconds % unit->second;
+  if (left == 0 || left < unit[1].second) return shown;
+  return fmt::format("{} {} {}", shown, left / unit[1].second, unit[1].first);
+}
+
+std::string to_string(const TimeRange& range) {
+  constexpr std::chrono::days kYear{365};
+  const bool in_years = range.most % kYear == std::chrono::days(0);
+  return fmt::format("a time from {} to {}", format_span(range.least),
+                     in_years ? counted(range.most / kYear, "year") : format_span(range.most));
 }
 
 std::string format_bit_rate(double bits_per_second) {

@@ -60,6 +60,18 @@ Json class_json(const Record& record, std::size_t index, const Readings* alone,
       {"phases", array_of(contended, in_phase)}};
 }
 
+ClassFigures class_figures(const Promise& promise, std::size_t index, const Phases& contended) {
+  ClassFigures figures = {promise.name, number(promise.sl), promise.share};
+  if (promise.share && !contended.empty()) {
+    figures.measured_share = contended.front()->share(index).value;
+  }
+  if (const traffic::Histogram trips = under_load(contended, index); trips.count() != 0) {
+    figures.median_round_trip = trips.quantile(0.5);
+    figures.p99_round_trip = trips.quantile(0.99);
+  }
+  return figures;
+}
+
 Table share_table(const Record& record, const Phases& alone, const Phases& contended) {
   Table table = {"", {"share"}, {{"policy"}, {"alone"}}};
   for (const Readings* phase : contended) table.rows.push_back({phase->name()});
@@ -158,6 +170,7 @@ void describe_run(const Evidence& evidence, Report& report) {
   Json::Array classes;
   for (std::size_t i = 0; i < record.promises.size(); ++i) {
     classes.push_back(class_json(record, i, alone[i], contended));
+    report.class_figures.push_back(class_figures(record.promises[i], i, contended));
   }
   const auto phase_json = [](const Readings* phase) {
     return Json::Object{{"name", phase->name()},

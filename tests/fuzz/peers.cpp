@@ -1,5 +1,5 @@
-// verify's agent and both ends of perf on the null device, and watch's server, with the input as
-// all that the other end says. The sockets are this process's own, on loopback.
+// verify's agent and both ends of perf on the null device, with the input as all that the other
+// end says. The sockets are this process's own, on loopback.
 #include "ibwarden/perf/peers.hpp"
 
 #include <arpa/inet.h>
@@ -8,7 +8,6 @@
 
 #include <thread>
 
-#include "ibwarden/monitor/server.hpp"
 #include "ibwarden/monitor/times.hpp"
 #include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/perf/columns.hpp"
@@ -154,11 +153,8 @@ Seeds perf_seeds() {
                  {{"received", 0}, {"sent", 0}, {"elapsed_ns", 1000}, {"peak", 0}}})};
 }
 
-// What watch reads: a client's request, and the times and packed numbers of its history.
+// What watch reads: the times and packed numbers of its history.
 void be_monitor(const std::string& input) {
-  monitor::answer_request(input, [](const std::string& path) {
-    return monitor::HttpReply{.body = {monitor::share(path)}};
-  });
   if (const auto time = monitor::parse_time(input, monitor::time_now())) monitor::local_time(*time);
   monitor::UsageBlock sum;
   monitor::add_packed(input, sum);
@@ -166,8 +162,7 @@ void be_monitor(const std::string& input) {
 }
 
 Seeds monitor_seeds() {
-  return {"GET /metrics?a=%41 HTTP/1.1\r\nHost: 127.0.0.1\r\nRange: bytes=1-3\r\n\r\n",
-          "2026-01-31T03:00:00+01:00", "yesterday 03:00", "2d ago",
+  return {"2026-01-31T03:00:00+01:00", "yesterday 03:00", "2d ago",
           monitor::pack(monitor::UsageBlock{{{.watched_ms = 300'000, .sent_words = 1 << 30}}})};
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/charts.hpp"
+#include "ibwarden/fabric/figures.hpp"
 #include "ibwarden/fabric/snapshot.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/json.hpp"
@@ -75,6 +76,8 @@ struct Report {
   std::string title;          // of the page; if it is empty, the command's name stands in
   std::vector<Chart> charts;  // for the page; the tables and details hold the same figures
   std::optional<Timeline> timeline;
+  std::vector<ClassFigures> class_figures;  // for the metrics, as is the next
+  std::vector<TestFigures> test_figures;
 
   // Starts from the rule's severity and fix; change them on the result to suit the case.
   Finding& add(const Rule& rule, Places where, std::string message);

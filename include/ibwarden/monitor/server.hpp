@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "ibwarden/os/socket.hpp"
+
 namespace ibwarden::monitor {
 
 // Bodies are large, and shared by all who ask for them.
@@ -23,13 +25,10 @@ struct HttpReply {
 // Answers a GET or HEAD of a path.
 using HttpHandler = std::function<HttpReply(const std::string& path)>;
 
-// Takes a request up to its blank line, whatever bytes it holds, and gives all that is to be sent.
-std::vector<SharedText> answer_request(const std::string& head, const HttpHandler& handler);
-
 struct HttpLimits {
-  std::size_t request_bytes = std::size_t{16} * 1024;
-  std::chrono::milliseconds to_ask{5'000};
-  std::chrono::milliseconds to_receive{60'000};
+  std::size_t request_bytes = std::size_t{32} * 1024;  // with the library's notes on it
+  std::chrono::seconds idle_asking{5};
+  std::chrono::seconds idle_receiving{60};
   // Past either, the oldest client makes room. The second bounds the memory that slow readers pin.
   std::size_t connections = 128;
   std::size_t bodies_in_flight = 6;
@@ -42,13 +41,11 @@ class HttpServer {
   HttpServer(const std::string& address, HttpHandler handler, HttpLimits limits = {});
   ~HttpServer();
 
-  // As it was bound, in numbers.
-  const std::string& address() const;
-  bool on_loopback() const;
+  const os::SocketAddress& address() const;
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  class Daemon;
+  std::unique_ptr<Daemon> daemon_;
 };
 
 }  // namespace ibwarden::monitor

@@ -20,9 +20,6 @@ std::optional<Time> parse_time(std::string_view text, Time now);
 std::string local_time(Time time);
 std::string local_zone(Time time);
 
-// The two largest units: "45 s", "3 h 5 min", "7 d".
-std::string format_span(Span span);
-
 inline double in_seconds(std::chrono::duration<double> span) { return span.count(); }
 
 }  // namespace ibwarden::monitor

@@ -13,9 +13,9 @@ namespace ibwarden::os {
 inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
 
-// A text file as people save it, streamed as UTF-8 with "\n" line ends. Gzip, byte-order marks,
-// UTF-16, CRLF and lone CR are undone. Other bytes pass as they are, so the text may hold invalid
-// UTF-8. Past `limit` bytes of text, reading throws Error.
+// A text file as people save it, streamed as UTF-8 with "\n" line ends. A file's gzip, byte-order
+// marks, UTF-16 with its mark, CRLF and lone CR are undone. Other bytes pass as they are, so the
+// text may hold invalid UTF-8. Past `limit` bytes of text, reading throws Error.
 class TextInput {
  public:
   // The path "-" is standard input.

@@ -26,5 +26,20 @@ std::optional<std::uint64_t> parse_size(std::string_view text);
 // Three significant digits: "462 us", "27.7 ms"; "100 Gb/s".
 std::string format_duration(std::chrono::duration<double> duration);
 std::string format_bit_rate(double bits_per_second);
+// How long something was watched, in one unit: "10 s", "12 min", "3.5 days".
+std::string format_period(std::chrono::duration<double> period);
+// A time on the clock or a setting, in its two largest units: "45 s", "3 h 5 min", "7 d".
+std::string format_span(std::chrono::milliseconds span);
+
+// What an option or a key allows.
+struct TimeRange {
+  std::chrono::milliseconds least;
+  std::chrono::milliseconds most;
+
+  bool contains(std::chrono::nanoseconds time) const { return time >= least && time <= most; }
+};
+
+// "a time from 100 ms to 1 h".
+std::string to_string(const TimeRange& range);
 
 }  // namespace ibwarden::text

@@ -36,9 +36,7 @@ std::optional<double> link_rate_from(const Arguments& arguments) {
 std::optional<std::chrono::nanoseconds> time_within(const Arguments& arguments,
                                                     std::string_view key,
                                                     std::chrono::milliseconds least) {
-  const auto time = arguments.duration(key);
-  if (!time || (*time >= least && *time <= std::chrono::minutes(10))) return time;
-  throw arguments.invalid(key, "a time from " + text::format_duration(least) + " to 10 min");
+  return arguments.duration(key, {least, std::chrono::minutes(10)});
 }
 
 void require_hosts(const Arguments& arguments) {

@@ -16,9 +16,7 @@ namespace {
 monitor::Span span_of_at_least(const Arguments& arguments, std::string_view key,
                                monitor::Span least) {
   constexpr std::chrono::days kLongest{36'500};
-  const auto span = std::chrono::floor<monitor::Span>(*arguments.duration(key));
-  if (span >= least && span <= kLongest) return span;
-  throw arguments.invalid(key, "a time from " + monitor::format_span(least) + " to 100 years");
+  return std::chrono::floor<monitor::Span>(*arguments.duration(key, {least, kLongest}));
 }
 
 monitor::WatchOptions watch_options(const Arguments& arguments) {
@@ -162,8 +160,9 @@ int run_watch(const Arguments& arguments) {
   std::optional<monitor::HttpServer> server;
   if (const std::string address = *arguments.text("--listen"); address != "off") {
     server.emplace(address, [&](const std::string& path) { return watcher.answer(path); });
-    log(fmt::format("serving http://{}/{}", server->address(),
-                    server->on_loopback() ? "" : " to all who can reach it, without a password"));
+    log(fmt::format(
+        "serving http://{}/{}", to_string(server->address()),
+        server->address().is_loopback() ? "" : " to all who can reach it, without a password"));
   }
   try {
     watcher.run(cycles);

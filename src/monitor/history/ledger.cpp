@@ -4,6 +4,7 @@
 
 #include "buckets.hpp"
 #include "ibwarden/monitor/rules.hpp"
+#include "ibwarden/text/units.hpp"
 
 namespace ibwarden::monitor {
 namespace {
@@ -62,7 +63,7 @@ void Ledger::record_link(const LinkChange& change, Events& events) {
     counters_.expect_drop(link.key);
   }
   if (change.kind == came_up) {
-    add(kinds::link_up, "is up again after " + format_span(link.since - change.before.since));
+    add(kinds::link_up, "is up again after " + text::format_span(link.since - change.before.since));
   }
   if (change.before.rate.known() && change.before.rate != link.rate) {
     const bool slower = link.rate.bits_per_second() < change.before.rate.bits_per_second();
@@ -110,10 +111,11 @@ void Ledger::extend_run(Time time, bool complete, Events& events) {
   }
   database_.run("INSERT INTO runs VALUES (?1, ?1, ?2, 1, ?3)", time, options_.interval, !complete);
   run_ = database_.value("SELECT last_insert_rowid()");
-  events.push_back({"watch-started", !last_sweep_          ? "the first sweep"
-                                     : time < *last_sweep_ ? "the clock was set back"
-                                                           : "the first sweep for " +
-                                                                 format_span(time - *last_sweep_)});
+  events.push_back(
+      {"watch-started", !last_sweep_ ? "the first sweep"
+                        : time < *last_sweep_
+                            ? "the clock was set back"
+                            : "the first sweep for " + text::format_span(time - *last_sweep_)});
 }
 
 void Ledger::write_events(Time time, const Events& events) {

@@ -85,7 +85,7 @@ std::string sum_up(const Tally& tally, LinkRate rate) {
   const ErrorCount errors = tally.cable_errors();
   const Span watched(tally.usage.watched_ms);
   std::string line = fmt::format("{} errors from its cable in {} watched: {} an hour", show(errors),
-                                 format_span(watched), three_digits(tally.per_hour(errors)));
+                                 text::format_span(watched), three_digits(tally.per_hour(errors)));
   const auto symbols = static_cast<double>(tally.of(Counter::symbol_errors).count);
   if (symbols == 0 || !rate.known()) return line;
   return fmt::format("{}; a bit error rate of {:.1e} at {}", line,
@@ -118,7 +118,7 @@ void add_steps(Report& report, const std::map<Time, BothEnds>& steps, LinkRate r
     const Tally& here = ends.here;
     table.rows.push_back(
         {local_time(start).substr(0, 16),
-         here.usage.watched_ms == 0 ? "-" : format_span(Span(here.usage.watched_ms)),
+         here.usage.watched_ms == 0 ? "-" : text::format_span(Span(here.usage.watched_ms)),
          here.shown(here.cable_errors()), three_digits(here.per_hour(here.cable_errors())),
          ends.there.shown(ends.there.cable_errors()),
          here.shown(here.of(Counter::transmit_discards)),

@@ -3,6 +3,7 @@
 #include "cable_counters.hpp"
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
 #include "reader.hpp"
 
 namespace ibwarden::monitor {
@@ -169,9 +170,9 @@ Report History::worse(Period period, std::uint64_t least_errors) {
   report.headlines.push_back(
       compared == Span(0)
           ? fmt::format("The {} before were not watched, so all trouble counts as new",
-                        format_span(period.length()))
+                        text::format_span(period.length()))
           : fmt::format("Compared with the {} before, of which {} were watched",
-                        format_span(period.length()), format_span(compared)));
+                        text::format_span(period.length()), text::format_span(compared)));
 
   std::map<LinkIds, text::Json::Array> reasons;
   const auto complain = [&](const char* reason, std::string_view what, const auto& judge) {

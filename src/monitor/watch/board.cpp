@@ -6,6 +6,7 @@
 #include "ibwarden/report/html.hpp"
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
 #include "metrics.hpp"
 
 namespace ibwarden::monitor {
@@ -116,7 +117,7 @@ HttpReply Board::metrics(const View& view) const {
 HttpReply Board::health(const View& view) {
   if (!view.why_stale.empty()) return plain_reply(503, stale_notice(view));
   return plain_reply(
-      200, fmt::format("ok: swept {} ago{}", format_span(std::chrono::floor<Span>(view.age)),
+      200, fmt::format("ok: swept {} ago{}", text::format_span(std::chrono::floor<Span>(view.age)),
                        view.edition->reading.snapshot->complete()
                            ? ""
                            : ", but part of the fabric did not answer"));

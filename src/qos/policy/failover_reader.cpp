@@ -13,9 +13,9 @@ constexpr std::size_t kMostManagers = 15;
 
 std::optional<std::chrono::nanoseconds> read_time_within(const yaml::Field& field,
                                                          std::chrono::milliseconds least) {
+  const text::TimeRange allowed = {least, 1h};
   const auto time = field.duration();
-  if (!time || (*time >= least && *time <= 1h)) return time;
-  return field.reject(fmt::format("a time from {} to 1 h", text::format_duration(least)));
+  return !time || allowed.contains(*time) ? time : field.reject(to_string(allowed));
 }
 
 std::optional<ManagerSpec> read_manager_spec(const yaml::Field& field) {

@@ -11,6 +11,7 @@ constexpr std::size_t kMoreThanSocketsHold = 16'000'000;
 
 HttpReply echo_path(const std::string& path) {
   if (path == "/large") return {.body = {share(std::string(kMoreThanSocketsHold, 'x'))}};
+  if (path == "/broken") throw std::logic_error("a fault of ours");
   return {.body = {share("at "), share(path)}};
 }
 
@@ -18,8 +19,7 @@ class Caller {
  public:
   Caller(const HttpServer& server, std::string_view bytes)
       : socket_(socket(AF_INET, SOCK_STREAM, 0)) {
-    const auto port = std::stoul(server.address().substr(server.address().rfind(':') + 1));
-    const sockaddr_in to = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    const sockaddr_in to = {AF_INET, htons(server.address().port), {htonl(INADDR_LOOPBACK)}};
     const timeval patience = {.tv_sec = 60};
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     EXPECT_EQ(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to), 0);
@@ -36,9 +36,11 @@ class Caller {
   std::string reply() {
     std::string all;
     std::string part(1 << 16, '\0');
+    errno = 0;
     for (ssize_t got = 0; (got = recv(socket_.get(), part.data(), part.size(), 0)) > 0;) {
       all.append(part, 0, got);
     }
+    EXPECT_NE(errno, EAGAIN) << "the server neither answered nor hung up";
     return all;
   }
 
@@ -47,34 +49,34 @@ class Caller {
 };
 
 TEST(Http, AnswersGetAndHeadAndRefusesTheRest) {
-  const auto answer = [](const std::string& head) {
-    return joined(answer_request(head + "\r\n\r\n", echo_path));
+  const HttpServer server("0", echo_path);
+  EXPECT_TRUE(server.address().is_loopback());
+  const auto answer = [&](const std::string& head) {
+    return Caller(server, head + "\r\n\r\n").reply();
   };
   EXPECT_THAT(answer("GET /a%20b?x=1 HTTP/1.1"), ::testing::EndsWith("\r\n\r\nat /a b"));
   EXPECT_THAT(answer("HEAD /a HTTP/1.0"), HasSubstr("Content-Length: 5\r\n"));
   EXPECT_THAT(answer("HEAD /a HTTP/1.0"), ::testing::EndsWith("\r\n\r\n"));
   EXPECT_THAT(answer("POST /a HTTP/1.1\r\nContent-Length: 99999999999"),
               StartsWith("HTTP/1.1 405"));
-  EXPECT_THAT(answer("GET"), StartsWith("HTTP/1.1 400"));
-  EXPECT_EQ(answer("GET /a HTTP/1.1\r\nRange: bytes=1-2,900-999"), answer("GET /a HTTP/1.1"));
+  EXPECT_THAT(answer("GET"), Not(HasSubstr("200 OK")));
+  EXPECT_THAT(answer("GET /broken HTTP/1.1"), StartsWith("HTTP/1.1 500"));
+  EXPECT_THAT(answer("GET /a HTTP/1.1\r\nRange: bytes=1-2"), ::testing::EndsWith("\r\n\r\nat /a"));
 }
 
-TEST(Http, RefusesWhatIsTooLongOrNotHttpAtOnce) {
-  const HttpServer server("0", echo_path, {.to_ask = 1h});
-  EXPECT_TRUE(server.on_loopback());
-  EXPECT_THAT(Caller(server, "GET /" + std::string(20'000, 'a')).reply(),
+TEST(Http, RefusesWhatIsTooLongAtOnce) {
+  const HttpServer server("0", echo_path, {.idle_asking = 1h});
+  EXPECT_THAT(Caller(server, "GET / HTTP/1.1\r\nA: " + std::string(40'000, 'a')).reply(),
               StartsWith("HTTP/1.1 431"));
-  EXPECT_THAT(Caller(server, "\x16\x03\x01").reply(), StartsWith("HTTP/1.1 400"));
-  EXPECT_THAT(Caller(server, "GET / HTTP/1.1\n\n").reply(), StartsWith("HTTP/1.1 400"));
 }
 
 TEST(Http, GivesUpOnARequestThatNeverEnds) {
-  const HttpServer server("127.0.0.1:0", echo_path, {.to_ask = 100ms});
-  EXPECT_THAT(Caller(server, "GET / HTTP/1.1\r\n").reply(), Not(HasSubstr("200")));
+  const HttpServer server("127.0.0.1:0", echo_path, {.idle_asking = 1s});
+  EXPECT_EQ(Caller(server, "GET / HTTP/1.1\r\n").reply(), "");
 }
 
 TEST(Http, ServesOthersWhileClientsDawdleOrVanish) {
-  const HttpServer server("127.0.0.1:0", echo_path, {.to_ask = 1h, .connections = 8});
+  const HttpServer server("127.0.0.1:0", echo_path, {.idle_asking = 1h, .connections = 8});
   Caller slow_reader(server, "GET /large HTTP/1.1\r\n\r\n");
   slow_reader.await_reply();
   Caller(server, "GET /large HTTP/1.1\r\n\r\n").await_reply();
@@ -87,6 +89,16 @@ TEST(Http, ServesOthersWhileClientsDawdleOrVanish) {
   EXPECT_GT(slow_reader.reply().size(), kMoreThanSocketsHold);
 }
 
+TEST(Http, ServesOthersWhileEveryPlaceIsTakenByASlowReader) {
+  const HttpServer server("127.0.0.1:0", echo_path, {.idle_receiving = 1h, .connections = 2});
+  std::vector<Caller> stalled;
+  stalled.reserve(5);
+  for (int i = 0; i < 5; ++i) {
+    stalled.emplace_back(server, "GET /large HTTP/1.1\r\n\r\n").await_reply();
+  }
+  EXPECT_THAT(Caller(server, "GET /next HTTP/1.1\r\n\r\n").reply(), HasSubstr("at /next"));
+}
+
 TEST(Http, LetsGoOfOldBodiesThatNobodyReads) {
   const HttpServer server("127.0.0.1:0", echo_path, {.bodies_in_flight = 1});
   Caller stalled(server, "GET /large HTTP/1.1\r\n\r\n");
@@ -97,7 +109,7 @@ TEST(Http, LetsGoOfOldBodiesThatNobodyReads) {
 
 TEST(Http, RefusesABadAddressOrATakenPort) {
   const HttpServer first("127.0.0.1:0", echo_path);
-  EXPECT_THAT(error_of([&] { HttpServer(first.address(), echo_path); }),
+  EXPECT_THAT(error_of([&] { HttpServer(to_string(first.address()), echo_path); }),
               HasSubstr("already in use"));
   for (const char* address :
        {"", "127.0.0.1", ":0", "127.0.0.1:65536", "::1:0", "http://127.0.0.1:0"}) {

@@ -26,21 +26,19 @@ TEST_F(TimesInBerlin, AreTakenAsPeopleGiveThem) {
   EXPECT_EQ(parsed("2 d ago"), "2025-12-30 10:00:00");
   EXPECT_EQ(parsed("2025-07-01 03:00"), "2025-07-01 03:00:00");
   EXPECT_EQ(parsed("2025-07-01T03:00:09Z"), "2025-07-01 05:00:09");
+  EXPECT_EQ(parsed("2025-12-01 03:00 -0530"), "2025-12-01 09:30:00");
+  EXPECT_EQ(parsed("2025-12-01 03:00-00:30"), "2025-12-01 04:30:00");
+  EXPECT_EQ(parsed("2025-12-01 03:00+02"), "2025-12-01 02:00:00");
+  EXPECT_EQ(parsed("2025-12-01 03:00 UTC"), "2025-12-01 04:00:00");
   EXPECT_EQ(parsed("2025-12-01 03:00 -05:00"), "2025-12-01 09:00:00");
 }
 
 TEST_F(TimesInBerlin, AreRefusedRatherThanGuessed) {
   for (const char* text : {"", "3", "25:00", "3:00 pm", "01/02/2026", "25-12-01", "2026-02-30",
-                           "03:00Z", "2026-01-01 03:00 EST", "-3h"}) {
+                           "03:00Z", "2026-01-01 03:00 EST", "-3h", "today 03:00Z", "2200-01-01",
+                           "2026-01-01 03:00 05", "2026-01-01 03:00 +25:00", "2026-01-01Z"}) {
     EXPECT_EQ(parsed(text), "refused") << text;
   }
-}
-
-TEST(Spans, ShowTheirTwoLargestUnits) {
-  EXPECT_EQ(format_span(250ms), "250 ms");
-  EXPECT_EQ(format_span(45s), "45 s");
-  EXPECT_EQ(format_span(3h + 5min + 7s), "3 h 5 min");
-  EXPECT_EQ(format_span(168h + 5min), "7 d");
 }
 
 }  // namespace

@@ -24,14 +24,30 @@ TEST(TextInput, EveryWayOfSavingGivesTheSameLines) {
   for (const std::string& saved :
        {"a\n\n\u00e9"s, "a\r\n\r\n\u00e9\r\n"s, "a\r\r\u00e9\r"s, "a\r\r\n\r\r\n\u00e9"s,
         "\xef\xbb\xbf"s + "a\n\n\u00e9\n", "\xff\xfe"s + "a\0\r\0\n\0\n\0\xe9\0"s,
-        "\xfe\xff\0a\0\n\0\n\0\xe9"s, "a\0\n\0\n\0\xe9\0"s}) {
+        "\xfe\xff\0a\0\n\0\n\0\xe9"s}) {
     EXPECT_THAT(lines_of(TextInput::from_string("f", saved)), ElementsAre("a", "", "\u00e9"));
   }
 }
 
-TEST(TextInput, SurrogatePairsAreJoined) {
-  EXPECT_THAT(lines_of(TextInput::from_string("f", "\xff\xfe\x3d\xd8\x00\xde\x00\xde"s)),
-              ElementsAre("\U0001F600\uFFFD"));
+TEST(TextInput, ASurrogatePairMayStraddleTwoReads) {
+  const ScratchFolder folder;
+  const std::size_t letters = 32 * kKiB - 2;
+  std::string saved = "\xff\xfe";
+  for (std::size_t i = 0; i < letters; ++i) saved += "x\0"s;
+  replace_file(folder / "f", saved + "\x3d\xd8\x00\xde"s);
+  EXPECT_EQ(read_text(folder / "f", kMiB), std::string(letters, 'x') + "\U0001F600");
+}
+
+TEST(TextInput, Utf16IsRefusedWithoutItsMarkOrWhenDamaged) {
+  const auto refusal = [](const std::string& saved) {
+    return error_of([&] { lines_of(TextInput::from_string("f", saved)); });
+  };
+  for (const std::string& unmarked : {"a\0\n\0"s, "\0a\0\n"s, "\xff\xfe\0\0a\0\0\0"s}) {
+    EXPECT_THAT(refusal(unmarked), HasSubstr("save it as UTF-8"));
+  }
+  for (const std::string& damaged : {"\xfe\xff\0a\0"s, "\xfe\xff\xde\0"s, "\xfe\xff\0a\xd8\x3d"s}) {
+    EXPECT_THAT(refusal(damaged), HasSubstr("f: the UTF-16 text is damaged"));
+  }
 }
 
 TEST(TextInput, ALineEndMayStraddleTwoReads) {
@@ -53,6 +69,10 @@ TEST(TextInput, GzipIsUnpackedWithinTheLimit) {
   const std::string packed = read_bytes(folder / "f.gz", kMiB);
   replace_file(folder / "cut.gz", packed.substr(0, packed.size() - 4));
   EXPECT_THAT(error_of([&] { read_text(folder / "cut.gz", kMiB); }), HasSubstr("cut short"));
+  replace_file(folder / "two.gz", packed + packed);
+  EXPECT_EQ(read_text(folder / "two.gz", kMiB), text + text);
+  replace_file(folder / "added.gz", packed + "one more line\n");
+  EXPECT_THAT(error_of([&] { read_text(folder / "added.gz", kMiB); }), HasSubstr("damaged"));
 }
 
 TEST(TextInput, WhatCannotBeReadIsNamed) {

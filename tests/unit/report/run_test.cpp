@@ -84,6 +84,17 @@ TEST(Metrics, NoSeriesIsRepeatedAndPlacesAreBounded) {
               AllOf(HasSubstr("line=\"99\""), Not(HasSubstr("line=\"100\""))));
 }
 
+TEST(Metrics, GiveTheFiguresThatAreKnownInBaseUnits) {
+  const Report report{
+      .class_figures = {{.name = "gpu", .sl = 1, .measured_share = 0.5}},
+      .test_figures = {
+          {.test = "read-lat", .message_bytes = 2, .p99_latency = std::chrono::milliseconds(250)}}};
+  EXPECT_THAT(as_metrics({.command = "c", .report = report}),
+              AllOf(HasSubstr(R"(measured_share_ratio{command="c",class="gpu",sl="1"} 0.5)"),
+                    HasSubstr(R"(p99_latency_seconds{command="c",test="read-lat",size="2"} 0.25)"),
+                    Not(HasSubstr("expected_share")), Not(HasSubstr("bandwidth"))));
+}
+
 TEST(Timeline, IsInTextJsonAndMetrics) {
   const Report report{.timeline =
                           Timeline{"Failover",

@@ -30,5 +30,20 @@ TEST(Units, FiguresHaveThreeDigits) {
   EXPECT_EQ(format_bit_rate(2400e9), "2400 Gb/s");
 }
 
+TEST(Units, SpansShowTheirTwoLargestUnits) {
+  EXPECT_EQ(format_span(250ms), "250 ms");
+  EXPECT_EQ(format_span(45s), "45 s");
+  EXPECT_EQ(format_span(3h + 5min + 7s), "3 h 5 min");
+  EXPECT_EQ(format_span(168h + 5min), "7 d");
+}
+
+TEST(Units, ARangeOfTimesHoldsBothItsEnds) {
+  const TimeRange range = {100ms, 1h};
+  EXPECT_TRUE(range.contains(100ms) && range.contains(1h));
+  EXPECT_FALSE(range.contains(100ms - 1ns) || range.contains(1h + 1ns));
+  EXPECT_EQ(to_string(range), "a time from 100 ms to 1 h");
+  EXPECT_EQ(to_string(TimeRange{24h, std::chrono::days(36'500)}), "a time from 1 d to 100 years");
+}
+
 }  // namespace
 }  // namespace ibwarden::text
