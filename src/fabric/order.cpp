@@ -6,6 +6,31 @@
 namespace ibwarden {
 namespace {
 
+// Finds the ports inside a value. A list of another type does not compile until it is here.
+struct PortsNamed {
+  const std::function<void(PortRef&)>& visit;
+
+  void in(PortRef& port) const { visit(port); }
+  void in(Gap& gap) const { in(gap.port); }
+  void in(NotChecked&) const {}
+  void in(Manager& manager) const { in(manager.port); }
+  void in(PathAnswer& answer) const {
+    in(answer.query.source);
+    in(answer.query.destination);
+  }
+
+  template <typename T>
+  void in(std::optional<T>& maybe) const {
+    if (maybe) in(*maybe);
+  }
+  template <typename Item>
+  void in(std::vector<Item>& items) const {
+    for (Item& item : items) in(item);
+  }
+  template <typename Key, typename Value>
+  void in(std::map<Key, Value>&) const {}
+};
+
 class Renumbering {
  public:
   explicit Renumbering(const Fabric& fabric) : old_ids_(fabric.ids()), new_ids_(old_ids_.size()) {
@@ -36,6 +61,10 @@ class Renumbering {
     map = std::move(renumbered);
   }
 
+  // A list has no keys, and PortsNamed finds what is in its items.
+  template <typename Item>
+  void apply(std::vector<Item>&) const {}
+
   void apply(Fabric& fabric) const {
     Fabric renumbered;
     for (const NodeId id : old_ids_) {
@@ -57,28 +86,18 @@ class Renumbering {
 
 }  // namespace
 
+void for_each_port_named(Snapshot& snapshot, const std::function<void(PortRef&)>& visit) {
+  const PortsNamed ports{visit};
+  ports.in(snapshot.origin.local_port);
+  for_each_part([&](auto part, PartNames) { ports.in(snapshot.*part); });
+}
+
 Snapshot in_order(Snapshot snapshot) {
   const Renumbering renumbering(snapshot.fabric);
   renumbering.apply(snapshot.fabric);
-  renumbering.apply(snapshot.origin.local_port);
-  renumbering.apply(snapshot.counters);
-  renumbering.apply(snapshot.lanes);
-  renumbering.apply(snapshot.cables);
-  renumbering.apply(snapshot.firmware);
-  renumbering.apply(snapshot.qos);
-  renumbering.apply(snapshot.forwarding);
-  renumbering.apply(snapshot.partitions);
-  if (snapshot.managers) {
-    for (Manager& manager : *snapshot.managers) renumbering.apply(manager.port);
-    std::ranges::sort(*snapshot.managers, {}, &Manager::port);
-  }
-  if (snapshot.paths) {
-    for (PathAnswer& answer : *snapshot.paths) {
-      renumbering.apply(answer.query.source);
-      renumbering.apply(answer.query.destination);
-    }
-  }
-  for (Gap& gap : snapshot.gaps) renumbering.apply(gap.port);
+  for_each_part([&](auto part, PartNames) { renumbering.apply(snapshot.*part); });
+  for_each_port_named(snapshot, [&](PortRef& port) { renumbering.apply(port); });
+  if (snapshot.managers) std::ranges::sort(*snapshot.managers, {}, &Manager::port);
   std::ranges::sort(snapshot.gaps, {},
                     [](const Gap& gap) { return std::tie(gap.line, gap.port, gap.what, gap.why); });
   snapshot.gaps.erase(std::unique(snapshot.gaps.begin(), snapshot.gaps.end()), snapshot.gaps.end());

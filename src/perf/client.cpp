@@ -3,8 +3,8 @@
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/os/socket.hpp"
-#include "ibwarden/traffic/codec.hpp"
 #include "link.hpp"
+#include "messages.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -81,8 +81,8 @@ class Client::State {
       link_.greet(rdma_cm_);
       device_ = link_.open_device(rdma_cm_);
       session_.client = {os::own_host_name(), device_->info()};
-      link_.send(Json::Object{{"side", to_json(session_.client)}});
-      session_.server = side_from(link_.receive().at("side"));
+      link_.send(text::encode(Introduction{session_.client}));
+      session_.server = text::decode<Introduction>(link_.receive()).side;
     });
   }
   State(const State&) = delete;
@@ -96,7 +96,7 @@ class Client::State {
       const Trial trial = device_->info().iwarp ? fitted_to_iwarp(wanted) : wanted;
       if (!endpoint_ || trial.flow != flow_) connect(trial);
       const Result result = measure(trial);
-      link_.send(Json::Object{{"do", "show"}, {"result", to_json(result)}});
+      link_.send(text::encode(ShowRequest{result}));
       return result;
     });
   }
@@ -107,12 +107,9 @@ class Client::State {
     endpoint_.reset();
     endpoint_.emplace(*device_, flow);
     flow_ = flow;
-    link_.send(Json::Object{
-        {"do", "connect"}, {"flow", to_json(flow)}, {"address", to_json(endpoint_->address())}});
-    const Json answer = link_.receive();
-    const traffic::Address peer = traffic::address_from(answer.at("address"));
+    link_.send(text::encode(ConnectRequest{flow, endpoint_->address()}));
+    const auto [peer, port] = text::decode<ConnectAnswer>(link_.receive());
     if (!rdma_cm_) return endpoint_->connect(peer);
-    const auto port = traffic::number_at<std::uint16_t>(answer, "rdma_cm_port");
     endpoint_->dial(peer, {link_.own_ip(), link_.peer_ip(), port, !trial.class_given},
                     link_.watch());
   }
@@ -121,13 +118,7 @@ class Client::State {
     const traffic::Extent& extent = trial.extent;
     const std::uint64_t received_before = traffic::messages_received(*endpoint_);
     traffic::reset_echo(*endpoint_, extent.size);
-    link_.send(Json::Object{{"do", "run"},
-                            {"test", to_string(trial.test)},
-                            {"bytes", extent.size},
-                            {"messages", extent.messages},
-                            {"duration_ns", extent.duration.count()},
-                            {"pace", extent.messages_per_second},
-                            {"both_ways", trial.both_ways}});
+    link_.send(text::encode(trial));
     link_.receive();
     Result result = {{trial.test, extent.size, to_string(flow_.transport), flow_.queue_pairs,
                       trial.both_ways, extent.messages_per_second > 0, flow_.checked, flow_.events},
@@ -141,29 +132,28 @@ class Client::State {
       return result;
     }
     const traffic::Throughput own = traffic::transmit(*endpoint_, extent, link_.watch());
-    const Json theirs = stop(trial);
-    const std::uint64_t sent = own.messages + theirs.at("sent").as_unsigned();
-    const std::chrono::nanoseconds elapsed(traffic::number_at<std::int64_t>(theirs, "elapsed_ns"));
+    const StopAnswer theirs = stop(trial);
+    const std::uint64_t sent = own.messages + theirs.sent.messages;
     result.iterations = own.messages;
     result.messages_per_second =
-        static_cast<double>(sent) / Seconds(std::max(own.elapsed, elapsed)).count();
+        static_cast<double>(sent) / Seconds(std::max(own.elapsed, theirs.sent.elapsed)).count();
     result.peak_messages_per_second =
-        own.peak_messages_per_second + traffic::amount_at(theirs, "peak");
+        own.peak_messages_per_second + theirs.sent.peak_messages_per_second;
     if (flow_.operation == Operation::send && flow_.transport != traffic::Transport::rc) {
-      const std::uint64_t received = theirs.at("received").as_unsigned() +
-                                     traffic::messages_received(*endpoint_) - received_before;
+      const std::uint64_t received =
+          theirs.received + traffic::messages_received(*endpoint_) - received_before;
       result.lost = sent - std::min(sent, received);
     }
     return result;
   }
 
   // The server may still be sending.
-  Json stop(const Trial& trial) {
+  StopAnswer stop(const Trial& trial) {
     link_.send(Json::Object{{"do", "stop"}});
     if (trial.both_ways) {
       traffic::absorb(*endpoint_, trial.extent.size, [&] { return link_.has_message(); });
     }
-    return link_.receive();
+    return text::decode<StopAnswer>(link_.receive());
   }
 
   Link link_;

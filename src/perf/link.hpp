@@ -18,10 +18,6 @@
 //   {"do": "show", "result"}, {"do": "quit"}  nothing
 namespace ibwarden::perf {
 
-Test test_from(const text::Json& json);
-text::Json to_json(const Side& side);
-Side side_from(const text::Json& json);
-
 Error unknown_host(const Meeting& meeting, const os::SocketError& error);
 
 // The TCP connection between the two. Any call may throw what the peer reports, or that it is gone.

@@ -2,26 +2,38 @@
 
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/perf/columns.hpp"
-#include "ibwarden/traffic/codec.hpp"
-#include "link.hpp"
+#include "messages.hpp"
 
 namespace ibwarden::perf {
 namespace {
 
 using text::Json;
-using traffic::amount_at;
-using traffic::number_at;
 
 constexpr std::string_view kSessionSchema = "ibwarden.perf/1";
 
-constexpr std::array<std::pair<const char*, double Latency::*>, 7> kLatencyMembers = {
-    {{"min", &Latency::min},
-     {"max", &Latency::max},
-     {"typical", &Latency::typical},
-     {"average", &Latency::average},
-     {"deviation", &Latency::deviation},
-     {"p99", &Latency::p99},
-     {"p99_9", &Latency::p99_9}}};
+void latency_fields(text::Fields& fields, Latency& latency) {
+  fields.required("min", latency.min);
+  fields.required("max", latency.max);
+  fields.required("typical", latency.typical);
+  fields.required("average", latency.average);
+  fields.required("deviation", latency.deviation);
+  fields.required("p99", latency.p99);
+  fields.required("p99_9", latency.p99_9);
+}
+
+// A session is in two members of its report.
+void summary_fields(text::Fields& fields, Session& session) {
+  fields.constant("schema", kSessionSchema);
+  fields.required("started", session.started);
+  fields.required("version", session.version);
+  fields.required("client", session.client);
+  fields.required("server", session.server);
+}
+
+void detail_fields(text::Fields& fields, Session& session) {
+  constexpr std::size_t kMostResults = 10'000;
+  fields.required("results", session.results, text::List{0, kMostResults});
+}
 
 TestFigures figures_of(const Result& result) {
   using Microseconds = std::chrono::duration<double, std::micro>;
@@ -41,94 +53,55 @@ std::string to_string(Test test) {
   return to_string(test.operation) + (test.latency ? "-lat" : "-bw");
 }
 
-Test test_from(const Json& json) {
-  for (const Test test : kTests) {
-    if (json.as_string() == to_string(test)) return test;
+void TestForm::read(const Json& json, Test& test) const {
+  for (const Test each : kTests) {
+    test = each;
+    if (json.as_string() == to_string(test)) return;
   }
-  throw Error(fmt::format("there is no test {:.40}", to_string(json)), "");
+  reject(json, "a test such as \"write-bw\"");
 }
 
-Json to_json(const Side& side) {
-  return Json::Object{{"host", side.host}, {"port", to_json(side.port)}};
+void declare(text::Fields& fields, Side& side) {
+  fields.required("host", side.host);
+  fields.required("port", side.port);
 }
 
-Side side_from(const Json& json) {
-  return {json.at("host").as_string(), traffic::port_info_from(json.at("port"))};
-}
-
-Json to_json(const Result& result) {
-  const Conditions& how = result.conditions;
-  Json::Object json = {{"test", to_string(how.test)},
-                       {"bytes", how.size},
-                       {"transport", how.transport},
-                       {"queue_pairs", how.queue_pairs},
-                       {"bidirectional", how.both_ways},
-                       {"paced", how.paced},
-                       {"checked", how.checked},
-                       {"events", how.events},
-                       {"mtu", result.mtu},
-                       {"iterations", result.iterations},
-                       {"lost", result.lost},
-                       {"messages_per_second", result.messages_per_second}};
+void declare(text::Fields& fields, Result& result) {
+  Conditions& how = result.conditions;
+  fields.required("test", how.test, TestForm{});
+  fields.required("bytes", how.size, text::Range{1, UINT32_MAX});
+  fields.required("transport", how.transport);
+  fields.required("queue_pairs", how.queue_pairs, text::Range{1, UINT32_MAX});
+  fields.required("bidirectional", how.both_ways);
+  fields.required("paced", how.paced);
+  fields.required("checked", how.checked);
+  fields.required("events", how.events);
+  fields.required("mtu", result.mtu, text::Range{256, 4096});
+  fields.required("iterations", result.iterations);
+  fields.required("lost", result.lost);
+  fields.required("messages_per_second", result.messages_per_second);
   if (how.test.latency) {
-    Json::Object latency;
-    for (const auto& [name, member] : kLatencyMembers)
-      latency.emplace_back(name, result.latency.*member);
-    json.emplace_back("latency_usec", std::move(latency));
+    fields.required("latency_usec", result.latency, latency_fields);
   } else {
-    json.emplace_back("peak_messages_per_second", result.peak_messages_per_second);
-    json.emplace_back("mib_per_second", bandwidth_in(result.bytes_per_second(), false));
-    json.emplace_back("gbit_per_second", bandwidth_in(result.bytes_per_second(), true));
+    fields.required("peak_messages_per_second", result.peak_messages_per_second);
+    fields.derived("mib_per_second", bandwidth_in(result.bytes_per_second(), false));
+    fields.derived("gbit_per_second", bandwidth_in(result.bytes_per_second(), true));
   }
-  return json;
-}
-
-Result result_from(const Json& json) {
-  Result result = {
-      {test_from(json.at("test")), number_at(json, "bytes", 1), json.at("transport").as_string(),
-       number_at(json, "queue_pairs", 1), json.at("bidirectional").as_bool(),
-       json.at("paced").as_bool(), json.at("checked").as_bool(), json.at("events").as_bool()},
-      number_at(json, "mtu", 256, 4096),
-      json.at("iterations").as_unsigned(),
-      json.at("lost").as_unsigned(),
-      amount_at(json, "messages_per_second")};
-  if (!result.conditions.test.latency) {
-    result.peak_messages_per_second = amount_at(json, "peak_messages_per_second");
-    return result;
-  }
-  for (const auto& [name, member] : kLatencyMembers) {
-    result.latency.*member = amount_at(json.at("latency_usec"), name);
-  }
-  return result;
 }
 
 Report report_on(const Session& session) {
-  Json::Array results;
-  results.reserve(session.results.size());
-  for (const Result& result : session.results) results.push_back(to_json(result));
-  Report report = {.summary = {{"schema", kSessionSchema},
-                               {"started", session.started},
-                               {"version", session.version},
-                               {"client", to_json(session.client)},
-                               {"server", to_json(session.server)}},
-                   .details = {{"results", std::move(results)}}};
+  Report report;
+  text::add_fields(report.summary, session, summary_fields);
+  text::add_fields(report.details, session, detail_fields);
   for (const Result& result : session.results) report.test_figures.push_back(figures_of(result));
   return report;
 }
 
 Session read_session(const std::string& path) {
-  constexpr std::size_t kMostResults = 10'000;
   const Json json = text::parse_json(os::read_text(path, 16 * os::kMiB), {path});
   try {
-    const Json& summary = json.at("summary");
-    if (summary.at("schema").as_string() != kSessionSchema) {
-      throw Error(fmt::format("its schema is {:.40}", to_string(summary.at("schema"))), "");
-    }
-    Session session = {summary.at("started").as_string(), summary.at("version").as_string(),
-                       side_from(summary.at("client")), side_from(summary.at("server"))};
-    if (json.at("results").as_array().size() > kMostResults) throw Error("it has too many", "");
-    for (const Json& result : json.at("results").as_array())
-      session.results.push_back(result_from(result));
+    auto session = text::decode<Session>(json.at("summary"), summary_fields);
+    text::decode_into(json, session, detail_fields);
     return session;
   } catch (const Error& error) {
     throw Error(

@@ -1,8 +1,8 @@
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/os/socket.hpp"
 #include "ibwarden/text/strings.hpp"
-#include "ibwarden/traffic/codec.hpp"
 #include "link.hpp"
+#include "messages.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -22,10 +22,10 @@ class Server {
   Session serve() {
     link_.reporting_errors([&] {
       rdma_cm_ = link_.greet(false).at("rdma_cm").as_bool();
-      session_.client = side_from(link_.receive().at("side"));
+      session_.client = text::decode<Introduction>(link_.receive()).side;
       device_ = link_.open_device(rdma_cm_);
       session_.server = {os::own_host_name(), device_->info()};
-      link_.send(Json::Object{{"side", to_json(session_.server)}});
+      link_.send(text::encode(Introduction{session_.server}));
       while (obey(link_.receive())) {
       }
     });
@@ -36,20 +36,22 @@ class Server {
   bool obey(const Json& request) {
     const std::string& verb = request.at("do").as_string();
     if (verb == "connect") {
-      connect(request);
+      connect(text::decode<ConnectRequest>(request));
     } else if (verb == "run" && endpoint_) {
-      run(trial_from(request));
+      Trial trial = {.flow = endpoint_->spec()};
+      text::decode_into(request, trial);
+      run(trial);
     } else if (verb == "show" && last_trial_) {
-      keep(result_from(request.at("result")));
+      keep(text::decode<ShowRequest>(request).result);
     } else if (verb != "quit") {
       throw Error(fmt::format("the client's request '{:.40}' is unknown or out of turn", verb), "");
     }
     return verb != "quit";
   }
 
-  void connect(const Json& request) {
-    const traffic::FlowSpec flow = traffic::flow_spec_from(request.at("flow"));
-    const traffic::Address peer = traffic::address_from(request.at("address"));
+  void connect(const ConnectRequest& request) {
+    const traffic::FlowSpec& flow = request.flow;
+    const traffic::Address& peer = request.address;
     if (const std::uint64_t needed = traffic::memory_needed(flow); needed > memory_limit_) {
       throw Error(
           fmt::format("the test needs {} MiB of the server, which allows {} MiB",
@@ -62,26 +64,8 @@ class Server {
     endpoint_.emplace(*device_, flow);
     if (!rdma_cm_) endpoint_->connect(peer);
     const std::uint16_t port = rdma_cm_ ? endpoint_->listen(link_.own_ip()) : 0;
-    link_.send(Json::Object{{"address", to_json(endpoint_->address())}, {"rdma_cm_port", port}});
+    link_.send(text::encode(ConnectAnswer{endpoint_->address(), port}));
     if (rdma_cm_) endpoint_->accept(peer, link_.watch());
-  }
-
-  Trial trial_from(const Json& request) const {
-    constexpr std::uint64_t kMost = std::uint64_t{1} << 48;
-    const traffic::FlowSpec& flow = endpoint_->spec();
-    const Trial trial = {test_from(request.at("test")),
-                         flow,
-                         {traffic::number_at(request, "bytes", 1, flow.size),
-                          traffic::number_at<std::uint64_t>(request, "messages", 1, kMost),
-                          std::chrono::nanoseconds(traffic::number_at<std::int64_t>(
-                              request, "duration_ns", 0, kMost * 16)),
-                          traffic::amount_at(request, "pace")},
-                         request.at("both_ways").as_bool()};
-    const double pace = trial.extent.messages_per_second;
-    if (trial.test.operation != flow.operation || (pace != 0 && (pace < 1e-3 || pace > 1e12))) {
-      throw Error("the client's test does not fit its flow, or has a senseless pace", "");
-    }
-    return trial;
   }
 
   void run(const Trial& trial) {
@@ -100,10 +84,8 @@ class Server {
     }
     if (link_.receive().at("do").as_string() != "stop")
       throw Error("the client spoke out of turn", "");
-    link_.send(Json::Object{{"received", traffic::messages_received(*endpoint_) - received_before},
-                            {"sent", sent.messages},
-                            {"elapsed_ns", sent.elapsed.count()},
-                            {"peak", sent.peak_messages_per_second}});
+    const std::uint64_t received = traffic::messages_received(*endpoint_) - received_before;
+    link_.send(text::encode(StopAnswer{received, sent}));
     last_trial_ = trial;
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ibwarden/fabric/counters.hpp"
@@ -95,5 +96,28 @@ struct Snapshot {
   bool complete() const { return gaps.empty(); }
   bool operator==(const Snapshot&) const = default;
 };
+
+// What a snapshot's file calls a part.
+struct PartNames {
+  std::string_view member;         // in the record of a port or node, or else in the document
+  std::string_view part = member;  // in "parts", which lists the optional ones that were read
+};
+
+// The one list of a snapshot's members beside `origin` and `fabric`, in the order of its file. A
+// part is a vector, or a map by PortRef or NodeId whose values name no other port or node.
+template <typename Visit>
+constexpr void for_each_part(Visit visit) {
+  visit(&Snapshot::gaps, PartNames{"gaps"});
+  visit(&Snapshot::not_checked, PartNames{"not_checked"});
+  visit(&Snapshot::counters, PartNames{"counters"});
+  visit(&Snapshot::lanes, PartNames{"lanes"});
+  visit(&Snapshot::cables, PartNames{"cable"});
+  visit(&Snapshot::firmware, PartNames{"firmware"});
+  visit(&Snapshot::qos, PartNames{"qos"});
+  visit(&Snapshot::forwarding, PartNames{"forwarding"});
+  visit(&Snapshot::partitions, PartNames{"pkeys", "partitions"});
+  visit(&Snapshot::managers, PartNames{"managers"});
+  visit(&Snapshot::paths, PartNames{"paths"});
+}
 
 }  // namespace ibwarden

@@ -86,9 +86,6 @@ struct Session {
   bool operator==(const Session&) const = default;
 };
 
-text::Json to_json(const Result& result);
-Result result_from(const text::Json& json);
-
 // A report with the session in its JSON, as ibwarden.perf/1, and nothing yet for people to read.
 Report report_on(const Session& session);
 // Reads such a report back. Throws Error.

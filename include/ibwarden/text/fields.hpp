@@ -76,14 +76,20 @@ class Fields {
   const Json* source_ = nullptr;
 };
 
+// Appends a record's fields to an object.
+template <typename T, typename Declare = Usual>
+void add_fields(Json::Object& object, const T& record, const Declare& declaration = {}) {
+  Fields fields(object);
+  declaration(fields, const_cast<T&>(record));  // which only looks at it
+}
+
 template <typename T, typename Form>
 Json encode(const T& value, const Form& form) {
   if constexpr (kIsOptional<T>) {
     return value ? encode(*value, form) : Json();
   } else if constexpr (std::is_invocable_v<const Form&, Fields&, T&>) {
     Json::Object object;
-    Fields fields(object);
-    form(fields, const_cast<T&>(value));  // which only looks at it
+    add_fields(object, value, form);
     return object;
   } else {
     return form.write(value);

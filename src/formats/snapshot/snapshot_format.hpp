@@ -4,7 +4,8 @@
 
 #include "ibwarden/fabric/snapshot.hpp"
 #include "ibwarden/os/input.hpp"
-#include "ibwarden/text/json.hpp"
+#include "ibwarden/text/fields.hpp"
+#include "ibwarden/text/json_writer.hpp"
 
 // docs/formats.md describes the format. Within a version, members may only be added.
 namespace ibwarden::formats {
@@ -13,38 +14,46 @@ inline constexpr std::string_view kSnapshotSchema = "ibwarden.snapshot/1";
 
 Snapshot read_json_snapshot(os::TextInput& input);
 
-// The records, each both ways. A reader throws Error on a value that cannot be.
-text::Json to_json(const PortSettings& settings);
-text::Json to_json(const PortCounters& counters);
-text::Json to_json(const LaneCounters& lanes);
-text::Json to_json(const CableModule& module);
-text::Json to_json(const Firmware& firmware);
-text::Json to_json(const PortQos& tables);
-text::Json to_json(const ForwardingTable& table);
-text::Json to_json(const PartitionTable& table);
-text::Json to_json(const Manager& manager, const Fabric& fabric);
-text::Json to_json(const PathAnswer& answer, const Fabric& fabric);
-text::Json to_json(const Gap& gap, const Fabric& fabric);
-text::Json to_json(const Origin& origin, const Fabric& fabric);
-text::Json to_json(PortRef port, const Fabric& fabric);
-// Without what the snapshot keeps beside the node: settings, counters and tables.
-text::Json::Object to_json(const Node& node);
-text::Json::Object to_json(const Port& port, PortNumber which);
+template <typename Items, typename Form>
+void write_array(text::JsonWriter& json, std::string_view name, const Items& items,
+                 const Form& form) {
+  json.key(name).begin_array();
+  for (const auto& item : items) json.value(text::encode(item, form));
+  json.end_array();
+}
 
-PortSettings settings_from(const text::Json& json);
-PortCounters counters_from(const text::Json& json);
-LaneCounters lanes_from(const text::Json& json);
-CableModule cable_from(const text::Json& json);
-Firmware firmware_from(const text::Json& json);
-PortQos qos_from(const text::Json& json);
-ForwardingTable forwarding_from(const text::Json& json);
-PartitionTable partitions_from(const text::Json& json);
-Manager manager_from(const text::Json& json);
-PathAnswer path_from(const text::Json& json);
-Gap gap_from(const text::Json& json);
-Origin origin_from(const text::Json& json);
-PortRef port_ref_from(const text::Json& json);
-Node node_from(const text::Json& json);
-Port port_from(const text::Json& json);
+// The index is what counts. The GUID is there for people, and for programs that go by it.
+struct StoredEnd {
+  PortRef port;
+  Guid guid{};
+};
+
+struct StoredLink {
+  StoredEnd a;
+  StoredEnd b;
+  LinkRate rate;  // not read back, since the ports have theirs
+};
+
+// The fabric itself, from fabric_records.cpp. A node is without its ports, and a port without its
+// number and settings.
+void node_fields(text::Fields& fields, Node& node);
+void port_fields(text::Fields& fields, Port& port);
+void settings_fields(text::Fields& fields, PortSettings& settings);
+void link_fields(text::Fields& fields, StoredLink& link);
+
+// All else, from stored_parts.cpp, which goes by for_each_part(). What a part has on a port or node
+// is in that one's record, and a part that is a list is a member of the document.
+text::Json encode_origin(const Snapshot& snapshot);
+text::Json::Array names_of_parts_read(const Snapshot& snapshot);
+void write_lists(text::JsonWriter& json, const Snapshot& snapshot);
+void add_parts(text::Json::Object& record, const Snapshot& snapshot, PortRef port);
+void add_parts(text::Json::Object& record, const Snapshot& snapshot, NodeId node);
+
+void take_origin(const text::Json& json, Snapshot& snapshot);
+void take_name_of_part_read(std::string_view name, Snapshot& snapshot);
+// Ignores an unknown key.
+void take_list_item(std::string_view key, const text::Json& item, Snapshot& snapshot);
+void take_parts(const text::Json& record, Snapshot& snapshot, PortRef port);
+void take_parts(const text::Json& record, Snapshot& snapshot, NodeId node);
 
 }  // namespace ibwarden::formats

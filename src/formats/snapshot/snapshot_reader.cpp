@@ -1,17 +1,12 @@
+#include "ibwarden/fabric/order.hpp"
 #include "ibwarden/text/json_stream.hpp"
 #include "snapshot_format.hpp"
-#include "values.hpp"
 
 namespace ibwarden::formats {
 
 using text::Json;
 
 namespace {
-
-template <typename Part>
-Part& present(std::optional<Part>& part) {
-  return part ? *part : part.emplace();
-}
 
 // Members may come in any order, as after `jq -S`, so references are resolved at the end.
 class SnapshotReader {
@@ -33,33 +28,29 @@ class SnapshotReader {
   }
 
  private:
-  struct End {
-    PortRef port;
-    Guid guid;
-  };
-
   Fabric& fabric() { return snapshot_.fabric; }
 
   void take(const std::string& key, const Json& piece) {
-    if (key == "links") return links_.push_back({end_from(piece.at("a")), end_from(piece.at("b"))});
-    if (key == "nodes") return take_node(piece);
-    if (key == "port_settings") return settings_.push_back(settings_from(piece));
-    if (key == "gaps") return snapshot_.gaps.push_back(gap_from(piece));
-    if (key == "managers") return present(snapshot_.managers).push_back(manager_from(piece));
-    if (key == "paths") return present(snapshot_.paths).push_back(path_from(piece));
-    if (key == "parts") return take_part(piece.as_string());
-    if (key == "schema") return take_schema(piece.as_string());
-    if (key == "origin") snapshot_.origin = origin_from(piece);
-    if (key == "complete") says_complete_ = piece.as_bool();
-    if (key == "summary" && piece.find("links") != nullptr)
-      link_count_ = piece.at("links").as_unsigned();
-    if (key == "not_checked") {
-      snapshot_.not_checked.push_back({piece.at("what").as_string(), piece.at("why").as_string()});
+    if (key == "links") {
+      const auto link = text::decode<StoredLink>(piece, link_fields);
+      links_.emplace_back(link.a, link.b);
+    } else if (key == "nodes") {
+      take_node(piece);
+    } else if (key == "port_settings") {
+      settings_.push_back(text::decode<PortSettings>(piece, settings_fields));
+    } else if (key == "parts") {
+      take_name_of_part_read(piece.as_string(), snapshot_);
+    } else if (key == "schema") {
+      take_schema(piece.as_string());
+    } else if (key == "origin") {
+      take_origin(piece, snapshot_);
+    } else if (key == "complete") {
+      says_complete_ = piece.as_bool();
+    } else if (key == "summary") {
+      text::Fields(piece).added("links", link_count_);
+    } else {
+      take_list_item(key, piece, snapshot_);
     }
-  }
-
-  static End end_from(const Json& json) {
-    return {port_ref_from(json), Guid{hex_number(json.at("guid"))}};
   }
 
   void take_schema(const std::string& schema) {
@@ -72,41 +63,23 @@ class SnapshotReader {
         "use the ibwarden that wrote it, or a later one");
   }
 
-  void take_part(const std::string& name) {
-    if (name == "counters") present(snapshot_.counters);
-    if (name == "qos") present(snapshot_.qos);
-    if (name == "forwarding") present(snapshot_.forwarding);
-    if (name == "partitions") present(snapshot_.partitions);
-    if (name == "managers") present(snapshot_.managers);
-    if (name == "paths") present(snapshot_.paths);
-  }
-
   void take_node(const Json& json) {
-    const NodeId id = fabric().add(node_from(json));
-    for (const Json& each : json.at("ports").as_array()) {
-      const PortRef ref{
-          id, static_cast<PortNumber>(at_most(each.at("port"), fabric().node(id).port_count()))};
-      fabric().port(ref) = port_from(each);
-      if (const Json* index = each.find("settings")) {
-        settings_wanted_.emplace_back(ref, index->as_unsigned());
-      }
-      if (const Json* read = each.find("counters"))
-        present(snapshot_.counters)[ref] = counters_from(*read);
-      if (const Json* read = each.find("lanes")) snapshot_.lanes[ref] = lanes_from(*read);
-      if (const Json* read = each.find("cable")) snapshot_.cables[ref] = cable_from(*read);
-      if (const Json* read = each.find("qos")) present(snapshot_.qos)[ref] = qos_from(*read);
-      if (const Json* read = each.find("pkeys")) {
-        present(snapshot_.partitions)[ref] = partitions_from(*read);
-      }
+    const NodeId id = fabric().add(text::decode<Node>(json, node_fields));
+    for (const Json& record : json.at("ports").as_array()) {
+      text::Fields fields(record);
+      PortRef ref{id};
+      fields.required("port", ref.port, text::Range{0, fabric().node(id).port_count()});
+      port_fields(fields, fabric().port(ref));
+      std::optional<std::size_t> settings;
+      fields.added("settings", settings);
+      if (settings) settings_wanted_.emplace_back(ref, *settings);
+      take_parts(record, snapshot_, ref);
     }
-    if (const Json* read = json.find("firmware")) snapshot_.firmware[id] = firmware_from(*read);
-    if (const Json* table = json.find("forwarding")) {
-      present(snapshot_.forwarding)[id] = forwarding_from(*table);
-    }
+    take_parts(json, snapshot_, id);
   }
 
-  void connect(End a, End b) {
-    for (const End end : {a, b}) {
+  void connect(StoredEnd a, StoredEnd b) {
+    for (const StoredEnd end : {a, b}) {
       check(end.port);
       if (fabric().node(end.port.node).guid != end.guid || end.port.port == kManagementPort ||
           fabric().port(end.port).peer || a.port == b.port) {
@@ -118,25 +91,16 @@ class SnapshotReader {
   }
 
   void check_references() {
-    check(snapshot_.origin.local_port);
-    for (const Gap& gap : snapshot_.gaps) check(gap.port);
-    if (snapshot_.managers) {
-      for (const Manager& manager : *snapshot_.managers) check(manager.port);
-    }
-    for (const PathAnswer& answer : snapshot_.paths.value_or(std::vector<PathAnswer>())) {
-      check(answer.query.source);
-      check(answer.query.destination);
-    }
+    for_each_port_named(snapshot_, [&](PortRef port) { check(port); });
     if (link_count_ != links_.size()) throw damaged("its links do not match its summary");
     if (says_complete_ != snapshot_.complete()) throw damaged("its gaps do not match \"complete\"");
   }
 
-  void check(std::optional<PortRef> port) {
-    if (port && (number(port->node) >= fabric().nodes().size() ||
-                 !fabric().node(port->node).has_port(port->port))) {
-      throw damaged(fmt::format("it refers to port {} of node {}, which it lacks", port->port,
-                                number(port->node)));
-    }
+  void check(PortRef port) {
+    const bool has_node = number(port.node) < fabric().nodes().size();
+    if (has_node && fabric().node(port.node).has_port(port.port)) return;
+    throw damaged(fmt::format("it refers to port {} of node {}, which it lacks", port.port,
+                              number(port.node)));
   }
 
   Error damaged(const std::string& how) const {
@@ -156,7 +120,7 @@ class SnapshotReader {
   std::optional<std::size_t> link_count_;
   std::vector<PortSettings> settings_;
   std::vector<std::pair<PortRef, std::size_t>> settings_wanted_;
-  std::vector<std::pair<End, End>> links_;
+  std::vector<std::pair<StoredEnd, StoredEnd>> links_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/formats/files.hpp"
-#include "ibwarden/text/json_writer.hpp"
 #include "snapshot_format.hpp"
 
 namespace ibwarden::formats {
@@ -10,20 +9,6 @@ namespace ibwarden::formats {
 using text::Json;
 
 namespace {
-
-template <typename Key, typename Value>
-void add_if_read(Json::Object& object, const char* name, const std::map<Key, Value>& part,
-                 Key key) {
-  if (const auto found = part.find(key); found != part.end()) {
-    object.emplace_back(name, to_json(found->second));
-  }
-}
-
-template <typename Key, typename Value>
-void add_if_read(Json::Object& object, const char* name,
-                 const std::optional<std::map<Key, Value>>& part, Key key) {
-  if (part) add_if_read(object, name, *part, key);
-}
 
 class SnapshotWriter {
  public:
@@ -35,66 +20,39 @@ class SnapshotWriter {
     json_.members({{"schema", kSnapshotSchema},
                    {"complete", snapshot_.complete()},
                    {"summary", summarize(fabric_)},
-                   {"origin", to_json(snapshot_.origin, fabric_)},
-                   {"parts", parts()}});
-    write_array("gaps", snapshot_.gaps, [&](const Gap& gap) { return to_json(gap, fabric_); });
-    write_array("not_checked", snapshot_.not_checked, [](const NotChecked& entry) {
-      return Json::Object{{"what", entry.what}, {"why", entry.why}};
-    });
-    if (snapshot_.managers) {
-      write_array("managers", *snapshot_.managers,
-                  [&](const Manager& manager) { return to_json(manager, fabric_); });
-    }
-    if (snapshot_.paths) {
-      write_array("paths", *snapshot_.paths,
-                  [&](const PathAnswer& answer) { return to_json(answer, fabric_); });
-    }
-    write_array("nodes", fabric_.ids(), [&](NodeId id) { return node_record(id); });
-    write_array("port_settings", settings_, [](const PortSettings& each) { return to_json(each); });
-    write_array("links", fabric_.links(), [&](const Link& link) {
-      return Json::Object{{"a", to_json(link.a, fabric_)},
-                          {"b", to_json(link.b, fabric_)},
-                          {"rate", to_string(link.rate)}};
+                   {"origin", encode_origin(snapshot_)},
+                   {"parts", names_of_parts_read(snapshot_)}});
+    write_lists(json_, snapshot_);
+    json_.key("nodes").begin_array();
+    for (const NodeId id : fabric_.ids()) json_.value(node_record(id));
+    json_.end_array();
+    write_array(json_, "port_settings", settings_, settings_fields);
+    write_array(json_, "links", fabric_.links(), [&](text::Fields& fields, const Link& link) {
+      StoredLink stored = {end_at(link.a), end_at(link.b), link.rate};
+      link_fields(fields, stored);
     });
     json_.end_object();
   }
 
  private:
-  template <typename Item, typename Convert>
-  void write_array(std::string_view name, const std::vector<Item>& items, Convert convert) {
-    json_.key(name).begin_array();
-    for (const Item& item : items) json_.value(convert(item));
-    json_.end_array();
-  }
-
-  Json parts() const {
-    Json::Array names;
-    if (snapshot_.counters) names.emplace_back("counters");
-    if (snapshot_.qos) names.emplace_back("qos");
-    if (snapshot_.forwarding) names.emplace_back("forwarding");
-    if (snapshot_.partitions) names.emplace_back("partitions");
-    if (snapshot_.managers) names.emplace_back("managers");
-    if (snapshot_.paths) names.emplace_back("paths");
-    return names;
-  }
+  StoredEnd end_at(PortRef port) const { return {port, fabric_.node(port.node).guid}; }
 
   Json node_record(NodeId id) {
     Json::Array ports;
     for (const PortRef ref : fabric_.ports_of(id)) {
       const Port& port = fabric_.port(ref);
-      Json::Object record = to_json(port, ref.port);
+      Json::Object record = {{"port", number(ref.port)}};
+      text::add_fields(record, port, port_fields);
       if (port.settings) record.emplace_back("settings", index_of(*port.settings));
-      add_if_read(record, "counters", snapshot_.counters, ref);
-      add_if_read(record, "lanes", snapshot_.lanes, ref);
-      add_if_read(record, "cable", snapshot_.cables, ref);
-      add_if_read(record, "qos", snapshot_.qos, ref);
-      add_if_read(record, "pkeys", snapshot_.partitions, ref);
+      add_parts(record, snapshot_, ref);
       if (record.size() > 1) ports.emplace_back(std::move(record));
     }
-    Json::Object record = to_json(fabric_.node(id));
-    add_if_read(record, "firmware", snapshot_.firmware, id);
-    record.emplace_back("ports", std::move(ports));
-    add_if_read(record, "forwarding", snapshot_.forwarding, id);
+    Json::Object record;
+    text::add_fields(record, fabric_.node(id), node_fields);
+    add_parts(record, snapshot_, id);
+    // The forwarding table is long, so it stays at the end of the line.
+    const auto table = std::ranges::find(record, "forwarding", &Json::Object::value_type::first);
+    record.emplace(table, "ports", std::move(ports));
     return record;
   }
 

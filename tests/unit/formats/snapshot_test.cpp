@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "ibwarden/fabric/order.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "support/random_fabric.hpp"
 
@@ -33,6 +34,7 @@ Snapshot snapshot_with_everything(unsigned seed) {
                    {{{PortNumber{3}, {VirtualLane{14}, VirtualLane{15}}}},
                     ArbitrationTable{{VirtualLane{2}, 192}}}}};
   snapshot.forwarding = {{fabric.id("s2"), {kNoRoute, PortNumber{7}}}};
+  snapshot.partitions = {{fabric.ref("h0/1"), {PartitionKey{0x10}, PartitionKey{0xffff}}}};
   snapshot.managers = {{fabric.ref("h0/1"), Guid{UINT64_MAX}, ManagerState::master, 15, 9}};
   snapshot.paths = {
       {{fabric.ref("h0/1"), fabric.ref("h1/1"), UINT64_MAX, 0xffff, 7}, ServiceLevel{2}},
@@ -50,6 +52,22 @@ TEST(SnapshotFile, EverythingSurvives) {
     const Snapshot snapshot = snapshot_with_everything(seed);
     EXPECT_TRUE(from_json(as_json(snapshot)) == snapshot) << seed;
   }
+}
+
+TEST(SnapshotOrder, EveryKindOfPartStaysWithItsNode) {
+  testing::Builder before;
+  before.snapshot = snapshot_with_everything(0);
+  testing::Builder after;
+  after.snapshot = in_order(before.snapshot);
+  for (const char* node : {"s0", "h0"}) ASSERT_NE(before.id(node), after.id(node));
+  const Snapshot& moved = after.snapshot;
+  EXPECT_TRUE(moved.counters->contains(after.ref("s0/2")));
+  EXPECT_TRUE(moved.cables.contains(after.ref("s0/2")));
+  EXPECT_TRUE(moved.firmware.contains(after.id("h0")));
+  EXPECT_EQ(moved.managers->at(0).port, after.ref("h0/1"));
+  EXPECT_EQ(moved.paths->at(0).query.source, after.ref("h0/1"));
+  EXPECT_EQ(moved.paths->at(1).query.destination, after.ref("h0/1"));
+  EXPECT_EQ(moved.gaps.at(0).port, after.ref("s0/3"));
 }
 
 TEST(SnapshotFile, APartThatWasReadAndIsEmptyDiffersFromOneNotRead) {
@@ -71,7 +89,7 @@ TEST(SnapshotFile, DamageIsNamed) {
   EXPECT_THAT(refusal("\"complete\": false", "\"complete\": true"),
               ContainsRegex("gaps do not match"));
   EXPECT_THAT(refusal("\"lid\":1,", "\"lid\":70000,"),
-              ContainsRegex("f:[0-9]+: in \"nodes\": expected at most 65535"));
+              ContainsRegex("f:[0-9]+: in \"nodes.lid\": expected at most 65535"));
   EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":999"),
               ContainsRegex("node 999, which it lacks"));
   EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":1"),

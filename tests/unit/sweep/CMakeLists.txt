@@ -1,1 +1,1 @@
-ibwarden_unit_tests(sweep)
+ibwarden_unit_tests(sweep ibwarden_formats)

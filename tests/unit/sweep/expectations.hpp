@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "ibwarden/fabric/order.hpp"
+#include "ibwarden/formats/files.hpp"
 #include "ibwarden/sweep/sweep.hpp"
 #include "support/fake_subnet.hpp"
 #include "support/random_fabric.hpp"
@@ -42,10 +43,14 @@ inline std::vector<std::string> gaps_of(const Snapshot& snapshot) {
   return gaps;
 }
 
-// Finds the result's nodes by name.
+// Finds the result's nodes by name. All that it holds must survive its file, so the test of an
+// attribute is also the test of how that is stored.
 inline Builder swept(FakeSubnet& subnet, const SweepRequest& request = {}) {
   Builder result;
   result.snapshot = sweep(subnet, request);
+  const std::string file =
+      os::write_to_string([&](os::Output& out) { formats::write_snapshot(out, result.snapshot); });
+  EXPECT_TRUE(formats::read_snapshot(os::TextInput::from_string("f", file)) == result.snapshot);
   return result;
 }
 

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+
+#include "digits.hpp"
+#include "ibwarden/fabric/snapshot.hpp"
+
+namespace ibwarden::formats {
+
+// The form of all that a snapshot holds beside its fabric. Each type has either its fields, or a
+// write() and a read().
+class PartRecords {
+ public:
+  using Fields = text::Fields;
+  using Json = text::Json;
+
+  explicit PartRecords(const Fabric& fabric) : fabric_(fabric) {}
+
+  void operator()(Fields& fields, PortRef& port) const {
+    fields.required("node", port.node);
+    if (!fields.reading()) fields.derived("guid", to_string(fabric_.node(port.node).guid));
+    fields.required("port", port.port);
+  }
+
+  void operator()(Fields& fields, Origin& origin) const {
+    fields.required("source", origin.source);
+    fields.required("name", origin.name);
+    fields.required("taken_at", origin.taken_at);
+    fields.required("simulated", origin.simulated);
+    fields.unless_default("twin", origin.twin);
+    fields.unless_default("local_port", origin.local_port, *this);
+    fields.unless_default("counters_at_ms", origin.counters_at_ms);
+  }
+
+  void operator()(Fields& fields, Gap& gap) const {
+    fields.required("what", gap.what);
+    fields.required("why", gap.why);
+    fields.unless_default("at", gap.port, *this);
+    fields.unless_default("line", gap.line);
+  }
+
+  void operator()(Fields& fields, NotChecked& entry) const {
+    fields.required("what", entry.what);
+    fields.required("why", entry.why);
+  }
+
+  void operator()(Fields& fields, Manager& manager) const {
+    fields.required("guid", manager.guid);
+    fields.required("state", manager.state,
+                    text::Named{ManagerState::not_active, ManagerState::master});
+    fields.required("priority", manager.priority);
+    fields.required("activity", manager.activity);
+    fields.required("at", manager.port, *this);
+  }
+
+  void operator()(Fields& fields, PathAnswer& answer) const {
+    fields.required("source", answer.query.source, *this);
+    fields.required("destination", answer.query.destination, *this);
+    fields.unless_default("service_id", answer.query.service_id, text::Hex{});
+    fields.unless_default("pkey", answer.query.pkey);
+    fields.unless_default("qos_class", answer.query.qos_class);
+    fields.required("sl", answer.sl, text::Range{0, kServiceLevels - 1});
+  }
+
+  void operator()(Fields& fields, SlToVlReading& reading) const {
+    fields.required("input", reading.input);
+    fields.required("lanes", reading.lanes, Digits{1});
+  }
+
+  void operator()(Fields& fields, PortQos& tables) const {
+    constexpr text::List kEntries{0, text::kAnyNumber, text::Pair{{0, kManagementLane}, {}}};
+    fields.required("sl_to_vl", tables.sl_to_vl, text::List{0, text::kAnyNumber, *this});
+    fields.unless_default("low", tables.low, kEntries);
+    fields.unless_default("high", tables.high, kEntries);
+  }
+
+  void operator()(Fields& fields, LaneCounters& lanes) const {
+    fields.unless_default("PortXmitDataSL", lanes.transmit_data_by_sl, ByLane{});
+    fields.unless_default("PortVLXmitWait", lanes.transmit_wait_by_vl, ByLane{});
+  }
+
+  void operator()(Fields& fields, CableModule& module) const {
+    constexpr std::size_t kMostLanes = 8;
+    fields.required("vendor", module.vendor);
+    fields.required("part_number", module.part_number);
+    fields.required("serial_number", module.serial_number);
+    fields.required("optical", module.optical);
+    fields.required("length_metres", module.length_metres);
+    fields.required("receive_power", module.receive_power, text::List{0, kMostLanes});
+    fields.required("transmit_power", module.transmit_power, text::List{0, kMostLanes});
+    fields.required("least_receive_power", module.least_receive_power);
+  }
+
+  void operator()(Fields& fields, Firmware& firmware) const {
+    fields.required("version", firmware.version);
+    fields.required("board", firmware.board);
+    fields.required("uptime", firmware.uptime);
+  }
+
+  void operator()(Fields& fields, PortCounters& counters) const {
+    std::vector<std::string> saturated;
+    if (fields.reading()) fields.unless_default("saturated", saturated);
+    for (const Counter counter : all_counters_with_optional()) {
+      const std::string_view name = name_of(counter);
+      std::optional<std::uint64_t> value = counters.get(counter);
+      fields.unless_default(name, value);
+      if (counters.saturated(counter)) saturated.emplace_back(name);
+      if (fields.reading() && value) {
+        counters.set(counter, *value, std::ranges::find(saturated, name) != saturated.end());
+      }
+    }
+    if (!fields.reading()) fields.unless_default("saturated", saturated);
+  }
+
+  Json write(const ForwardingTable& table) const { return Digits{2}.write(table); }
+  void read(const Json& json, ForwardingTable& table) const { Digits{2}.read(json, table); }
+
+  Json write(const PartitionTable& table) const { return text::encode(table); }
+  void read(const Json& json, PartitionTable& table) const {
+    text::decode_into(json, table);
+    std::ranges::sort(table);
+  }
+
+ private:
+  // Few lanes are in use, so the zeros at the end are left out.
+  struct ByLane {
+    template <typename Count, std::size_t kLanes>
+    Json write(const std::array<Count, kLanes>& counts) const {
+      auto end = counts.end();
+      while (end != counts.begin() && *(end - 1) == 0) --end;
+      return Json::Array(counts.begin(), end);
+    }
+    template <typename Count, std::size_t kLanes>
+    void read(const Json& json, std::array<Count, kLanes>& counts) const {
+      std::ranges::copy(text::decode<std::vector<Count>>(json, text::List{0, kLanes}),
+                        counts.begin());
+    }
+  };
+
+  const Fabric& fabric_;
+};
+
+}  // namespace ibwarden::formats
