@@ -10,10 +10,11 @@ namespace ibwarden::audit {
 
 struct PlacedLink;
 
-// By the sweep, which knows better why.
-inline bool is_listed_as_not_checked(const Report& report, std::string_view start) {
-  return std::ranges::any_of(
-      report.not_checked, [&](const NotChecked& entry) { return entry.what.starts_with(start); });
+// Unless the sweep has listed it, which knows better why. `topic` is one of `unread`.
+inline void list_as_not_checked(Report& report, std::string_view topic, std::string why) {
+  const auto is_it = [&](const NotChecked& entry) { return entry.what.starts_with(topic); };
+  if (std::ranges::any_of(report.not_checked, is_it)) return;
+  report.not_checked.push_back({std::string(topic), std::move(why)});
 }
 
 void check_states(const Snapshot& snapshot, const Options& options, Report& report);

@@ -94,13 +94,11 @@ void list_missing_fec(const Snapshot& snapshot, const Options& options, Report& 
     return entry.second.get(Counter::fec_uncorrectable_blocks).has_value();
   };
   if (std::ranges::any_of(*snapshot.counters, corrects) &&
-      std::ranges::none_of(*snapshot.counters, was_read) &&
-      !is_listed_as_not_checked(report, "FEC")) {
-    report.not_checked.push_back(
-        {"FEC counters",
-         options.baseline != nullptr
-             ? "no port gave them"
-             : "only --sample and -o read them, and only from ports that have them"});
+      std::ranges::none_of(*snapshot.counters, was_read)) {
+    list_as_not_checked(report, unread::fec_counters,
+                        options.baseline != nullptr
+                            ? "no port gave them"
+                            : "only --sample and -o read them, and only from ports that have them");
   }
 }
 

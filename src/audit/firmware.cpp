@@ -52,10 +52,10 @@ void check_firmware(const Snapshot& snapshot, Report& report) {
   for (const auto& [model, versions] : by_model) {
     if (versions.size() > 1) report_versions(snapshot.fabric, model.second, versions, report);
   }
-  if (snapshot.firmware.empty() && !is_listed_as_not_checked(report, "firmware")) {
-    const bool asked = snapshot.origin.source == "sweep" && snapshot.counters;
-    report.not_checked.push_back(
-        {"firmware versions", asked ? "no device gave them" : "this file does not hold them"});
+  if (snapshot.firmware.empty()) {
+    const bool asked = snapshot.origin.was_swept() && snapshot.counters;
+    list_as_not_checked(report, unread::firmware,
+                        asked ? "no device gave them" : "this file does not hold them");
   }
 }
 

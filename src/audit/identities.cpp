@@ -63,10 +63,9 @@ void find_duplicate_lids(const Fabric& fabric, Report& report) {
   }
 }
 
-// Of the dumps, only ibnetdiscover's always has the GUIDs of ports.
 void find_routers_without_guids(const Snapshot& snapshot, Report& report) {
   const Fabric& fabric = snapshot.fabric;
-  if (snapshot.origin.source != "sweep" && snapshot.origin.source != "ibnetdiscover") return;
+  if (!snapshot.origin.describes_ports()) return;
   Places places;
   for (const NodeId id : fabric.ids()) {
     if (fabric.node(id).type != NodeType::router) continue;

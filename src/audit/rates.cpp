@@ -162,7 +162,7 @@ void check_rates(const Snapshot& snapshot, const std::vector<PlacedLink>& links,
         verdict->expected.known() ? describe_loss(snapshot, placed.link, verdict->expected) : "");
   }
   for (auto& [key, entry] : found) report.add(*entry.first, std::move(entry.second), key.second);
-  if (!any_settings && snapshot.origin.source != "sweep") {
+  if (!any_settings && !snapshot.origin.was_swept()) {
     report.not_checked.push_back({"MTUs and VLs", "this file does not hold them"});
     report.not_checked.push_back(
         {"links against what their ports enable",

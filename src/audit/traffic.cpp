@@ -163,9 +163,9 @@ void describe_traffic(const CounterReview& review) {
                          {"by_sl", tabulate_levels(traffic, report)},
                          {"by_vl", tabulate_lanes(traffic, waiting_by_lane(review), report)}};
   report.details.emplace_back("traffic", std::move(record));
-  if (traffic.ports + traffic.ports_left_out == 0 &&
-      !is_listed_as_not_checked(report, "traffic by SL")) {
-    report.not_checked.push_back({"traffic by SL", "no port has such counters in both readings"});
+  if (traffic.ports + traffic.ports_left_out == 0) {
+    list_as_not_checked(report, unread::traffic_by_sl,
+                        "no port has such counters in both readings");
   }
 }
 

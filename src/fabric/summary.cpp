@@ -25,7 +25,7 @@ std::vector<std::pair<std::string, std::size_t>> rate_counts(const std::vector<L
 }
 
 std::string describe_origin(const Origin& origin) {
-  if (origin.source != "sweep") return fmt::format("{} ({} format)", origin.name, origin.source);
+  if (!origin.was_swept()) return fmt::format("{} ({} format)", origin.name, origin.source);
   return fmt::format("{} seen from {} at {}", origin.simulated ? "Simulated fabric" : "Fabric",
                      origin.name, origin.taken_at);
 }
@@ -78,7 +78,7 @@ Report report_on(const Snapshot& snapshot) {
   }
   for (auto& [cause, places] : by_cause) {
     Finding& finding = report.add(rules::scan_incomplete, std::move(places), cause);
-    if (snapshot.origin.source != "sweep") finding.fix = "take the dump again, and copy all of it";
+    if (!snapshot.origin.was_swept()) finding.fix = "take the dump again, and copy all of it";
   }
   return report;
 }

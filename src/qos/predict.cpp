@@ -18,6 +18,7 @@ struct Flow {
   VirtualLane lane{};
   std::optional<double> asked;
   bool is_idle = false;
+  bool is_class = true;
 };
 
 struct Forecast {
@@ -43,7 +44,9 @@ std::vector<Flow> flows_of(const Subject& subject, const PortService& service) {
   for (unsigned sl = 0; sl < kServiceLevels; ++sl) {
     const VirtualLane lane = service.lanes.at(sl);
     auto flow = std::ranges::find(flows, lane, &Flow::lane);
-    if (flow == flows.end()) flow = flows.insert(flow, {fmt::format("SL{}", sl), {}, lane});
+    if (flow == flows.end()) {
+      flow = flows.insert(flow, {.name = fmt::format("SL{}", sl), .lane = lane, .is_class = false});
+    }
     flow->levels.push_back(sl);
   }
   return flows;
@@ -180,7 +183,7 @@ void explain_high_limit(const Subject& subject, const PortProfile& profile, cons
 
 ShareBar bar_of(const Flow& flow, Span share) {
   const std::string levels = "SL" + text::ranges(flow.levels);
-  return {.name = flow.name.starts_with("SL") ? levels : fmt::format("{} ({})", flow.name, levels),
+  return {.name = flow.is_class ? fmt::format("{} ({})", flow.name, levels) : levels,
           .least = share.least,
           .most = share.most};
 }

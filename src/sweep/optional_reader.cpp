@@ -99,7 +99,7 @@ void read_firmware(Survey& survey) {
   const auto repeats = std::ranges::unique(ports, {}, &PortRef::node);
   ports.erase(repeats.begin(), repeats.end());
   read_where_offered(
-      survey, ports, "firmware versions", [](PortNumber) { return mad::general_info(); },
+      survey, ports, unread::firmware, [](PortNumber) { return mad::general_info(); },
       [&](PortRef port, mad::Data data) {
         survey.snapshot.firmware[port.node] = mad::decode_general_info(data);
       });
@@ -129,7 +129,7 @@ void read_fec_counters(Survey& survey) {
     ask_optional(
         survey, port, tally, [port] { return mad::port_info_extended(port.port); }, on_mode);
   };
-  ask_by_model(survey, ports, "FEC counters", ask);
+  ask_by_model(survey, ports, unread::fec_counters, ask);
 }
 
 void read_lane_counters(Survey& survey) {
@@ -137,10 +137,11 @@ void read_lane_counters(Survey& survey) {
   const Ports all = counted_ports(survey, [](PortRef, const PortCounters&) { return true; });
   // Of these three, ibsim lacks the first.
   if (!snapshot.origin.simulated) {
-    read_where_offered(
-        survey, all, "traffic by SL", mad::transmit_data_by_sl, [&](PortRef port, mad::Data data) {
-          snapshot.lanes[port].transmit_data_by_sl = mad::decode_transmit_data_by_sl(data);
-        });
+    read_where_offered(survey, all, unread::traffic_by_sl, mad::transmit_data_by_sl,
+                       [&](PortRef port, mad::Data data) {
+                         snapshot.lanes[port].transmit_data_by_sl =
+                             mad::decode_transmit_data_by_sl(data);
+                       });
   }
   read_where_offered(
       survey, all, "waiting by VL", mad::transmit_wait_by_vl, [&](PortRef port, mad::Data data) {

@@ -12,7 +12,7 @@ Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
       local_is_limited_member(transport.local_port().limited_member),
       scheduler(transport, wanted.pacing) {
   const mad::LocalPort& local = transport.local_port();
-  snapshot.origin = {.source = "sweep",
+  snapshot.origin = {.source = Origin::kSweep,
                      .name = fmt::format("{} port {}", local.device, local.number),
                      .taken_at = os::timestamp(),
                      .simulated = local.simulated,

@@ -33,8 +33,19 @@ struct NotChecked {
   bool operator==(const NotChecked&) const = default;
 };
 
+// How `what` starts when a sweep could not read one of these. Snapshots store the words, so they
+// are part of that format.
+namespace unread {
+inline constexpr std::string_view firmware = "firmware versions";
+inline constexpr std::string_view fec_counters = "FEC counters";
+inline constexpr std::string_view traffic_by_sl = "traffic by SL";
+}  // namespace unread
+
 struct Origin {
-  std::string source;      // "sweep", or the kind of dump, such as "ibnetdiscover"
+  static constexpr const char* kSweep = "sweep";
+  static constexpr const char* kIbnetdiscover = "ibnetdiscover";
+
+  std::string source;      // kSweep, or the kind of dump
   std::string name;        // the device and port of a sweep, or the name of the dump
   std::string taken_at;    // UTC, as in "2026-01-31T12:00:00Z"; empty for a dump
   bool simulated = false;  // by ibsim
@@ -43,6 +54,9 @@ struct Origin {
   std::uint64_t counters_at_ms = 0;
   bool twin = false;  // simulated by `lab`, whose ports store what a manager sets
 
+  bool was_swept() const { return source == kSweep; }
+  // The other dumps may lack the GUIDs of ports, and how many ports a node has.
+  bool describes_ports() const { return was_swept() || source == kIbnetdiscover; }
   // A bare ibsim reads 0 for the high limit, partition enforcement and more, whatever was set.
   bool forgets_settings() const { return simulated && !twin; }
   bool operator==(const Origin&) const = default;

@@ -107,8 +107,8 @@ std::span<const NodeId> narrowed(std::span<const NodeId> nodes, Fits fits) {
 PlanResolver::PlanResolver(const Snapshot& snapshot)
     : fabric_(snapshot.fabric),
       names_(fabric_),
-      knows_port_counts_(snapshot.origin.source == "sweep" ||
-                         (snapshot.origin.source == "ibnetdiscover" && snapshot.complete())) {}
+      knows_port_counts_(snapshot.origin.was_swept() ||
+                         (snapshot.origin.describes_ports() && snapshot.complete())) {}
 
 // A node of the fabric with a port is enough. Unknown names, and the words of a lone cell, which
 // may be a sentence, must give both ends.

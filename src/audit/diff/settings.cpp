@@ -141,8 +141,8 @@ void compare_settings(const Comparison& both, Diff& diff) {
       if (const auto now = both.now(port)) comparer.compare(port, *now);
     }
   }
-  const bool old_swept = both.before.origin.source == "sweep";
-  const bool new_swept = both.after.origin.source == "sweep";
+  const bool old_swept = both.before.origin.was_swept();
+  const bool new_swept = both.after.origin.was_swept();
   if (!old_swept || !new_swept) {
     return note_if_not_in_both(diff, "port settings, QoS tables, partitions and managers",
                                old_swept, new_swept, "a dump has only cables, rates and LIDs");

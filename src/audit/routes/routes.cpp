@@ -71,7 +71,7 @@ void add_route_limits(const Network& network, Report& report) {
   };
   skip(network.inactive.size(), "port", "the link is not active");
   skip(network.sharing_a_lid.size(), "port", "another port has the same LID");
-  if (network.snapshot.origin.source != "sweep") {
+  if (!network.snapshot.origin.was_swept()) {
     skip(count_ownerless_lids(network), "LID", "the tables have them, but no port of the topology");
   }
   report.not_checked.push_back({"adaptive and multicast routes",

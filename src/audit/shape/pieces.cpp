@@ -12,9 +12,8 @@ struct FabricPiece {
 
 FabricPiece piece_around(const Shape& shape, NodeId start, std::vector<bool>& reached) {
   // A dump that was cut short may not even say how many ports a switch has.
-  FabricPiece piece{
-      .switches = {start},
-      .seen_whole = shape.sight.complete() || shape.snapshot.origin.source == "sweep"};
+  FabricPiece piece{.switches = {start},
+                    .seen_whole = shape.sight.complete() || shape.snapshot.origin.was_swept()};
   reached[number(start)] = true;
   for (std::size_t next = 0; next < piece.switches.size(); ++next) {
     const NodeId id = piece.switches[next];

@@ -79,7 +79,7 @@ class IbnetdiscoverFormat final : public DumpFormat {
  public:
   explicit IbnetdiscoverFormat(DumpBuilder& builder) : builder_(builder) {}
 
-  std::string_view name() const override { return "ibnetdiscover"; }
+  std::string_view name() const override { return Origin::kIbnetdiscover; }
 
   bool owns(std::string_view line) const override {
     Cursor cursor(line);

@@ -9,7 +9,7 @@
 
 namespace ibwarden::monitor {
 
-// The kinds that questions count. Others are only listed.
+// The kinds that questions count. Others are only listed. A history stores these words.
 namespace kinds {
 inline constexpr std::string_view link_down = "link-down";
 inline constexpr std::string_view link_up = "link-up";
@@ -20,6 +20,13 @@ inline constexpr std::string_view link_restarted = "link-restarted";
 inline constexpr std::string_view link_slower = "link-slower";
 inline constexpr std::string_view link_faster = "link-faster";
 inline constexpr std::string_view link_recabled = "link-recabled";
+inline constexpr std::string_view link_new = "link-new";
+inline constexpr std::string_view link_moved = "link-moved";
+inline constexpr std::string_view watch_started = "watch-started";
+
+inline constexpr std::array of_links = {link_down,      link_up,     link_bounced,
+                                        link_restarted, link_slower, link_faster,
+                                        link_recabled,  link_new,    link_moved};
 }  // namespace kinds
 
 // Something that changed between two sweeps. A link's ends are in the order of its LinkKey.

@@ -57,7 +57,7 @@ void Ledger::record_link(const LinkChange& change, Events& events) {
     return database_.run("DELETE FROM links WHERE port = ? AND peer = ?", a, b);
   }
   database_.run("REPLACE INTO links VALUES (?, ?, ?, ?, ?)", a, b, now, link.up, link.since);
-  if (change.kind == first_seen && latest_) add("link-new", "is new, at " + now);
+  if (change.kind == first_seen && latest_) add(kinds::link_new, "is new, at " + now);
   if (change.kind == went_down) {
     add(kinds::link_down, "went down");
     counters_.expect_drop(link.key);
@@ -111,11 +111,11 @@ void Ledger::extend_run(Time time, bool complete, Events& events) {
   }
   database_.run("INSERT INTO runs VALUES (?1, ?1, ?2, 1, ?3)", time, options_.interval, !complete);
   run_ = database_.value("SELECT last_insert_rowid()");
-  events.push_back(
-      {"watch-started", !last_sweep_ ? "the first sweep"
-                        : time < *last_sweep_
-                            ? "the clock was set back"
-                            : "the first sweep for " + text::format_span(time - *last_sweep_)});
+  events.push_back({std::string(kinds::watch_started),
+                    !last_sweep_ ? "the first sweep"
+                    : time < *last_sweep_
+                        ? "the clock was set back"
+                        : "the first sweep for " + text::format_span(time - *last_sweep_)});
 }
 
 void Ledger::write_events(Time time, const Events& events) {

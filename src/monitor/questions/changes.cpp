@@ -39,7 +39,8 @@ Report flaps_of_port(HistoryReader& reader, Period period, PortId port) {
   Report report = reader.begin_answer("Drops of " + reader.describe(a, b), period);
   std::vector<DatedEvent> events = reader.events(period);
   std::erase_if(events, [&](const DatedEvent& event) {
-    return !event.kind.starts_with("link-") || (event.port != port && event.peer != port);
+    return std::ranges::count(kinds::of_links, event.kind) == 0 ||
+           (event.port != port && event.peer != port);
   });
   Drops drops;
   for (const DatedEvent& event : events) drops.count(event);

@@ -56,7 +56,7 @@ text::Json HistoryReader::to_json(const DatedEvent& event) const {
 }
 
 std::string told_in_full(const DatedEvent& event) {
-  if (event.time - event.after <= std::chrono::minutes(10) || event.kind == "watch-started") {
+  if (event.time - event.after <= std::chrono::minutes(10) || event.kind == kinds::watch_started) {
     return event.text;
   }
   return fmt::format("{} (at some time since {})", event.text, local_time(event.after));
