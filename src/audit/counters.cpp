@@ -39,8 +39,8 @@ void list_other_counts(const CounterReview& review) {
     std::vector<std::string> notes;
     std::uint64_t most = 0;
     for (const Counter counter : all_counters_with_optional()) {
-      const bool event =
-          counter < Counter::transmit_wait || counter == Counter::fec_uncorrectable_blocks;
+      const CounterFacts& facts = facts_of(counter);
+      const bool event = facts.is_error() || facts.kind == CounterKind::management_drop;
       if (!event || review.explained(port, counter)) continue;
       if (counts.of(counter) == 0 && !counts.saturated(counter)) continue;
       most = std::max(most, counts.of(counter));

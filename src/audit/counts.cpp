@@ -10,8 +10,8 @@ namespace {
 
 bool has_events(const Counts& counts) {
   return std::ranges::any_of(all_counters_with_optional(), [&](Counter counter) {
-    const bool traffic = counter >= Counter::transmit_wait && counter <= Counter::receive_packets;
-    return !traffic && (counts.of(counter) != 0 || counts.saturated(counter));
+    return (counts.of(counter) != 0 || counts.saturated(counter)) &&
+           !facts_of(counter).is_traffic();
   });
 }
 
@@ -24,7 +24,7 @@ std::optional<CounterChange> Counts::change(Counter counter) const {
   if (!activity_) return whole;
   if (const auto since = activity_->change(counter)) return since;
   // The causes of discards are read only at a port that has some, so the baseline may lack them.
-  const bool all_are_new = counter >= Counter::inactive_discards &&
+  const bool all_are_new = facts_of(counter).kind == CounterKind::discard_cause &&
                            now_->get(Counter::transmit_discards) == of(Counter::transmit_discards);
   return all_are_new ? std::optional(whole) : std::nullopt;
 }

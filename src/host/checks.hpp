@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/host/check.hpp"
 
 namespace ibwarden::host {
@@ -19,7 +20,7 @@ class Findings {
 
  private:
   Report& report_;
-  std::vector<std::pair<NotChecked, std::vector<std::string>>> gaps_;
+  ByCause<std::pair<std::string, std::string>, std::vector<std::string>> gaps_;  // by what and why
 };
 
 PortPlace place_of(const Device& device, std::string note = {});

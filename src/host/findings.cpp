@@ -19,17 +19,15 @@ Finding& Findings::add(const Rule& rule, Place place, const std::string& message
 
 void Findings::not_checked(const std::string& what, const std::string& subject,
                            const std::string& why) {
-  const NotChecked key{what, why};
-  auto gap = std::ranges::find_if(gaps_, [&](const auto& known) { return known.first == key; });
-  if (gap == gaps_.end()) gap = gaps_.insert(gap, {key, {}});
-  if (gap->second.empty() || gap->second.back() != subject) gap->second.push_back(subject);
+  std::vector<std::string>& subjects = gaps_[{what, why}];
+  if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
 }
 
 void Findings::finish() {
   for (const auto& [gap, subjects] : gaps_) {
-    report_.not_checked.push_back({gap.what + " of " + text::listed(subjects), gap.why});
+    report_.not_checked.push_back({gap.first + " of " + text::listed(subjects), gap.second});
   }
-  gaps_.clear();
+  gaps_ = {};
 }
 
 PortPlace place_of(const Device& device, std::string note) {

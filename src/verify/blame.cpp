@@ -3,6 +3,7 @@
 
 #include "checks.hpp"
 #include "host_limits.hpp"
+#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/verify/rules.hpp"
@@ -99,18 +100,16 @@ bool report_forced_classes(const Record& record, bool did_harm, Report& report) 
 }
 
 // One finding for each kind of miss, and for a high-priority class or a bound, for each class.
-void report_misses(const Record& record, Misses misses, Report& report) {
-  while (!misses.empty()) {
-    const Miss first = misses.front();
-    const bool is_by_class = first.kind >= Miss::Kind::latency;
-    const auto is_alike = [&](const Miss& miss) {
-      return miss.kind == first.kind && (!is_by_class || miss.classes == first.classes);
-    };
+void report_misses(const Record& record, const Misses& misses, Report& report) {
+  ByCause<std::pair<Miss::Kind, Classes>, Misses> gathered;
+  for (const Miss& miss : misses) {
+    gathered[{miss.kind, miss.kind >= Miss::Kind::latency ? miss.classes : Classes{}}].push_back(
+        miss);
+  }
+  for (const auto& [cause, alike] : gathered) {
+    const Miss& first = alike.front();
     std::set<Sender> senders;
-    for (const Miss& miss : misses) {
-      if (is_alike(miss)) senders.insert(miss.sender);
-    }
-    std::erase_if(misses, is_alike);
+    for (const Miss& miss : alike) senders.insert(miss.sender);
     const Sender only = senders.size() == 1 ? first.sender : Sender{};
     Suspects suspects = suspects_for(record, only, first.kind == Miss::Kind::latency);
     if (suspects.places.empty()) {

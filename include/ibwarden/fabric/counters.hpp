@@ -48,6 +48,34 @@ std::array<Counter, kCounterCountWithOptional> all_counters_with_optional();
 // As the specification and perfquery spell it, such as "SymbolErrorCounter".
 std::string_view name_of(Counter counter);
 
+enum class CounterKind : std::uint8_t {
+  words,  // of 4 bytes
+  packets,
+  ticks,
+  cable_error,  // caused by the port's own cable
+  other_error,  // caused by congestion, a table, a restart or an earlier hop
+  management_drop,
+  correction,
+  discard_cause,
+};
+
+// All that is known of a counter, but for its place in a MAD and in a history.
+struct CounterFacts {
+  Counter counter;
+  std::string_view name;
+  CounterKind kind;
+  std::string_view metric;  // between "ibwarden_port_" and "_total"; empty if it has none
+  bool is_main_metric = false;
+
+  bool is_traffic() const { return kind <= CounterKind::ticks; }
+  bool is_error() const {
+    return kind == CounterKind::cable_error || kind == CounterKind::other_error;
+  }
+  bool is_optional() const { return number(counter) >= kCounterCount; }
+};
+
+const CounterFacts& facts_of(Counter counter);
+
 // One reading of a port's counters. A counter that was not read has no value, never 0.
 class PortCounters {
  public:

@@ -8,17 +8,15 @@ namespace {
 
 using text::Json;
 
-constexpr std::array kErrorCounters = {Counter::symbol_errors,
-                                       Counter::link_error_recoveries,
-                                       Counter::link_downed,
-                                       Counter::receive_errors,
-                                       Counter::remote_physical_errors,
-                                       Counter::switch_relay_errors,
-                                       Counter::transmit_discards,
-                                       Counter::transmit_constraint_errors,
-                                       Counter::receive_constraint_errors,
-                                       Counter::local_link_integrity_errors,
-                                       Counter::buffer_overrun_errors};
+std::vector<Counter> errors_counted(const PortCounters* counters) {
+  std::vector<Counter> counted;
+  for (const Counter counter : all_counters()) {
+    if (counters != nullptr && facts_of(counter).is_error() && counters->get(counter) > 0U) {
+      counted.push_back(counter);
+    }
+  }
+  return counted;
+}
 
 const PortCounters* counters_at(const Snapshot& snapshot, PortRef port) {
   return snapshot.counters && snapshot.counters->contains(port) ? &snapshot.counters->at(port)
@@ -32,8 +30,7 @@ std::string errors_text(const Snapshot& snapshot, PortRef from, PortRef to) {
     const PortCounters* counters = counters_at(snapshot, port);
     std::vector<std::string> counts;
     if (counters == nullptr) counts.emplace_back("?");
-    for (const Counter counter : kErrorCounters) {
-      if (counters == nullptr || counters->get(counter).value_or(0) == 0) continue;
+    for (const Counter counter : errors_counted(counters)) {
       counts.push_back(fmt::format("{} {}{}", name_of(counter),
                                    text::with_commas(counters->get(counter).value()),
                                    counters->saturated(counter) ? "+" : ""));
@@ -48,8 +45,7 @@ Json end_json(const Snapshot& snapshot, PortRef port) {
   Json::Object end = port_json(snapshot.fabric, port);
   const PortCounters* counters = counters_at(snapshot, port);
   Json::Object errors;
-  for (const Counter counter : kErrorCounters) {
-    if (counters == nullptr || counters->get(counter).value_or(0) == 0) continue;
+  for (const Counter counter : errors_counted(counters)) {
     errors.emplace_back(name_of(counter), counters->get(counter));
   }
   end.emplace_back("errors", counters == nullptr ? Json() : Json(std::move(errors)));

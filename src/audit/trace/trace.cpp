@@ -6,6 +6,7 @@
 
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/rules.hpp"
@@ -130,15 +131,12 @@ class Tracer {
   // One finding for each thing that happens, with every hop where it does.
   void report_lanes() {
     const std::vector<std::string> losses = demotions(treatments_);
-    std::map<std::pair<const Rule*, std::string>, std::vector<unsigned>> hops_by_cause;
+    ByCause<std::pair<const Rule*, std::string>, std::vector<unsigned>> hops_by_cause;
     for (unsigned i = 0; i < treatments_.size(); ++i) {
       if (const auto cause = cause_at(treatments_[i], losses[i]))
         hops_by_cause[*cause].push_back(i + 1);
     }
-    std::map<unsigned, const decltype(hops_by_cause)::value_type*> by_first_hop;
-    for (const auto& entry : hops_by_cause) by_first_hop[entry.second.front()] = &entry;
-    for (const auto& [first, entry] : by_first_hop) {
-      const auto& [cause, hops] = *entry;
+    for (const auto& [cause, hops] : hops_by_cause) {
       Places places;
       for (const unsigned hop : hops) add_cable(places, fabric_, route_.hops[hop - 1].output);
       report_.add(*cause.first, std::move(places),

@@ -22,7 +22,9 @@ struct Tally {
   ErrorCount of(Counter counter) const { return errors.at(number(counter)); }
   ErrorCount cable_errors() const {
     ErrorCount sum;
-    for (const Counter counter : kCableCounters) sum += of(counter);
+    for (const Counter counter : kErrorCounters) {
+      if (blames_cable(counter)) sum += of(counter);
+    }
     return sum;
   }
   std::optional<double> per_hour(ErrorCount count) const {

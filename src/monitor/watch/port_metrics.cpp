@@ -5,34 +5,17 @@
 namespace ibwarden::monitor {
 namespace {
 
-struct CounterMetric {
-  Counter counter;
-  std::string_view name;  // between "ibwarden_port_" and "_total"
-  PortMetrics level;
-};
-
-constexpr std::array<CounterMetric, 20> kCounterMetrics = {{
-    {Counter::transmit_data, "transmit_bytes", PortMetrics::main},
-    {Counter::receive_data, "receive_bytes", PortMetrics::main},
-    {Counter::transmit_packets, "transmit_packets", PortMetrics::all},
-    {Counter::receive_packets, "receive_packets", PortMetrics::all},
-    {Counter::transmit_wait, "transmit_wait_ticks", PortMetrics::main},
-    {Counter::symbol_errors, "symbol_errors", PortMetrics::main},
-    {Counter::link_error_recoveries, "link_error_recoveries", PortMetrics::all},
-    {Counter::link_downed, "link_downed", PortMetrics::main},
-    {Counter::receive_errors, "receive_errors", PortMetrics::main},
-    {Counter::remote_physical_errors, "remote_physical_errors", PortMetrics::all},
-    {Counter::switch_relay_errors, "switch_relay_errors", PortMetrics::all},
-    {Counter::transmit_discards, "transmit_discards", PortMetrics::main},
-    {Counter::transmit_constraint_errors, "transmit_constraint_errors", PortMetrics::all},
-    {Counter::receive_constraint_errors, "receive_constraint_errors", PortMetrics::all},
-    {Counter::local_link_integrity_errors, "local_link_integrity_errors", PortMetrics::all},
-    {Counter::buffer_overrun_errors, "buffer_overrun_errors", PortMetrics::all},
-    {Counter::vl15_dropped, "vl15_dropped", PortMetrics::all},
-    {Counter::fec_corrected_blocks, "fec_corrected_blocks", PortMetrics::main},
-    {Counter::fec_uncorrectable_blocks, "fec_uncorrectable_blocks", PortMetrics::main},
-    {Counter::fec_corrected_symbols, "fec_corrected_symbols", PortMetrics::main},
-}};
+// Traffic first.
+std::vector<CounterFacts> metered_counters() {
+  std::vector<CounterFacts> metered;
+  for (const Counter counter : all_counters_with_optional()) {
+    if (!facts_of(counter).metric.empty()) metered.push_back(facts_of(counter));
+  }
+  std::ranges::stable_sort(metered, {}, [](const CounterFacts& facts) {
+    return std::min(facts.kind, CounterKind::cable_error);
+  });
+  return metered;
+}
 
 struct MeteredPort {
   report::Labels labels;
@@ -59,14 +42,14 @@ std::vector<MeteredPort> metered_ports(const Snapshot& snapshot, const audit::Ac
   return ports;
 }
 
-void write_counter(report::Exposition& metrics, const CounterMetric& metric,
+void write_counter(report::Exposition& metrics, const CounterFacts& facts,
                    const std::vector<MeteredPort>& ports) {
-  const bool words = metric.name.ends_with("_bytes");
+  const bool words = facts.kind == CounterKind::words;
   metrics.family(
-      fmt::format("ibwarden_port_{}_total", metric.name), report::MetricType::counter,
-      fmt::format("The port's {}{}.", name_of(metric.counter), words ? ", in bytes" : ""));
+      fmt::format("ibwarden_port_{}_total", facts.metric), report::MetricType::counter,
+      fmt::format("The port's {}{}.", name_of(facts.counter), words ? ", in bytes" : ""));
   for (const MeteredPort& port : ports) {
-    const auto value = port.counters->get(metric.counter);
+    const auto value = port.counters->get(facts.counter);
     if (!value) continue;
     if (words && *value > UINT64_MAX / kBytesInWord) {
       metrics.sample(port.labels, static_cast<double>(*value) * kBytesInWord);
@@ -79,10 +62,11 @@ void write_counter(report::Exposition& metrics, const CounterMetric& metric,
 void write_saturation(report::Exposition& metrics, const std::vector<MeteredPort>& ports) {
   metrics.family("ibwarden_port_counter_saturated", report::MetricType::gauge,
                  "1 for a counter that has stopped at its largest value, and so hides any rise.");
+  const std::vector<CounterFacts> metered = metered_counters();
   for (const MeteredPort& port : ports) {
-    for (const CounterMetric& metric : kCounterMetrics) {
-      if (!port.counters->saturated(metric.counter)) continue;
-      metrics.sample(port.labels, {{"counter", metric.name}}, 1);
+    for (const CounterFacts& facts : metered) {
+      if (!port.counters->saturated(facts.counter)) continue;
+      metrics.sample(port.labels, {{"counter", facts.metric}}, 1);
     }
   }
 }
@@ -90,8 +74,9 @@ void write_saturation(report::Exposition& metrics, const std::vector<MeteredPort
 // Nothing unless all that the port has are known exactly.
 std::optional<double> cable_errors_per_second(const audit::PortActivity& activity) {
   double sum = 0;
-  for (const Counter counter : kCableCounters) {
-    if (counter == Counter::fec_uncorrectable_blocks && !activity.change(counter)) continue;
+  for (const Counter counter : all_counters_with_optional()) {
+    if (!blames_cable(counter)) continue;
+    if (facts_of(counter).is_optional() && !activity.change(counter)) continue;
     const auto rate = activity.per_second(counter);
     if (!rate) return std::nullopt;
     sum += *rate;
@@ -135,8 +120,8 @@ void write_ports(report::Exposition& metrics, const Reading& now, const Reading*
     activity.emplace(*previous->snapshot, *now.snapshot, now.since(*previous));
   const std::vector<MeteredPort> ports =
       metered_ports(*now.snapshot, activity ? &*activity : nullptr);
-  for (const CounterMetric& metric : kCounterMetrics) {
-    if (metric.level <= which) write_counter(metrics, metric, ports);
+  for (const CounterFacts& facts : metered_counters()) {
+    if (facts.is_main_metric || which == PortMetrics::all) write_counter(metrics, facts, ports);
   }
   write_saturation(metrics, ports);
   write_rates(metrics, ports);

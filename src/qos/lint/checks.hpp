@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/qos/lint.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "service_levels.hpp"
@@ -51,7 +52,7 @@ class PortFindings {
   std::string which_ports(const Gathered& gathered, Places& places) const;
 
   const Subject& subject_;
-  std::vector<Gathered> gathered_;
+  ByCause<std::tuple<const Rule*, Severity, std::string, std::string>, Gathered> gathered_;
 };
 
 }  // namespace ibwarden::qos

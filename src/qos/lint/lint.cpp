@@ -97,15 +97,13 @@ Places traced_places(const Subject& subject, const std::vector<FilePlace>& place
 }
 
 void PortFindings::add(const PortProfile& profile, Cause cause) {
-  for (Gathered& one : gathered_) {
-    if (one.cause.rule == cause.rule && one.cause.message == cause.message &&
-        one.cause.condition == cause.condition && one.cause.severity == cause.severity) {
-      one.cause.where.insert(one.cause.where.end(), cause.where.begin(), cause.where.end());
-      if (one.profiles.back() != &profile) one.profiles.push_back(&profile);
-      return;
-    }
+  Gathered& one = gathered_[{cause.rule, cause.severity, cause.message, cause.condition}];
+  if (one.profiles.empty()) {
+    one.cause = std::move(cause);
+  } else {
+    one.cause.where.insert(one.cause.where.end(), cause.where.begin(), cause.where.end());
   }
-  gathered_.push_back({std::move(cause), {&profile}});
+  if (one.profiles.empty() || one.profiles.back() != &profile) one.profiles.push_back(&profile);
 }
 
 // Single ports are listed only where their type does not already say which they are.
@@ -136,7 +134,7 @@ std::string PortFindings::which_ports(const Gathered& gathered, Places& places) 
 }
 
 void PortFindings::report_to(Report& report) const {
-  for (const Gathered& one : gathered_) {
+  for (const auto& [key, one] : gathered_) {
     const Cause& cause = one.cause;
     Places places = traced_places(subject_, cause.where);
     std::string ports = which_ports(one, places);
