@@ -1,5 +1,7 @@
 #pragma once
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -12,10 +14,8 @@
 #include "ibwarden/monitor/times.hpp"
 #include "ibwarden/os/error.hpp"
 
-struct sqlite3;
-struct sqlite3_stmt;
-
-// SQLite with lifetimes, and errors in the user's words. Values are only ever bound, never pasted.
+// SQLiteCpp with a history's types, and errors in the user's words.
+// Values are only ever bound, never pasted.
 namespace ibwarden::monitor {
 
 struct Blob {
@@ -27,14 +27,12 @@ class Database;
 // One run of a statement. Bound texts are copied.
 class Rows {
  public:
-  Rows(const Database& database, sqlite3_stmt* statement)
-      : database_(database), statement_(statement) {}
-  Rows(Rows&& other) noexcept;
-  ~Rows();
+  Rows(const Database& database, SQLite::Statement& statement)
+      : database_(database), statement_(&statement) {}
 
   bool next();
-  bool is_null(int column) const;
-  std::int64_t integer(int column) const;
+  bool is_null(int column) const { return statement_->isColumnNull(column); }
+  std::int64_t integer(int column) const { return statement_->getColumn(column).getInt64(); }
   std::uint64_t count(int column) const { return static_cast<std::uint64_t>(integer(column)); }
   Time time(int column) const;
   // Lasts until next().
@@ -44,10 +42,13 @@ class Rows {
  private:
   friend class Database;
 
-  void bind(std::nullopt_t);
-  void bind(std::int64_t value);
-  void bind(std::string_view text);
-  void bind(Blob blob);
+  void bind(std::nullopt_t) { statement_->bind(++bound_); }
+  void bind(std::int64_t value) { statement_->bind(++bound_, value); }
+  void bind(std::string_view text) { statement_->bind(++bound_, std::string(text)); }
+  void bind(Blob blob) {
+    statement_->bind(++bound_, blob.bytes.empty() ? "" : blob.bytes.data(),
+                     static_cast<int>(blob.bytes.size()));
+  }
   void bind(Span span) { bind(span.count()); }
   void bind(Time time) { bind(time.time_since_epoch()); }
   void bind(Guid guid) { bind(to_string(guid)); }
@@ -57,8 +58,12 @@ class Rows {
     maybe ? bind(*maybe) : bind(std::nullopt);
   }
 
+  struct Reset {
+    void operator()(SQLite::Statement* statement) const { statement->tryReset(); }
+  };
+
   const Database& database_;
-  sqlite3_stmt* statement_;
+  std::unique_ptr<SQLite::Statement, Reset> statement_;
   int bound_ = 0;
 };
 
@@ -75,18 +80,20 @@ class Database {
   void execute(const std::string& sql);
   // Statements are prepared once, so no two Rows of the same one may live at a time.
   template <typename... Values>
-  Rows query(std::string_view sql, const Values&... values) {
-    Rows rows(*this, prepared(sql));
-    (rows.bind(values), ...);
-    return rows;
+  Rows query(const std::string& sql, const Values&... values) {
+    return explaining([&] {
+      Rows rows(*this, statements_.try_emplace(sql, database_, sql).first->second);
+      (rows.bind(values), ...);
+      return rows;
+    });
   }
   template <typename... Values>
-  void run(std::string_view sql, const Values&... values) {
+  void run(const std::string& sql, const Values&... values) {
     query(sql, values...).next();
   }
   // The first value of the first row, unless that is null.
   template <typename... Values>
-  std::optional<std::int64_t> value(std::string_view sql, const Values&... values) {
+  std::optional<std::int64_t> value(const std::string& sql, const Values&... values) {
     Rows rows = query(sql, values...);
     return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
   }
@@ -96,17 +103,22 @@ class Database {
   // Folds the write-ahead log into the file, unless a reader is there or the disk is full.
   void become_one_file() noexcept;
 
-  // Throws the error for what SQLite returned, unless that is success.
-  void check(int result) const;
+  // Calls `work`, and turns SQLite's errors into ours.
+  template <typename Work>
+  std::invoke_result_t<Work> explaining(const Work& work) const try {
+    return work();
+  } catch (const SQLite::Exception& failure) {
+    throw explained(failure);
+  }
+
   Error damaged(std::string_view what) const;
 
  private:
-  sqlite3_stmt* prepared(std::string_view sql);
+  Error explained(const SQLite::Exception& failure) const;
 
   std::string path_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
-  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>>
-      statements_;
+  SQLite::Database database_;
+  std::map<std::string, SQLite::Statement> statements_;
 };
 
 }  // namespace ibwarden::monitor
