@@ -5,7 +5,7 @@
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/rules.hpp"
 
-// One file of this folder makes each.
+// One file under links, counters or nodes makes each.
 namespace ibwarden::audit {
 
 struct PlacedLink;

@@ -84,36 +84,4 @@ void request_details(const Arguments& arguments, const audit::Options& options,
   };
 }
 
-void check_baseline(const Arguments& arguments, const Snapshot& baseline,
-                    const Snapshot& snapshot) {
-  const auto file = arguments.text("--baseline");
-  if (!file || snapshot.fabric.nodes().empty()) return;
-  const auto is_known = [&](const Node& node) {
-    return baseline.fabric.find(node.guid).has_value();
-  };
-  if (std::ranges::none_of(snapshot.fabric.nodes(), is_known)) {
-    throw Error(FilePlace{*file}, "has no node in common with this fabric",
-                "give a snapshot of the same subnet");
-  }
-  const auto elapsed = audit::time_between(baseline, snapshot);
-  if (baseline.counters && snapshot.counters && elapsed && elapsed->count() <= 0) {
-    throw Error(FilePlace{*file},
-                fmt::format("was taken at {}, which is not before {}", baseline.origin.taken_at,
-                            snapshot.origin.taken_at),
-                "give the earlier snapshot as the baseline, and check the hosts' clocks");
-  }
-}
-
-void add_gaps_of_sample(const Arguments& arguments, const Snapshot& baseline, Snapshot& snapshot) {
-  if (!arguments.has("--sample") || !snapshot.complete()) return;
-  for (Gap gap : baseline.gaps) {
-    const auto node =
-        gap.port ? snapshot.fabric.find(baseline.fabric.node(gap.port->node).guid) : std::nullopt;
-    const bool is_there = node && snapshot.fabric.node(*node).has_port(gap.port->port);
-    gap.port = is_there ? std::optional(PortRef{*node, gap.port->port}) : std::nullopt;
-    gap.what += " in the first reading";
-    snapshot.gaps.push_back(std::move(gap));
-  }
-}
-
 }  // namespace ibwarden::cli

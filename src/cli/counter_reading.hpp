@@ -22,10 +22,4 @@ std::optional<Snapshot> take_baseline(const Arguments& arguments);
 void request_details(const Arguments& arguments, const audit::Options& options,
                      sweep::SweepRequest& request);
 
-// Throws Error on a --baseline of another fabric or a later time.
-void check_baseline(const Arguments& arguments, const Snapshot& baseline, const Snapshot& snapshot);
-
-// What the first reading of --sample missed was asked for too.
-void add_gaps_of_sample(const Arguments& arguments, const Snapshot& baseline, Snapshot& snapshot);
-
 }  // namespace ibwarden::cli

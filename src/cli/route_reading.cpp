@@ -3,7 +3,6 @@
 #include "ibwarden/audit/routes.hpp"
 #include "ibwarden/formats/route_dumps.hpp"
 #include "ibwarden/sweep/inquiry.hpp"
-#include "ibwarden/sweep/paths.hpp"
 #include "progress_bar.hpp"
 
 namespace ibwarden::cli {
@@ -44,14 +43,8 @@ void complete_routes(const Arguments& arguments, Snapshot& snapshot) {
   sweep::SweepRequest request = with_live_options(arguments, {});
   ProgressBar bar("reading the lanes of a cycle");
   request.on_progress = [&](mad::Progress now) { bar.show(now.finished, now.submitted); };
-  const auto transport = open_transport(arguments);
-  // The answers can only clear a cycle. Without them it is reported, along with what is not known.
-  const std::vector<Gap> gaps = snapshot.gaps;
-  sweep::Inquiry inquiry(*transport, request, std::move(snapshot));
-  inquiry.read_lanes(std::move(questions.turns));
-  snapshot = std::move(inquiry).finish();
-  sweep::ask_paths(*transport, request.pacing, questions.paths, snapshot);
-  snapshot.gaps = gaps;
+  sweep::ask_if_possible(*open_transport(arguments), request, std::move(questions.turns),
+                         questions.paths, snapshot);
 }
 
 }  // namespace ibwarden::cli

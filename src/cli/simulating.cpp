@@ -66,12 +66,7 @@ Simulated simulation_from(const Arguments& arguments) {
   const auto transport = open_transport(arguments);
   sweep::Inquiry inquiry(*transport, request, sweep_through(*transport, arguments, request));
   verify::Simulation simulation = simulation_on(inquiry.snapshot().fabric, arguments);
-  for (const PortRef receiver : simulation.receivers()) {
-    for (const PortRef sender : simulation.senders) {
-      inquiry.read_route(sender, receiver);
-      inquiry.read_route(receiver, sender);
-    }
-  }
+  inquiry.read_routes(simulation.senders, simulation.receivers());
   return {std::move(inquiry).finish(), std::move(simulation)};
 }
 

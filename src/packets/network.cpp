@@ -114,7 +114,7 @@ class Network::State {
     queue.push(*packet);
   }
 
-  void join(const Packet& packet) {
+  [[gnu::always_inline]] void join(const Packet& packet) {
     const Step& step = *packet.step;
     const bool was_empty = step.queue->empty();
     step.queue->push(packet);
@@ -131,7 +131,7 @@ class Network::State {
     if (lane.lacks_credits()) replan(step);
   }
 
-  void replan(const Step& step) {
+  [[gnu::always_inline]] void replan(const Step& step) {
     Output& output = *step.output;
     output.lanes[step.lane].plan(std::max(now, output.free_at), output.by_age);
     const Tick start = std::max(output.next_start(), now);

@@ -25,7 +25,7 @@ Latency latency_of(const traffic::Histogram& round_trips, Operation operation) {
 
 // A fault of this machine should show before anything is asked of the server.
 os::Descriptor connect_if_able(const Meeting& meeting) {
-  if (!meeting.device.for_connection_manager) const traffic::Device trial(meeting.device);
+  if (!meeting.device.through_rdma_cm) const traffic::Device trial(meeting.device);
   // The server may have been started at the same moment.
   const auto deadline = os::Clock::now() + std::chrono::seconds(3);
   for (;; os::sleep_for(std::chrono::milliseconds(100))) {
@@ -75,7 +75,7 @@ class Client::State {
  public:
   explicit State(const Meeting& meeting)
       : link_(connect_if_able(meeting), "server", meeting),
-        rdma_cm_(meeting.device.for_connection_manager),
+        rdma_cm_(meeting.device.through_rdma_cm),
         session_{os::timestamp(), meeting.version} {
     link_.reporting_errors([&] {
       link_.greet(rdma_cm_);

@@ -101,7 +101,7 @@ Json Link::greet(bool rdma_cm) {
 
 std::unique_ptr<traffic::Device> Link::open_device(bool rdma_cm) const {
   traffic::DeviceChoice choice = meeting_.device;
-  choice.for_connection_manager = false;
+  choice.through_rdma_cm = false;
   if (rdma_cm) choice = traffic::device_with_address(own_ip_);
   if (!meeting_.device.name.empty() && choice.name != meeting_.device.name) {
     throw Error(fmt::format("{} is an address of {}, not of {}", own_ip_, choice.name,

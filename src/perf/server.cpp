@@ -121,7 +121,7 @@ os::Descriptor await_client(const Meeting& meeting, const ServerEvents& events) 
 
 Session serve(const Meeting& meeting, std::uint64_t memory_limit, const ServerEvents& events) {
   // A fault of this machine should show now, and not when a client comes.
-  if (!meeting.device.for_connection_manager) const traffic::Device trial(meeting.device);
+  if (!meeting.device.through_rdma_cm) const traffic::Device trial(meeting.device);
   return Server(await_client(meeting, events), meeting, memory_limit, events).serve();
 }
 

@@ -5,6 +5,7 @@
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/mad/attributes.hpp"
 #include "ibwarden/sweep/directed_routes.hpp"
+#include "ibwarden/sweep/paths.hpp"
 #include "readers.hpp"
 
 namespace ibwarden::sweep {
@@ -91,6 +92,25 @@ void Inquiry::read_arbitration(const std::vector<PortRef>& outputs) {
   state_->run();
 }
 
+void Inquiry::read_hops(const std::vector<Turn>& hops) {
+  std::vector<PortRef> ports;
+  ports.reserve(2 * hops.size());
+  for (const Turn hop : hops) ports.push_back(hop.output);
+  read_lanes(hops);
+  read_arbitration(ports);
+  for (const Turn hop : hops) ports.push_back(snapshot().fabric.port(hop.output).peer.value());
+  read_counters(ports);
+}
+
+void Inquiry::read_routes(const std::vector<PortRef>& these, const std::vector<PortRef>& those) {
+  for (const PortRef that : those) {
+    for (const PortRef one : these) {
+      read_route(one, that);
+      read_route(that, one);
+    }
+  }
+}
+
 void Inquiry::read_route(PortRef from, PortRef to) {
   Survey& survey = state_->survey;
   Snapshot& known = survey.snapshot;
@@ -135,6 +155,17 @@ void Inquiry::read_counters(const std::vector<PortRef>& ports) {
   for (const PortRef port : addressed) sweep::read_counters(survey, port);
   state_->run();
   drop_counters_of_shared_lids(survey);
+}
+
+void ask_if_possible(mad::Transport& transport, const SweepRequest& request,
+                     std::vector<Turn> turns, const std::vector<PathQuery>& paths,
+                     Snapshot& snapshot) {
+  std::vector<Gap> gaps = snapshot.gaps;
+  Inquiry inquiry(transport, request, std::move(snapshot));
+  inquiry.read_lanes(std::move(turns));
+  snapshot = std::move(inquiry).finish();
+  ask_paths(transport, request.pacing, paths, snapshot);
+  snapshot.gaps = std::move(gaps);
 }
 
 }  // namespace ibwarden::sweep

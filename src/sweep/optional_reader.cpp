@@ -19,7 +19,7 @@ using AskPort = std::function<void(PortRef, ModelTally&)>;
 
 // A device may ignore an attribute that it lacks, and silence is slow. So a few nodes of each
 // model are tried first, and the rest of a model is asked only if one of them understands.
-void ask_by_model(Survey& survey, const Ports& ports, const std::string& what, const AskPort& ask) {
+void ask_by_model(Survey& survey, const Ports& ports, std::string_view what, const AskPort& ask) {
   constexpr std::size_t kNodesTried = 3;
   struct Model {
     std::set<NodeId> tried;
@@ -69,7 +69,7 @@ void ask_optional(Survey& survey, PortRef port, ModelTally& tally,
 }
 
 // For an attribute that takes one request.
-void read_where_offered(Survey& survey, const Ports& ports, const std::string& what,
+void read_where_offered(Survey& survey, const Ports& ports, std::string_view what,
                         mad::Request (*make)(PortNumber),
                         const std::function<void(PortRef, mad::Data)>& keep) {
   ask_by_model(survey, ports, what, [&](PortRef port, ModelTally& tally) {

@@ -46,7 +46,7 @@ unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
   for (ibv_device* device : std::span(list.get(), count)) {
     const std::string& name = names.emplace_back(ibv_get_device_name(device));
     if (!choice.name.empty() && name != choice.name) continue;
-    if (!choice.for_connection_manager) verbs.opened = own(ibv_open_device(device), "open " + name);
+    if (!choice.through_rdma_cm) verbs.opened = own(ibv_open_device(device), "open " + name);
     verbs.context = verbs.opened ? verbs.opened.get() : managed_context(name);
     if (const int error = ibv_query_device(verbs.context, &verbs.limits)) {
       throw verbs_error("query " + name, error);
@@ -155,7 +155,7 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   raise_locked_memory_limit();
   Verbs& verbs = *verbs_;
   verbs.provider = std::make_shared<Provider>();
-  verbs.through_rdma_cm = choice.for_connection_manager;
+  verbs.through_rdma_cm = choice.through_rdma_cm;
   info_.port = open_port(choice, verbs);
   info_.device = ibv_get_device_name(verbs.context->device);
   info_.iwarp = verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;
@@ -197,7 +197,7 @@ Device::Device(std::unique_ptr<Verbs> verbs, PortInfo info)
 Device::~Device() = default;
 
 bool is_iwarp(DeviceChoice choice) {
-  choice.for_connection_manager = false;
+  choice.through_rdma_cm = false;
   Device::Verbs verbs;
   open_port(choice, verbs);
   return verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;

@@ -131,7 +131,7 @@ struct Endpoint::Verbs {
   Owned<ibv_cq> sent;
   Owned<ibv_cq> received;  // null if the flow consumes no receives
   Owned<ibv_srq> shared_receives;
-  Owned<rdma_event_channel> manager;
+  Owned<rdma_event_channel> cm_events;
   Owned<rdma_cm_id> listener;
   std::vector<Owned<rdma_cm_id>> connections;
   std::vector<Owned<ibv_qp>> queue_pairs;

@@ -127,9 +127,9 @@ class Agent {
       throw Error("with RDMA-CM on InfiniBand the SA chooses the SL, so no class could be tested",
                   "leave out --rdma-cm; 'ibwarden qos check' compares the SA's answers");
     }
-    choice.for_connection_manager = rdma_cm || iwarp;
+    choice.through_rdma_cm = rdma_cm || iwarp;
     device_.emplace(choice);
-    if (choice.for_connection_manager) ip_ = device_->ip_address();
+    if (choice.through_rdma_cm) ip_ = device_->ip_address();
   }
 
   Json prepare(const Json& request) {

@@ -25,17 +25,28 @@ class Inquiry {
 
   void read_lanes(std::vector<Turn> turns);
   void read_arbitration(const std::vector<PortRef>& outputs);
-  // All that decides what becomes of a packet between two adapters' ports: each switch's whole
-  // forwarding table, and the lanes, arbitration and P_Keys of the ports on the way.
-  void read_route(PortRef from, PortRef to);
+  // The lanes, arbitration and counters of each hop, and the counters at each cable's far end.
+  void read_hops(const std::vector<Turn>& hops);
+  // All that decides what becomes of packets between these adapters' ports, in both directions:
+  // each switch's whole forwarding table, and the lanes, arbitration and P_Keys of the ports on the
+  // way.
+  void read_routes(const std::vector<PortRef>& these, const std::vector<PortRef>& those);
   // Their P_Key tables, whether or not the other end of the link enforces partitions too.
   void read_partitions(const std::vector<PortRef>& ports);
   // On a switch, those of its other ports come too.
   void read_counters(const std::vector<PortRef>& ports);
 
  private:
+  void read_route(PortRef from, PortRef to);
+
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Asks for these lanes and paths, but leaves no gap where there is no answer: it is for questions
+// whose answers can only clear a suspicion.
+void ask_if_possible(mad::Transport& transport, const SweepRequest& request,
+                     std::vector<Turn> turns, const std::vector<PathQuery>& paths,
+                     Snapshot& snapshot);
 
 }  // namespace ibwarden::sweep

@@ -20,7 +20,7 @@ struct DeviceChoice {
   std::optional<unsigned> port;       // absent: its first active port
   std::optional<unsigned> gid_index;  // absent: LIDs on InfiniBand, and the likeliest GID on RoCE
   unsigned pkey_index = 0;
-  bool for_connection_manager = false;
+  bool through_rdma_cm = false;
 };
 
 // One port of an adapter, as a report or a peer needs to know it.

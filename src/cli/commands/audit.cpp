@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "counter_reading.hpp"
+#include "ibwarden/audit/baseline.hpp"
 #include "ibwarden/formats/plans.hpp"
 #include "reporting.hpp"
 #include "route_reading.hpp"
@@ -24,10 +25,12 @@ int run_audit(const Arguments& arguments) {
   options.baseline = baseline ? &*baseline : nullptr;
   request_details(arguments, options, request);
   Snapshot snapshot = load_snapshot(arguments, request);
-  if (baseline) check_baseline(arguments, *baseline, snapshot);
+  if (const auto file = arguments.text("--baseline")) {
+    audit::check_baseline(baseline.value(), {*file}, snapshot);
+  }
   complete_routes(arguments, snapshot);
   if (const auto file = arguments.text("--output")) save_snapshot(*file, snapshot);
-  if (baseline) add_gaps_of_sample(arguments, *baseline, snapshot);
+  if (arguments.has("--sample")) audit::add_gaps_of_first_reading(baseline.value(), snapshot);
   Report report = audit::audit(snapshot, options);
   audit::apply_waivers(report, snapshot.fabric, waivers);
   return print_report(arguments, report, &snapshot);

@@ -32,15 +32,7 @@ audit::Route trace_live(const Arguments& arguments, Snapshot& snapshot) {
   audit::Route route = follow_route(arguments, inquiry.snapshot(), [&](NodeId node, Lid lid) {
     return inquiry.output(node, lid);
   });
-  std::vector<PortRef> ports;
-  ports.reserve(2 * route.hops.size());
-  for (const Turn hop : route.hops) ports.push_back(hop.output);
-  inquiry.read_lanes(route.hops);
-  inquiry.read_arbitration(ports);
-  for (const Turn hop : route.hops) {
-    ports.push_back(inquiry.snapshot().fabric.port(hop.output).peer.value());
-  }
-  inquiry.read_counters(ports);
+  inquiry.read_hops(route.hops);
   snapshot = std::move(inquiry).finish();
   return route;
 }

@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "ibwarden/monitor/watched_port.hpp"
 #include "ibwarden/monitor/watcher.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/qos/drift.hpp"
-#include "ibwarden/rollout/reading.hpp"
 #include "qos_subject.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
@@ -91,33 +91,7 @@ class WatchedFiles {
   std::unordered_map<Guid, std::string> aliases_;
 };
 
-// Opens the local port again after a failure, but never another, which may be on another fabric.
-class WatchedPort {
- public:
-  explicit WatchedPort(const Arguments& arguments)
-      : request_(with_live_options(arguments, {.counters = true,
-                                               .managers = true,
-                                               .fec_counters = !arguments.has("--no-fec"),
-                                               .firmware = true})),
-        transport_(open_transport(arguments)),
-        choice_{transport_->local_port().device, transport_->local_port().number} {}
-
-  Snapshot sweep(const rollout::QueryPlan& qos_queries) {
-    auto transport = transport_ ? std::move(transport_) : mad::open_umad(choice_);
-    Snapshot snapshot = qos_queries ? rollout::read_qos(*transport, request_, qos_queries)
-                                    : sweep::sweep(*transport, request_);
-    // A driver that was reloaded leaves the old descriptor silent.
-    if (!snapshot.fabric.nodes().empty()) transport_ = std::move(transport);
-    return snapshot;
-  }
-
- private:
-  sweep::SweepRequest request_;
-  std::unique_ptr<mad::Transport> transport_;
-  mad::PortChoice choice_;
-};
-
-monitor::WatchControls watch_controls(WatchedFiles& files, WatchedPort& port) {
+monitor::WatchControls watch_controls(WatchedFiles& files, monitor::WatchedPort& port) {
   const rollout::QueryPlan queries = [&](const Snapshot& seen) {
     try {
       return qos::drift::path_queries(files.intent(seen), seen);
@@ -150,7 +124,12 @@ int run_watch(const Arguments& arguments) {
   const auto cycles = arguments.number("--cycles", 1, UINT32_MAX);
   WatchedFiles files(arguments);
 
-  WatchedPort port(arguments);
+  const sweep::SweepRequest request =
+      with_live_options(arguments, {.counters = true,
+                                    .managers = true,
+                                    .fec_counters = !arguments.has("--no-fec"),
+                                    .firmware = true});
+  monitor::WatchedPort port(open_transport(arguments), request);
   std::unique_ptr<monitor::HistoryWriter> history;
   if (const auto file = arguments.text("--history")) {
     history = std::make_unique<monitor::HistoryWriter>(

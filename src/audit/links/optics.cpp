@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "checks.hpp"
+#include "counters/suspects.hpp"
 #include "ibwarden/text/strings.hpp"
-#include "suspects.hpp"
 
 namespace ibwarden::audit {
 namespace {

@@ -60,7 +60,7 @@ std::optional<DeviceChoice> device_at(rdma_event_channel* channel, const std::st
   if (rdma_bind_addr(id.get(), SocketAddress(ip, 0).get()) != 0 || id->verbs == nullptr) return {};
   return DeviceChoice{.name = ibv_get_device_name(id->verbs->device),
                       .port = id->port_num,
-                      .for_connection_manager = true};
+                      .through_rdma_cm = true};
 }
 
 // IPv4 first. A link-local address means nothing to another host.
@@ -157,8 +157,8 @@ std::string Device::ip_address() const {
 
 std::uint16_t Endpoint::listen(const std::string& own_ip) {
   Verbs& end = *verbs_;
-  end.manager = make_manager();
-  end.listener = make_id(end.manager.get());
+  end.cm_events = make_manager();
+  end.listener = make_id(end.cm_events.get());
   // On iWARP, replies carry the listener's. On RoCE they carry the dialler's.
   set_type_of_service(end.listener.get(), end.spec.traffic_class);
   succeed(rdma_bind_addr(end.listener.get(), SocketAddress(own_ip, 0).get()), "bind to " + own_ip);
@@ -173,7 +173,7 @@ void Endpoint::accept(const Address& peer, const Watch& watch) {
   end.meet(peer);
   for (std::uint32_t established = 0; established < end.spec.queue_pairs;) {
     const ManagerEvent event = await_event(
-        end.manager.get(), {RDMA_CM_EVENT_CONNECT_REQUEST, RDMA_CM_EVENT_ESTABLISHED}, watch);
+        end.cm_events.get(), {RDMA_CM_EVENT_CONNECT_REQUEST, RDMA_CM_EVENT_ESTABLISHED}, watch);
     if (event.type == RDMA_CM_EVENT_ESTABLISHED) {
       ++established;
       continue;
@@ -192,21 +192,21 @@ void Endpoint::dial(const Address& peer, const Call& call, const Watch& watch) {
   const auto& [own_ip, peer_ip, port, default_class] = call;
   Verbs& end = *verbs_;
   end.meet(peer);
-  end.manager = make_manager();
+  end.cm_events = make_manager();
   while (end.connections.size() < end.spec.queue_pairs) {
-    rdma_cm_id* id = end.connections.emplace_back(make_id(end.manager.get())).get();
+    rdma_cm_id* id = end.connections.emplace_back(make_id(end.cm_events.get())).get();
     if (!default_class) set_type_of_service(id, end.spec.traffic_class);
     succeed(rdma_resolve_addr(id, SocketAddress(own_ip, 0).get(),
                               SocketAddress(peer_ip, port).get(), kResolveMilliseconds),
             "resolve " + peer_ip);
-    await_event(end.manager.get(), {RDMA_CM_EVENT_ADDR_RESOLVED}, watch);
+    await_event(end.cm_events.get(), {RDMA_CM_EVENT_ADDR_RESOLVED}, watch);
     succeed(rdma_resolve_route(id, kResolveMilliseconds), "find a route to " + peer_ip);
-    await_event(end.manager.get(), {RDMA_CM_EVENT_ROUTE_RESOLVED}, watch);
+    await_event(end.cm_events.get(), {RDMA_CM_EVENT_ROUTE_RESOLVED}, watch);
     add_queue_pair(end, id);
     if (end.connections.size() == end.spec.queue_pairs) end.post_receives();
     rdma_conn_param parameters = parameters_of(end);
     succeed(rdma_connect(id, &parameters), "connect to " + peer_ip);
-    await_event(end.manager.get(), {RDMA_CM_EVENT_ESTABLISHED}, watch);
+    await_event(end.cm_events.get(), {RDMA_CM_EVENT_ESTABLISHED}, watch);
   }
 }
 

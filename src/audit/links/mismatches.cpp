@@ -2,7 +2,7 @@
 
 #include "checks.hpp"
 #include "cohorts.hpp"
-#include "suspects.hpp"
+#include "counters/suspects.hpp"
 
 namespace ibwarden::audit {
 namespace {

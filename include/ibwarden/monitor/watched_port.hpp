@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "ibwarden/mad/transport.hpp"
+#include "ibwarden/rollout/reading.hpp"
+
+namespace ibwarden::monitor {
+
+// Opens the local port again after a failure, but never another, which may be on another fabric.
+class WatchedPort {
+ public:
+  WatchedPort(std::unique_ptr<mad::Transport> opened, sweep::SweepRequest request);
+
+  // Without queries, it reads no QoS.
+  Snapshot sweep(const rollout::QueryPlan& qos_queries);
+
+ private:
+  sweep::SweepRequest request_;
+  std::unique_ptr<mad::Transport> transport_;
+  mad::PortChoice choice_;
+};
+
+}  // namespace ibwarden::monitor
