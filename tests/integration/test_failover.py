@@ -1,4 +1,7 @@
-"""sm status, drill and watch, with two real OpenSMs on ibsim."""
+"""sm status, drill and watch, with two real OpenSMs on ibsim.
+
+What needs no real manager is tested on the fake subnet, in tests/unit/sm.
+"""
 import os
 import signal
 import time
@@ -58,22 +61,6 @@ def test_status_follows_the_managers_as_sminfo_sees_them(pair):
     pair.standby.stop()
     alone = status()
     assert alone.status == 1 and alone.json["complete"] and alone.findings("sm.no-standby")
-
-
-def test_a_master_whose_activity_count_has_stopped(tmp_path):
-    with Pair(tmp_path, simulator_env={"STILL_ACTIVITY": "1"}) as pair:
-        pair.start_quick()
-        status = pair.ibwarden("sm", "status", "--format", "json", "--patience", "100ms")
-    assert status.status == 1 and status.findings("sm.stalled")[0]["where"][0]["node"] == MASTER
-
-
-def test_a_stopped_only_master_is_one_finding(pair):
-    pair.start_master(pair.conf("master.conf", ""))
-    pair.master.process.send_signal(signal.SIGSTOP)
-    status = pair.ibwarden("sm", "status", "--format", "json", "--timeout", "100")
-    assert [(each["rule"], each["fix"]) for each in status.json["findings"]] == [
-        ("sm.stalled", "read that manager's log, and restart it")]
-    assert status.status == 3
 
 
 def test_the_death_of_the_only_master_does_not_clear_no_standby(pair):
@@ -138,26 +125,8 @@ def test_a_missed_budget_fails_and_a_silent_master_does_not_skew_the_time(tmp_pa
         assert drill.json["takeover_seconds"] == pytest.approx(pair.takeover_by_the_log(), abs=0.3)
 
 
-def test_a_standby_that_never_takes_over_fails_and_the_master_is_restored(pair):
-    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
-    drill = pair.drill("--fail-with", pair.kill_master(), "--budget", "100ms", "--patience", "1s",
-                       "--restore-with", "touch restored; false").finish()
-    assert outcome(drill) == (1, "fail", {"sm.no-takeover", "sm.drill-inconclusive"})
-    assert drill.json["takeover_seconds"] is None and (pair.folder / "restored").exists()
-
-
-def test_losing_its_own_port_is_not_taken_for_a_failed_takeover(pair):
-    pair.start_quick()
-    running = pair.drill("--fail-with", "sleep 60", "--budget", "100ms", "--patience", "1s")
-    running.wait_for("stopping the master")
-    pair.console(f'Unlink "{pair.tree[OBSERVER].id}"')
-    drill = running.finish()
-    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
-    assert "own port was down" in drill.findings("sm.drill-inconclusive")[0]["message"]
-
-
-def flow_options(pair, settings=""):
-    agent = pair.conf("agent", f'#!/bin/sh\necho $$ >>{pair.folder}/agents\n{settings} '
+def flow_options(pair):
+    agent = pair.conf("agent", f'#!/bin/sh\necho $$ >>{pair.folder}/agents\n'
                                f'LD_PRELOAD={NULL_DEVICE["LD_PRELOAD"]} exec {IBWARDEN} "$@"\n')
     agent.chmod(0o755)
     return ("--launcher", "local", "--agent", agent, "--sender", "localhost:null0",
@@ -171,13 +140,6 @@ def test_a_flow_runs_throughout_and_its_stall_is_reported(pair):
     assert outcome(drill) == (0, "pass", set())
     assert drill.json["longest_stall_seconds"] >= 0.3 and drill.json["flow_messages"] > 10
     assert "traffic on this subnet" in [each["what"] for each in drill.json["not_checked"]]
-
-
-def test_a_flow_that_breaks_fails_the_drill(pair):
-    pair.start_quick()
-    options = flow_options(pair, "NULL_DEVICE_BREAKS_SL=0")
-    drill = pair.drill("--fail-with", pair.kill_master(), *options).finish()
-    assert outcome(drill) == (1, "fail", {"sm.flow-stalled"})
 
 
 def start_with_other_qos(pair):
@@ -227,7 +189,6 @@ def test_files_that_differ_are_refused_unless_forced(pair):
 
 @pytest.mark.parametrize("standby, rules", [
     ("lmc 1\n", {"diff.lid-changed"}),
-    ("scatter_ports 7\n", {"sm.routes-changed"}),
     ("partition_config_file partitions.conf\n", {"diff.partitions-changed", "sm.multicast-lost"})])
 def test_what_a_standby_changes_fails_the_drill(pair, standby, rules):
     partitions = pair.conf("partitions.conf", "Default=0x7fff : ALL=full;\nOwn=0x12 : ALL=full;\n")
@@ -254,54 +215,9 @@ def test_hosts_must_rejoin_the_broadcast_group(pair, rejoins):
         assert hosts[2] in [at["node"] for at in drill.findings("sm.multicast-lost")[0]["where"]]
 
 
-@pytest.mark.parametrize("command", ["true", "{kill}; exit 7"])
-def test_a_command_that_fails_or_does_nothing_is_never_a_pass(pair, command):
-    pair.start_quick()
-    options = AMPLE if "kill" in command else ("--budget", "1s", "--restore-with", "touch restored")
-    drill = pair.drill("--fail-with", command.format(kill=pair.kill_master()), *options).finish()
-    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
-    assert "--fail-with" in drill.findings("sm.drill-inconclusive")[0]["message"]
-    assert (drill.json["takeover_seconds"] is None) == ("kill" not in command)
-    assert (pair.folder / "restored").exists() == ("kill" not in command)
-
-
-def test_a_command_that_stops_the_standby_is_asked_about(pair):
-    pair.start_quick()
-    drill = pair.drill("--fail-with", f"kill -KILL {pair.standby.process.pid}",
-                       "--budget", "1s").finish()
-    assert outcome(drill) == (3, "inconclusive", {"sm.drill-inconclusive"})
-    [lost] = drill.findings("sm.no-standby")
-    assert lost["severity"] == "warning" and f"standby on {STANDBY} stopped" in lost["message"]
-
-
 def test_the_help_says_which_command_must_have_an_effect():
     said = " ".join(ibwarden("sm", "drill", "--help").out.split())
     assert "if --fail-with failed or had no effect" in said and "can still pass" in said
-
-
-def test_ctrl_c_within_the_budget_calls_nothing_late(pair):
-    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
-    running = pair.drill("--fail-with", pair.kill_master(), *AMPLE)
-    running.wait_for("the master is lost")
-    running.process.send_signal(signal.SIGINT)
-    moments = running.finish().json["timeline"]["moments"]
-    assert moments[-1]["seconds"] is None and not any(each.get("late") for each in moments)
-
-
-def test_a_restored_master_that_hangs_on_the_simulator_is_a_doubt(tmp_path):
-    with Pair(tmp_path, simulator_env={"LD_PRELOAD": ""}) as pair:
-        pair.start_quick()
-        running = pair.drill("--fail-with", pair.kill_master(), "--restore-with", "true",
-                             "--budget", "2s", "--patience", "1s")
-        running.wait_for("restoring the master")
-        # Raising a standby's priority makes it send the trap every time, and a restart seldom.
-        pair.start_master(pair.conf("master.conf", "sm_priority 1\n"), wait="Entering STANDBY")
-        pair.conf("master.conf", "sm_priority 10\n")
-        pair.master.process.send_signal(signal.SIGHUP)
-        drill = running.finish()
-    # On a busy machine the takeover itself may miss this short budget.
-    assert outcome(drill)[2] - {"sm.slow-takeover"} == {"sm.drill-inconclusive"}
-    assert "simulator drops" in drill.findings("sm.drill-inconclusive")[0]["message"]
 
 
 def test_without_a_standby_or_without_yes_no_command_runs(pair):

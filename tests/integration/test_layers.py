@@ -12,6 +12,7 @@ CONFINED = {
     r"date/": ("src/text/dates.cpp",),
     r"zlib|utf8\.h": ("src/os/", "src/text/"),
     r"sqlite3": ("src/monitor/history/database.cpp",),
+    r"SQLiteCpp/": ("src/monitor/history/database.hpp",),
     r"CLI/": ("src/cli/parser.cpp",),
     r"boost/": ("src/", "include/ibwarden/fabric/graph.hpp"),
     r"rapidjson/": ("src/text/json_",),

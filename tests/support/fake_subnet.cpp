@@ -9,6 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr unsigned kAdministration = 3;
 constexpr unsigned kBusy = 1;
 constexpr unsigned kRedirect = 2;
 constexpr unsigned kClassPortInfo = 0x01;
@@ -101,6 +102,10 @@ bool FakeSubnet::answer(PortRef arrival, mad::Packet& packet) {
   } else if (directed) {
     status = answer_subnet_management(truth, arrival, attribute, modifier, data);
     if (attribute == kNodeInfo && own.impossible_node_info) data[36] = 200;
+  } else if (packet.bytes[1] == kAdministration && administrator) {
+    const auto answered = administrator(arrival, attribute, Bytes(packet.bytes).subspan(56));
+    if (!answered) return false;
+    status = *answered;
   } else if (own.redirects_counters && packet.address.queue_pair != kRedirectedQueuePair) {
     status = kRedirect;
     put(packet.bytes, 16, 2, kClassPortInfo);

@@ -54,6 +54,11 @@ class FakeSubnet final : public mad::Transport {
   // Sees each reply before it leaves, and may change it and its status. False drops it.
   std::function<bool(PortRef arrival, mad::Packet& reply, unsigned& status)> amend;
 
+  // Fills in the record that the SA is asked for, and gives the status, or nothing for silence.
+  std::function<std::optional<unsigned>(PortRef arrival, unsigned attribute,
+                                        std::span<std::uint8_t> record)>
+      administrator;
+
   std::size_t requests = 0;
   std::size_t repeated_requests = 0;  // of the same thing from the same node or port
   std::size_t key_violations = 0;

@@ -6,8 +6,6 @@
 //
 // ibsim also hands a lost request back at once, where hardware is silent until the timeout. With
 // SILENT_TO_CLIENT=N it says nothing to its client N. The managers need to be told, and come first.
-//
-// With STILL_ACTIVITY set, every activity count reads 0. OpenSM's own rises with each reply.
 
 #include <arpa/inet.h>
 #include <dlfcn.h>
@@ -26,10 +24,6 @@ constexpr std::size_t kRequestSize = 288;
 constexpr std::size_t kStatusOffset = 16;
 constexpr std::size_t kMadOffset = 32;
 constexpr std::size_t kClientOffset = kMadOffset + 9;  // in the transaction id
-constexpr std::size_t kAttributeOffset = kMadOffset + 17;
-constexpr std::size_t kActivityOffset = kMadOffset + 64 + 16;
-constexpr unsigned char kSmInfo = 0x20;
-constexpr unsigned char kSubnetManagementByRoute = 0x81;
 constexpr unsigned char kSubnetManagementByLid = 0x01;
 constexpr unsigned char kTrapMethod = 0x05;
 
@@ -45,11 +39,6 @@ extern "C" ssize_t read(int fd, void* buf, size_t nbytes) {
     const std::uint32_t status = htonl(ETIMEDOUT);
     std::memcpy(&packet[kStatusOffset], &status, sizeof status);
     [[maybe_unused]] const ssize_t ignored = write(fd, packet.data(), packet.size());
-  }
-  static const bool still = std::getenv("STILL_ACTIVITY") != nullptr;
-  if (still && packet[kMadOffset + 1] == kSubnetManagementByRoute &&
-      packet[kAttributeOffset] == kSmInfo) {
-    std::memset(static_cast<unsigned char*>(buf) + kActivityOffset, 0, sizeof(std::uint32_t));
   }
   return got;
 }

@@ -56,7 +56,9 @@ TEST(SnapshotFile, EverythingSurvives) {
 
 TEST(SnapshotOrder, EveryKindOfPartStaysWithItsNode) {
   testing::Builder before;
-  before.snapshot = snapshot_with_everything(0);
+  before.snapshot = snapshot_with_everything(1);
+  before.node("s0").guid = Guid{~0UL - 0x200};
+  before.node("h0").guid = Guid{~0UL - 0x100};
   testing::Builder after;
   after.snapshot = in_order(before.snapshot);
   for (const char* node : {"s0", "h0"}) ASSERT_NE(before.id(node), after.id(node));
