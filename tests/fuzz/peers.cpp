@@ -15,6 +15,7 @@
 #include "ibwarden/verify/experiment.hpp"
 #include "monitor/history/format.hpp"
 #include "perf/link.hpp"
+#include "perf/messages.hpp"
 #include "target.hpp"
 
 namespace ibwarden::fuzz {
@@ -131,7 +132,7 @@ void be_perf_peer(const std::string& input) {
 
 Seeds perf_seeds() {
   const Json::Object greeting = {{"ibwarden_perf", "1"}, {"rdma_cm", false}};
-  const Json::Object side = {{"side", to_json(kSide)}};
+  const Json::Object side = {{"side", text::encode(kSide)}};
   const perf::Result result = {{kTest, kFlow.size, "RC", 1}, 4096};
   return {lines({greeting,
                  side,
@@ -144,7 +145,7 @@ Seeds perf_seeds() {
                   {"pace", 0},
                   {"both_ways", true}},
                  {{"do", "stop"}},
-                 {{"do", "show"}, {"result", to_json(result)}},
+                 {{"do", "show"}, {"result", text::encode(result)}},
                  {{"do", "quit"}}}),
           lines({greeting,
                  side,
