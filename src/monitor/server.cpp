@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <list>
+#include <ranges>
 #include <set>
 
 #include "ibwarden/os/error.hpp"
@@ -144,11 +145,11 @@ class HttpServer::Daemon {
 
   void drop_readers_of_old_bodies() {
     std::set<SharedText> newest;
-    for (auto client = clients_.rbegin(); client != clients_.rend(); ++client) {
-      if (!client->is_receiving()) continue;
-      const SharedText& body = client->reply.body.front();
+    for (Client& client : std::views::reverse(clients_)) {
+      if (!client.is_receiving()) continue;
+      const SharedText& body = client.reply.body.front();
       if (newest.size() < limits_.bodies_in_flight) newest.insert(body);
-      if (!newest.contains(body)) client->drop();
+      if (!newest.contains(body)) client.drop();
     }
   }
 

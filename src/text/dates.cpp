@@ -86,6 +86,10 @@ std::optional<IsoTime> parse_iso_time(std::string_view text) {
   rest = trim(rest);
   // Which day is "today" in another zone is anybody's guess, so a zone needs a date.
   if (time.day && time.time_of_day && rest.find_first_of("+-zu") == 0) {
+    // date 3.0 overflows on a minus that two digits do not follow.
+    if (rest[0] == '-' && std::min(rest.find_first_not_of("0123456789", 1), rest.size()) < 3) {
+      return std::nullopt;
+    }
     const auto zone = take_fields(rest, {"z", "utc", rest.size() == 5 ? "%z" : "%Ez"});
     if (!zone || std::chrono::abs(zone->offset) >= std::chrono::days(1)) return std::nullopt;
     time.ahead_of_utc = zone->offset;

@@ -27,6 +27,9 @@ TEST(Dates, AnIsoTimeKeepsItsZone) {
        {"2026-01-31T12:00:00Z", "2026-01-31T12:00:00.250Z", "2026-01-31T13:30:00+01:30"}) {
     EXPECT_EQ(parse_iso_time(time).value().in_utc(), noon) << time;
   }
+  for (const char* zone : {"-", "-x", "-1", "-01:", "+", "+25:00"}) {
+    EXPECT_FALSE(parse_iso_time(std::string("2026-01-31T12:00") + zone)) << zone;
+  }
 }
 
 }  // namespace
