@@ -26,7 +26,7 @@ class JsonSource {
   }
 
   char Peek() const { return *next_; }
-  char Take() {
+  [[gnu::always_inline]] char Take() {
     const char taken = *next_;
     if (++next_ == end_) refill();
     return taken;
@@ -63,7 +63,7 @@ class JsonSource {
     end_ = begin_ + text.size();
   }
 
-  void refill() {
+  [[gnu::noinline]] void refill() {
     place();
     if (input_ == nullptr || ended_) return show({});
     limit_piece();
