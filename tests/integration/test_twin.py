@@ -1,4 +1,5 @@
 """What the twin keeps of its source, its managers, and the faults that 'inject' plants."""
+import json
 import re
 
 import pytest
@@ -44,6 +45,25 @@ def test_links_keep_every_rate(tmp_path):
     assert re.findall(r"\dx\w+", links) == re.findall(
         r"\dx\w+", ibwarden("discover", "--from", net, "--list", "links").out)
     assert all(rate in links for rate in rates.values())
+
+
+@pytest.mark.parametrize("lanes, entries", [(4, 16), (15, 64)])
+def test_ports_keep_a_snapshots_lanes_and_table_sizes(net, tmp_path, lanes, entries):
+    with Lab(tmp_path, net) as lab:
+        lab.ibwarden("discover", "-o", "fabric.json")
+    snapshot = json.loads((tmp_path / "fabric.json").read_text())
+    hardware = {"vl_capability": lanes, "arbitration_low_capacity": entries,
+                "arbitration_high_capacity": entries}
+    for settings in snapshot["port_settings"]:
+        settings.update(hardware, operational_vls=lanes)
+    (tmp_path / "fabric.json").write_text(json.dumps(snapshot))
+    assert ibwarden("qos", "emit", POLICY, "--from", "fabric.json", "-o", "out",
+                    cwd=tmp_path).status == 0
+    with Lab(tmp_path, "fabric.json", "--opensm-conf", "out/opensm.conf") as lab:
+        assert lab.ibwarden("qos", "check", POLICY, "--full").status == 0
+        lab.ibwarden("discover", "-o", "twin.json")
+    seen = json.loads((tmp_path / "twin.json").read_text())["port_settings"]
+    assert seen and all(hardware.items() <= settings.items() for settings in seen)
 
 
 def test_a_pass_on_the_twin_leaves_no_setting_unchecked(net, tmp_path):
