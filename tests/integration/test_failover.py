@@ -250,6 +250,7 @@ def test_the_hand_back_is_timed_and_the_masters_host_may_vanish(pair):
         pair.standby.process.send_signal(signal.SIGHUP)
     drill = running.finish()
     assert outcome(drill) == (0, "pass", set())
+    assert drill.json["handback_outage_seconds"], drill.out
     assert 0 < drill.json["handback_outage_seconds"] < drill.json["handback_seconds"]
     pair.master.wait_for("SUBNET UP")
 

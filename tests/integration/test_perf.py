@@ -79,10 +79,10 @@ def connect(**flow):
     ([], 3, "hung: it was silent for 2 s"),
     ([*GREETING, connect(size=2 ** 30, queue_pairs=16384)], 2, "which allows 1,024 MiB"),
     ([*GREETING, connect(depth=32768, queue_pairs=16384)], 2, "which allows 1,024 MiB"),
-    ([*GREETING, connect(size=0)], 2, '"size": expected from 1'),
+    ([*GREETING, connect(size=0)], 2, '"flow.size": expected'),
     ([*GREETING, connect(queue_pairs=2)], 2, "the peer has 1 QP"),
     ([*GREETING, {"do": "run"}], 2, "out of turn"),
-    ([*GREETING, connect(), {"do": "run", "test": "write-lat", "bytes": 65}], 2, "bytes is 65")],
+    ([*GREETING, connect(), {"do": "run", "test": "write-lat", "bytes": 65}], 2, "found 65")],
     ids=lambda value: value if isinstance(value, str) else "")
 def test_the_server_distrusts_its_client(sent, status, words):
     port = free_port()
