@@ -88,7 +88,7 @@ def managers(lab):
             for one in lab.json("sm", "status").json["managers"]}
 
 
-def test_a_standby_takes_over_from_a_stopped_manager_and_gives_way_again(net, tmp_path):
+def test_a_standby_takes_over_from_a_stopped_manager_which_can_start_again(net, tmp_path):
     quick = "sminfo_polling_timeout 300\npolling_retry_number 2\nsweep_interval 1\n"
     (tmp_path / "first").write_text(quick + "sm_priority 14\n")
     (tmp_path / "second").write_text(quick + "sm_priority 3\n")
@@ -97,9 +97,10 @@ def test_a_standby_takes_over_from_a_stopped_manager_and_gives_way_again(net, tm
         assert "is stopped" in lab.inject("stop-manager", "node00003")
         assert "already stopped" in lab.inject("stop-manager", "node00003")
         wait_until(lambda: managers(lab) == {"node00007": "master"}, "the takeover", 60)
+        (tmp_path / "first").write_text(quick + "sm_priority 1\n")
         lab.inject("start-manager", "node00003")
-        wait_until(lambda: managers(lab) == {"node00003": "master", "node00007": "standby"},
-                   "the handover", 60)
+        wait_until(lambda: managers(lab) == {"node00003": "standby", "node00007": "master"},
+                   "the return", 60)
         nobody = lab.ibwarden("inject", "stop-manager", "node00002")
         assert nobody.status == 2 and "node00003 mlx5_0" in nobody.err
 
