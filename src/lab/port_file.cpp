@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "ibwarden/lab/twin.hpp"
+#include "ibwarden/mad/rate_bits.hpp"
 #include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/os/files.hpp"
@@ -16,11 +17,6 @@
 namespace ibwarden::lab {
 namespace {
 
-// The bits of PortInfo, which mad/port_info.cpp reads and gives the source of.
-constexpr std::array kWidthsByBit = {Width::x1, Width::x4, Width::x8, Width::x12, Width::x2};
-constexpr std::array kSpeedsByBit = {Speed::sdr, Speed::ddr, Speed::qdr};
-constexpr std::array kExtendedSpeedsByBit = {Speed::fdr, Speed::edr, Speed::hdr, Speed::ndr};
-constexpr std::size_t kXdrByte = 56;
 constexpr std::uint8_t kXdrActive = 0x20, kXdrSupported = 0x08, kXdrEnabled = 0x01;
 // Of CapabilityMask2's first byte: NDR, then the fields for XDR and XDR itself.
 constexpr std::size_t kCapabilities2Byte = 60;
@@ -45,9 +41,9 @@ unsigned bits_of(RateSet<Member> members, const std::array<Member, Count>& by_bi
 
 void set_speeds(Overlay& rates, Speeds speeds, MAD_FIELDS base, MAD_FIELDS extended,
                 std::uint8_t xdr) {
-  if (const unsigned bits = bits_of(speeds, kSpeedsByBit)) set(rates, base, bits);
-  set(rates, extended, bits_of(speeds, kExtendedSpeedsByBit));
-  if (speeds.has(Speed::xdr)) raise_bits(rates, kXdrByte, xdr);
+  if (const unsigned bits = bits_of(speeds, mad::kSpeedBits)) set(rates, base, bits);
+  set(rates, extended, bits_of(speeds, mad::kExtendedSpeedBits));
+  if (speeds.has(Speed::xdr)) raise_bits(rates, mad::kExtendedSpeeds2Byte, xdr);
 }
 
 // ibsim itself shows a link's width and its speed up to HDR.
@@ -56,8 +52,8 @@ Overlay rates_of(const Port& port) {
   if (!port.peer) return rates;
   PortSettings can = port.settings.value_or(PortSettings{});
   if (port.rate.speed > Speed::hdr) {
-    set(rates, IB_PORT_LINK_SPEED_EXT_ACTIVE_F, bits_of({Speed::ndr}, kExtendedSpeedsByBit));
-    if (port.rate.speed == Speed::xdr) raise_bits(rates, kXdrByte, kXdrActive);
+    set(rates, IB_PORT_LINK_SPEED_EXT_ACTIVE_F, bits_of({Speed::ndr}, mad::kExtendedSpeedBits));
+    if (port.rate.speed == Speed::xdr) raise_bits(rates, mad::kExtendedSpeeds2Byte, kXdrActive);
     if (!port.settings) {
       can.speeds_enabled = {Speed::ndr, port.rate.speed};
       can.speeds_supported = {Speed::fdr, Speed::edr, Speed::hdr, Speed::ndr, port.rate.speed};
@@ -65,10 +61,11 @@ Overlay rates_of(const Port& port) {
   }
   if (can.widths_supported == Widths{}) {
     // ibsim would claim 12x.
-    set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F, bits_of({Width::x1, port.rate.width}, kWidthsByBit));
+    set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F,
+        bits_of({Width::x1, port.rate.width}, mad::kWidthBits));
   } else {
-    set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F, bits_of(can.widths_supported, kWidthsByBit));
-    set(rates, IB_PORT_LINK_WIDTH_ENABLED_F, bits_of(can.widths_enabled, kWidthsByBit));
+    set(rates, IB_PORT_LINK_WIDTH_SUPPORTED_F, bits_of(can.widths_supported, mad::kWidthBits));
+    set(rates, IB_PORT_LINK_WIDTH_ENABLED_F, bits_of(can.widths_enabled, mad::kWidthBits));
   }
   if (can.speeds_supported != Speeds{}) {
     set_speeds(rates, can.speeds_supported, IB_PORT_LINK_SPEED_SUPPORTED_F,

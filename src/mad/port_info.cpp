@@ -2,19 +2,10 @@
 
 #include "fields.hpp"
 #include "ibwarden/mad/attributes.hpp"
+#include "ibwarden/mad/rate_bits.hpp"
 
 namespace ibwarden::mad {
 namespace {
-
-// Each list is in the order of its mask's bits.
-constexpr std::array kWidthBits = {Width::x1, Width::x4, Width::x8, Width::x12, Width::x2};
-constexpr std::array kSpeedBits = {Speed::sdr, Speed::ddr, Speed::qdr};
-constexpr std::array kExtendedSpeedBits = {Speed::fdr, Speed::edr, Speed::hdr, Speed::ndr};
-
-// Debian 12's libibmad has no accessors for XDR. Later ones (fields.c) put LinkSpeedExtActive2,
-// LinkSpeedExtSupported2 and LinkSpeedExtEnabled2 at bits 449-450, 451-452 and 453-455, and XDR is
-// the lowest bit of each.
-constexpr std::size_t kExtendedSpeeds2Byte = 56;
 
 struct SpeedSource {
   MAD_FIELDS base;

@@ -17,11 +17,7 @@ audit::Route follow_route(const Arguments& arguments, const Snapshot& snapshot,
   if (source.port == destination.port) {
     throw Error("the source and the destination are the same port", "name two different ones");
   }
-  if (snapshot.forwarding) {
-    return audit::follow(snapshot, source, destination, [&](NodeId node, Lid lid) {
-      return KnownTable(snapshot, node).output(lid);
-    });
-  }
+  if (snapshot.forwarding) return follow(snapshot, source, destination);
   return audit::follow(snapshot, source, destination, ask_switch);
 }
 
