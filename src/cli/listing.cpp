@@ -13,12 +13,16 @@ bool has_filter(const Arguments& arguments) {
   return arguments.has("--name") || arguments.has("--guid") || arguments.has("--lid");
 }
 
+std::vector<NodeId> nodes_called(const Fabric& fabric, const std::string& words) {
+  // Digits alone are a part of a name here, since --lid and --guid take the numbers.
+  std::vector<NodeId> nodes = text::parse_unsigned(words) ? nodes_named(fabric, words)
+                                                          : Resolver(fabric).find(words).nodes();
+  return nodes.empty() ? nodes_named(fabric, "*" + words + "*") : nodes;
+}
+
 std::vector<NodeId> nodes_fitting(const Fabric& fabric, std::string_view filter,
                                   const std::string& value) {
-  if (filter == "--name") {
-    std::vector<NodeId> exact = nodes_named(fabric, value);
-    return exact.empty() ? nodes_named(fabric, "*" + value + "*") : exact;
-  }
+  if (filter == "--name") return nodes_called(fabric, value);
   if (filter == "--guid") return nodes_with_guid(fabric, Guid{text::parse_hex(value).value_or(0)});
   const std::uint64_t lid = text::parse_unsigned(value).value_or(0);
   return nodes_with_lid(fabric, static_cast<Lid>(lid <= kHighestUnicastLid ? lid : 0));
@@ -50,7 +54,8 @@ Options listing_options() {
        .choices = {"nodes", "hosts", "switches", "routers", "links", "none"}},
       {.names = "--name",
        .value = "NAME",
-       .help = "Only nodes with this name, or else with it in their name; * and ? are wildcards",
+       .help =
+           "Only the nodes of this name, host list or glob, or else those with it in their name",
        .repeatable = true},
       {.names = "--guid",
        .value = "GUID",

@@ -71,6 +71,10 @@ bool has_own_name(const Node& node) {
   return !host.empty() && host != "localhost" && host != "(none)";
 }
 
+std::string port_name(const Fabric& fabric, PortRef port) {
+  return fmt::format("{} port {}", fabric.node(port.node).name(), port.port);
+}
+
 std::string name_key(std::string_view name) {
   std::string key;
   for (const unsigned char byte : text::trim(name)) {

@@ -8,9 +8,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "ibwarden/os/line_channel.hpp"
 #include "ibwarden/os/signals.hpp"
-#include "ibwarden/text/json.hpp"
+#include "ibwarden/text/message_channel.hpp"
 
 namespace ibwarden::lab {
 namespace {
@@ -33,11 +32,19 @@ os::Descriptor control_socket(const std::string& folder,
   return end;
 }
 
-std::optional<Json> receive(os::LineChannel& channel, os::Clock::time_point deadline) {
+text::MessageChannel channel_over(const os::Descriptor& socket) {
+  return text::MessageChannel(os::LineChannel(socket.get(), socket.get(), kLongestMessage));
+}
+
+// Throws the peer's problem, if that is what it sent.
+std::optional<Json> receive(text::MessageChannel& channel, os::Clock::time_point deadline) {
   while (os::Clock::now() < deadline) {
-    if (const auto line = channel.receive()) return text::parse_json(*line, {"the lab's socket"});
-    if (channel.ended()) break;
-    os::wait_for_input({channel.input()}, 100ms);
+    if (const auto heard = channel.receive()) {
+      if (heard->problem) throw Error({*heard->problem});
+      return heard->message;
+    }
+    if (channel.lines().ended()) break;
+    os::wait_for_input({channel.lines().input()}, 100ms);
     os::throw_if_interrupted();
   }
   return std::nullopt;
@@ -56,7 +63,7 @@ void Control::serve(std::chrono::nanoseconds timeout,
   if (!os::wait_for_input({socket_.get()}, timeout)) return;
   const os::Descriptor peer(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (!peer) return;
-  os::LineChannel channel(peer.get(), peer.get(), kLongestMessage);
+  text::MessageChannel channel = channel_over(peer);
   Json::Object answer;
   try {
     const auto request = receive(channel, os::Clock::now() + kPatience);
@@ -66,10 +73,9 @@ void Control::serve(std::chrono::nanoseconds timeout,
                             request->at("what").as_string(),
                             static_cast<std::uint16_t>(request->at("errors").as_unsigned())})}};
   } catch (const Error& error) {
-    const Problem& problem = error.problems().front();
-    answer = {{"cause", problem.cause}, {"remedy", problem.remedy}};
+    answer = text::problem_message(error);
   }
-  channel.send(to_string(Json(answer)), os::Clock::now() + kPatience);
+  channel.send(answer, os::Clock::now() + kPatience);
 }
 
 std::string inject(const Injection& injection) {
@@ -80,15 +86,14 @@ std::string inject(const Injection& injection) {
     throw Error("inject works only on a twin, and this is not inside 'ibwarden lab'",
                 "start one with 'ibwarden lab FILE -- bash'");
   }
-  os::LineChannel channel(lab.get(), lab.get(), kLongestMessage);
+  text::MessageChannel channel = channel_over(lab);
   const Json request = Json::Object{{"fault", static_cast<unsigned>(injection.fault)},
                                     {"what", injection.what},
                                     {"errors", injection.errors}};
-  channel.send(to_string(request), os::Clock::now() + kPatience);
+  channel.send(request, os::Clock::now() + kPatience);
   const auto answer = receive(channel, os::Clock::time_point::max());
   if (!answer) throw Error("the lab ended before it answered", "start it again");
-  if (const Json* done = answer->find("done")) return done->as_string();
-  throw Error(answer->at("cause").as_string(), answer->at("remedy").as_string());
+  return answer->at("done").as_string();
 }
 
 }  // namespace ibwarden::lab

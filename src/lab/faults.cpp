@@ -9,10 +9,6 @@
 namespace ibwarden::lab {
 namespace {
 
-std::string port_name(const Fabric& fabric, PortRef port) {
-  return fmt::format("{} port {}", fabric.node(port.node).name(), number(port.port));
-}
-
 std::string names_of(const Fabric& fabric, const std::vector<NodeId>& nodes) {
   if (nodes.size() == 1) return fabric.node(nodes.front()).name();
   return text::counted(nodes.size(), "node");

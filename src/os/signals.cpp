@@ -29,8 +29,6 @@ void catch_signals() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then a full disk like any other
 }
 
-int caught_signal() { return caught; }
-
 void throw_if_interrupted() {
   if (caught != 0) throw Interrupted();
 }

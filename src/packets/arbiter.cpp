@@ -26,8 +26,8 @@ Arbiter::Arbiter(const OutputTables& tables, const Hardware& hardware)
     : high_(tables.high, tables.lanes),
       low_(tables.low, tables.lanes),
       high_limit_(blocks_allowed_by(tables.high_limit)),
-      whole_entries_(hardware.low_turn == Hardware::LowTurn::whole_entry),
-      counts_headers_(hardware.weight == Hardware::Weight::with_headers),
-      carries_debt_(hardware.weight == Hardware::Weight::carried_over) {}
+      whole_entries_(hardware.low_turn == LowTurn::whole_entry),
+      counts_headers_(hardware.weight == WeightRule::with_headers),
+      carries_debt_(hardware.weight == WeightRule::carried_over) {}
 
 }  // namespace ibwarden::packets

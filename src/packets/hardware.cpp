@@ -14,8 +14,8 @@ Hardware draw_hardware(std::uint64_t seed) {
     return least + static_cast<unsigned>(random() % (most - least + 1));
   };
   using std::chrono::nanoseconds;
-  return {.weight = static_cast<Hardware::Weight>(between(0, 2)),
-          .low_turn = static_cast<Hardware::LowTurn>(between(0, 1)),
+  return {.weight = static_cast<WeightRule>(between(0, 2)),
+          .low_turn = static_cast<LowTurn>(between(0, 1)),
           .service = static_cast<Hardware::Service>(between(0, 2)),
           .buffer_time = nanoseconds(between(1500, 6000)),
           .least_buffer_bytes = 1024 * between(32, 64),

@@ -20,15 +20,15 @@ struct Turn {
 
 using Round = std::vector<Turn>;
 
-Round round_of(const ArbitrationTable& table, unsigned mtu, Lanes busy, Reading::Weight weight) {
+Round round_of(const ArbitrationTable& table, unsigned mtu, Lanes busy, WeightRule weight) {
   // A packet's headers and checksums fit one more block of 64 bytes.
-  const double packet = mtu + (weight == Reading::Weight::with_headers ? kWeightBytes : 0);
+  const double packet = mtu + (weight == WeightRule::with_headers ? kWeightBytes : 0);
   Round round;
   for (const ArbitrationEntry& entry : table) {
     if (entry.weight == 0 || entry.lane >= kManagementLane || !busy[number(entry.lane)]) continue;
     const double packets = double{kWeightBytes} * entry.weight / packet;
-    round.push_back({number(entry.lane),
-                     weight == Reading::Weight::carried_over ? packets : std::ceil(packets)});
+    round.push_back(
+        {number(entry.lane), weight == WeightRule::carried_over ? packets : std::ceil(packets)});
   }
   return round;
 }
@@ -46,7 +46,7 @@ double high_burst(const Arbiter& arbiter) {
 }
 
 double mean_low_turn(const Round& low, Reading reading) {
-  if (reading.low_turn == Reading::LowTurn::one_packet) return 1;
+  if (reading.low_turn == LowTurn::one_packet) return 1;
   double turns_that_send = 0;
   for (const Turn& turn : low) turns_that_send += std::min(1.0, turn.packets);
   return packets_in(low) / turns_that_send;
@@ -94,7 +94,7 @@ double wait_in_high_table(const Arbiter& arbiter, const Round& high, const Round
   for (const Turn& turn : low) {
     if (turn.lane != lane) low_turn = std::max(low_turn, std::ceil(turn.packets));
   }
-  if (reading.low_turn == Reading::LowTurn::one_packet) low_turn = std::min(low_turn, 1.0);
+  if (reading.low_turn == LowTurn::one_packet) low_turn = std::min(low_turn, 1.0);
   if (ahead == kForEver) return kForEver;
   // One low turn may be under way, and another comes each time that the limit is reached.
   return ahead + low_turn * (1 + std::floor(ahead / high_burst(arbiter)));
@@ -106,8 +106,7 @@ double wait_in_low_table(const Arbiter& arbiter, const Round& high, const Round&
   if (std::ranges::all_of(high, [&](const Turn& turn) { return turn.lane == lane; })) {
     return ahead.packets;
   }
-  const double turns =
-      reading.low_turn == Reading::LowTurn::one_packet ? ahead.packets : ahead.turns;
+  const double turns = reading.low_turn == LowTurn::one_packet ? ahead.packets : ahead.turns;
   return ahead.packets + (turns + 1) * high_burst(arbiter);
 }
 

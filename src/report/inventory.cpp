@@ -27,8 +27,7 @@ std::vector<std::string> node_row(const Fabric& fabric, NodeId id) {
     const Port& port = fabric.port(ref);
     if (port.lid != Lid{}) lids.push_back(lids_of(port));
     if (!port.peer) continue;
-    peers.push_back(
-        fmt::format("{} port {}", fabric.node(port.peer->node).name(), port.peer->port));
+    peers.push_back(port_name(fabric, *port.peer));
   }
   return {node.name(), to_string(node.guid), lids.empty() ? "-" : text::join(lids, ","),
           std::to_string(node.port_count()),

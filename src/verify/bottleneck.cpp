@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/verify/contention.hpp"
 #include "paths.hpp"
 
@@ -22,7 +23,7 @@ std::optional<Bottleneck> by_routes(const std::vector<Party>& senders, const Par
   const bool on_switch = fabric.node(port.node).is_switch();
   using Kind = Bottleneck::Kind;
   return Bottleneck{!contended ? Kind::none : (on_switch ? Kind::switch_port : Kind::sender),
-                    name_of(fabric, port), place_of(fabric, port),
+                    port_name(fabric, port), place_of(fabric, port),
                     fabric.link_at(port).rate.bits_per_second()};
 }
 

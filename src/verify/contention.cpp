@@ -113,7 +113,7 @@ std::optional<PortRef> contended_port(const Fabric& fabric, const std::vector<Ou
 Report suggest_hosts(const Snapshot& snapshot, PortRef port) {
   constexpr unsigned kMostReceiversTried = 64;
   const Fabric& fabric = snapshot.fabric;
-  const std::string name = fmt::format("{} port {}", fabric.node(port.node).name(), port.port);
+  const std::string name = port_name(fabric, port);
   if (!fabric.node(port.node).is_switch()) {
     throw Error(name + " is not a switch's", "to contend an adapter, make it the only sender");
   }

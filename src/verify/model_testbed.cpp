@@ -141,8 +141,8 @@ class ModelTestbed : public Testbed {
     }
     Model model = {simulation_.hardware.seed, to_string(simulation_.hardware), {}, assumed_};
     for (const auto& [port, part] : simulation_.faults.slow) {
-      model.planted.push_back(
-          fmt::format("{} carries {} of its rate", name_of(snapshot_.fabric, port), percent(part)));
+      model.planted.push_back(fmt::format("{} carries {} of its rate",
+                                          port_name(snapshot_.fabric, port), percent(part)));
     }
     return model;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/packets/tables.hpp"
 #include "ibwarden/qos/arbitration.hpp"
@@ -96,10 +97,6 @@ std::vector<Hop> hops_between(const Record& record, const Snapshot& snapshot, Po
 }
 
 }  // namespace
-
-std::string name_of(const Fabric& fabric, PortRef port) {
-  return fmt::format("{} port {}", fabric.node(port.node).name(), port.port);
-}
 
 PortRef port_in(const Fabric& fabric, const Party& party) {
   const auto node = fabric.find(party.port.node_guid);

@@ -7,9 +7,6 @@
 
 namespace ibwarden::verify {
 
-// "leaf001 port 5".
-std::string name_of(const Fabric& fabric, PortRef port);
-
 // Throws Error if the snapshot does not have the party's port, with its LID.
 PortRef port_in(const Fabric& fabric, const Party& party);
 

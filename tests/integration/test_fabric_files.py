@@ -73,6 +73,8 @@ def test_listings_and_filters(dump, tmp_path):
     assert len(starting("node0", "--list", "hosts")) == 32
     assert starting(("leaf", "node0"), "--list", "routers") == []
     assert len(starting("leaf", "--list", "links", "--name", "LEAF00[12]")) == 16
+    for words, count in (("node000[01-16]", 16), ("node00003:mlx5_0", 1), ("0001", 11)):
+        assert len(starting("node0", "--list", "hosts", "--name", words)) == count
     assert starting("node0", "--list", "hosts", "--guid", "2c90000000061") == [
         ["node00001", "mlx5_0", "0x0002c90000000060", "-", "1", "leaf001", "port", "1"]]
     (tmp_path / "map").write_text('0x0002c90000000050 "rack\033[2J"\n')

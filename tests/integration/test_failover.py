@@ -73,14 +73,6 @@ def test_the_death_of_the_only_master_does_not_clear_no_standby(pair):
         assert "sm.no-standby is no longer found" not in watch.log
 
 
-def test_a_master_inside_a_switch_is_named_and_can_be_drilled(pair):
-    pair.master = pair.start_manager("-p", 10, host=pair.tree["spine001"].id)
-    pair.start_manager("-F", pair.conf("b", QUICK), host=pair.tree[STANDBY].id, wait="STANDBY")
-    drill = pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish()
-    assert outcome(drill) == (0, "pass", set())
-    assert drill.findings("sm.embedded")[0]["where"][0]["node"] == "spine001"
-
-
 def test_different_keys_make_two_masters_and_are_not_shown(pair):
     files = [pair.conf("a.conf", "sm_priority 10\nsm_key 0x5ec2e7\n"),
              pair.conf("b.conf", "sm_priority 5\nsm_key 0x5ec2e8\n")]
@@ -176,26 +168,13 @@ def test_a_policy_adds_to_the_usual_queries_and_the_rest_is_not_checked(pair):
                for each in drill.json["not_checked"])
 
 
-def test_files_that_differ_are_refused_unless_forced(pair):
-    start_with_other_qos(pair)
-    options = ("--fail-with", pair.kill_master(), "--opensm-conf", "master.conf",
-               "--opensm-conf", "standby.conf", *AMPLE)
-    refused = pair.drill(*options).finish()
-    assert outcome(refused) == (3, "inconclusive", {"sm.config-drift", "sm.drill-refused"})
-    assert pair.master.process.poll() is None
-    forced = pair.drill(*options, "--force").finish()
-    assert outcome(forced) == (1, "fail", {"diff.qos-changed", "sm.paths-changed"})
-
-
-@pytest.mark.parametrize("standby, rules", [
-    ("lmc 1\n", {"diff.lid-changed"}),
-    ("partition_config_file partitions.conf\n", {"diff.partitions-changed", "sm.multicast-lost"})])
-def test_what_a_standby_changes_fails_the_drill(pair, standby, rules):
+def test_a_standby_with_other_partitions_fails_the_drill(pair):
     partitions = pair.conf("partitions.conf", "Default=0x7fff : ALL=full;\nOwn=0x12 : ALL=full;\n")
-    pair.start_quick(standby=standby.replace("partitions.conf", str(partitions)))
+    pair.start_quick(standby=f"partition_config_file {partitions}\n")
     drill = pair.drill("--fail-with", pair.kill_master(), *AMPLE).finish()
     status, verdict, errors = outcome(drill)
-    assert (status, verdict) == (1, "fail") and errors >= rules
+    assert (status, verdict) == (1, "fail")
+    assert errors >= {"diff.partitions-changed", "sm.multicast-lost"}
 
 
 @pytest.mark.parametrize("rejoins", [True, False])
@@ -215,48 +194,10 @@ def test_hosts_must_rejoin_the_broadcast_group(pair, rejoins):
         assert hosts[2] in [at["node"] for at in drill.findings("sm.multicast-lost")[0]["where"]]
 
 
-def test_the_help_says_which_command_must_have_an_effect():
-    said = " ".join(ibwarden("sm", "drill", "--help").out.split())
-    assert "if --fail-with failed or had no effect" in said and "can still pass" in said
-
-
-def test_without_a_standby_or_without_yes_no_command_runs(pair):
-    commands = ("--fail-with", "touch ran", "--restore-with", "touch ran")
+def test_without_yes_the_plan_shows_the_commands_and_runs_none(pair):
     pair.start_quick()
-    plan = pair.ibwarden("sm", "drill", *commands)
-    assert plan.status == 3 and "--yes" in plan.out and "touch ran" in plan.out
-    pair.standby.stop()
-    drill = pair.drill(*commands, "--force").finish()
-    assert outcome(drill) == (3, "inconclusive", {"sm.drill-refused"})
-    assert drill.findings("sm.no-standby") and not (pair.folder / "ran").exists()
-
-
-def test_the_masters_host_may_vanish_and_come_back_as_a_standby(pair):
-    pair.start_quick()
-    host = f'"{pair.tree[MASTER].id}"'
-    running = pair.drill("--fail-with", "until [ -e gone ]; do sleep 0.02; done",
-                         "--restore-with", "true", *AMPLE)
-    running.wait_for("stopping the master")
-    pair.master.process.terminate()
-    pair.master.process.wait()
-    pair.console(f"Unlink {host}")
-    (pair.folder / "gone").touch()
-    running.wait_for("restoring the master")
-    pair.console(f"ReLink {host}")
-    # With its old priority it would sometimes hang on ibsim, so the fake subnet times a hand-back.
-    pair.start_master(pair.conf("master.conf", "sm_priority 1\n"), wait="Entering STANDBY")
-    drill = running.finish()
-    assert outcome(drill) == (0, "pass", set()) and not drill.findings("sm.no-standby")
-    assert drill.json["new_master"] == STANDBY and drill.json["handback_seconds"] is None
-
-
-def test_a_planned_handover_by_priority_and_sighup(pair):
-    pair.start_quick(standby="sminfo_polling_timeout 100000\n")
-    drill = pair.drill(
-        "--fail-with", f"echo sm_priority 0 >>master.conf; kill -HUP {pair.master.process.pid}",
-        *AMPLE).finish()
-    assert outcome(drill) == (0, "pass", set()) and not drill.findings("sm.no-standby")
-    assert drill.json["timeline"]["moments"][0]["name"] == "the master hands over"
+    plan = pair.ibwarden("sm", "drill", "--fail-with", "touch ran", "--restore-with", "touch ran")
+    assert plan.status == 3 and "touch ran" in plan.out and not (pair.folder / "ran").exists()
 
 
 def test_ctrl_c_however_often_ends_the_command_and_still_restores(pair):

@@ -190,6 +190,11 @@ def test_usual_headings(check, headings, order):
     assert result.status == 0 and result.json["plan"]["as_planned"] == 8
 
 
+def test_a_port_may_be_written_in_its_nodes_cell_but_not_as_a_lid(check):
+    plan = check(fat_tree(4), HEADINGS + "leaf001/1,,node00001:mlx5_0:1,\nleaf001/2,,2,\n")
+    assert plan.json["plan"]["as_planned"] == 1
+
+
 @pytest.mark.parametrize("second, conflicts", [
     ("leaf002,1,ghostB,1", True), ("ghostA,2,leaf002,1", True), ("leaf002,2,ghostA,1", True),
     ("GHOSTA mlx5_0,1,leaf002,1", False)])

@@ -33,6 +33,9 @@ bool is_internal(const Fabric& fabric, const Link& link);
 // False if it has no description, or one that every such device has until someone names it.
 bool has_own_name(const Node& node);
 
+// "leaf001 port 5".
+std::string port_name(const Fabric& fabric, PortRef port);
+
 // A name in lower case, with each run of blanks as one.
 std::string name_key(std::string_view name);
 

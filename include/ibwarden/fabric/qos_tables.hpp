@@ -21,6 +21,15 @@ struct ArbitrationEntry {
 
 using ArbitrationTable = std::vector<ArbitrationEntry>;
 
+// The published accounts of the arbitration rules differ in these two ways.
+enum class WeightRule : std::uint8_t {
+  whole_packets,  // an entry sends while it has weight left, and what it overspends is forgotten
+  with_headers,   // the same, but headers use up weight too
+  carried_over,   // an entry keeps its balance from turn to turn
+};
+// What the low table sends before the high table has its say again.
+enum class LowTurn : std::uint8_t { one_packet, whole_entry };
+
 // A switch maps by input port as well as output port. Other nodes have one map, with input 0.
 struct SlToVlReading {
   PortNumber input{};

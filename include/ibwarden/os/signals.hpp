@@ -14,9 +14,6 @@ struct Interrupted : std::exception {
 // the error EPIPE. A second signal of the same kind ends the process at once.
 void catch_signals();
 
-// The signal that was caught, or 0.
-int caught_signal();
-
 // Every loop that waits calls this.
 void throw_if_interrupted();
 

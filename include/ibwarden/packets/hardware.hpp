@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "ibwarden/fabric/ids.hpp"
+#include "ibwarden/fabric/qos_tables.hpp"
 
 // What a snapshot cannot say about the devices of a fabric.
 namespace ibwarden::packets {
@@ -16,18 +16,10 @@ using Time = std::chrono::duration<std::int64_t, std::pico>;
 
 // One way that sound hardware may behave. Nobody has published which way real hardware takes.
 struct Hardware {
-  // The published accounts of the arbitration rules differ in these two ways.
-  enum class Weight : std::uint8_t {
-    whole_packets,  // an entry sends while it has weight left, and what it overspends is forgotten
-    with_headers,   // the same, but headers use up weight too
-    carried_over,   // an entry keeps its debt from turn to turn
-  };
-  // What the low table sends before the high table has its say again.
-  enum class LowTurn : std::uint8_t { one_packet, whole_entry };
   // How a switch chooses among the packets that wait for one lane of one output.
   enum class Service : std::uint8_t { ports_in_turn, lanes_in_turn, by_age };
 
-  Weight weight = Weight::whole_packets;
+  WeightRule weight = WeightRule::whole_packets;
   LowTurn low_turn = LowTurn::one_packet;
   Service service = Service::ports_in_turn;
   // A lane's buffer holds what its link sends in this time, and never less than the least.

@@ -24,27 +24,18 @@ struct Arbiter {
   unsigned mtu = 4096;
 };
 
-// The published accounts of the rules differ in these two ways.
 struct Reading {
-  enum class Weight : std::uint8_t {
-    whole_packets,  // an entry sends while it has weight left, and what it overspends is forgotten
-    with_headers,   // the same, but headers use up weight too
-    carried_over,   // an entry keeps its balance from turn to turn
-  };
-  // What the low table sends when the high limit is reached.
-  enum class LowTurn : std::uint8_t { one_packet, whole_entry };
-
-  Weight weight;
+  WeightRule weight;
   LowTurn low_turn;
 };
 
 inline constexpr std::array<Reading, 6> kReadings = {{
-    {Reading::Weight::whole_packets, Reading::LowTurn::one_packet},
-    {Reading::Weight::whole_packets, Reading::LowTurn::whole_entry},
-    {Reading::Weight::with_headers, Reading::LowTurn::one_packet},
-    {Reading::Weight::with_headers, Reading::LowTurn::whole_entry},
-    {Reading::Weight::carried_over, Reading::LowTurn::one_packet},
-    {Reading::Weight::carried_over, Reading::LowTurn::whole_entry},
+    {WeightRule::whole_packets, LowTurn::one_packet},
+    {WeightRule::whole_packets, LowTurn::whole_entry},
+    {WeightRule::with_headers, LowTurn::one_packet},
+    {WeightRule::with_headers, LowTurn::whole_entry},
+    {WeightRule::carried_over, LowTurn::one_packet},
+    {WeightRule::carried_over, LowTurn::whole_entry},
 }};
 
 // Over all the readings.

@@ -37,6 +37,5 @@ inline text::Json to_json(const PortInfo& port) { return text::encode(port); }
 
 inline FlowSpec flow_spec_from(const text::Json& json) { return text::decode<FlowSpec>(json); }
 inline Address address_from(const text::Json& json) { return text::decode<Address>(json); }
-inline PortInfo port_info_from(const text::Json& json) { return text::decode<PortInfo>(json); }
 
 }  // namespace ibwarden::traffic

@@ -106,7 +106,7 @@ std::span<const NodeId> narrowed(std::span<const NodeId> nodes, Fits fits) {
 // The other dumps list only the ports that are up.
 PlanResolver::PlanResolver(const Snapshot& snapshot)
     : fabric_(snapshot.fabric),
-      names_(fabric_),
+      resolver_(fabric_),
       knows_port_counts_(snapshot.origin.was_swept() ||
                          (snapshot.origin.describes_ports() && snapshot.complete())) {}
 
@@ -130,8 +130,19 @@ bool PlanResolver::reads_as_a_cable(const std::vector<std::string>& cells) const
   return ends >= 2;
 }
 
+// "leaf001/5" or "gpu07:mlx5_3:1". A plan outlasts LIDs, so a number alone is never one.
+std::optional<PortRef> PlanResolver::port_in_one_cell(const PlanRow::End& end) const {
+  if (!end.port.empty() || !looks_like_a_node(end.node) || names_a_node(end.node)) return {};
+  const std::vector<Match> found = resolver_.find_one(end.node);
+  if (found.size() != 1) return std::nullopt;
+  const auto& [node, port, lid] = found.front();
+  if (!port || !fabric_.node(node).has_port(*port)) return std::nullopt;
+  return PortRef{node, *port};
+}
+
 PlannedEnd PlanResolver::resolve(const PlanRow::End& end) const {
-  std::span<const NodeId> nodes = names_.find(end.node);
+  if (const auto port = port_in_one_cell(end)) return {EndKind::found, *port};
+  std::span<const NodeId> nodes = resolver_.names().find(end.node);
   const auto unresolved = [&](EndKind kind, std::string trouble) {
     return PlannedEnd{.kind = kind, .candidates = nodes, .trouble = std::move(trouble)};
   };
@@ -151,7 +162,7 @@ PlannedEnd PlanResolver::resolve(const PlanRow::End& end) const {
     name += fmt::format(" L{:02}/U{}", cell->board->slot, cell->board->chip);
   } else if (!cell->device.empty()) {
     const bool named_twice = nodes.size() == 1 && name_key(end.node).ends_with(" " + cell->device);
-    if (!named_twice) nodes = names_.find(end.node, cell->device);
+    if (!named_twice) nodes = resolver_.names().find(end.node, cell->device);
     if (!named_twice) name += fmt::format(" {:.40}", cell->device);
   }
   const auto absent = [&](std::string trouble) {

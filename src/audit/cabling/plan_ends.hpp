@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/plan.hpp"
+#include "ibwarden/fabric/select.hpp"
 
 namespace ibwarden::audit {
 
@@ -27,13 +27,15 @@ class PlanResolver {
   explicit PlanResolver(const Snapshot& snapshot);
 
   PlannedEnd resolve(const PlanRow::End& end) const;
-  bool names_a_node(const std::string& cell) const { return !names_.find(cell).empty(); }
+  bool names_a_node(const std::string& cell) const { return !resolver_.names().find(cell).empty(); }
   // Whether the filled cells of a line are a cable's, and not a title's or a note's.
   bool reads_as_a_cable(const std::vector<std::string>& cells) const;
 
  private:
+  std::optional<PortRef> port_in_one_cell(const PlanRow::End& end) const;
+
   const Fabric& fabric_;
-  NameIndex names_;
+  Resolver resolver_;
   bool knows_port_counts_;
 };
 

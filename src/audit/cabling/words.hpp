@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -9,8 +10,7 @@ namespace ibwarden::audit {
 
 // "leaf001 port 5", or "leaf001" for a switch's own port.
 inline std::string port_words(const Fabric& fabric, PortRef port) {
-  const std::string name = fabric.node(port.node).name();
-  return port.port == kManagementPort ? name : fmt::format("{} port {}", name, port.port);
+  return port.port == kManagementPort ? fabric.node(port.node).name() : port_name(fabric, port);
 }
 
 inline PortPlace noted_place(const Fabric& fabric, NodeId id, std::string note) {

@@ -21,19 +21,19 @@ void add_stop(Places& places, const Fabric& fabric, PortRef port, std::string no
   places.emplace_back(std::move(place));
 }
 
-std::string port_name(const Fabric& fabric, PortRef port) {
+std::string slashed_name(const Fabric& fabric, PortRef port) {
   return fmt::format("{}/{}", fabric.node(port.node).name(), port.port);
 }
 
 std::string endpoint_name(const Fabric& fabric, PortRef port) {
   const Node& node = fabric.node(port.node);
-  return node.is_switch() || node.port_count() == 1 ? node.name() : port_name(fabric, port);
+  return node.is_switch() || node.port_count() == 1 ? node.name() : slashed_name(fabric, port);
 }
 
 std::string cycle_text(const Fabric& fabric, const std::vector<PortRef>& outputs) {
   std::string text;
-  for (const PortRef output : outputs) text += port_name(fabric, output) + " -> ";
-  return text + port_name(fabric, outputs.front());
+  for (const PortRef output : outputs) text += slashed_name(fabric, output) + " -> ";
+  return text + slashed_name(fabric, outputs.front());
 }
 
 }  // namespace ibwarden::audit::routes

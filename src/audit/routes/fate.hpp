@@ -13,7 +13,7 @@ std::string_view what_it_does(Fate fate);
 void add_stop(Places& places, const Fabric& fabric, PortRef port, std::string note = {});
 
 // "leaf001/5".
-std::string port_name(const Fabric& fabric, PortRef port);
+std::string slashed_name(const Fabric& fabric, PortRef port);
 // The name of a host or switch, with the port for an adapter that has several.
 std::string endpoint_name(const Fabric& fabric, PortRef port);
 // "a/1 -> b/2 -> a/1".

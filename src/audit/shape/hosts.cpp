@@ -1,19 +1,16 @@
 #include "hosts.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
+#include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/fabric/names.hpp"
-#include "ibwarden/fabric/select.hpp"
-#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
 namespace {
 
 // False if two adapters have one description, as on hosts that were cloned and never renamed.
 bool add_outlets(NamedHost& host, const Fabric& fabric, NodeId id) {
-  const Node& node = fabric.node(id);
-  const std::string device(text::trim(node.name().substr(host.name.size())));
+  const std::string device = device_label(fabric.node(id));
   bool distinct = true;
   for (const PortRef port : fabric.ports_of(id)) {
     const auto peer = fabric.port(port).peer;
@@ -36,15 +33,7 @@ NamedHosts::NamedHosts(const Fabric& fabric)
     : by_leaf_(fabric.nodes().size()), nameless_(fabric.nodes().size()) {
   // No host has more, so these only share their first word.
   constexpr std::size_t kMostOutlets = 32;
-  std::unordered_map<std::string, std::vector<NodeId>> by_name;
-  for (const NodeId id : fabric.ids()) {
-    const Node& node = fabric.node(id);
-    if (node.type != NodeType::adapter || node.is_aggregation_node()) continue;
-    const std::string name = host_name(node);
-    factory_named_ += name.empty() ? 1 : 0;
-    by_name[has_own_name(node) && node.name().starts_with(name) ? name : ""].push_back(id);
-  }
-  for (const auto& [name, ids] : by_name) {
+  for (const auto& [name, ids] : hosts_of(fabric)) {
     NamedHost host{name, without_numbers(name)};
     if (!name.empty() &&
         std::ranges::all_of(ids, [&](NodeId id) { return add_outlets(host, fabric, id); }) &&
@@ -53,12 +42,12 @@ NamedHosts::NamedHosts(const Fabric& fabric)
       continue;
     }
     for (const NodeId id : ids) {
+      if (host_name(fabric.node(id)).empty()) ++factory_named_;
       for (const Port& port : fabric.node(id).ports) {
         if (port.peer) ++nameless_[number(port.peer->node)];
       }
     }
   }
-  std::ranges::sort(hosts_, {}, &NamedHost::name);
   for (const NamedHost& host : hosts_) {
     for (const auto& [device, outlet] : host.outlets) {
       auto& hosts = by_leaf_[number(outlet.leaf)];

@@ -111,8 +111,8 @@ void add_hops(Report& report, const Snapshot& snapshot, const Route& route,
     const PortRef from = route.hops[i].output;
     const PortRef to = fabric.port(from).peer.value();
     const std::optional<Treatment>& treatment = treatments[i];
-    table.rows.push_back({std::to_string(i + 1), routes::port_name(fabric, from),
-                          routes::port_name(fabric, to), to_string(fabric.link_at(from).rate),
+    table.rows.push_back({std::to_string(i + 1), routes::slashed_name(fabric, from),
+                          routes::slashed_name(fabric, to), to_string(fabric.link_at(from).rate),
                           treatment ? std::to_string(number(treatment->lane)) : "?",
                           treatment ? text::ranges(levels_on_lane(*treatment)) : "?",
                           share_text(treatment), errors_text(snapshot, from, to)});

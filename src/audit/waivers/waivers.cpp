@@ -1,16 +1,12 @@
 #include "ibwarden/audit/waivers.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <span>
-#include <unordered_map>
 
 #include "ibwarden/audit/rules.hpp"
-#include "ibwarden/fabric/select.hpp"
-#include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/text/dates.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "waiver_index.hpp"
 
 namespace ibwarden::audit {
 namespace {
@@ -19,70 +15,6 @@ struct WaiverUse {
   const Waiver* waiver;
   bool expired = false;
   std::size_t faults = 0;  // that it hid, or would have hidden had it not expired
-};
-
-// In lower case. A place may be one that only a plan knows.
-std::vector<std::string> waivable_names(const Fabric& fabric, const PortPlace& place) {
-  std::vector<std::string> names = {place.node};
-  if (place.guid != Guid{}) names.push_back(to_string(place.guid));
-  if (const auto id = place.guid != Guid{} ? fabric.find(place.guid) : std::nullopt) {
-    const Node& node = fabric.node(*id);
-    names.insert(names.end(), {node.description, host_name(node)});
-    for (const Port& port : node.ports) {
-      if (port.guid != Guid{}) names.push_back(to_string(port.guid));
-    }
-  }
-  for (std::string& name : names) name = text::lower(text::trim(name));
-  std::erase(names, "");
-  return names;
-}
-
-bool covers_rule(const Waiver& waiver, const std::string& rule) {
-  return rule != rules::scan_incomplete.name &&
-         (waiver.rule.empty() || waiver.rule == rule || rule.starts_with(waiver.rule + "."));
-}
-
-class WaiverIndex {
- public:
-  WaiverIndex(const Fabric& fabric, std::vector<WaiverUse>& uses) : fabric_(fabric) {
-    for (WaiverUse& use : uses) {
-      const std::string node = text::lower(use.waiver->node);
-      by_name_[node].push_back(&use);
-      if (node.find_first_of("*?[") != std::string::npos) patterns_.emplace_back(node, &use);
-    }
-  }
-
-  // Whether a current waiver covers one fault: a cable, a port, a node, or one with no place.
-  bool waives(const std::string& rule, std::span<const Place> fault) {
-    std::vector<WaiverUse*> found = by_name_[""];
-    for (const Place& place : fault) {
-      if (const auto* port = std::get_if<PortPlace>(&place)) add_those_at(*port, found);
-    }
-    std::ranges::sort(found);
-    found.erase(std::unique(found.begin(), found.end()), found.end());
-    std::erase_if(found, [&](const WaiverUse* use) { return !covers_rule(*use->waiver, rule); });
-    for (WaiverUse* use : found) ++use->faults;
-    return !std::ranges::all_of(found, &WaiverUse::expired);
-  }
-
- private:
-  void add_those_at(const PortPlace& place, std::vector<WaiverUse*>& found) const {
-    const auto add = [&](WaiverUse* use) {
-      if (!use->waiver->port || use->waiver->port == place.port) found.push_back(use);
-    };
-    for (const std::string& name : waivable_names(fabric_, place)) {
-      if (const auto named = by_name_.find(name); named != by_name_.end()) {
-        std::ranges::for_each(named->second, add);
-      }
-      for (const auto& [pattern, use] : patterns_) {
-        if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) add(use);
-      }
-    }
-  }
-
-  const Fabric& fabric_;
-  std::unordered_map<std::string, std::vector<WaiverUse*>> by_name_;
-  std::vector<std::pair<std::string, WaiverUse*>> patterns_;
 };
 
 // A fault is a port or node, with the cable's far end and the lines of files that follow it.
@@ -170,10 +102,7 @@ void apply_waivers(Report& report, const Fabric& fabric, const std::vector<Waive
                    std::chrono::system_clock::time_point now) {
   if (waivers.empty()) return;
   const auto today = std::chrono::floor<std::chrono::days>(now);
-  std::vector<WaiverUse> uses;
-  uses.reserve(waivers.size());
-  for (const Waiver& waiver : waivers) uses.push_back({&waiver, waiver.last_day < today});
-  WaiverIndex index(fabric, uses);
+  WaiverIndex index(fabric, waivers, today);
   std::vector<Finding> kept;
   for (Finding& finding : report.findings) {
     if (take_out_waived(finding, index)) kept.push_back(std::move(finding));
@@ -181,7 +110,8 @@ void apply_waivers(Report& report, const Fabric& fabric, const std::vector<Waive
   report.findings = std::move(kept);
 
   text::Json::Array records;
-  for (const WaiverUse& use : uses) {
+  for (const Waiver& waiver : waivers) {
+    const WaiverUse use{&waiver, waiver.last_day < today, index.faults_under(waiver)};
     report_waiver(report, use);
     records.push_back(waiver_record(use));
   }

@@ -6,7 +6,7 @@
 #include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/fabric/addressed.hpp"
 #include "ibwarden/fabric/lids.hpp"
-#include "ibwarden/mad/request.hpp"
+#include "ibwarden/fabric/route.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "status/checks.hpp"
@@ -22,21 +22,10 @@ PortNumber exit_for(const ForwardingTable& table, Lid lid) {
   return number(lid) < table.size() ? table[number(lid)] : kNoRoute;
 }
 
-// Whether a packet for `lid` gets from a switch to `target`. A table that was not read is a gap
-// already, and is given the benefit of the doubt.
+// A table that was not read is a gap already, and is given the benefit of the doubt.
 bool arrives(const Snapshot& snapshot, NodeId from, Lid lid, PortRef target) {
-  const Fabric& fabric = snapshot.fabric;
-  for (std::size_t hops = 0; hops <= mad::DirectedRoute::kMostHops; ++hops) {
-    const auto table = snapshot.forwarding.value().find(from);
-    if (table == snapshot.forwarding.value().end()) return true;
-    const PortRef exit{from, exit_for(table->second, lid)};
-    if (exit.port == kManagementPort) return exit == target;
-    if (!fabric.node(from).has_port(exit.port) || !fabric.port(exit).peer) return false;
-    const PortRef next = fabric.port(exit).peer.value();
-    if (!fabric.node(next.node).is_switch()) return next == target;
-    from = next.node;
-  }
-  return false;
+  const Fate fate = follow(snapshot, {{from, kManagementPort}}, {target, lid}).fate;
+  return fate == Fate::delivered || fate == Fate::unread;
 }
 
 std::string query_words(const PathQuery& query) {

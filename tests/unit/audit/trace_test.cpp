@@ -33,9 +33,9 @@ void map_lanes(Builder& fabric, std::string_view port, const SlToVl& lanes) {
 
 Report traced(const Builder& fabric, unsigned sl, std::string_view to = "h3") {
   const Snapshot& snapshot = fabric.snapshot;
-  const Route route =
-      follow(snapshot, select_endpoint(snapshot.fabric, "h1"), select_endpoint(snapshot.fabric, to),
-             [&](NodeId node, Lid lid) { return KnownTable(snapshot, node).output(lid); });
+  const Route route = follow(
+      snapshot, Resolver(snapshot.fabric).route_end("h1"), Resolver(snapshot.fabric).route_end(to),
+      [&](NodeId node, Lid lid) { return KnownTable(snapshot, node).output(lid); });
   return trace(snapshot, route, static_cast<ServiceLevel>(sl));
 }
 
@@ -127,7 +127,7 @@ TEST(Trace, AnEndIsASwitchOrOnePortAndOneLid) {
   fabric.add_adapter("two mlx5_0", 2).cable("two mlx5_0/1", "s1/4").cable("two mlx5_0/2", "s2/4");
   assign_lids(fabric, 1);
   const auto select = [&](const std::string& words) {
-    return select_endpoint(fabric.snapshot.fabric, words);
+    return Resolver(fabric.snapshot.fabric).route_end(words);
   };
   const Port& second = fabric.port("two mlx5_0/2");
   const auto further = static_cast<Lid>(number(second.lid) + 1);

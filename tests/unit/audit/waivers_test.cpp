@@ -57,6 +57,24 @@ TEST(Waivers, EitherEndByAnyOfItsNamesHidesTheFaultButStaysVisible) {
   }
 }
 
+TEST(Waivers, TakeHostListsAndEveryOtherSpellingOfAPort) {
+  auto tree = fat_tree(8);
+  for (const char* host : {"node00001", "node00002", "node00012"}) {
+    tree.slow(fmt::format("{} mlx5_0/1", host), "1xEDR");
+  }
+  const auto left_by = [&](const std::string& node) {
+    const Report report = waived(tree, "link,\"" + node + "\",,on order,2027-01-31");
+    const auto rest = findings_of(report, "link.degraded");
+    return rest.empty() ? 0 : rest[0].where.size() / 2;
+  };
+  EXPECT_EQ(left_by("node[00001-00012]"), 0U);
+  EXPECT_EQ(left_by("node000[01-02]"), 1U);
+  EXPECT_EQ(left_by("node00001,node00012"), 1U);
+  EXPECT_EQ(left_by("node0000[12]"), 1U);  // there is no node000012, so it is a glob
+  EXPECT_EQ(left_by("node00002:mlx5_0"), 2U);
+  EXPECT_EQ(left_by("leaf001/2"), 2U);
+}
+
 TEST(Waivers, OtherPortsNodesAndRulesStay) {
   auto tree = fat_tree(8).slow("leaf001/5", "1xEDR").slow("leaf001/6", "1xEDR");
   const Report report = waived(tree,

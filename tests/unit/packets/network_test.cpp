@@ -63,9 +63,8 @@ TEST(Network, OnePortSharesAsQosPredictSaysUnderEveryReading) {
     fabric.port("a1/1").settings->vl_high_limit = arbiter.high_limit;
     fabric.port("a1/1").settings->mtu = static_cast<std::uint16_t>(arbiter.mtu);
     const qos::Reading reading = qos::kReadings.at(round / 3);
-    ModelTraffic traffic(fabric.snapshot,
-                         {.weight = static_cast<Hardware::Weight>(reading.weight),
-                          .low_turn = static_cast<Hardware::LowTurn>(reading.low_turn)});
+    ModelTraffic traffic(fabric.snapshot, {.weight = static_cast<WeightRule>(reading.weight),
+                                           .low_turn = static_cast<LowTurn>(reading.low_turn)});
     for (unsigned sl = 0; sl < 4; ++sl) traffic.add(fabric.ref("a1/1"), fabric.ref("b1/1"), {sl});
     traffic.measure(20us, 600us);
     const auto predicted = qos::shares(arbiter, 0b1111, reading);

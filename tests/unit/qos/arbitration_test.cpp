@@ -20,9 +20,9 @@ ArbitrationTable table_of(std::initializer_list<std::pair<unsigned, unsigned>> e
 // One table, stepped a packet at a time. It shares no arithmetic with the product.
 class TableWalk {
  public:
-  TableWalk(const ArbitrationTable& table, Lanes busy, unsigned mtu, Reading::Weight weight)
-      : carries_(weight == Reading::Weight::carried_over),
-        packet_(static_cast<int>(mtu / 64) + (weight == Reading::Weight::with_headers ? 1 : 0)) {
+  TableWalk(const ArbitrationTable& table, Lanes busy, unsigned mtu, WeightRule weight)
+      : carries_(weight == WeightRule::carried_over),
+        packet_(static_cast<int>(mtu / 64) + (weight == WeightRule::with_headers ? 1 : 0)) {
     for (const ArbitrationEntry& entry : table) {
       if (entry.weight != 0 && busy[number(entry.lane)]) entries_.push_back({entry, 0});
     }
@@ -65,7 +65,7 @@ Observed run_arbiter(const Arbiter& arbiter, Lanes busy, Reading reading, unsign
     }
     if (low.is_idle() || wire.size() >= packets) continue;
     wire.push_back(low.send());
-    while (reading.low_turn == Reading::LowTurn::whole_entry && low.entry_goes_on()) {
+    while (reading.low_turn == LowTurn::whole_entry && low.entry_goes_on()) {
       wire.push_back(low.send());
     }
   }

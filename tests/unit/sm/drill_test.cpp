@@ -136,6 +136,63 @@ TEST_F(Failover, OtherLanesFail) {
   EXPECT_EQ(outcome(), "fail diff.qos-changed");
 }
 
+TEST_F(Failover, AnotherLmcFails) {
+  kill_master([&] { subnet.truth.fabric.port(tree.ref("node00008 mlx5_0/1")).lmc = 1; });
+  EXPECT_EQ(outcome(), "fail diff.lid-changed");
+}
+
+TEST_F(Failover, FilesThatDifferAreRefusedUnlessForced) {
+  kill_master();
+  for (const char* conf : {"routing_engine ftree\n", "routing_engine updn\n"}) {
+    plan.files.push_back({qos::opensm::parse_config({{"opensm.conf", conf}})});
+  }
+  EXPECT_EQ(outcome(), "inconclusive sm.config-drift sm.drill-refused");
+  EXPECT_EQ(commands_run, 0);
+  plan.forced = true;
+  EXPECT_EQ(outcome(), "pass");
+  EXPECT_EQ(only("sm.config-drift").severity, Severity::warning);
+}
+
+TEST_F(Failover, AMasterInsideASwitchIsNamedAndCanBeDrilled) {
+  const PortRef inside = tree.ref("spine001/0");
+  stop(master);
+  set_state(inside, ManagerState::master);
+  point_ports_at(inside);
+  plan.fail = command([&] {
+    stop(inside);
+    take_over(standby, 5s, 1s);
+  });
+  EXPECT_EQ(outcome(), "pass");
+  EXPECT_THAT(testing::places_of(only("sm.embedded")).at(0), ::testing::StartsWith("spine001"));
+}
+
+TEST_F(Failover, TheMastersHostMayVanishAndComeBackAsAStandby) {
+  const Fabric whole = subnet.truth.fabric;
+  plan.fail = command([&] {
+    stop(master);
+    subnet.truth.fabric = tree.cut("node00003 mlx5_0/1").snapshot.fabric;
+    set_state(standby, ManagerState::standby);
+    take_over(standby, 5s, 1s);
+  });
+  plan.restore = command([&] {
+    subnet.truth.fabric = whole;
+    point_ports_at(standby);
+    set_state(master, ManagerState::standby);
+  });
+  EXPECT_EQ(outcome(), "pass");
+  EXPECT_EQ(detail("new_master").as_string(), "node00005 mlx5_0");
+  EXPECT_TRUE(detail("handback_seconds").is_null());
+}
+
+TEST_F(Failover, APlannedHandoverLeavesAStandby) {
+  plan.fail = command([&] {
+    after(1s, [&] { set_state(master, ManagerState::standby); });
+    take_over(standby, 1s, 1s);
+  });
+  EXPECT_EQ(outcome(), "pass");
+  EXPECT_THAT(testing::findings_of(report, "sm.no-standby"), ::testing::IsEmpty());
+}
+
 class Rerouting : public Failover {
  protected:
   Rerouting() {
