@@ -8,7 +8,7 @@
 // One file under links, counters or nodes makes each.
 namespace ibwarden::audit {
 
-struct PlacedLink;
+struct PlacedLinks;
 
 // Unless the sweep has listed it, which knows better why. `topic` is one of `unread`.
 inline void list_as_not_checked(Report& report, std::string_view topic, std::string why) {
@@ -20,7 +20,7 @@ inline void list_as_not_checked(Report& report, std::string_view topic, std::str
 void check_states(const Snapshot& snapshot, const Options& options, Report& report);
 // Rates, MTUs and lanes.
 void check_links(const Snapshot& snapshot, const Options& options, Report& report);
-void check_rates(const Snapshot& snapshot, const std::vector<PlacedLink>& links,
+void check_rates(const Snapshot& snapshot, const PlacedLinks& placed_links,
                  const Snapshot* baseline, Report& report);
 void check_optics(const Snapshot& snapshot, const Options& options, Report& report);
 // Once the others have run: each bad cable's serial number, length and light.

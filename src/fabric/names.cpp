@@ -71,6 +71,10 @@ bool has_own_name(const Node& node) {
   return !host.empty() && host != "localhost" && host != "(none)";
 }
 
+std::string family_of(const Node& node) {
+  return has_own_name(node) ? text::without_digits(host_name(node)) : node.description;
+}
+
 std::string port_name(const Fabric& fabric, PortRef port) {
   return fmt::format("{} port {}", fabric.node(port.node).name(), port.port);
 }

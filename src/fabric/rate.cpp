@@ -32,6 +32,11 @@ double LinkRate::bits_per_second() const {
 
 unsigned lanes(Width width) { return kLanes[number(width)]; }
 
+bool has_lost_lanes(LinkRate rate) {
+  if (rate.width == Width::x1) return rate.speed < Speed::xdr;
+  return rate.width == Width::x2 && rate.known() && rate.speed < Speed::hdr;
+}
+
 std::string to_string(Width width) { return std::string(kWidthNames[number(width)]); }
 std::string to_string(Speed speed) { return std::string(kSpeedNames[number(speed)]); }
 std::string to_string(LinkRate rate) { return to_string(rate.width) + to_string(rate.speed); }

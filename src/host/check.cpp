@@ -9,10 +9,6 @@
 namespace ibwarden::host {
 namespace {
 
-std::string why_unknown(const Inventory& inventory) {
-  return inventory.is_copy ? "the copy does not hold it" : "the kernel does not tell";
-}
-
 bool has_active_port(const Device& device) {
   return std::ranges::any_of(device.ports, &Port::is_active);
 }
@@ -56,9 +52,7 @@ void check_mtu(const Inventory& inventory, const Device& device, const Port& por
 double fastest_port(const Device& device) {
   double fastest = 0;
   for (const Port& port : device.ports) {
-    if (port.state == "DOWN") continue;
-    const double rate = port.rate ? port.rate->bits_per_second() : port.nominal_rate.value_or(0);
-    fastest = std::max(fastest, rate);
+    fastest = std::max(fastest, port.bits_per_second());
   }
   return fastest;
 }
@@ -158,6 +152,10 @@ void check_access(const Inventory& inventory, Findings& findings) {
 
 }  // namespace
 
+std::string why_unknown(const Inventory& inventory) {
+  return inventory.is_copy ? "the copy does not hold it" : "the kernel does not tell";
+}
+
 Report check(const Inventory& inventory, const Expectations& expectations) {
   Report report;
   Findings findings(report);
@@ -176,6 +174,7 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
     check_pcie(inventory, device, findings);
     check_interrupts(inventory, device, findings);
   }
+  check_rates(inventory, expectations, findings);
   check_firmware(inventory, expectations, findings);
   check_modules(inventory, report);
   check_access(inventory, findings);

@@ -26,12 +26,14 @@ class Findings {
 PortPlace place_of(const Device& device, std::string note = {});
 PortPlace place_of(const Device& device, const Port& port, std::string note = {});
 
+std::string why_unknown(const Inventory& inventory);
 // "x16 at 32 GT/s".
 std::string to_string(const PcieLink& link);
 // "symbol_error 3, link_downed 255 (saturated)".
 std::string error_counts(const Port& port);
 
 void describe(const Inventory& inventory, Report& report);
+void check_rates(const Inventory& inventory, const Expectations& expectations, Findings& findings);
 void check_firmware(const Inventory& inventory, const Expectations& expectations,
                     Findings& findings);
 void check_roce(const Inventory& inventory, const qos::Policy& policy, Findings& findings);

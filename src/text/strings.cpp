@@ -44,6 +44,11 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char byte) { return byte >= '0' && byte <= '9'; });
+  return text;
+}
+
 std::string lower(std::string_view text) {
   std::string lowered(text);
   std::ranges::transform(lowered, lowered.begin(), ascii_lower);

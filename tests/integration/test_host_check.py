@@ -66,7 +66,8 @@ def test_a_healthy_host_from_any_level_of_its_copy(host, part):
     ({"device/current_link_width": 8}, "pcie-degraded", "x8 at 16 GT/s (126 Gb/s)"),
     ({"device/current_link_speed": "8 GT/s", "device/../max_link_speed": "8 GT/s",
       "device/../max_link_width": 16}, "pcie-degraded", "its slot only x16 at 8 GT/s"),
-    ({"ports/1/rate": "400 Gb/sec (4X NDR)"}, "pcie-narrow", "252 Gb/s"),
+    ({"ports/1/rate": "400 Gb/sec (4X NDR)", "board_id": "other"}, "pcie-narrow", "252 Gb/s"),
+    ({"ports/1/rate": "100 Gb/sec (2X HDR)"}, "port-slow", "2xHDR"),
     ({"device/local_cpulist": "16-31"}, "remote-interrupts", "1 of 1"),
     ({"fw_ver": "20.40.1000"}, "firmware-differs", "20.39.1002 on 2 of the 3"),
     ({"fw_ver": "22.31.1014", "board_id": "other"}, "firmware-old", "22.31.1014"),
@@ -98,7 +99,7 @@ def test_the_management_device_of_a_multi_plane_adapter_is_not_another_adapter(h
 
 
 def test_qdr_fits_eight_lanes_of_pcie_2(host):
-    host.set("mlx5_0", {"ports/1/rate": "40 Gb/sec (4X QDR)", **{
+    host.set("mlx5_0", {"ports/1/rate": "40 Gb/sec (4X QDR)", "board_id": "other", **{
         f"device/{which}_link_{what}": value for which in ("current", "max")
         for what, value in (("speed", "5.0 GT/s PCIe"), ("width", 8))}})
     assert check(host.sys).status == 0

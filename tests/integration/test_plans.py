@@ -139,7 +139,7 @@ def test_a_bad_row_is_named_by_its_line_and_the_rest_is_checked(check, row, rule
     result = check(fabric, table(rows, f'A title\n{HEADINGS}\n# a "remark\n{row}\n'))
     finding = result.findings(rule)[0]
     assert words in finding["message"] and 5 in lines(finding)
-    assert result.status == 1 and set(alarms(result)) == {rule}
+    assert result.status == 1 and set(alarms(result)) == {rule, "topology.missing-adapter"}
     assert result.json["plan"]["as_planned"] == 16 and result.json["plan"]["faulty_rows"] == 1
 
 

@@ -107,17 +107,18 @@ def test_uplinks_to_the_wrong_spine_and_a_pod_without_one_of_its_spines(audit):
         "leaf001", "leaf002", "leaf003"}
 
 
-def test_leaves_that_were_built_with_half_the_uplinks_are_only_oversubscribed(audit):
+@pytest.mark.parametrize("name, rule", [("leaf", "topology.uneven-uplinks"),
+                                        ("storage", "topology.oversubscribed")])
+def test_leaves_with_half_the_uplinks_warn_unless_they_are_named_otherwise(audit, name, rule):
     fabric = Topology()
     spines = [fabric.add(f"spine{i}", 16) for i in range(3)]
     for index in range(6):
-        leaf = fabric.add(f"leaf{index}", 6)
+        leaf = fabric.add(f"{name if index < 2 else 'leaf'}{index}", 6)
         add_hosts(fabric, leaf, 6)
         for port in range(3 if index < 2 else 6):
             fabric.cable(leaf, port + 1, spines[port % 3], 2 * index + port // 3 + 1)
     finding, = audit(fabric).json["findings"]
-    assert finding["message"] == "2 of 6 leaf switches are oversubscribed 2:1"
-    assert finding["severity"] == "info" and nodes([finding]) == {"leaf0", "leaf1"}
+    assert finding["rule"] == rule and nodes([finding]) == {f"{name}0", f"{name}1"}
 
 
 def test_a_fabric_in_two_pieces_unless_the_cable_may_not_have_been_seen(audit, tmp_path):
@@ -133,14 +134,27 @@ def test_a_fabric_in_two_pieces_unless_the_cable_may_not_have_been_seen(audit, t
     assert "whether 1 switch reaches the rest" in result.out
 
 
-@pytest.mark.parametrize("ports_at, rate, rule", [
-    (1, "1xSDR", "link.degraded"), (5, "1xEDR", "link.degraded"), (1, "4xQDR", "link.slow-group")])
-def test_slow_links_are_found_when_they_are_the_most(audit, ports_at, rate, rule):
+@pytest.mark.parametrize("ports_at, rate", [(1, "1xSDR"), (5, "1xEDR"), (1, "4xQDR")])
+def test_slow_links_are_found_when_they_are_the_most(audit, ports_at, rate):
     fabric = fat_tree(8)
     slow = {(f"leaf00{leaf}", ports_at + i) for leaf in range(1, 6) for i in range(4)}
     for end in slow:
         fabric.cable(*end, *fabric.cut(*end), rate)
-    assert {end for end in ports(audit(fabric).findings(rule)) if "leaf" in end[0]} == slow
+    found = ports(audit(fabric).findings("link.degraded"))
+    assert {end for end in found if "leaf" in end[0]} == slow
+
+
+@pytest.mark.parametrize("remark, degraded", [
+    ("Could be 53.125 Gbps", True), (" Could be 12X Could be 53.125 Gbps", False), (" ", False)])
+def test_iblinkinfos_could_be_counts_unless_it_is_the_simulators(tmp_path, remark, degraded):
+    link = "[  ] ==( 4X 25.78125 Gbps Active/  LinkUp)==>"
+    (tmp_path / "dump").write_text(
+        f'Switch: 0x0200000000001010 leaf1:\n 1 1{link} 11 1[  ] "a1 mlx5_0" ({remark})\n'
+        f'CA: a1 mlx5_0:\n 0x0200000000002010 11 1{link} 1 1[  ] "leaf1" ({remark})\n')
+    ibwarden("discover", "--from", tmp_path / "dump", "-o", tmp_path / "snapshot")
+    for name in ("dump", "snapshot"):
+        result = ibwarden("audit", "--from", tmp_path / name, "--format", "json")
+        assert alarms(result) == ["link.degraded"] * degraded
 
 
 def hosts_cut_off(fabric, without):

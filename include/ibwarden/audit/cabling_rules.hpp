@@ -64,7 +64,8 @@ inline constexpr Rule topology_uneven_uplinks = {
     "topology.uneven-uplinks", Severity::warning,
     "A switch has fewer cables to the tier above than like switches of its tier, or has them "
     "spread otherwise. A cable has failed, or is unplugged or in the wrong port. Its hosts get "
-    "less bandwidth, and routing engines for trees balance badly or give up.",
+    "less bandwidth, and routing engines for trees balance badly or give up. Waive the "
+    "switches that were built with fewer.",
     "look at the ports named, and reseat, replace or move their cables"};
 
 inline constexpr Rule topology_oversubscribed = {
@@ -88,10 +89,9 @@ inline constexpr Rule topology_odd_cable = {
 
 inline constexpr Rule topology_missing_adapter = {
     "topology.missing-adapter", Severity::warning,
-    "A host has fewer ports in the fabric than most hosts that are named like it. An adapter, its "
-    "cable or its leaf has failed, or its driver did not load. It is only information where an "
-    "adapter with a factory name may be the missing one, or where so many hosts have so few that "
-    "they may be built so.",
+    "A host has fewer ports in the fabric than hosts that are named like it. An adapter, its cable "
+    "or its leaf has failed, or its driver did not load. It is only information where an adapter "
+    "with a factory name may be the missing one. Waive the hosts that were built with fewer.",
     "run ibstat on the host; if all hosts of a leaf lack the same adapter, look at that rail's "
     "switch"};
 

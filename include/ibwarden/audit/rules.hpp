@@ -8,17 +8,18 @@ namespace ibwarden::rules {
 
 inline constexpr Rule link_degraded = {
     "link.degraded", Severity::warning,
-    "A link runs below the width or speed that both of its ends enable, below the other links of "
-    "its kind, or below its own rate in the baseline. The usual cause is a cable that is badly "
-    "seated, dirty, bent or of a lower grade; sometimes a port was limited by hand. A job runs at "
-    "the pace of its slowest link.",
+    "A link runs below the width or speed that both of its ends enable, below another link of its "
+    "kind, or below its own rate in the baseline, or it has lost lanes. The usual cause is a cable "
+    "that is badly seated, dirty, bent or of a lower grade; sometimes a port was limited by hand. "
+    "A job runs at the pace of its slowest link. Waive the links that are slower by design.",
     "reseat or replace the cable; if that does not help, compare both ports' enabled widths and "
     "speeds with ibportstate"};
 
 inline constexpr Rule link_slow_group = {
     "link.slow-group", Severity::info,
-    "All or most links of one kind run at the same rate, and it is below that of other links or "
-    "of what their ports enable. That is usually by design, as with an older storage tier.",
+    "These links are slower than others between the same tiers, in a file that does not give the "
+    "devices' models. No device that is named like theirs is faster, so they may be of an older "
+    "model, as a storage tier often is.",
     "nothing, if these were bought slower; otherwise check the grade of their cables"};
 
 inline constexpr Rule link_errors = {

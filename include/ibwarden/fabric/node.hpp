@@ -76,7 +76,8 @@ struct Port {
   std::uint8_t lmc = 0;
   PortState state = PortState::unknown;
   PhysicalState physical_state = PhysicalState::unknown;
-  LinkRate rate;  // as this end reports it
+  LinkRate rate;      // as this end reports it
+  LinkRate could_be;  // what both ends support, where a dump says that it is more
   std::optional<PortRef> peer;
   std::optional<PortSettings> settings;
 

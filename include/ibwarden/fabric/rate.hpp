@@ -60,6 +60,10 @@ struct LinkRate {
 };
 
 unsigned lanes(Width width);
+inline bool is_slower(LinkRate a, LinkRate b) { return a.bits_per_second() < b.bits_per_second(); }
+// True of a width that a link has only when lanes have failed. Split cables brought 2x with HDR,
+// and the planes of XDR 1x.
+bool has_lost_lanes(LinkRate rate);
 
 // "4x", "EDR", "4xEDR". What is unknown is "?".
 std::string to_string(Width width);

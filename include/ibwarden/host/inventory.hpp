@@ -95,6 +95,11 @@ struct Port {
   std::optional<RoceSettings> roce;
 
   bool is_active() const { return state == "ACTIVE"; }
+  // After line coding. It is 0 if it is not known, or the port is down and has a placeholder.
+  double bits_per_second() const {
+    if (state == "DOWN") return 0;
+    return rate ? rate->bits_per_second() : nominal_rate.value_or(0);
+  }
   bool is_infiniband() const { return link_layer == "InfiniBand"; }
 };
 

@@ -19,6 +19,13 @@ inline constexpr Rule host_port_down = {
     "check the cable and the switch's port, and bring an Ethernet interface up; leave an unused "
     "adapter out with --device"};
 
+inline constexpr Rule host_port_slow = {
+    "host.port-slow", Severity::warning,
+    "A port runs slower than a port of a like adapter in its host, or than the policy's link_rate, "
+    "or it has lost lanes. The usual cause is a cable that is badly seated, dirty or of a lower "
+    "grade.",
+    "reseat or replace the cable; leave an adapter that is slower by design out with --device"};
+
 inline constexpr Rule host_no_manager = {
     "host.no-manager", Severity::error,
     "An InfiniBand port has a link, but no subnet manager has made it active, so it carries no "
@@ -137,6 +144,6 @@ inline constexpr std::array kHostRules = {
     host_pcie_degraded,  host_pcie_narrow,   host_remote_interrupts, host_locked_memory,
     host_missing_module, host_permissions,   host_firmware_differs,  host_firmware_old,
     host_mtu_low,        host_roce_mismatch, host_unsupported,       host_unread,
-    host_shared_tos,     host_differs,       host_unreachable};
+    host_shared_tos,     host_differs,       host_unreachable,       host_port_slow};
 
 }  // namespace ibwarden::rules

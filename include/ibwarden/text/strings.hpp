@@ -10,6 +10,7 @@
 namespace ibwarden::text {
 
 std::string_view trim(std::string_view text);
+std::string without_digits(std::string text);
 std::string lower(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::vector<std::string_view> split(std::string_view text, char separator);

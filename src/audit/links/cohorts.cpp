@@ -1,97 +1,129 @@
 #include "cohorts.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/tiers.hpp"
 
 namespace ibwarden::audit {
 namespace {
 
-class RateTally {
- public:
-  explicit RateTally(std::size_t id) : cohort_{.id = id} {}
+// Of two rates that carry as much, the one with faster lanes shows more of a device.
+LinkRate better(LinkRate a, LinkRate b) {
+  return std::pair(a.bits_per_second(), a.speed) < std::pair(b.bits_per_second(), b.speed) ? b : a;
+}
 
-  void add(LinkRate rate) {
-    auto entry = std::ranges::find(counts_, rate, &Count::first);
-    if (entry == counts_.end()) entry = counts_.emplace(entry, rate, 0);
-    ++entry->second;
-    ++cohort_.size;
-    if (std::pair(entry->second, rate.bits_per_second()) >
-        std::pair(cohort_.at_usual, cohort_.usual.bits_per_second())) {
-      cohort_.usual = rate;
-      cohort_.at_usual = entry->second;
+// The description of a managed switch ends with its model: "MF0;leaf3:MQM8700/U1".
+std::string kind_name(const Node& node) {
+  if (node.device_id != 0) return fmt::format("{} {}", node.type, node.device_id);
+  const std::size_t colon = node.description.rfind(':');
+  if (node.description.starts_with("MF0;") && colon != std::string::npos) {
+    return node.description.substr(colon, node.description.find('/', colon) - colon);
+  }
+  return fmt::format("{} named {}", node.type, family_of(node));
+}
+
+// A switch's cable to itself and the link to its aggregation node are like no other.
+bool joins_two_devices(const Fabric& fabric, const Link& link) {
+  return link.a.node != link.b.node && !fabric.node(link.a.node).is_aggregation_node() &&
+         !fabric.node(link.b.node).is_aggregation_node();
+}
+
+class DeviceKinds {
+ public:
+  DeviceKinds(const Fabric& fabric, const std::vector<Link>& links) : fabric_(fabric) {
+    for (const Node& node : fabric.nodes()) {
+      Kind& kind = *of_node_.emplace_back(&kinds_[kind_name(node)]);
+      if (node.is_switch() || kind.has_several_hosts) continue;
+      const std::string host = has_own_name(node) ? host_name(node) : to_string(node.guid);
+      kind.has_several_hosts = !kind.host.empty() && kind.host != host;
+      kind.host = host;
     }
-    if (cohort_.size == 1 || rate.bits_per_second() > cohort_.fastest.bits_per_second()) {
-      cohort_.fastest = rate;
+    for (const Link& link : links) {
+      if (!joins_two_devices(fabric, link)) continue;
+      for (const PortRef end : {link.a, link.b}) at(end).best = better(at(end).best, link.rate);
     }
-    if (rate == cohort_.fastest) cohort_.at_fastest = entry->second;
+    for (const auto& [name, kind] : kinds_) {
+      if (kind.has_several_hosts) established_.emplace(kind.best.width, kind.best.speed);
+    }
   }
 
-  const Cohort& cohort() const { return cohort_; }
+  void describe(PlacedLink& placed) const {
+    const Link& link = placed.link;
+    if (!joins_two_devices(fabric_, link)) return;
+    const LinkRate a = at(link.a).best;
+    const LinkRate b = at(link.b).best;
+    placed.proven = {std::min(a.width, b.width), std::min(a.speed, b.speed)};
+    placed.fastest_end = std::max(a.speed, b.speed);
+    placed.is_lone_host = !fabric_.node(link.b.node).is_switch() && !at(link.b).has_several_hosts &&
+                          !established_.contains({link.rate.width, link.rate.speed});
+  }
 
  private:
-  using Count = std::pair<LinkRate, std::size_t>;
+  struct Kind {
+    LinkRate best;
+    std::string host;
+    bool has_several_hosts = false;
+  };
 
-  std::vector<Count> counts_;
-  Cohort cohort_;
+  Kind& at(PortRef end) const { return *of_node_[number(end.node)]; }
+
+  const Fabric& fabric_;
+  std::unordered_map<std::string, Kind> kinds_;
+  std::vector<Kind*> of_node_;
+  std::set<std::pair<Width, Speed>> established_;
 };
 
-std::string family_of(const Node& node) {
-  if (node.is_switch()) return "";
-  std::string name = node.name();
-  const auto host_end = std::ranges::find(name, ' ');
-  name.erase(std::remove_if(name.begin(), host_end, [](char c) { return c >= '0' && c <= '9'; }),
-             host_end);
-  return name;
+void add_to_cohort(Cohort& cohort, LinkRate rate) {
+  auto entry = std::ranges::find(cohort.rates, rate, &std::pair<LinkRate, std::size_t>::first);
+  if (entry == cohort.rates.end()) entry = cohort.rates.emplace(entry, rate, 0);
+  ++entry->second;
+  ++cohort.size;
+  cohort.fastest = better(cohort.fastest, rate);
 }
 
 }  // namespace
 
-std::vector<PlacedLink> links_with_cohorts(const Fabric& fabric) {
+std::size_t Cohort::count_at(LinkRate rate) const {
+  const auto entry = std::ranges::find(rates, rate, &std::pair<LinkRate, std::size_t>::first);
+  return entry == rates.end() ? 0 : entry->second;
+}
+
+PlacedLinks place_links(const Fabric& fabric) {
+  struct Role {
+    unsigned tier;
+    std::uint16_t model;
+    bool is_aggregation_node;
+
+    auto operator<=>(const Role&) const = default;
+  };
   const Tiers tiers(fabric);
-  const auto kind_of = [&](NodeId id) {
-    const Node& node = fabric.node(id);
-    return std::tuple(tiers.of(id), node.device_id, node.is_aggregation_node(), id);
+  const auto role_of = [&](PortRef end) {
+    const Node& node = fabric.node(end.node);
+    return Role{tiers.of(end.node), node.device_id, node.is_aggregation_node()};
   };
-  std::unordered_map<std::string, RateTally> tallies;
-  const auto tally_of = [&](const std::string& key) -> RateTally& {
-    return tallies.try_emplace(key, tallies.size()).first->second;
-  };
-  std::vector<std::pair<const RateTally*, const RateTally*>> tallies_of_link;
-  std::vector<PlacedLink> placed;
-  for (Link link : fabric.links()) {
-    if (!link.rate.known()) continue;
-    const auto [low_tier, low_device, inside, low] =
-        std::min(kind_of(link.a.node), kind_of(link.b.node));
-    const auto [high_tier, high_device, unused, high] =
-        std::max(kind_of(link.a.node), kind_of(link.b.node));
-    if (low_tier > 0 && link.a.node != low) std::swap(link.a, link.b);
-    // A switch's cable to itself carries nothing, and is like no other.
-    const std::string key = low == high ? fmt::format("loop {}", placed.size())
-                                        : fmt::format("{} {} {} {} {}", low_tier, low_device,
-                                                      inside, high_tier, high_device);
-    RateTally& wide = tally_of(key);
-    RateTally& narrow = tally_of(key + " " + family_of(fabric.node(low)));
-    wide.add(link.rate);
-    narrow.add(link.rate);
-    tallies_of_link.emplace_back(&wide, &narrow);
-    placed.push_back({link, tier_name(low_tier) + "-" + tier_name(high_tier)});
+  const std::vector<Link> links = fabric.links();
+  const DeviceKinds kinds(fabric, links);
+  std::map<std::tuple<Role, Role, std::optional<PortRef>>, std::size_t> cohorts;
+  PlacedLinks all;
+  for (Link link : links) {
+    if (link.rate.width == Width::unknown) continue;
+    const Role low = std::min(role_of(link.a), role_of(link.b));
+    const Role high = std::max(role_of(link.a), role_of(link.b));
+    if (low.tier > 0 && role_of(link.a) != low) std::swap(link.a, link.b);
+    const auto loop = link.a.node == link.b.node ? std::optional(link.a) : std::nullopt;
+    const auto [cohort, is_new] = cohorts.try_emplace({low, high, loop}, cohorts.size());
+    if (is_new) {
+      all.cohorts.push_back(
+          {tier_name(low.tier) + "-" + tier_name(high.tier), low.model != 0 && high.model != 0});
+    }
+    add_to_cohort(all.cohorts[cohort->second], link.rate);
+    kinds.describe(all.links.emplace_back(PlacedLink{link, cohort->second}));
   }
-  std::set<std::tuple<const RateTally*, Width, Speed>> established;
-  for (const auto& [wide, narrow] : tallies_of_link) {
-    const Cohort& family = narrow->cohort();
-    if (family.uniform()) established.emplace(wide, family.usual.width, family.usual.speed);
-  }
-  for (std::size_t i = 0; i < placed.size(); ++i) {
-    const LinkRate rate = placed[i].link.rate;
-    placed[i].rate_is_established =
-        established.contains({tallies_of_link[i].first, rate.width, rate.speed});
-    placed[i].wide = tallies_of_link[i].first->cohort();
-    placed[i].narrow = tallies_of_link[i].second->cohort();
-  }
-  return placed;
+  return all;
 }
 
 }  // namespace ibwarden::audit

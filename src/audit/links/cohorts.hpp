@@ -7,31 +7,35 @@
 
 namespace ibwarden::audit {
 
-// Links that would be expected to run at one rate.
+// The links between the same tiers and the same models of device.
 struct Cohort {
-  std::size_t id = 0;
+  std::string tiers;        // "leaf-spine"
+  bool has_models = false;  // a port list and iblinkinfo give none
   std::size_t size = 0;
-  LinkRate usual;  // the commonest rate, and of equally common ones the fastest
-  std::size_t at_usual = 0;
+  std::vector<std::pair<LinkRate, std::size_t>> rates;  // and how many links run at each
   LinkRate fastest;
-  std::size_t at_fastest = 0;
 
-  bool uniform() const { return size > 1 && at_usual == size; }
+  std::size_t count_at(LinkRate rate) const;
 };
 
+// A device's kind is its model, or where that is not known, the devices that are named like it.
 struct PlacedLink {
   Link link;
-  std::string tiers;  // "leaf-spine"
-  // Between the same tiers and the same models of device.
-  Cohort wide;
-  // Those of them whose hosts are named alike: "gpu07 mlx5_0" is with "gpu12 mlx5_0", but not with
-  // "gpu07 mlx5_8" or "oss1 mlx5_0". Between switches it is the wide cohort.
-  Cohort narrow;
-  // Some uniform narrow cohort within the wide one runs at this link's rate.
-  bool rate_is_established = false;
+  std::size_t cohort = 0;
+  // Both ends' kinds have a cable at this width or more, and at this speed or more.
+  LinkRate proven;
+  Speed fastest_end = Speed::unknown;  // of the faster of the two kinds
+  // Its host is the only one of its kind, and no kind with several hosts is at best this fast.
+  bool is_lone_host = false;
 };
 
-// Every link whose rate is known.
-std::vector<PlacedLink> links_with_cohorts(const Fabric& fabric);
+struct PlacedLinks {
+  std::vector<PlacedLink> links;  // those whose width is known
+  std::vector<Cohort> cohorts;
+
+  const Cohort& cohort_of(const PlacedLink& placed) const { return cohorts[placed.cohort]; }
+};
+
+PlacedLinks place_links(const Fabric& fabric);
 
 }  // namespace ibwarden::audit

@@ -1,5 +1,3 @@
-#include <map>
-
 #include "checks.hpp"
 #include "cohorts.hpp"
 #include "counters/suspects.hpp"
@@ -30,16 +28,6 @@ unsigned setting_at(const Fabric& fabric, PortRef end, const LinkSetting& settin
   return port.state == PortState::active && port.settings ? setting.value(*port.settings) : 0;
 }
 
-// The value that more than half of some links have, or 0.
-unsigned majority_value(const std::map<unsigned, std::size_t>& counts) {
-  std::size_t all = 0;
-  for (const auto& [value, count] : counts) all += count;
-  for (const auto& [value, count] : counts) {
-    if (2 * count > all) return value;
-  }
-  return 0;
-}
-
 std::string limiting_end(const Fabric& fabric, const Link& link, const LinkSetting& setting,
                          unsigned usual) {
   for (const PortRef end : {link.a, link.b}) {
@@ -51,12 +39,12 @@ std::string limiting_end(const Fabric& fabric, const Link& link, const LinkSetti
   return "";
 }
 
-void find_mismatches(const Fabric& fabric, const std::vector<PlacedLink>& links,
-                     const LinkSetting& setting, Report& report) {
+void find_mismatches(const Fabric& fabric, const PlacedLinks& all, const LinkSetting& setting,
+                     Report& report) {
   Suspects suspects(fabric);
-  std::map<std::size_t, std::map<unsigned, std::size_t>> by_cohort;
+  std::vector<unsigned> highest(all.cohorts.size());
   std::vector<std::pair<const PlacedLink*, unsigned>> agreed;
-  for (const PlacedLink& placed : links) {
+  for (const PlacedLink& placed : all.links) {
     const unsigned near = setting_at(fabric, placed.link.a, setting);
     const unsigned far = setting_at(fabric, placed.link.b, setting);
     if (near == 0 || far == 0) continue;
@@ -65,17 +53,16 @@ void find_mismatches(const Fabric& fabric, const std::vector<PlacedLink>& links,
                    fmt::format("{} {} here, and {} at the far end", setting.name, near, far));
       continue;
     }
-    ++by_cohort[placed.wide.id][near];
-    ++by_cohort[placed.narrow.id][near];
+    highest[placed.cohort] = std::max(highest[placed.cohort], near);
     agreed.emplace_back(&placed, near);
   }
   for (const auto& [placed, value] : agreed) {
-    const Cohort& cohort = placed->narrow.size > 1 ? placed->narrow : placed->wide;
-    const unsigned usual = majority_value(by_cohort[cohort.id]);
+    const unsigned usual = highest[placed->cohort];
     if (value >= usual) continue;
     suspects.add(placed->link.a, 0,
-                 fmt::format("{} {}, but {} on most {} links{}", setting.name, value, usual,
-                             placed->tiers, limiting_end(fabric, placed->link, setting, usual)));
+                 fmt::format("{} {}, but {} on other {} links{}", setting.name, value, usual,
+                             all.cohort_of(*placed).tiers,
+                             limiting_end(fabric, placed->link, setting, usual)));
   }
   suspects.report(report, *setting.rule, setting.fault);
 }
@@ -83,7 +70,7 @@ void find_mismatches(const Fabric& fabric, const std::vector<PlacedLink>& links,
 }  // namespace
 
 void check_links(const Snapshot& snapshot, const Options& options, Report& report) {
-  const std::vector<PlacedLink> links = links_with_cohorts(snapshot.fabric);
+  const PlacedLinks links = place_links(snapshot.fabric);
   check_rates(snapshot, links, options.baseline, report);
   for (const LinkSetting& setting : kLinkSettings) {
     find_mismatches(snapshot.fabric, links, setting, report);

@@ -15,8 +15,6 @@ struct RateVerdict {
   LinkRate expected;  // of a degraded link
 };
 
-bool slower(LinkRate a, LinkRate b) { return a.bits_per_second() < b.bits_per_second(); }
-
 // Ports support more than they enable, and only what both enable can be expected.
 LinkRate best_enabled(const Fabric& fabric, const Link& link) {
   const auto& a = fabric.port(link.a).settings;
@@ -26,80 +24,61 @@ LinkRate best_enabled(const Fabric& fabric, const Link& link) {
           (a->speeds_enabled & b->speeds_enabled).best()};
 }
 
-// An old switch among new ones holds its links back by design. Where models are known, it is in a
-// cohort of its own. Otherwise it shows by having several links, and none that is faster.
-bool held_back_by_a_switch(const Fabric& fabric, const Link& link, LinkRate expected) {
-  if (link.rate.width < expected.width) return false;
-  return std::ranges::any_of(std::array{link.a.node, link.b.node}, [&](NodeId id) {
-    const std::vector<Port>& ports = fabric.node(id).ports;
-    return fabric.node(id).is_switch() && fabric.node(id).device_id == 0 &&
-           std::ranges::count_if(ports, [](const Port& port) { return port.peer.has_value(); }) >
-               1 &&
-           std::ranges::none_of(ports, [&](const Port& port) {
-             return port.peer && port.rate.speed > link.rate.speed;
-           });
-  });
+RateVerdict degraded(LinkRate rate, std::string_view comparison, LinkRate expected) {
+  return {&rules::link_degraded, fmt::format("runs at {}; {}", with_bit_rate(rate), comparison),
+          expected};
 }
 
-std::string unlike_the_others(const PlacedLink& placed, const Cohort& cohort) {
-  const bool all =
-      cohort.at_usual + 1 == cohort.size && cohort.size == placed.wide.size && cohort.at_usual > 1;
-  return fmt::format("runs at {}; {}{} {}{} {} at {}", with_bit_rate(placed.link.rate),
-                     all ? "the other " : "", text::with_commas(cohort.at_usual),
-                     all ? "" : "other ", placed.tiers,
-                     cohort.at_usual == 1 ? "link runs" : "links run", with_bit_rate(cohort.usual));
-}
-
-// A fault can be the commonest rate, as after a bad batch of cables.
-std::optional<RateVerdict> judge_by_fastest(const PlacedLink& placed) {
-  const LinkRate rate = placed.link.rate;
-  const Cohort& cohort = placed.wide;
-  if (!slower(rate, cohort.fastest)) return std::nullopt;
-  const std::string comparison = fmt::format(
-      "{} other {} {} at {}", text::with_commas(cohort.at_fastest), placed.tiers,
-      cohort.at_fastest == 1 ? "link runs" : "links run", with_bit_rate(cohort.fastest));
-  if (rate.width == Width::x1 && cohort.fastest.width != Width::x1) {
-    return {{&rules::link_degraded, fmt::format("runs at {}; {}", with_bit_rate(rate), comparison),
-             cohort.fastest}};
-  }
-  return {{&rules::link_slow_group,
-           fmt::format("these links run at {}; {}", with_bit_rate(rate), comparison)}};
-}
-
-std::optional<RateVerdict> judge_rate(const Fabric& fabric, const PlacedLink& placed) {
-  const Link& link = placed.link;
-  const LinkRate a = fabric.port(link.a).rate;
-  const LinkRate b = fabric.port(link.b).rate;
-  if (a.known() && b.known() && a != b) {
+// What the link's own two ports say of it.
+std::optional<RateVerdict> judge_by_ends(const Fabric& fabric, const Link& link) {
+  const Port& a = fabric.port(link.a);
+  const Port& b = fabric.port(link.b);
+  if (a.rate.known() && b.rate.known() && a.rate != b.rate) {
+    const LinkRate faster = is_slower(a.rate, b.rate) ? b.rate : a.rate;
     return {{&rules::link_degraded,
              fmt::format("one end reports {} and the other {}", with_bit_rate(link.rate),
-                         with_bit_rate(slower(a, b) ? b : a)),
-             slower(a, b) ? b : a}};
+                         with_bit_rate(faster)),
+             faster}};
   }
-  // A host with a name of its own, such as mds01 beside oss01 to oss04, goes by such a group.
-  const bool uniform =
-      placed.narrow.uniform() || (placed.narrow.size == 1 && placed.rate_is_established);
-  const auto by_design = [&](const std::string& comparison) {
-    return RateVerdict{&rules::link_slow_group,
-                       fmt::format("these like {} links all run at {}; {}", placed.tiers,
-                                   with_bit_rate(link.rate), comparison)};
+  if (const LinkRate enabled = best_enabled(fabric, link); is_slower(link.rate, enabled)) {
+    return degraded(link.rate, "both ends enable " + with_bit_rate(enabled), enabled);
+  }
+  if (const LinkRate best = a.could_be.known() ? a.could_be : b.could_be; best.known()) {
+    return degraded(link.rate, "both ends support " + with_bit_rate(best), best);
+  }
+  return std::nullopt;
+}
+
+std::string others_at(const Cohort& cohort, LinkRate rate) {
+  const std::size_t count = cohort.count_at(rate);
+  if (count == 0) return "devices like those at its ends have links at " + with_bit_rate(rate);
+  const std::string others = count > 1 && count + 1 == cohort.size
+                                 ? "the other " + text::with_commas(count)
+                                 : text::with_commas(count) + " other";
+  return fmt::format("{} {} {} at {}", others, cohort.tiers, count == 1 ? "link runs" : "links run",
+                     with_bit_rate(rate));
+}
+
+// One faster link of its kind is enough. How many there are never decides, since a fault can be
+// the commonest rate, as after a bad batch of cables.
+std::optional<RateVerdict> judge_by_others(const PlacedLink& placed, const Cohort& cohort) {
+  const LinkRate rate = placed.link.rate;
+  const auto below = [&](LinkRate expected) {
+    return degraded(rate, others_at(cohort, expected), expected);
   };
-  if (const LinkRate enabled = best_enabled(fabric, link); slower(link.rate, enabled)) {
-    const std::string comparison = "both ends enable " + with_bit_rate(enabled);
-    // A lower grade of cable lowers the speed, and a split one gives 2x. Nobody buys 1x.
-    if (uniform && link.rate.width != Width::x1) return by_design(comparison);
-    return {{&rules::link_degraded,
-             fmt::format("runs at {}; {}", with_bit_rate(link.rate), comparison), enabled}};
+  const bool is_below_cohort = rate.known() && is_slower(rate, cohort.fastest);
+  if (is_below_cohort && (cohort.has_models || placed.is_lone_host)) return below(cohort.fastest);
+  if (rate.known() && is_slower(rate, placed.proven)) return below(placed.proven);
+  // Links that cannot train fall back to SDR, and no device that old is used with FDR.
+  const bool has_fallen_back = rate.speed == Speed::sdr && placed.fastest_end >= Speed::fdr;
+  if (is_below_cohort && (has_lost_lanes(rate) || has_fallen_back)) return below(cohort.fastest);
+  if (has_lost_lanes(rate)) {
+    return degraded(rate, "a link of this speed has four lanes", {Width::x4, rate.speed});
   }
-  const Cohort& cohort = placed.narrow.size > 1 && !uniform ? placed.narrow : placed.wide;
-  const bool narrowed_with_most = link.rate.width == Width::x1 && cohort.usual.width == Width::x1 &&
-                                  placed.wide.fastest.width != Width::x1;
-  if (!slower(link.rate, cohort.usual) || narrowed_with_most) return judge_by_fastest(placed);
-  if ((uniform && link.rate.width != Width::x1) ||
-      held_back_by_a_switch(fabric, link, cohort.usual)) {
-    return by_design("most others run at " + with_bit_rate(cohort.usual));
-  }
-  return {{&rules::link_degraded, unlike_the_others(placed, cohort), cohort.usual}};
+  if (has_fallen_back) return degraded(rate, "a link falls back to SDR when it cannot train", {});
+  if (!is_below_cohort) return std::nullopt;
+  return {{&rules::link_slow_group, fmt::format("these links run at {}; {}", with_bit_rate(rate),
+                                                others_at(cohort, cohort.fastest))}};
 }
 
 // The same cable was faster, so however many like links are as slow now, it is not by design.
@@ -116,7 +95,7 @@ std::optional<RateVerdict> judge_slowing(const Fabric& fabric, const Link& link,
   // Dumps that were taken without the vendor's attribute show FDR10 as QDR.
   const bool may_be_the_same = was == LinkRate{link.rate.width, Speed::fdr10} &&
                                link.rate.speed == Speed::qdr && !fabric.port(link.a).settings;
-  if (!slower(link.rate, was) || may_be_the_same) return std::nullopt;
+  if (!is_slower(link.rate, was) || may_be_the_same) return std::nullopt;
   return {{&rules::link_degraded,
            fmt::format("runs at {}; in the baseline it ran at {}", with_bit_rate(link.rate),
                        with_bit_rate(was)),
@@ -133,25 +112,27 @@ std::string describe_loss(const Snapshot& snapshot, const Link& link, LinkRate e
     if (!own || snapshot.origin.simulated) continue;
     const LinkRate enabled{own->widths_enabled.best(), own->speeds_enabled.best()};
     const LinkRate supported{own->widths_supported.best(), own->speeds_supported.best()};
-    if (!enabled.known() || !slower(enabled, expected)) continue;
+    if (!enabled.known() || !is_slower(enabled, expected)) continue;
     note += fmt::format("; {} {} only {}", snapshot.fabric.node(end.node).name(),
-                        slower(supported, expected) ? "supports" : "is set to enable", enabled);
+                        is_slower(supported, expected) ? "supports" : "is set to enable", enabled);
   }
   return note;
 }
 
 }  // namespace
 
-void check_rates(const Snapshot& snapshot, const std::vector<PlacedLink>& links,
+void check_rates(const Snapshot& snapshot, const PlacedLinks& placed_links,
                  const Snapshot* baseline, Report& report) {
   const Fabric& fabric = snapshot.fabric;
   // Slowest first; links with one message are one finding.
   std::map<std::pair<double, std::string>, std::pair<const Rule*, Places>> found;
   bool any_settings = false;
-  for (const PlacedLink& placed : links) {
+  for (const PlacedLink& placed : placed_links.links) {
     any_settings |= fabric.port(placed.link.a).settings.has_value();
-    auto verdict = judge_rate(fabric, placed);
-    if (baseline != nullptr && !(verdict && verdict->expected.known())) {
+    const bool is_rated = placed.link.rate.known();
+    auto verdict = is_rated ? judge_by_ends(fabric, placed.link) : std::nullopt;
+    if (!verdict) verdict = judge_by_others(placed, placed_links.cohort_of(placed));
+    if (is_rated && baseline != nullptr && !(verdict && verdict->expected.known())) {
       if (auto slowed = judge_slowing(fabric, placed.link, baseline->fabric)) verdict = slowed;
     }
     if (!verdict) continue;

@@ -4,6 +4,7 @@
 
 #include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/fabric/names.hpp"
+#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
 namespace {
@@ -24,9 +25,11 @@ bool add_outlets(NamedHost& host, const Fabric& fabric, NodeId id) {
 
 }  // namespace
 
-std::string without_numbers(std::string name) {
-  std::erase_if(name, [](char byte) { return byte >= '0' && byte <= '9'; });
-  return name;
+std::vector<std::string> NamedHost::devices() const {
+  std::vector<std::string> names;
+  names.reserve(outlets.size());
+  for (const auto& [device, outlet] : outlets) names.push_back(device);
+  return names;
 }
 
 NamedHosts::NamedHosts(const Fabric& fabric)
@@ -34,7 +37,7 @@ NamedHosts::NamedHosts(const Fabric& fabric)
   // No host has more, so these only share their first word.
   constexpr std::size_t kMostOutlets = 32;
   for (const auto& [name, ids] : hosts_of(fabric)) {
-    NamedHost host{name, without_numbers(name)};
+    NamedHost host{name, text::without_digits(name)};
     if (!name.empty() &&
         std::ranges::all_of(ids, [&](NodeId id) { return add_outlets(host, fabric, id); }) &&
         !host.outlets.empty() && host.outlets.size() <= kMostOutlets) {

@@ -18,6 +18,8 @@ struct NamedHost {
   std::string name;
   std::string family;                     // the name without its numbers: "gpu" of "gpu07"
   std::map<std::string, Outlet> outlets;  // by device, such as "mlx5_0" or "mlx4_0 port 2"
+
+  std::vector<std::string> devices() const;
 };
 
 class NamedHosts {
@@ -39,7 +41,5 @@ class NamedHosts {
   std::vector<std::size_t> nameless_;
   std::size_t factory_named_ = 0;
 };
-
-std::string without_numbers(std::string name);
 
 }  // namespace ibwarden::audit

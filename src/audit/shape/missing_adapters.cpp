@@ -6,34 +6,28 @@ namespace {
 
 using Devices = std::vector<std::string>;
 
-Devices devices_of(const NamedHost& host) {
-  Devices devices;
-  for (const auto& [device, outlet] : host.outlets) devices.push_back(device);
-  return devices;
-}
-
 // The hosts that are named alike.
 class HostFamily {
  public:
   void add(const NamedHost& host) {
     members_.push_back(&host);
     ++holders_[host.outlets.size()];
-    ++kinds_[devices_of(host)];
+    ++kinds_[host.devices()];
   }
 
   const std::vector<const NamedHost*>& members() const { return members_; }
   std::size_t holders(std::size_t count) const { return holders_.at(count); }
 
-  // The larger number of ports that more hosts have than have this one.
+  // The commonest of the larger numbers of ports, however few hosts still have it.
   std::optional<std::size_t> fuller_than(std::size_t count) const {
     const std::map<std::size_t, std::size_t> larger(holders_.upper_bound(count), holders_.end());
-    if (larger.empty() || holders(commonest(larger)) <= holders(count)) return std::nullopt;
+    if (larger.empty()) return std::nullopt;
     return commonest(larger);
   }
 
   // What the commonest kind of fuller host has beyond this one's devices, if it has all of those.
   Devices lacked_by(const NamedHost& host, std::size_t usual) {
-    const Devices own = devices_of(host);
+    const Devices own = host.devices();
     const auto [known, fresh] = lacked_.try_emplace(own);
     if (!fresh || kinds_.size() > kMostKinds) return known->second;
     std::map<Devices, std::size_t> fitting;
@@ -117,7 +111,7 @@ class AdapterCounter {
   }
 
   std::string note_on(const NamedHost& host, const Devices& lacked) const {
-    if (lacked.empty()) return "has " + text::listed(devices_of(host));
+    if (lacked.empty()) return "has " + text::listed(host.devices());
     if (lacked.size() > 1) return "lacks " + text::listed(lacked);
     if (const auto leaf = leaf_for(host, lacked.front())) {
       return fmt::format("lacks {}, which its neighbours have on {}", lacked.front(),
@@ -140,10 +134,8 @@ class AdapterCounter {
       message += fmt::format("; {} only a factory name, but none is on a leaf where these belong",
                              counted_that(hosts_.factory_named(), "adapter", "has", "have"));
     }
-    const bool another_kind = 2 * count <= usual && family.holders(count) >= 3 &&
-                              4 * family.holders(count) > family.members().size();
     Finding& finding = report_.add(rules::topology_missing_adapter, std::move(places), message);
-    if (doubt == Doubt::nameless || another_kind) finding.severity = Severity::info;
+    if (doubt == Doubt::nameless) finding.severity = Severity::info;
   }
 
   const Shape& shape_;

@@ -12,14 +12,13 @@ class RailChecker {
     std::map<std::string, std::map<std::vector<NodeId>, std::size_t>> wirings;
     for (const NamedHost& host : hosts.all()) {
       if (host.outlets.size() < 2) continue;
-      std::vector<NodeId> leaves;
       for (const auto& [device, outlet] : host.outlets) {
         ++tallies_[key_of(host, outlet.leaf)][device];
-        leaves.push_back(outlet.leaf);
       }
-      ++wirings[host.family][leaves];
+      ++wirings[host.family][leaves_of(host)];
+      ++wirings_by_group_[group_of(host)][wiring_of(host)];
     }
-    // On rails, most hosts are cabled just as several others are.
+    // On rails, most hosts are on the very leaves that several others are on.
     for (const auto& [family, counts] : wirings) {
       std::size_t all = 0;
       std::size_t alike = 0;
@@ -37,10 +36,10 @@ class RailChecker {
     std::vector<std::string> strays;
     std::map<NodeId, NodeId> moves;
     for (const auto& [device, outlet] : host.outlets) {
-      if (shape_.explained[number(outlet.port.node)] || !is_stray(host, device, outlet.leaf))
-        continue;
-      const auto home = home_of(host, device);
-      if (!home) continue;
+      if (shape_.explained[number(outlet.port.node)]) continue;
+      auto home = home_in_group(host, device);
+      if (!home && is_stray(host, device, outlet.leaf)) home = home_of(host, device);
+      if (!home || *home == outlet.leaf) continue;
       add_cable(places, shape_.fabric, outlet.port,
                 fmt::format("that is the rail of {}; move it to {}", rail_of(host, outlet.leaf),
                             shape_.fabric.node(*home).name()));
@@ -63,11 +62,46 @@ class RailChecker {
   using Key = std::tuple<NodeId, std::string, std::string>;
   using Tally = std::map<std::string, std::size_t>;
 
+  using Wiring = std::map<std::string, NodeId>;  // each device's leaf
+  // Like hosts with the same devices on the same leaves, in whatever order.
+  using Group = std::tuple<std::string, std::vector<std::string>, std::vector<NodeId>>;
+
+  static Wiring wiring_of(const NamedHost& host) {
+    Wiring wiring;
+    for (const auto& [device, outlet] : host.outlets) wiring[device] = outlet.leaf;
+    return wiring;
+  }
+
+  static std::vector<NodeId> leaves_of(const NamedHost& host) {
+    std::vector<NodeId> leaves;
+    leaves.reserve(host.outlets.size());
+    for (const auto& [device, outlet] : host.outlets) leaves.push_back(outlet.leaf);
+    std::ranges::sort(leaves);
+    return leaves;
+  }
+
+  static Group group_of(const NamedHost& host) {
+    return {host.family, host.devices(), leaves_of(host)};
+  }
+
+  // However many hosts have their cables crossed, those of one group then differ.
+  std::optional<NodeId> home_in_group(const NamedHost& host, const std::string& device) const {
+    const auto& wirings = wirings_by_group_.at(group_of(host));
+    const std::vector<NodeId> leaves = leaves_of(host);
+    const bool has_a_leaf_each = std::ranges::adjacent_find(leaves) == leaves.end();
+    if (wirings.size() == 1 || !has_a_leaf_each) return std::nullopt;
+    return commonest(wirings).at(device);
+  }
+
   static Key key_of(const NamedHost& host, NodeId leaf) {
-    return {leaf, host.family, without_numbers(host.outlets.begin()->first)};
+    return {leaf, host.family, text::without_digits(host.outlets.begin()->first)};
   }
 
   const std::string& rail_of(const NamedHost& host, NodeId leaf) const {
+    const auto& wirings = wirings_by_group_.at(group_of(host));
+    for (const auto& [device, usual_leaf] : commonest(wirings)) {
+      if (wirings.size() > 1 && usual_leaf == leaf) return device;
+    }
     return commonest(tallies_.at(key_of(host, leaf)));
   }
 
@@ -100,6 +134,7 @@ class RailChecker {
   const Shape& shape_;
   const NamedHosts& hosts_;
   std::map<Key, Tally> tallies_;
+  std::map<Group, std::map<Wiring, std::size_t>> wirings_by_group_;
   std::set<std::string> on_rails_;  // families
 };
 

@@ -12,13 +12,14 @@ using Spread = std::map<NodeId, std::size_t>;
 
 struct Uplinked {
   NodeId id{};
+  std::string family;
   Spread spread;
   std::size_t up = 0;
   std::size_t down = 0;
 };
 
 Uplinked uplinks_of(const Shape& shape, NodeId id) {
-  Uplinked found{id};
+  Uplinked found{id, family_of(shape.fabric.node(id))};
   for (const Port& port : shape.fabric.node(id).ports) {
     if (!port.peer || shape.fabric.node(port.peer->node).is_aggregation_node()) continue;
     const unsigned tier = shape.tiers.of(port.peer->node);
@@ -47,10 +48,11 @@ class UplinkCohort {
       : shape_(shape), members_(std::move(members)) {
     for (const Uplinked& member : members_) ++holders_[member.up];
     find_usual();
+    find_families();
     find_models();
     levels_ = {usual_};
     for (const Uplinked& member : members_) {
-      if (member.up < usual_ && is_thinner_by_design(member)) levels_.insert(member.up);
+      if (member.up < usual_ && is_built_with_fewer(member)) levels_.insert(member.up);
     }
   }
 
@@ -61,7 +63,7 @@ class UplinkCohort {
       if (shape_.explained[number(member.id)] || member.up > usual_) continue;
       if (member.up == usual_) {
         if (is_lopsided(member)) lopsided.push_back(&member);
-      } else if (!is_thinner_by_design(member) && !is_minor(member)) {
+      } else if (!is_built_with_fewer(member)) {
         short_of[*levels_.upper_bound(member.up)].push_back(&member);
       }
     }
@@ -87,13 +89,15 @@ class UplinkCohort {
 
   std::string noun() const { return tier_name(shape_.tiers.of(members_.front().id)) + " switch"; }
 
-  // Cables are lost far more often than added, so it is the most that a fair share of them have,
-  // evenly spread.
+  // Cables are lost far more often than added, so it is the most that any of them has. The one
+  // exception is a switch with a cable beyond the even spread that most of them have.
   void find_usual() {
     usual_ = commonest(holders_);
+    const bool most_are_even = std::ranges::any_of(members_, [&](const Uplinked& member) {
+      return member.up == usual_ && is_even(member.spread);
+    });
     for (const Uplinked& member : members_) {
-      if (4 * holders_[member.up] >= members_.size() && is_even(member.spread))
-        usual_ = std::max(usual_, member.up);
+      if (is_even(member.spread) || !most_are_even) usual_ = std::max(usual_, member.up);
     }
     std::vector<std::size_t> downs;
     for (const Uplinked& member : members_) {
@@ -125,6 +129,26 @@ class UplinkCohort {
     std::map<const Uplinked*, std::size_t> votes;
     for (const auto& [upper, cables] : member.spread) votes[models_.at(upper)->example] += cables;
     return patterns_.at(votes.empty() ? member.spread : commonest(votes)->spread);
+  }
+
+  void find_families() {
+    for (const Uplinked& member : members_) {
+      if (member.up == usual_) full_families_.insert(member.family);
+      for (const auto& [upper, cables] : member.spread) {
+        std::size_t& most = most_in_family_[{member.family, upper}];
+        most = std::max(most, member.up);
+      }
+    }
+  }
+
+  // Never if a switch that is named like it has the usual number, or has more under the same
+  // switches.
+  bool is_built_with_fewer(const Uplinked& member) const {
+    const bool has_a_fuller_twin = std::ranges::any_of(member.spread, [&](const auto& upper) {
+      return most_in_family_.at({member.family, upper.first}) > member.up;
+    });
+    if (has_a_fuller_twin || full_families_.contains(member.family)) return false;
+    return is_thinner_by_design(member) || is_minor(member);
   }
 
   // Failures do not take the same number of cables from every one of several switches.
@@ -225,6 +249,8 @@ class UplinkCohort {
   Shape& shape_;
   std::vector<Uplinked> members_;
   std::map<std::size_t, std::size_t> holders_;  // of each count of uplinks
+  std::set<std::string> full_families_;
+  std::map<std::pair<std::string, NodeId>, std::size_t> most_in_family_;  // by upper switch
   std::size_t usual_ = 0;
   std::size_t usual_down_ = 0;
   std::set<std::size_t> levels_;  // the counts that switches were built with
@@ -235,7 +261,7 @@ class UplinkCohort {
 }  // namespace
 
 void check_uplinks(Shape& shape, Report& report) {
-  std::map<std::pair<unsigned, std::uint16_t>, std::vector<Uplinked>> cohorts;
+  std::map<std::tuple<unsigned, std::uint16_t, bool>, std::vector<Uplinked>> cohorts;
   std::size_t unseen = 0;
   for (const NodeId id : shape.fabric.ids()) {
     if (!shape.fabric.node(id).is_switch()) continue;
@@ -244,7 +270,11 @@ void check_uplinks(Shape& shape, Report& report) {
     // leaf.
     if (found.down == 0 || (found.up == 0 && shape.tiers.of(id) == 1)) continue;
     if (shape.sight.sees_all_of(id)) {
-      cohorts[{shape.tiers.of(id), shape.fabric.node(id).device_id}].push_back(std::move(found));
+      // The spine chips of an edge director are level with the core's line chips, but lead nowhere.
+      const Node& node = shape.fabric.node(id);
+      const auto board = board_of(node);
+      const bool is_inside = board && board->kind == Board::Kind::spine;
+      cohorts[{shape.tiers.of(id), node.device_id, is_inside}].push_back(std::move(found));
     } else {
       ++unseen;
     }

@@ -68,6 +68,18 @@ void read_link_state(std::string_view inside, PortRow& row) {
   }
 }
 
+// "Could be 4X Could be 53.125 Gbps". ibsim claims 12X for every port, and makes up speeds too.
+LinkRate read_could_be(Cursor cursor, LinkRate rate) {
+  LinkRate best = rate;
+  while (cursor.until("Could be")) {
+    std::string_view word = cursor.word();
+    word = word.substr(0, word.find(')'));
+    best.width = parse_width(word).value_or(best.width);
+    best.speed = std::max(best.speed, word == "FDR10" ? Speed::fdr10 : speed_of_lane(word));
+  }
+  return best.width != Width::x12 && rate.known() && is_slower(rate, best) ? best : LinkRate{};
+}
+
 bool read_far_end(Cursor& cursor, PortRow& row) {
   if (cursor.take("[") || cursor.take("\"Port not available\"")) return true;
   ListedPort& far_end = row.far_end.emplace();
@@ -113,6 +125,7 @@ class IblinkinfoFormat final : public DumpFormat {
       return false;
     }
     read_link_state(*link, row);
+    if (row.far_end) row.could_be = read_could_be(cursor, row.rate);
     add_row(rows_, std::move(row));
     return true;
   }

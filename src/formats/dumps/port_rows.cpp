@@ -53,6 +53,7 @@ void build_from_rows(DumpBuilder& builder, const std::vector<PortRow>& rows,
     port.physical_state = row.physical_state;
     if (row.far_end) {
       port.rate = row.rate;
+      port.could_be = row.could_be;
       builder.cable(near_end, add_listed(builder, *row.far_end, node_guids), row.line);
     } else if (row.state > PortState::down) {
       builder.gap(row.line, "the node beyond the port", "it did not answer the dump's tool",

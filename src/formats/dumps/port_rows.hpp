@@ -22,6 +22,7 @@ struct PortRow {
   ListedPort near_end;
   std::optional<ListedPort> far_end;
   LinkRate rate;
+  LinkRate could_be;
   PortState state = PortState::unknown;
   PhysicalState physical_state = PhysicalState::unknown;
   std::size_t line = 0;

@@ -80,6 +80,7 @@ void port_fields(Fields& fields, Port& port) {
   fields.unless_default("physical_state", port.physical_state,
                         Named{PhysicalState::sleep, PhysicalState::phy_test});
   fields.unless_default("rate", port.rate, RateForm{});
+  fields.unless_default("could_be", port.could_be, RateForm{});
 }
 
 void settings_fields(Fields& fields, PortSettings& settings) {

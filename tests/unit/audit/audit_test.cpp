@@ -76,23 +76,57 @@ TEST(Rates, PlantedFaultsAreAllFoundAndNothingElse) {
   }
 }
 
-TEST(Rates, WhatIsSlowerByDesignIsOnlyInformation) {
+void forget_models(Builder& built) {
+  for (const NodeId id : built.snapshot.fabric.ids()) built.snapshot.fabric.node(id).device_id = 0;
+}
+
+TEST(Rates, SlowerHostsOfAnotherNameWarnUnlessTheyMayBeOfAnotherModel) {
   auto storage = fat_tree(8);
   for (const char* name : {"oss1", "oss2", "mds"}) {
     const std::string host = fmt::format("node0000{} mlx5_0", name[3] == 0 ? 3 : name[3] - '0');
-    storage.slow(host + "/1", "4xFDR").node(host).description = name;
+    storage.limit(host + "/1", "4xFDR").node(host).description = name;
   }
+  EXPECT_THAT(rules_in(storage), ElementsAre("link.degraded"));
+  forget_models(storage);
   EXPECT_THAT(rules_in(storage), ElementsAre("link.slow-group"));
-  EXPECT_THAT(rules_in(storage.as_dump()), ElementsAre("link.slow-group"));
+}
 
-  auto old_leaf = fat_tree(8);
-  for (int port = 1; port <= 8; ++port) old_leaf.limit(fmt::format("leaf003/{}", port), "4xQDR");
-  EXPECT_THAT(rules_in(old_leaf), ElementsAre("link.degraded", "link.degraded")) << "a like model";
-  old_leaf.node("leaf003").device_id = 0xbd36;
-  EXPECT_THAT(rules_in(old_leaf), IsEmpty());
-  for (const NodeId id : old_leaf.snapshot.fabric.ids())
-    old_leaf.snapshot.fabric.node(id).device_id = 0;
-  EXPECT_THAT(rules_in(old_leaf), ElementsAre("link.slow-group", "link.slow-group"));
+TEST(Rates, ASlowerSwitchWarnsUnlessItMayBeOfAnotherModel) {
+  auto tree = fat_tree(8);
+  for (int port = 1; port <= 8; ++port) tree.limit(fmt::format("leaf003/{}", port), "4xQDR");
+  EXPECT_THAT(rules_in(tree), ElementsAre("link.degraded", "link.degraded"));
+  tree.node("leaf003").device_id = 0xbd36;
+  EXPECT_THAT(rules_in(tree), IsEmpty());
+  forget_models(tree);
+  EXPECT_THAT(rules_in(tree), ElementsAre("link.degraded", "link.degraded"));
+  tree.node("leaf003").description = "Infiniscale-IV Mellanox Technologies";
+  EXPECT_THAT(rules_in(tree), ElementsAre("link.slow-group", "link.slow-group"));
+}
+
+TEST(Rates, LostLanesAndSdrNeedNoLikeLink) {
+  for (const char* rate : {"1xEDR", "2xEDR", "4xSDR"}) {
+    auto tree = fat_tree(4).limit("leaf001/1", rate).as_dump();
+    tree.node("node00001 mlx5_0").device_id = 0x1017;
+    EXPECT_THAT(places_of(only(tree, "link.degraded")),
+                ElementsAre("leaf001/1", "node00001 mlx5_0/1"));
+  }
+  auto pair = Builder().add_adapter("a").add_adapter("b").cable("a/1", "b/1");
+  EXPECT_THAT(rules_in(pair.limit("a/1", "1xEDR")), ElementsAre("link.degraded"));
+  EXPECT_THAT(rules_in(pair.limit("a/1", "2xHDR")), IsEmpty());
+}
+
+TEST(Rates, AllUplinksAreSlowerThanTheSwitchesOtherLinks) {
+  auto tree = fat_tree(2).limit("leaf001/2", "4xFDR").limit("leaf002/2", "4xFDR").as_dump();
+  EXPECT_EQ(only(tree, "link.degraded").where.size(), 4U);
+}
+
+TEST(States, ADumpsLidsShowAPortThatNoManagerHasSetUp) {
+  for (const unsigned lid : {65535, 0}) {
+    auto tree = fat_tree(4).as_dump();
+    tree.port("node00003 mlx5_0/1").lid = static_cast<Lid>(lid);
+    EXPECT_THAT(places_of(only(tree, "link.inactive")),
+                ElementsAre("node00003 mlx5_0/1", "leaf002/1"));
+  }
 }
 
 TEST(Rates, EndsThatDisagree) {

@@ -239,9 +239,11 @@ TEST(Degradation, TheLossIsGivenAndAnEndThatHoldsTheLinkBackIsNamed) {
 
 TEST(Degradation, AWholeTierThatHasSlowedSinceTheBaselineIsNotByDesign) {
   TwoReadings tree(fat_tree(2));
-  tree.now.slow("leaf001/2", "4xQDR").slow("leaf002/2", "4xQDR");
+  for (const char* end : {"leaf001/1", "leaf001/2", "leaf002/1", "leaf002/2"}) {
+    tree.now.limit(end, "4xQDR");
+  }
   EXPECT_THAT(findings_of(audit(tree.now.snapshot), "link.degraded"), IsEmpty());
-  EXPECT_THAT(tree.only("link.degraded").message, HasSubstr("in the baseline it ran at 4xEDR"));
+  EXPECT_EQ(tree.only("link.degraded").where.size(), 8U);
 }
 
 TEST(Degradation, MtusAndLanesAcrossALinkAndAmongLikeLinks) {
@@ -251,7 +253,7 @@ TEST(Degradation, MtusAndLanesAcrossALinkAndAmongLikeLinks) {
   tree.now.port("leaf001/1").settings->mtu = tree.now.port(kFirstHostPort).settings->mtu = 2048;
   tree.now.port(kFirstHostPort).settings->mtu_capability = 2048;
   EXPECT_EQ(tree.note("link.mtu-mismatch"),
-            "MTU 2048, but 4096 on most host-leaf links; node00001 mlx5_0 offers only 2048");
+            "MTU 2048, but 4096 on other host-leaf links; node00001 mlx5_0 offers only 2048");
   tree.now.port("spine001/2").state = tree.now.port("leaf001/1").state = PortState::init;
   EXPECT_THAT(tree.warnings(), ElementsAre("link.inactive"));
 }

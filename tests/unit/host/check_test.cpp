@@ -68,7 +68,30 @@ TEST_F(HostCheck, AdaptersWithOneFaultAreOneFinding) {
 TEST_F(HostCheck, APortFasterThanItsSoundSlotIsNarrow) {
   port().rate = parse_rate("4xNDR");
   port().nominal_rate = 400e9;
+  device().board = "another";
   EXPECT_EQ(faults(), "host.pcie-narrow mlx5_1");
+}
+
+TEST_F(HostCheck, PortsSlowerThanASiblingWarnHoweverManyTheyAre) {
+  port().rate = parse_rate("4xEDR");
+  EXPECT_EQ(faults(), "host.port-slow mlx5_1");
+  device(2).ports[0].rate = port().rate;
+  EXPECT_EQ(faults(), "host.port-slow mlx5_1 mlx5_2");
+  device(0).board = "another";
+  EXPECT_EQ(faults(), "");
+}
+
+TEST_F(HostCheck, ALonePortIsJudgedByItsLanesAndByThePolicy) {
+  inventory.devices.erase(inventory.devices.begin() + 1, inventory.devices.end());
+  Port& lone = device(0).ports[0];
+  lone.rate = parse_rate("1xHDR");
+  EXPECT_EQ(faults(), "host.port-slow mlx5_0");
+  lone.rate = parse_rate("4xFDR");
+  lone.nominal_rate = 56e9;
+  expectations.policy.emplace().fabric.link_rate = 56e9;
+  EXPECT_EQ(faults(), "");
+  expectations.policy->fabric.link_rate = 100e9;
+  EXPECT_EQ(faults(), "host.port-slow mlx5_0");
 }
 
 TEST_F(HostCheck, APcieLinkThatWasNotReadIsSaidToBeUnchecked) {

@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "checks.hpp"
+#include "ibwarden/host/rules.hpp"
+#include "ibwarden/text/units.hpp"
+
+namespace ibwarden::host {
+namespace {
+
+std::string rate_words(const Port& port) {
+  return port.rate ? with_bit_rate(*port.rate) : text::format_bit_rate(port.bits_per_second());
+}
+
+// One chip is sold on boards of several rates.
+bool are_like_adapters(const Device& a, const Device& b) {
+  return a.board && b.board ? a.board == b.board : a.model == b.model;
+}
+
+std::optional<std::string> faster_sibling(const Inventory& inventory, const Device& device,
+                                          const Port& port) {
+  const Port* fastest = &port;
+  const Device* owner = nullptr;
+  for (const Device& other : inventory.devices) {
+    if (other.is_software || !are_like_adapters(device, other)) continue;
+    for (const Port& sibling : other.ports) {
+      if (sibling.link_layer != port.link_layer) continue;
+      if (sibling.bits_per_second() <= fastest->bits_per_second()) continue;
+      fastest = &sibling;
+      owner = &other;
+    }
+  }
+  if (owner == nullptr) return std::nullopt;
+  return fmt::format("{} runs at {}", owner->name, rate_words(*fastest));
+}
+
+// The policy may give the rate before line coding, as in 56Gbit for FDR. An Ethernet port is the
+// policy's concern only if that has a roce section.
+std::optional<std::string> higher_policy_rate(const Expectations& expectations, const Port& port) {
+  const auto& policy = expectations.policy;
+  if (!policy || !policy->fabric.link_rate) return std::nullopt;
+  if (!port.is_infiniband() && !policy->roce) return std::nullopt;
+  const double wanted = *policy->fabric.link_rate;
+  if (port.bits_per_second() >= wanted || port.nominal_rate == wanted) return std::nullopt;
+  return "the policy's link_rate is " + text::format_bit_rate(wanted);
+}
+
+}  // namespace
+
+void check_rates(const Inventory& inventory, const Expectations& expectations, Findings& findings) {
+  for (const Device& device : inventory.devices) {
+    for (const Port& port : device.ports) {
+      if (device.is_software || port.state == "DOWN") continue;
+      if (port.bits_per_second() == 0) {
+        findings.not_checked("the port's rate", device.name, why_unknown(inventory));
+        continue;
+      }
+      auto comparison = higher_policy_rate(expectations, port);
+      if (!comparison) comparison = faster_sibling(inventory, device, port);
+      if (!comparison && port.rate && has_lost_lanes(*port.rate)) {
+        comparison = "a link of this speed has four lanes";
+      }
+      if (!comparison) continue;
+      findings.add(rules::host_port_slow, place_of(device, port),
+                   fmt::format("the port runs at {}; {}", rate_words(port), *comparison));
+    }
+  }
+}
+
+}  // namespace ibwarden::host
