@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <string_view>
 #include <vector>
@@ -22,6 +24,11 @@ struct Option {
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_flag() const { return !is_positional() && value.empty(); }
+  bool takes_path() const {
+    constexpr std::array kPaths = {"FILE",     "DIR",         "PATH", "POLICY",
+                                   "SNAPSHOT", "OPENSM_CONF", "OLD",  "NEW"};
+    return std::ranges::find(kPaths, is_positional() ? names : value) != kPaths.end();
+  }
   std::string_view key() const { return names.substr(names.rfind(',') + 1); }
 };
 
@@ -41,6 +48,8 @@ struct Command {
   Options options;
   // Returns the exit status. Null for a group, such as "qos", which only holds other commands.
   int (*run)(const Arguments&) = nullptr;
+  // Whether this output may replace the file of this input, which it then renews.
+  bool (*renews)(const Arguments&, std::string_view output, std::string_view input) = nullptr;
 };
 
 // Each group comes before its members.

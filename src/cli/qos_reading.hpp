@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ibwarden/qos/drift.hpp"
 #include "ibwarden/rollout/reading.hpp"
 #include "source.hpp"
 
@@ -7,7 +8,11 @@
 namespace ibwarden::cli {
 
 inline Option full_option() {
-  return {"--full", "", "Read every pair of ports of each switch's SL-to-VL table"};
+  return {"--full", "", "Read each switch's whole SL-to-VL table, and ask for every RDMA-CM port"};
+}
+
+inline qos::drift::Breadth breadth_of(const Arguments& arguments) {
+  return arguments.has("--full") ? qos::drift::Breadth::full : qos::drift::Breadth::usual;
 }
 
 // For a command with live_options() and full_option(). On a terminal it shows a progress bar.

@@ -16,6 +16,7 @@
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/report/run.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "overwriting.hpp"
 
 namespace ibwarden::cli {
 
@@ -109,6 +110,7 @@ int run_and_report(const Command& command, Arguments arguments) {
   arguments.delivery = &delivery;
   report::Run& run = delivery.run;
   run = {.command = std::string(command.name), .started = std::chrono::system_clock::now()};
+  refuse_to_overwrite_inputs(command, arguments);
   if (declares(command, "--report-file")) plan_delivery(command, arguments, delivery);
   if (!delivery.at_the_end) return command.run(arguments);
   const auto start = os::Clock::now();

@@ -1,9 +1,12 @@
 #include "source.hpp"
 
+#include <filesystem>
+
 #include "ibwarden/formats/files.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/text/units.hpp"
 #include "progress_bar.hpp"
+#include "reporting.hpp"
 
 namespace ibwarden::cli {
 
@@ -92,8 +95,21 @@ Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& re
   return snapshot;
 }
 
+bool may_replace(const std::string& path, const Snapshot& snapshot, bool format_holds_gaps) {
+  if (snapshot.fabric.nodes().empty()) return false;
+  std::error_code ignored;
+  const bool has_content =
+      std::filesystem::is_regular_file(path, ignored) && !std::filesystem::is_empty(path, ignored);
+  const bool is_blind = snapshot.origin.was_swept() && snapshot.fabric.nodes().size() == 1;
+  if (!has_content || (!is_blind && (format_holds_gaps || snapshot.complete()))) return true;
+  log(path +
+      " is left as it was, since only a part of the fabric was seen; give a new name to "
+      "save that part");
+  return false;
+}
+
 void save_snapshot(const std::string& path, const Snapshot& snapshot) {
-  if (snapshot.fabric.nodes().empty()) return;
+  if (!may_replace(path, snapshot, true)) return;
   os::replace_file(path, [&](os::Output& out) { formats::write_snapshot(out, snapshot); });
 }
 

@@ -32,7 +32,9 @@ Snapshot sweep_through(mad::Transport& transport, const Arguments& arguments,
 // Reads --from, or else sweeps. For a command with source_options().
 Snapshot load_snapshot(const Arguments& arguments, const sweep::SweepRequest& request);
 
-// A scan that saw nothing at all does not replace the file.
+// A scan that saw nothing beyond its own port replaces no file, and nor does a partial one in a
+// format that cannot say what it lacks. If the answer is no, the user is told.
+bool may_replace(const std::string& path, const Snapshot& snapshot, bool format_holds_gaps);
 void save_snapshot(const std::string& path, const Snapshot& snapshot);
 
 }  // namespace ibwarden::cli

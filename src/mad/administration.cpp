@@ -23,6 +23,10 @@ constexpr PathField kPathDlid{40, 2, 1U << 4};
 constexpr PathField kPathSlid{42, 2, 1U << 5};
 constexpr PathField kPathPkey{50, 2, 1U << 13};
 constexpr PathField kPathQosClass{52, 2, 1U << 14};  // its last four bits are the SL
+// Each of these bytes starts with two bits of a selector.
+constexpr std::size_t kPathMtu = 54;
+constexpr std::size_t kPathRate = 55;
+constexpr std::size_t kPathLifetime = 56;
 
 void select_by(Request& request, const PathField& where, std::uint64_t value) {
   for (std::size_t i = where.bytes; i-- > 0; value >>= 8) {
@@ -46,8 +50,12 @@ Request path_record(Lid source, Lid destination, const PathQuery& query) {
   return request;
 }
 
-ServiceLevel decode_path_sl(Data data) {
-  return static_cast<ServiceLevel>(data[kPathQosClass.offset + 1] & 0x0f);
+PathAnswer decode_path_record(const PathQuery& query, Data data) {
+  const auto code_at = [&](std::size_t offset) -> std::uint8_t { return data[offset] & 0x3f; };
+  const auto pkey =
+      static_cast<std::uint16_t>(data[kPathPkey.offset] << 8 | data[kPathPkey.offset + 1]);
+  return {query, static_cast<ServiceLevel>(data[kPathQosClass.offset + 1] & 0x0f),
+          PathTerms{pkey, code_at(kPathMtu), code_at(kPathRate), code_at(kPathLifetime)}};
 }
 
 Request administrator_capabilities() {

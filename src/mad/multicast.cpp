@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "fields.hpp"
+#include "ibwarden/fabric/path_record.hpp"
 
 namespace ibwarden::mad {
 namespace {
@@ -56,11 +57,10 @@ Request membership(const Mgid& mgid, std::uint64_t subnet_prefix, Guid port) {
 }
 
 Group decode_group(Data data) {
-  const unsigned mtu_code = field(data, IB_SA_MCM_MTU_F);
   Group group{.lid = field<Lid>(data, IB_SA_MCM_MLID_F),
               .q_key = field(data, IB_SA_MCM_QKEY_F),
               .p_key = field<std::uint16_t>(data, IB_SA_MCM_PKEY_F),
-              .mtu = mtu_code >= 1 && mtu_code <= 5 ? 128U << mtu_code : 0,
+              .mtu = bytes_of_mtu_code(field(data, IB_SA_MCM_MTU_F)),
               .rate = field(data, IB_SA_MCM_RATE_F),
               .sl = field<ServiceLevel>(data, IB_SA_MCM_SL_F)};
   std::ranges::copy(data.first(group.mgid.size()), group.mgid.begin());

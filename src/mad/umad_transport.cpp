@@ -10,6 +10,7 @@
 #include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/os/line_channel.hpp"
+#include "ibwarden/os/signals.hpp"
 #include "local_ports.hpp"
 
 namespace ibwarden::mad {
@@ -151,6 +152,7 @@ class UmadTransport final : public Transport {
 }  // namespace
 
 std::unique_ptr<Transport> open_umad(const PortChoice& choice) {
+  os::unwind_on_signals();
   return std::make_unique<UmadTransport>(choose_port(host_ports(), choice));
 }
 

@@ -70,6 +70,7 @@ Pipe make_pipe() {
 }
 
 Process::Process(const ProcessOptions& options) : own_group_(options.own_group) {
+  unwind_on_signals();
   std::vector<std::string> words = options.argv;
   std::vector<std::string> entries = environment_of(options);
   std::vector<char*> argv = c_strings(words);
@@ -121,8 +122,12 @@ int Process::wait() {
   return *status_;
 }
 
-int run_shell(const std::string& command) {
-  return Process({.argv = {"/bin/sh", "-c", command}, .output = STDERR_FILENO}).wait();
+std::optional<int> run_shell(const std::string& command, std::chrono::nanoseconds patience) {
+  // At a terminal it stays in our group, so that sudo or ssh can ask for a password.
+  Process shell({.argv = {"/bin/sh", "-c", command},
+                 .output = STDERR_FILENO,
+                 .own_group = isatty(STDIN_FILENO) == 0});
+  return shell.wait_for(patience);
 }
 
 std::optional<std::string> find_program(const std::string& name) {

@@ -1,8 +1,11 @@
 #include "ibwarden/os/signals.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <string_view>
 #include <thread>
 
 #include "ibwarden/os/clock.hpp"
@@ -12,7 +15,21 @@ namespace {
 
 std::atomic<int> caught{0};
 
-void remember_signal(int signal) { caught = signal; }
+std::atomic<bool> unwinds{false};
+std::atomic<int> delays{0};
+
+void end_if_due() {
+  constexpr std::string_view kWords = "ibwarden: interrupted\n";
+  constexpr int kStatus = 3;
+  if (caught == 0 || unwinds || delays != 0) return;
+  [[maybe_unused]] const ssize_t ignored = write(STDERR_FILENO, kWords.data(), kWords.size());
+  _exit(kStatus);
+}
+
+void remember_signal(int signal) {
+  caught = signal;
+  end_if_due();
+}
 
 }  // namespace
 
@@ -27,6 +44,15 @@ void catch_signals() {
   }
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on a file's size is then a full disk like any other
+}
+
+void unwind_on_signals() { unwinds = true; }
+
+EndDelayed::EndDelayed() { ++delays; }
+
+EndDelayed::~EndDelayed() {
+  --delays;
+  end_if_due();
 }
 
 void throw_if_interrupted() {

@@ -9,6 +9,7 @@
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
+#include "managed_files.hpp"
 #include "plan.hpp"
 #include "previous.hpp"
 
@@ -36,16 +37,17 @@ struct CheckedFabric {
 };
 
 QueryPlan queries_of(const drift::Intent& intent) {
-  return [&intent](const Snapshot& seen) { return drift::path_queries(intent, seen); };
+  return [&intent](const Snapshot& seen) {
+    return drift::path_queries(intent, seen, drift::Breadth::rules);
+  };
 }
 
 // A rule that one side lacks shows whether OpenSM has let go of it, so both sides' are asked about.
-QueryPlan queries_of(const Plan& plan) {
-  return [&plan](const Snapshot& seen) {
-    std::vector<PathQuery> queries = drift::path_queries(plan.new_intent, seen);
-    for (const PathQuery& query : drift::path_queries(plan.old_intent, seen)) {
-      if (std::ranges::find(queries, query) == queries.end()) queries.push_back(query);
-    }
+QueryPlan queries_of(const Plan& plan, drift::Breadth breadth) {
+  return [&plan, breadth](const Snapshot& seen) {
+    std::vector<PathQuery> queries = drift::path_queries(plan.new_intent, seen, breadth);
+    std::ranges::copy(drift::path_queries(plan.old_intent, seen), std::back_inserter(queries));
+    drop_repeats(queries);
     return queries;
   };
 }
@@ -53,18 +55,44 @@ QueryPlan queries_of(const Plan& plan) {
 class Rollout {
  public:
   Rollout(const Plan& plan, const ApplyOptions& options, const Controls& controls, Report& report)
-      : plan_(plan), options_(options), controls_(controls), report_(report) {}
+      : plan_(plan),
+        options_(options),
+        controls_(controls),
+        report_(report),
+        files_(plan.to_restore) {}
 
   void run(const std::string& folder) {
-    if (plan_.to_install == plan_.to_restore) {
-      if (CheckedFabric now = look(plan_.new_intent); now.holds)
-        return succeed(now, "Nothing to do");
-    } else {
-      const std::string backup = back_up(plan_.to_restore, folder);
-      report_.headlines.push_back("The old files are in " + backup);
-      report_.details.emplace_back("backup", backup);
-      controls_.say("the old files are in " + backup);
+    const std::optional<std::string> unfinished = unfinished_rollout(folder);
+    if (unfinished) {
+      tell(
+          "An earlier rollout was cut short, so OpenSM is reloaded; the files from before it are "
+          "in " +
+          *unfinished);
     }
+    if (plan_.to_install != plan_.to_restore) {
+      backup_ = back_up(plan_.to_restore, folder);
+      tell("The old files are in " + backup_);
+      report_.details.emplace_back("backup", backup_);
+    } else if (!unfinished) {
+      const CheckedFabric now = look(plan_.new_intent);
+      if (now.holds) return succeed(now, "Nothing to do");
+    }
+    if (present_state(plan_.to_restore) != plan_.to_restore) {
+      throw Error({plan_.to_restore.front().path}, "it changed while the fabric was being read",
+                  "try again");
+    }
+    if (!unfinished) begin_rollout(folder, backup_.empty() ? folder : backup_);
+    if (carry_out(folder)) end_rollout(folder);
+  }
+
+ private:
+  void tell(const std::string& words) {
+    report_.headlines.push_back(words);
+    controls_.say(words);
+  }
+
+  // Returns whether OpenSM was seen to run on the files as they now are.
+  bool carry_out(const std::string& folder) {
     std::string failure;
     try {
       failure = go_forward();
@@ -74,21 +102,36 @@ class Rollout {
       if (!reloaded_ && present_state(plan_.to_restore) == plan_.to_restore) throw;
       failure = error.what();
     }
-    if (failure.empty()) return;
+    if (failure.empty()) return true;
     const os::InterruptionDeferred until_rolled_back;
     controls_.say(failure + "; rolling back");
-    roll_back(failure);
+    const bool is_back = roll_back(failure);
+    report_edits(folder);
+    return is_back;
   }
 
- private:
+  void report_edits(const std::string& folder) {
+    if (files_.edited().empty()) return;
+    attempt([&] {
+      Places where;
+      for (const FileState& file : files_.edited()) where.emplace_back(FilePlace{file.path});
+      report_.add(rules::qos_edited_meanwhile, std::move(where),
+                  "someone changed these during the rollout; their versions are in " +
+                      back_up(files_.edited(), folder));
+      return true;
+    });
+  }
+
   // Returns why it failed, or nothing.
   std::string go_forward() {
-    install(plan_.to_install);
+    files_.install(plan_.to_install);
     controls_.say("the new files are in place; reloading OpenSM");
     reloaded_ = true;
-    if (const int status = controls_.reload(); status != 0) {
-      return fmt::format("the reload command failed, with exit status {}", status);
+    const std::optional<int> status = controls_.reload();
+    if (!status) {
+      return "the reload command had not ended after " + text::format_duration(options_.patience);
     }
+    if (status != 0) return fmt::format("the reload command failed, with exit status {}", *status);
     const CheckedFabric last = settle(plan_.new_intent, plan_.before.fabric, nullptr);
     if (last.holds) {
       succeed(last, "Applied");
@@ -119,7 +162,7 @@ class Rollout {
   }
 
   CheckedFabric look(const drift::Intent& intent, const Snapshot* or_as = nullptr) const {
-    CheckedFabric seen{controls_.read(queries_of(plan_))};
+    CheckedFabric seen{controls_.read(queries_of(plan_, options_.breadth))};
     drift::Result result = drift::compare(intent, seen.snapshot);
     seen.differences = std::move(result.differences);
     seen.report = std::move(result.report);
@@ -164,18 +207,20 @@ class Rollout {
   }
 
   // A reload that fails may have had no effect the first time either, so the reading decides.
-  CheckedFabric reload_and_settle(const qos::opensm::Files& files, const Fabric& at_reload) const {
+  CheckedFabric reload_and_settle(qos::opensm::Files files, const Fabric& at_reload) const {
+    files.options.bytes = files_.options();
     controls_.reload();
     return settle(drift::intent_of(qos::opensm::parse_config(files)), at_reload, &plan_.before);
   }
 
   // With QoS off OpenSM writes no tables, so the old ones go back first, with QoS on.
-  bool restore_tables(Snapshot& latest) const {
+  bool restore_tables(Snapshot& latest) {
     latest = controls_.read(queries_of(plan_.old_intent));
     if (plan_.old_intent.config.options.qos.value) return true;
     if (latest.complete() && ports_with_other_tables(plan_.before, latest).empty()) return true;
     const qos::opensm::Files files = files_with_previous_tables(plan_);
-    install({{files.options.name, files.options.bytes}, {files.policy->name, files.policy->bytes}});
+    files_.install(
+        {{files.options.name, files.options.bytes}, {files.policy->name, files.policy->bytes}});
     CheckedFabric seen = reload_and_settle(files, latest.fabric);
     latest = std::move(seen.snapshot);
     return seen.holds;
@@ -193,7 +238,7 @@ class Rollout {
     return false;
   }
 
-  void roll_back(const std::string& failure) {
+  bool roll_back(const std::string& failure) {
     const PreviousSettings previous = previous_settings(plan_);
     qos::opensm::Files files = plan_.old_files;
     files.options.bytes = previous.options;
@@ -202,7 +247,7 @@ class Rollout {
     CheckedFabric last{plan_.before};
     const bool tables_back = attempt([&] { return restore_tables(last.snapshot); });
     const bool settings_back = attempt([&] {
-      install(restored);
+      files_.install(restored);
       last = reload_and_settle(files, last.snapshot.fabric);
       return last.holds;
     });
@@ -214,7 +259,10 @@ class Rollout {
     for (const Finding& finding : last.report.findings) {
       if (finding.rule == rules::qos_lifetime_stuck.name) report_.findings.push_back(finding);
     }
-    if (tables_back && settings_back) return report_rollback(failure, last.snapshot, previous);
+    if (tables_back && settings_back) {
+      report_rollback(failure, last.snapshot, previous);
+      return true;
+    }
     Places where;
     for (const Finding& finding : last.report.findings) {
       if (finding.severity != Severity::error) continue;
@@ -222,6 +270,7 @@ class Rollout {
     }
     report_.add(rules::qos_rollback_failed, std::move(where),
                 failure + ", and the fabric was not seen to return to the previous settings");
+    return false;
   }
 
   void report_rollback(const std::string& failure, const Snapshot& after,
@@ -248,6 +297,8 @@ class Rollout {
   const ApplyOptions& options_;
   const Controls& controls_;
   Report& report_;
+  ManagedFiles files_;
+  std::string backup_;
   bool reloaded_ = false;
 };
 
@@ -260,7 +311,8 @@ Report apply(const qos::Policy& policy, const ApplyOptions& options, const Contr
   const drift::Intent old = drift::intent_of(qos::opensm::parse_config(site));
   Plan plan = make_plan(policy, site, controls.read(queries_of(old)));
   // A rollback is judged against what the SA answered before, to the new rules' queries too.
-  if (options.confirmed && plan.before.complete()) plan.before = controls.read(queries_of(plan));
+  if (options.confirmed && plan.before.complete())
+    plan.before = controls.read(queries_of(plan, options.breadth));
   Report report = describe(plan);
   report.verdict = Verdict::inconclusive;
   if (!report.complete) {

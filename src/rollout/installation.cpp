@@ -15,6 +15,8 @@
 namespace ibwarden::rollout {
 namespace {
 
+std::string note_in(const std::string& folder) { return folder + "/.ibwarden-unfinished"; }
+
 // No system call renames two files at once. A child in a session of its own renames them, out of
 // reach of whatever kills this process or its group.
 [[noreturn]] void commit_as_child(std::vector<os::StagedFile>& staged, const FileSet& files) {
@@ -81,6 +83,16 @@ std::string back_up(const FileSet& files, const std::string& parent) {
     os::replace_file(copy, std::string_view(*file.bytes));
   }
   return folder;
+}
+
+void begin_rollout(const std::string& folder, const std::string& backup) {
+  os::replace_file(note_in(folder), std::string_view(backup));
+}
+
+void end_rollout(const std::string& folder) { unlink(note_in(folder).c_str()); }
+
+std::optional<std::string> unfinished_rollout(const std::string& folder) {
+  return present_state({{note_in(folder)}}).front().bytes;
 }
 
 os::Descriptor lock_folder(const std::string& folder) {

@@ -26,6 +26,12 @@ void install(const FileSet& files);
 // Copies the files that exist into a new private folder inside `parent`, and returns its path.
 std::string back_up(const FileSet& files, const std::string& parent);
 
+// From before a rollout replaces a file until OpenSM is seen to run on the files, a note in their
+// folder says so, and where the old ones are. A run that finds it must reload, whatever it sees.
+void begin_rollout(const std::string& folder, const std::string& backup);
+void end_rollout(const std::string& folder);
+std::optional<std::string> unfinished_rollout(const std::string& folder);
+
 // Keeps other rollouts out of the folder while the result lives. Throws Error if one is in it.
 os::Descriptor lock_folder(const std::string& folder);
 

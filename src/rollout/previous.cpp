@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "ibwarden/fabric/counterparts.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 
 namespace ibwarden::rollout {
@@ -39,13 +40,6 @@ std::string held_table_lines(const Snapshot& before, opensm::PortKind kind) {
   return votes.empty() ? "" : std::ranges::max_element(votes, {}, merit)->first.second;
 }
 
-// Two sweeps may number the nodes differently.
-std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric& to) {
-  const auto node = to.find(from.node(port.node).guid);
-  if (!node || !to.node(*node).has_port(port.port)) return std::nullopt;
-  return PortRef{*node, port.port};
-}
-
 auto state_of(const Snapshot& snapshot, PortRef port) {
   const auto tables = snapshot.qos->find(port);
   const auto& of_switch = snapshot.fabric.node(port.node).switch_settings;
@@ -54,15 +48,11 @@ auto state_of(const Snapshot& snapshot, PortRef port) {
                     of_switch ? of_switch->packet_lifetime : 0);
 }
 
-auto answers_by_guid(const Snapshot& snapshot) {
-  std::vector<std::tuple<Guid, Guid, PathQuery, std::optional<ServiceLevel>>> answers;
-  for (auto [query, sl] : snapshot.paths.value_or(std::vector<PathAnswer>())) {
-    const Guid source = snapshot.fabric.port(std::exchange(query.source, {})).guid;
-    const Guid destination = snapshot.fabric.port(std::exchange(query.destination, {})).guid;
-    answers.emplace_back(source, destination, query, sl);
-  }
-  std::ranges::sort(answers);
-  return answers;
+bool is_answered_as_before(const PathQuery& query, const Snapshot& before, const Snapshot& after) {
+  const auto earlier = same_query(query, after.fabric, before.fabric);
+  const PathAnswer* was = earlier ? find_answer(before, *earlier) : nullptr;
+  const PathAnswer* is = find_answer(after, query);
+  return was != nullptr && is != nullptr && was->sl == is->sl && was->terms == is->terms;
 }
 
 }  // namespace
@@ -122,7 +112,9 @@ bool drifts_only_as_before(const std::vector<qos::drift::Difference>& difference
   };
   return std::ranges::all_of(differences, [&](const qos::drift::Difference& difference) {
     if (difference.kind == qos::drift::Difference::Kind::path) {
-      return answers_by_guid(before) == answers_by_guid(after);
+      return std::ranges::all_of(difference.queries, [&](const PathQuery& query) {
+        return is_answered_as_before(query, before, after);
+      });
     }
     return std::ranges::all_of(difference.ports, is_unchanged);
   });

@@ -10,7 +10,7 @@ Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const 
   request.managers = true;
   request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
   Snapshot snapshot = sweep::sweep(transport, request);
-  sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot);
+  sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot, request.on_progress);
   return snapshot;
 }
 

@@ -8,6 +8,8 @@ namespace ibwarden::sweep {
 namespace {
 
 constexpr std::size_t kMostSwitchesOfOneGuid = 16;
+constexpr std::string_view kFlapOrTwin =
+    "its link is going up and down, or it has the GUID of another switch";
 
 }  // namespace
 
@@ -56,13 +58,13 @@ void Explorer::identify(const Arrival& arrival) {
   if (same != known.end()) return attach(arrival, *same);
   if (known.empty() || !is_switch) return attach(arrival, add_node(arrival));
   doubted_.insert(info.guid);
-  survey_.add_gap(arrival.from, Prober::kWhat, "it has the GUID of another switch");
+  survey_.add_gap(arrival.from, Prober::kWhat, std::string(kFlapOrTwin));
 }
 
 // Asks each switch of that GUID in turn whether its cable leads back to where the probe came from.
 void Explorer::identify_by_its_cable(const Arrival& arrival, std::size_t candidate) {
   const std::vector<NodeId>& known = by_guid_[arrival.info.guid];
-  while (candidate < known.size() && !fits(arrival, known[candidate])) ++candidate;
+  while (candidate < known.size() && !could_be(arrival, known[candidate])) ++candidate;
   if (arrival.from && survey_.fabric().port(*arrival.from).peer) return;
   if (candidate == kMostSwitchesOfOneGuid) {
     return survey_.add_gap(arrival.from, Prober::kWhat, "too many switches have its GUID");
@@ -72,7 +74,7 @@ void Explorer::identify_by_its_cable(const Arrival& arrival, std::size_t candida
   survey_.ask(port, "PortInfo", mad::port_info(port.port),
               [this, arrival, candidate](mad::Data data) {
                 if (mad::decode_port_state(data) == PortState::down)
-                  return identify_by_its_cable(arrival, candidate + 1);
+                  return compare_cables(arrival, candidate, 0);
                 look_back(arrival, candidate);
               });
 }
@@ -85,7 +87,7 @@ void Explorer::look_back(const Arrival& arrival, std::size_t candidate) {
         if (!survey_.accept(reply, from, Prober::kWhat) || survey_.fabric().port(from).peer) return;
         const auto seen = mad::decode_node_info(reply.data);
         if (seen && seen->guid == survey_.fabric().node(from.node).guid &&
-            seen->arrival_port == from.port && fits(arrival, port.node)) {
+            seen->arrival_port == from.port && could_be(arrival, port.node)) {
           return attach(arrival, port.node);
         }
         identify_by_its_cable(arrival, candidate + 1);
@@ -93,7 +95,66 @@ void Explorer::look_back(const Arrival& arrival, std::size_t candidate) {
   if (!sent) survey_.add_gap(from, Prober::kWhat, "it has the GUID of another switch");
 }
 
+void Explorer::ask_arrival(const Arrival& arrival, PortNumber port, mad::Request request,
+                           Survey::OnAnswer on_answer) {
+  const PortRef from = arrival.from.value();
+  const Keys& keys = survey_.request.keys;
+  auto route = survey_.route_to(from).then(from.port);
+  if (route && port != kManagementPort) route = route->then(port);
+  if (!route) return survey_.add_gap(from, Prober::kWhat, std::string(kFlapOrTwin));
+  const Guid own = arrival.info.port_guid;
+  survey_.scheduler.submit_probe(
+      std::move(request).by_route(*route,
+                                  port == kManagementPort ? keys.of(own) : keys.beyond(own, port)),
+      [this, from, on_answer = std::move(on_answer)](const mad::Reply& reply) {
+        if (survey_.accept(reply, from, Prober::kWhat) && !survey_.fabric().port(from).peer) {
+          on_answer(reply.data);
+        }
+      });
+}
+
+// The known switch says that the port is down, as it also does when the link flaps. So only a cable
+// that is up in both shows whether they are one switch: it leads to one place, or to two.
+void Explorer::compare_cables(const Arrival& arrival, std::size_t candidate, unsigned after_port) {
+  const NodeId id = by_guid_[arrival.info.guid][candidate];
+  const std::vector<Port>& ports = survey_.fabric().node(id).ports;
+  unsigned index = after_port + 1;
+  while (index < ports.size() && !ports[index].peer) ++index;
+  if (index == ports.size()) return compare_descriptions(arrival, candidate);
+  const auto port = static_cast<PortNumber>(index);
+  const PortRef peer = ports[index].peer.value();
+  const auto on_neighbour = [=, this](mad::Data data) {
+    const auto seen = mad::decode_node_info(data);
+    const bool is_same = seen && seen->guid == survey_.fabric().node(peer.node).guid &&
+                         seen->arrival_port == peer.port;
+    if (is_same && could_be(arrival, id)) return attach(arrival, id);
+    identify_by_its_cable(arrival, candidate + 1);
+  };
+  ask_arrival(arrival, kManagementPort, mad::port_info(port), [=, this](mad::Data data) {
+    if (mad::decode_port_state(data) == PortState::down) {
+      return compare_cables(arrival, candidate, index);
+    }
+    ask_arrival(arrival, port, mad::node_info(), on_neighbour);
+  });
+}
+
+void Explorer::compare_descriptions(const Arrival& arrival, std::size_t candidate) {
+  const PortRef known{by_guid_[arrival.info.guid][candidate], kManagementPort};
+  ask_arrival(arrival, kManagementPort, mad::node_description(), [=, this](mad::Data data) {
+    const std::string& description = survey_.fabric().node(known.node).description;
+    if (!description.empty() && description != mad::decode_node_description(data)) {
+      return identify_by_its_cable(arrival, candidate + 1);
+    }
+    survey_.add_gap(arrival.from, Prober::kWhat, std::string(kFlapOrTwin));
+  });
+}
+
 bool Explorer::fits(const Arrival& arrival, NodeId node) const {
+  return could_be(arrival, node) &&
+         survey_.snapshot.fabric.port({node, arrival.info.arrival_port}).state != PortState::down;
+}
+
+bool Explorer::could_be(const Arrival& arrival, NodeId node) const {
   const Node& known = survey_.snapshot.fabric.node(node);
   const mad::NodeInfo& info = arrival.info;
   if (known.type != info.type || known.port_count() != info.port_count ||
@@ -102,8 +163,7 @@ bool Explorer::fits(const Arrival& arrival, NodeId node) const {
     return false;
   }
   const Port& port = known.port(info.arrival_port);
-  return !port.peer && port.state != PortState::down &&
-         arrival.from != PortRef{node, info.arrival_port} &&
+  return !port.peer && arrival.from != PortRef{node, info.arrival_port} &&
          (known.is_switch() || !survey_.has_route({node, info.arrival_port}));
 }
 
@@ -172,7 +232,8 @@ void Explorer::finish() {
   for (const Link& link : fabric.links()) {
     for (const PortRef end : {link.a, link.b}) {
       if (fabric.port(end).state != PortState::down) continue;
-      survey_.add_gap(end, "the link", "it carried a probe, yet this end is down");
+      survey_.add_gap(end, "the link",
+                      "it carried a probe, yet this end is down, so it is flapping");
       doubted_.insert(fabric.node(end.node).guid);
     }
   }

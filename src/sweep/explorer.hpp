@@ -30,6 +30,12 @@ class Explorer {
   void identify(const Arrival& arrival);
   void identify_by_its_cable(const Arrival& arrival, std::size_t candidate);
   void look_back(const Arrival& arrival, std::size_t candidate);
+  void compare_cables(const Arrival& arrival, std::size_t candidate, unsigned after_port);
+  void compare_descriptions(const Arrival& arrival, std::size_t candidate);
+  // Through the cable that the probe took, and on through `port` unless that is 0.
+  void ask_arrival(const Arrival& arrival, PortNumber port, mad::Request request,
+                   Survey::OnAnswer on_answer);
+  bool could_be(const Arrival& arrival, NodeId node) const;
   bool fits(const Arrival& arrival, NodeId node) const;
   NodeId add_node(const Arrival& arrival);
   void attach(const Arrival& arrival, NodeId node);

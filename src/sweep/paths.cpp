@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/mad/administration.hpp"
+#include "ibwarden/sweep/connection.hpp"
 
 namespace ibwarden::sweep {
 namespace {
@@ -20,7 +21,8 @@ std::optional<std::string> why_no_administrator(const Snapshot& snapshot) {
 }  // namespace
 
 void ask_paths(mad::Transport& transport, const mad::Pacing& pacing,
-               const std::vector<PathQuery>& queries, Snapshot& snapshot) {
+               const std::vector<PathQuery>& queries, Snapshot& snapshot,
+               const std::function<void(mad::Progress)>& on_progress) {
   const auto add_gap = [&](std::string why) {
     const Gap gap{"the SA's answers", std::move(why)};
     if (std::ranges::count(snapshot.gaps, gap) == 0) snapshot.gaps.push_back(gap);
@@ -37,19 +39,31 @@ void ask_paths(mad::Transport& transport, const mad::Pacing& pacing,
       std::ranges::count(*snapshot.managers, ManagerState::master, &Manager::state) == 0;
   mad::Pacing patience = pacing;
   if (no_master) patience.retries = std::min(pacing.retries, 1U);
+  std::size_t first = 0;
   const auto make = [&](std::size_t i) {
-    const PathQuery& query = queries[i];
+    const PathQuery& query = queries[first + i];
     return mad::path_record(fabric.lid(query.source), fabric.lid(query.destination), query)
         .by_lid(settings.sm_lid, settings.sm_sl);
   };
   const auto handle = [&](std::size_t i, const mad::Reply& reply) {
-    if (reply) return answers.push_back({queries[i], mad::decode_path_sl(reply.data)});
-    if (mad::is_no_record(reply)) return answers.push_back({queries[i], std::nullopt});
+    const PathQuery& query = queries[first + i];
+    if (reply) return answers.push_back(mad::decode_path_record(query, reply.data));
+    if (mad::is_no_record(reply)) return answers.push_back({query});
     add_gap(no_master ? "no subnet manager is master" : reply.failure());
   };
+  constexpr std::size_t kBurstsASecond = 50;
+  constexpr std::size_t kBurst = kMostQueriesASecond / kBurstsASecond;
   mad::Scheduler scheduler(transport, patience);
-  scheduler.submit(scheduler.add_queue(), {queries.size(), make, handle});
-  scheduler.run();
+  const auto queue = scheduler.add_queue();
+  for (Instant next = transport.now(); first < queries.size(); first += kBurst) {
+    Connection{transport}.rest_until(next);
+    next = transport.now() + Duration(std::chrono::seconds(1)) / kBurstsASecond;
+    const std::size_t answered = answers.size();
+    scheduler.submit(queue, {std::min(kBurst, queries.size() - first), make, handle});
+    scheduler.run();
+    if (answers.size() == answered) break;
+    if (on_progress) on_progress({answers.size(), queries.size()});
+  }
   std::ranges::sort(answers, {}, &PathAnswer::query);
 }
 

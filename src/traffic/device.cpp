@@ -10,6 +10,7 @@
 #include <span>
 
 #include "ibwarden/fabric/rate.hpp"
+#include "ibwarden/os/signals.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "machine.hpp"
 #include "provider.hpp"
@@ -152,6 +153,7 @@ std::string to_string(const Gid& gid) {
 Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   constexpr std::uint32_t kSoftRoceVendor = 0xffffff;
   constexpr std::uint32_t kSoftIwarpVendor = 0x626d74;
+  os::unwind_on_signals();
   raise_locked_memory_limit();
   Verbs& verbs = *verbs_;
   verbs.provider = std::make_shared<Provider>();

@@ -45,8 +45,16 @@ inline void answer_paths(Snapshot& snapshot, const qos::opensm::Config& running,
                          const std::vector<PathQuery>& queries) {
   const qos::opensm::PathModel model(running, snapshot.fabric, master_of(snapshot));
   snapshot.paths.emplace();
-  for (const PathQuery& query : queries)
-    snapshot.paths->push_back({query, model.predict(query).sl});
+  for (const PathQuery& query : queries) {
+    const qos::opensm::PathPrediction path = model.predict(query);
+    PathAnswer& answer = snapshot.paths->emplace_back(PathAnswer{query, path.sl});
+    if (!path.sl) continue;
+    // The builder's links are 4xEDR, with an MTU of 4096.
+    const qos::opensm::Level level = path.level != nullptr ? *path.level : qos::opensm::Level();
+    answer.terms = {path.partitions.front()->pkey, level.mtu_limit.value_or(5),
+                    level.rate_limit.value_or(16),
+                    level.packet_life.value_or(running.options.subnet_timeout.value)};
+  }
 }
 
 }  // namespace ibwarden::testing

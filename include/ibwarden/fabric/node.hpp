@@ -65,6 +65,7 @@ struct PortSettings {
   std::uint64_t subnet_prefix = 0;
   bool has_port_info_extended = false;  // from CapabilityMask2
 
+  LinkRate best_enabled() const { return {widths_enabled.best(), speeds_enabled.best()}; }
   bool has(Capability capability) const { return (capabilities & number(capability)) != 0; }
   bool operator==(const PortSettings&) const = default;
 };

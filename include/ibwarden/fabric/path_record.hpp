@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "ibwarden/fabric/ids.hpp"
 
@@ -18,9 +20,31 @@ struct PathQuery {
   auto operator<=>(const PathQuery&) const = default;
 };
 
+// "service id 0x1061144 and P_Key 0xffff", or "a plain query".
+std::string conditions_of(const PathQuery& query);
+
+// Sorts them, and drops repeats.
+void drop_repeats(std::vector<PathQuery>& queries);
+
+// What a path record gives beside the SL, in its own codes.
+struct PathTerms {
+  std::uint16_t pkey = 0;
+  std::uint8_t mtu = 0;
+  std::uint8_t rate = 0;
+  std::uint8_t lifetime = 0;
+
+  bool operator==(const PathTerms&) const = default;
+};
+
+// These give 0 for a code that is not known. The rate is what is left for data, which is the order
+// that OpenSM gives the codes.
+unsigned bytes_of_mtu_code(unsigned code);
+unsigned gigabits_of_rate_code(unsigned code);
+
 struct PathAnswer {
   PathQuery query;
   std::optional<ServiceLevel> sl;  // nothing if the SA answered that there is no such path
+  std::optional<PathTerms> terms;  // older snapshots lack them
 
   bool operator==(const PathAnswer&) const = default;
 };

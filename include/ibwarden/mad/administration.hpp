@@ -8,7 +8,7 @@ namespace ibwarden::mad {
 
 // The query's own ports are not used: they are given here as LIDs.
 Request path_record(Lid source, Lid destination, const PathQuery& query);
-ServiceLevel decode_path_sl(Data data);
+PathAnswer decode_path_record(const PathQuery& query, Data data);
 
 // The SA's ClassPortInfo. OpenSM says there that it supports QoS only while it runs with QoS on.
 Request administrator_capabilities();

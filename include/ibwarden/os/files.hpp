@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ibwarden/os/output.hpp"
+#include "ibwarden/os/signals.hpp"
 
 namespace ibwarden::os {
 
@@ -23,6 +24,7 @@ class StagedFile {
  private:
   explicit StagedFile(const std::string& path);
 
+  EndDelayed until_committed_or_removed_;
   std::string target_;
   std::string staged_;
 };
@@ -46,6 +48,7 @@ class ScratchFolder {
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
  private:
+  EndDelayed until_removed_;
   std::string path_;
 };
 

@@ -53,8 +53,9 @@ class Process {
   std::optional<int> status_;
 };
 
-// Runs a user's COMMAND option through `sh -c`, with its output on our standard error.
-int run_shell(const std::string& command);
+// Runs a user's COMMAND option through `sh -c`, with its output on our standard error. If it
+// has not ended within `patience`, it is killed, and there is no status.
+std::optional<int> run_shell(const std::string& command, std::chrono::nanoseconds patience);
 
 // The program's path, from PATH or the sbin folders that normal users' PATH lacks.
 std::optional<std::string> find_program(const std::string& name);

@@ -10,9 +10,22 @@ struct Interrupted : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// From here on those signals set a flag and break system calls with EINTR, and a closed pipe is
-// the error EPIPE. A second signal of the same kind ends the process at once.
+// From here on those signals end the process at once, with exit status 3, and a closed pipe is the
+// error EPIPE. That suits work on files, however long it computes.
 void catch_signals();
+
+// For the rest of the process, they instead set a flag and break system calls with EINTR, and a
+// second of the same kind ends it. Whatever opens a device or starts a program calls this.
+void unwind_on_signals();
+
+// While one of these lives, a signal that would end the process at once waits.
+class EndDelayed {
+ public:
+  EndDelayed();
+  EndDelayed(const EndDelayed&) : EndDelayed() {}
+  EndDelayed& operator=(const EndDelayed&) = delete;
+  ~EndDelayed();
+};
 
 // Every loop that waits calls this.
 void throw_if_interrupted();

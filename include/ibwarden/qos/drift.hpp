@@ -46,16 +46,24 @@ Intent intent_of(const Policy& policy, const Emitted& emitted);
 Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
                  const Snapshot& snapshot);
 
-// Queries that between them reach every rule that can be reached, the default and each partition.
-std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot);
+enum class Breadth : std::uint8_t {
+  rules,  // each rule that can be reached, the default and each partition
+  usual,  // and every host, group member and known service, in a few queries a host
+  full,   // and every RDMA-CM port and QoS class
+};
+
+// In order, with no repeats.
+std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot,
+                                    Breadth breadth = Breadth::usual);
 
 // One way in which ports, or the SA's answers, differ from the files.
 struct Difference {
   enum class Kind : std::uint8_t { sl_to_vl, arbitration, port_setting, path };
 
   Kind kind{};
-  std::vector<PortRef> ports;  // of a path, the source of each query that got the wrong answer
-  bool never_loaded = false;   // no port of this kind holds the right table, so it was not lost
+  std::vector<PortRef> ports;      // of a path, the source of each query
+  bool never_loaded = false;       // no port of this kind holds the right table, so it was not lost
+  std::vector<PathQuery> queries;  // that got the wrong answer
 };
 
 struct TableCoverage {
@@ -69,6 +77,8 @@ struct PathCoverage {
   std::size_t answers = 0;
   std::size_t match_rules = 0;
   std::size_t match_rules_reached = 0;
+  std::size_t hosts = 0;          // ports of adapters that are active
+  std::size_t hosts_reached = 0;  // that had a path as a source, and one as a destination
 };
 
 struct Result {

@@ -35,9 +35,10 @@ inline constexpr Rule qos_lifetime_stuck{
 
 inline constexpr Rule qos_path_drift{
     "qos.path-drift", Severity::error,
-    "The subnet administrator answers a path query with another SL than the rules give, so new "
-    "connections land in the wrong class. The master has discarded its policy file, or reads "
-    "another one: a new qos_policy_file takes effect only at a restart.",
+    "The subnet administrator answers a path query with another SL, MTU, rate, lifetime or P_Key "
+    "than the files give, so new connections land in the wrong class or are held back. The master "
+    "has not read its files again, has discarded its policy file, or reads another one: a new "
+    "qos_policy_file takes effect only at a restart.",
     "install the files on the master and restart OpenSM; its log shows 'ERR AC' if it discards the "
     "policy"};
 

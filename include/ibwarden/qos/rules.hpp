@@ -151,7 +151,16 @@ inline constexpr Rule qos_mtu_conflict{
     "this policy would run a smaller MTU than fabric.mtu, and fail 'host check'.",
     "raise roce.mtu, or lower fabric.mtu"};
 
-inline constexpr std::array kQosRules = {qos_disabled,
+inline constexpr Rule qos_ipoib_match{
+    "qos.ipoib-match", Severity::warning,
+    "OpenSM tells IPoIB only by the P_Key of a query. A match for IPoIB therefore covers only the "
+    "partitions that it names, by default the default one. It also takes every RDMA-CM service in "
+    "them that no earlier rule matches, such as storage.",
+    "add 'rdma-cm' to the matches of the class that those services belong in; if the whole "
+    "partition is meant, write {pkey: 0x7fff}"};
+
+inline constexpr std::array kQosRules = {qos_ipoib_match,
+                                         qos_disabled,
                                          qos_dropped,
                                          qos_folded,
                                          qos_starved,

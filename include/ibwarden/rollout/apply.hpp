@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/qos/drift.hpp"
 #include "ibwarden/qos/policy.hpp"
 
 // Installs a policy in a running OpenSM's files, and takes it out again if it does not hold.
@@ -18,8 +19,9 @@ using QueryPlan = std::function<std::vector<PathQuery>(const Snapshot&)>;
 struct Controls {
   // With QoS tables, managers and the SA's answers.
   std::function<Snapshot(const QueryPlan&)> read;
-  // Makes OpenSM read its files, and returns the command's exit status.
-  std::function<int()> reload;
+  // Makes OpenSM read its files, and returns the command's exit status, or nothing if it had not
+  // ended within the patience.
+  std::function<std::optional<int>()> reload;
   std::function<void(const std::string&)> say;
 };
 
@@ -29,6 +31,7 @@ struct ApplyOptions {
   // How long the fabric may go without coming nearer to the files.
   std::chrono::nanoseconds patience = std::chrono::minutes(1);
   std::chrono::nanoseconds pause = std::chrono::milliseconds(500);  // between readings
+  qos::drift::Breadth breadth = qos::drift::Breadth::usual;
 };
 
 // Throws Error, with nothing changed, if the policy cannot be installed. Once a file is replaced,

@@ -38,7 +38,16 @@ inline constexpr Rule qos_rollback_failed{
     "Usually OpenSM did not come back or did not read them, or some nodes did not answer.",
     "restart OpenSM, then run 'ibwarden qos check --opensm-conf FILE'"};
 
-inline constexpr std::array kRolloutRules = {
-    qos_links_bounce, qos_restart_needed, qos_standby_files, qos_rolled_back, qos_rollback_failed};
+inline constexpr Rule qos_edited_meanwhile{
+    "qos.edited-meanwhile", Severity::warning,
+    "Someone changed OpenSM's files between the rollout and its rollback. The lines that they "
+    "added "
+    "to opensm.conf, or removed from it, stay so. The other files are as they were before the "
+    "rollout, and a copy of each edited file was kept.",
+    "compare the files with those copies"};
+
+inline constexpr std::array kRolloutRules = {qos_edited_meanwhile, qos_links_bounce,
+                                             qos_restart_needed,   qos_standby_files,
+                                             qos_rolled_back,      qos_rollback_failed};
 
 }  // namespace ibwarden::rules

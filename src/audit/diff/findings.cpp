@@ -232,6 +232,8 @@ Report diff_report(const Snapshot& before, const Snapshot& after) {
   introduce(report, before, "Old");
   introduce(report, after, "New");
   add_findings(report, diff, before, after);
+  report.not_checked.push_back({"routes, multicast groups and the SA's answers",
+                                "diff does not compare them; 'sm drill' does"});
   if (diff.empty()) report.headlines.emplace_back("No change was seen");
   report.details.emplace_back("changes",
                               text::Json::Object{{"nodes_added", diff.nodes_added.size()},

@@ -13,6 +13,8 @@ using SettingKind = SettingChange::Kind;
 
 std::string setting_text(unsigned value) { return std::to_string(value); }
 std::string setting_text(PortState state) { return to_string(state); }
+std::string setting_text(LinkRate rate) { return to_string(rate); }
+std::string setting_text(std::same_as<bool> auto is_on) { return is_on ? "on" : "off"; }
 
 std::string setting_text(const SlToVl& lanes) {
   std::vector<std::string> numbers;
@@ -61,6 +63,12 @@ class SettingsComparer {
       if (was.state != is.state) return note(SettingKind::state, "the state", was.state, is.state);
     }
     if (was.settings && is.settings) compare(*was.settings, *is.settings);
+    const auto& old_switch = both_.before.fabric.node(old_port.node).switch_settings;
+    const auto& new_switch = both_.after.fabric.node(new_port.node).switch_settings;
+    if (new_port.port == kManagementPort && old_switch && new_switch) {
+      note(SettingKind::qos, "the packet lifetime", old_switch->packet_lifetime,
+           new_switch->packet_lifetime);
+    }
     const PortQos* old_tables = reading_at(both_.before.qos, old_port);
     const PortQos* new_tables = reading_at(both_.after.qos, new_port);
     if (old_tables != nullptr && new_tables != nullptr) compare(*old_tables, *new_tables);
@@ -79,6 +87,14 @@ class SettingsComparer {
     note(kQos, "the high limit", was.vl_high_limit, is.vl_high_limit);
     note(kQos, "the head-of-queue lifetime", was.head_of_queue_lifetime, is.head_of_queue_lifetime);
     note(kQos, "the VL stall count", was.vl_stall_count, is.vl_stall_count);
+    note(kQos, "the subnet timeout", was.subnet_timeout, is.subnet_timeout);
+    note(kQos, "the manager's SL", number(was.sm_sl), number(is.sm_sl));
+    note(kQos, "the physical error threshold", was.local_phy_errors_threshold,
+         is.local_phy_errors_threshold);
+    note(kQos, "the overrun threshold", was.overrun_errors_threshold, is.overrun_errors_threshold);
+    note(kQos, "the highest rate that is enabled", was.best_enabled(), is.best_enabled());
+    note(SettingKind::partitions, "the enforcement of partitions", was.enforces_partitions,
+         is.enforces_partitions);
   }
 
   void compare(const PortQos& was, const PortQos& is) {

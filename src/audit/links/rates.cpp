@@ -110,7 +110,7 @@ std::string describe_loss(const Snapshot& snapshot, const Link& link, LinkRate e
   for (const PortRef end : {link.a, link.b}) {
     const auto& own = snapshot.fabric.port(end).settings;
     if (!own || snapshot.origin.simulated) continue;
-    const LinkRate enabled{own->widths_enabled.best(), own->speeds_enabled.best()};
+    const LinkRate enabled = own->best_enabled();
     const LinkRate supported{own->widths_supported.best(), own->speeds_supported.best()};
     if (!enabled.known() || !is_slower(enabled, expected)) continue;
     note += fmt::format("; {} {} only {}", snapshot.fabric.node(end.node).name(),

@@ -197,7 +197,7 @@ GivenLevels::GivenLevels(const Network& network) {
   for (SwitchIndex at = 0; at < network.switches.size(); ++at) {
     for (const PortRef host : network.switches[at].hosts) homes.emplace(host, at);
   }
-  for (const auto& [query, sl] : *network.snapshot.paths) {
+  for (const auto& [query, sl, terms] : *network.snapshot.paths) {
     const bool plain = query == PathQuery{query.source, query.destination};
     if (!sl || !plain || !homes.contains(query.source)) continue;
     levels_[{homes.at(query.source), network.fabric.lid(query.destination)}] |= 1U << number(*sl);

@@ -4,6 +4,7 @@
 #include "counter_reading.hpp"
 #include "ibwarden/audit/baseline.hpp"
 #include "ibwarden/formats/plans.hpp"
+#include "overwriting.hpp"
 #include "reporting.hpp"
 #include "route_reading.hpp"
 #include "source.hpp"
@@ -61,7 +62,8 @@ Command audit_command() {
            route_options(),
            report_options(),
            source_options()}),
-      .run = run_audit};
+      .run = run_audit,
+      .renews = renews_snapshot};
 }
 
 }  // namespace ibwarden::cli

@@ -6,6 +6,7 @@
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "listing.hpp"
+#include "overwriting.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
 
@@ -40,6 +41,16 @@ void write_fabric_as(const Arguments& arguments, os::Output& out, const Snapshot
   formats::write_snapshot(out, snapshot);
 }
 
+bool saves_a_snapshot(const Arguments& arguments) {
+  constexpr std::array kOthers = {"csv", "dot", "slurm", "ibnetdiscover"};
+  return std::ranges::count(kOthers, format_to_save(arguments)) == 0;
+}
+
+bool renews_for_discover(const Arguments& arguments, std::string_view output,
+                         std::string_view input) {
+  return saves_a_snapshot(arguments) && renews_snapshot(arguments, output, input);
+}
+
 int run_discover(const Arguments& arguments) {
   const std::string format = *arguments.text("--format");
   const auto file = arguments.text("--output");
@@ -56,12 +67,15 @@ int run_discover(const Arguments& arguments) {
                               .partitions = arguments.has("--partitions")};
   if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
   const Snapshot snapshot = load_snapshot(arguments, request);
-  const Report report = report_on(snapshot);
+  Report report = report_on(snapshot);
   const bool lists = format == "text" && (!file || asks_for_listing(arguments));
   const auto tables = lists ? listing_of(arguments, snapshot.fabric) : std::vector<Table>();
   const auto write_fabric = [&](os::Output& out) { write_fabric_as(arguments, out, snapshot); };
-  // A scan that saw nothing at all must not replace a good file.
-  if (file && !snapshot.fabric.nodes().empty()) os::replace_file(*file, write_fabric);
+  if (file && may_replace(*file, snapshot, saves_a_snapshot(arguments))) {
+    os::replace_file(*file, write_fabric);
+  } else if (file) {
+    report.complete = false;
+  }
 
   if (reports) return print_report(arguments, report, &snapshot);
   if (format == "text") {
@@ -112,7 +126,8 @@ Command discover_command() {
             {"--all", "", "List every place that was not seen; with dot, draw every cable"}},
            listing_options(),
            source_options()}),
-      .run = run_discover};
+      .run = run_discover,
+      .renews = renews_for_discover};
 }
 
 }  // namespace ibwarden::cli

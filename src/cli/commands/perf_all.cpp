@@ -64,6 +64,12 @@ void save_results(const Arguments& arguments, const perf::Session& session, Repo
   }
 }
 
+// A report in JSON is the next baseline.
+bool renews_results(const Arguments& arguments, std::string_view, std::string_view input) {
+  return input == "--baseline" &&
+         (!arguments.has("--format") || arguments.text("--format") == "json");
+}
+
 int run_perf_all(const Arguments& arguments) {
   const std::vector<perf::Trial> trials = trials_from(arguments);
   const double tolerance =
@@ -109,9 +115,11 @@ Command perf_all_command() {
           "baseline if there is one. Start it on one host without SERVER, and then on the other.",
       .examples = {"ibwarden perf all", "ibwarden perf all node1 --baseline known-good.json"},
       .options = combined({meeting_options(), message_options(), own, report_options()}),
-      .run = [](const Arguments& arguments) {
-        return unanswered_on_fault([&] { return run_perf_all(arguments); });
-      }};
+      .run =
+          [](const Arguments& arguments) {
+            return unanswered_on_fault([&] { return run_perf_all(arguments); });
+          },
+      .renews = renews_results};
 }
 
 }  // namespace ibwarden::cli

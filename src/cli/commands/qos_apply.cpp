@@ -11,7 +11,8 @@ int run_qos_apply(const Arguments& arguments) {
   const qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
   const rollout::ApplyOptions options{.opensm_conf = *arguments.text("--opensm-conf"),
                                       .confirmed = arguments.has("--yes"),
-                                      .patience = *arguments.duration("--patience")};
+                                      .patience = *arguments.duration("--patience"),
+                                      .breadth = breadth_of(arguments)};
   const std::string command = arguments.text("--reload-with").value_or("");
   if (options.confirmed && text::trim(command).empty()) {
     throw Error("nothing would make OpenSM read the new files",
@@ -25,7 +26,8 @@ int run_qos_apply(const Arguments& arguments) {
     if (wants_page(arguments)) last_seen = seen;
     return seen;
   };
-  const rollout::Controls controls{read, [&] { return os::run_shell(command); }, log};
+  const rollout::Controls controls{read, [&] { return os::run_shell(command, options.patience); },
+                                   log};
   const Report report = rollout::apply(policy, options, controls);
   return print_report(arguments, report, last_seen ? &*last_seen : nullptr);
 }
@@ -58,7 +60,8 @@ Command qos_apply_command() {
              .required = true},
             {"--reload-with", "COMMAND", "Sends OpenSM a SIGHUP, or restarts it; run by sh -c"},
             {"--yes", "", "Carry the plan out"},
-            {"--patience", "TIME", "Give up after this long with no progress", "1m"},
+            {"--patience", "TIME",
+             "Give up after this long with no progress, or in the reload command", "1m"},
             full_option()},
            live_options(),
            report_options()}),

@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "ibwarden/qos/drift.hpp"
+#include "overwriting.hpp"
 #include "qos_reading.hpp"
 #include "qos_subject.hpp"
 #include "reporting.hpp"
@@ -31,17 +32,14 @@ void refuse_partial_snapshot(const std::string& file, const qos::drift::Result& 
 int run_qos_check(const Arguments& arguments) {
   const IntentMaker intent_for = intent_to_check(arguments);
   const auto queries = [&](const Snapshot& seen) {
-    return qos::drift::path_queries(intent_for(seen), seen);
+    return qos::drift::path_queries(intent_for(seen), seen, breadth_of(arguments));
   };
   const auto file = arguments.text("--from");
   const Snapshot snapshot = file ? load_snapshot(arguments, {})
                                  : read_qos_state(arguments, *open_transport(arguments), queries);
   const qos::drift::Result result = qos::drift::compare(intent_for(snapshot), snapshot);
   if (file && arguments.has("--full")) refuse_partial_snapshot(*file, result);
-  // A scan that saw nothing at all must not replace a good file.
-  if (arguments.has("--output") && !snapshot.fabric.nodes().empty()) {
-    save_snapshot(*arguments.text("--output"), snapshot);
-  }
+  if (const auto saved = arguments.text("--output")) save_snapshot(*saved, snapshot);
   return print_report(arguments, result.report, &snapshot);
 }
 
@@ -53,8 +51,10 @@ Command qos_check_command() {
       .summary = "See that the ports hold the policy, and name those that do not",
       .description =
           "Reads the SL-to-VL table, both arbitration tables, the high limit, the number of lanes "
-          "and the lifetimes from every port that is up, and asks the subnet administrator for a "
-          "path under each match rule. It compares all that with what OpenSM makes of the policy, "
+          "and the lifetimes from every port that is up, and asks the subnet administrator for "
+          "paths "
+          "under each match rule, for every host and for the known services. It compares all that "
+          "with what OpenSM makes of the policy, "
           "or of a site's own files, and says which classes a difference hurts. It only reads.\n\n"
           "A switch has an SL-to-VL table for each pair of ports. By default a diagonal is read, "
           "in which each port is an input and an output, and the report states the fraction.\n\n"
@@ -73,7 +73,8 @@ Command qos_check_command() {
                     site_file_options(),
                     live_options(),
                     report_options()}),
-      .run = run_qos_check};
+      .run = run_qos_check,
+      .renews = renews_snapshot};
 }
 
 }  // namespace ibwarden::cli

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "ibwarden/monitor/path_rota.hpp"
 #include "ibwarden/monitor/watched_port.hpp"
 #include "ibwarden/monitor/watcher.hpp"
 #include "ibwarden/os/signals.hpp"
@@ -91,10 +92,11 @@ class WatchedFiles {
   std::unordered_map<Guid, std::string> aliases_;
 };
 
-monitor::WatchControls watch_controls(WatchedFiles& files, monitor::WatchedPort& port) {
+monitor::WatchControls watch_controls(WatchedFiles& files, monitor::WatchedPort& port,
+                                      monitor::PathRota& rota) {
   const rollout::QueryPlan queries = [&](const Snapshot& seen) {
     try {
-      return qos::drift::path_queries(files.intent(seen), seen);
+      return rota.next(files.intent(seen), seen);
     } catch (const Error&) {
       return std::vector<PathQuery>();  // the check reports it, and the sweep is still good
     }
@@ -111,9 +113,7 @@ monitor::WatchControls watch_controls(WatchedFiles& files, monitor::WatchedPort&
                    const Fabric& fabric) { audit::apply_waivers(report, fabric, files.waivers); },
       .say = log};
   if (files.intent) {
-    controls.check_qos = [&](const Snapshot& seen) {
-      return qos::drift::check(files.intent(seen), seen);
-    };
+    controls.check_qos = [&](const Snapshot& seen) { return rota.check(files.intent(seen), seen); };
   }
   return controls;
 }
@@ -135,7 +135,8 @@ int run_watch(const Arguments& arguments) {
     history = std::make_unique<monitor::HistoryWriter>(
         *file, monitor::HistoryOptions{options.interval, keep});
   }
-  monitor::Watcher watcher(options, watch_controls(files, port), std::move(history));
+  monitor::PathRota rota;
+  monitor::Watcher watcher(options, watch_controls(files, port, rota), std::move(history));
   std::optional<monitor::HttpServer> server;
   if (const std::string address = *arguments.text("--listen"); address != "off") {
     server.emplace(address, [&](const std::string& path) { return watcher.answer(path); });

@@ -18,13 +18,6 @@ std::vector<std::string> values_of(const Option& option) {
   return values;
 }
 
-bool takes_path(const Option& option) {
-  constexpr std::array kPaths = {"FILE",     "DIR",         "PATH", "POLICY",
-                                 "SNAPSHOT", "OPENSM_CONF", "OLD",  "NEW"};
-  const std::string_view value = option.is_positional() ? option.names : option.value;
-  return std::ranges::find(kPaths, value) != kPaths.end();
-}
-
 // The commands of a group, or with "", those that are in none.
 std::vector<Command> members_of(const std::vector<Command>& commands, std::string_view group) {
   std::vector<Command> members;
@@ -45,7 +38,7 @@ std::vector<Command> commands_and_root() {
 
 std::string bash_offer(const Option& option) {
   if (option.value == "DEVICE") return "words=$(ls /sys/class/infiniband 2>/dev/null)";
-  if (takes_path(option)) return "paths=1";
+  if (option.takes_path()) return "paths=1";
   return "words=" + text::shell_quoted(text::join(values_of(option), " "));
 }
 
@@ -87,7 +80,7 @@ std::string zsh_offer(const Option& option) {
   const std::vector<std::string> values = values_of(option);
   const std::string action = option.value == "DEVICE"    ? "{compadd /sys/class/infiniband/*(N:t)}"
                              : option.names == "COMMAND" ? "_normal"
-                             : takes_path(option)        ? "_files"
+                             : option.takes_path()       ? "_files"
                              : values.empty()            ? " "
                                                          : "(" + text::join(values, " ") + ")";
   return fmt::format(":{}:{}", zsh_escaped(option.is_positional() ? option.names : option.value),

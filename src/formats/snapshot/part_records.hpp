@@ -60,6 +60,15 @@ class PartRecords {
     fields.unless_default("pkey", answer.query.pkey);
     fields.unless_default("qos_class", answer.query.qos_class);
     fields.required("sl", answer.sl, text::Range{0, kServiceLevels - 1});
+    fields.unless_default("terms", answer.terms, *this);
+  }
+
+  void operator()(Fields& fields, PathTerms& terms) const {
+    constexpr text::Range kSixBits{0, 63};
+    fields.required("pkey", terms.pkey);
+    fields.required("mtu", terms.mtu, kSixBits);
+    fields.required("rate", terms.rate, kSixBits);
+    fields.required("lifetime", terms.lifetime, kSixBits);
   }
 
   void operator()(Fields& fields, SlToVlReading& reading) const {

@@ -33,6 +33,22 @@ void merge_buckets(Database& database, Span fine, Span coarse, Time end) {
   drop_buckets_before(database, fine, end);
 }
 
+// The time that lies `age` before `now`, if no pause between sweeps counts for more than a day. A
+// clock that is years ahead looks like such a pause, and must not age all that was recorded.
+Time time_at_age(Database& database, Time now, Span age) {
+  constexpr Span kLongestPause = std::chrono::days(1);
+  Time reached = now;
+  Rows runs =
+      database.query("SELECT first, last FROM runs WHERE first <= ? ORDER BY last DESC", now);
+  while (runs.next()) {
+    const Span pause = reached - runs.time(1);
+    if (pause > kLongestPause) age += pause - kLongestPause;
+    if (now - age >= runs.time(0)) break;
+    reached = std::min(reached, runs.time(0));
+  }
+  return now - age;
+}
+
 }  // namespace
 
 void add_usage(Database& database, Span span, Time start, std::size_t block, UsageBlock usage) {
@@ -50,7 +66,7 @@ void add_usage(Database& database, Span span, Time start, std::size_t block, Usa
 }
 
 void age_history(Database& database, Time now, Span keep) {
-  const Time horizon = now - keep;
+  const Time horizon = time_at_age(database, now, keep);
   for (std::size_t i = 0; i < kResolutions.size(); ++i) {
     const Resolution& fine = kResolutions[i];
     const auto oldest = oldest_bucket(database, fine.bucket);
@@ -60,7 +76,7 @@ void age_history(Database& database, Time now, Span keep) {
     if (end <= horizon) {
       drop_buckets_before(database, fine.bucket, end);
       database.execute("PRAGMA incremental_vacuum(1000)");
-    } else if (now - end >= fine.kept) {
+    } else if (now - end >= fine.kept && end <= time_at_age(database, now, fine.kept)) {
       merge_buckets(database, fine.bucket, coarse.bucket, end);
     }
   }

@@ -63,7 +63,8 @@ void write_match_rule(TracedText& out, const TrafficClass& traffic, const Match&
 // The first rule that matches wins, and nearly every query has a P_Key. So the narrow criteria go
 // first, or a partition's rule would capture the storage traffic inside the partition.
 auto precedence(const Match& match) {
-  return std::tuple(!match.order, match.order, match.service_ids.empty(), match.qos_classes.empty(),
+  return std::tuple(!match.order, match.order, match.service_ids.empty(),
+                    match.service == "rdma-cm", match.qos_classes.empty(),
                     match.sources.empty() + match.destinations.empty(), match.pkeys.empty());
 }
 

@@ -31,12 +31,16 @@ void add_figures(const TableCoverage& tables, Report& report) {
 }
 
 void add_figures(const PathCoverage& paths, Report& report) {
-  report.headlines.push_back(fmt::format(
-      "Compared {} of the SA, which reach {} of {}", text::counted(paths.answers, "answer"),
-      paths.match_rules_reached, text::counted(paths.match_rules, "match rule")));
+  report.headlines.push_back(
+      fmt::format("Compared {} of the SA, which reach {} of {} and {} of {}",
+                  text::counted(paths.answers, "answer"), paths.match_rules_reached,
+                  text::counted(paths.match_rules, "match rule"),
+                  text::with_commas(paths.hosts_reached), text::counted(paths.hosts, "host port")));
   report.summary.insert(report.summary.end(), {{"path_answers", paths.answers},
                                                {"match_rules", paths.match_rules},
-                                               {"match_rules_checked", paths.match_rules_reached}});
+                                               {"match_rules_checked", paths.match_rules_reached},
+                                               {"path_ports", paths.hosts},
+                                               {"path_ports_checked", paths.hosts_reached}});
 }
 
 void note_disabled(Comparison& with) {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "comparison.hpp"
-#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "path_terms.hpp"
 #include "queries.hpp"
 
 namespace ibwarden::qos::drift {
@@ -13,20 +13,13 @@ namespace {
 using opensm::MatchRule;
 using MaybeSl = std::optional<ServiceLevel>;
 
-std::string described_query(const PathQuery& query) {
-  std::vector<std::string> parts;
-  if (query.service_id) parts.push_back(fmt::format("service id {:#x}", *query.service_id));
-  if (query.pkey) parts.push_back(fmt::format("P_Key {:#06x}", *query.pkey));
-  if (query.qos_class) parts.push_back(fmt::format("QoS class {}", *query.qos_class));
-  return parts.empty() ? "a plain query" : text::listed(parts);
-}
-
 class PathCheck {
  public:
   explicit PathCheck(Comparison& comparison)
       : with_(comparison),
-        model_(with_.intent.config, with_.snapshot.fabric, master_of(with_.snapshot),
-               with_.snapshot.origin.local_port) {}
+        hosts_(with_.intent, with_.snapshot),
+        model_(hosts_.model()),
+        terms_(with_.intent, with_.snapshot, model_) {}
 
   void run() {
     if (model_.rejection() && with_.options.qos.value) {
@@ -36,11 +29,12 @@ class PathCheck {
                "OpenSM discards the whole policy file: " + cause)
           .fix = remedy;
     }
-    if (with_.snapshot.paths) {
-      for (const PathAnswer& answer : *with_.snapshot.paths) compare(answer);
-    }
-    for (const auto& [sls, wrong] : wrong_) report_wrong(sls.first, sls.second, wrong);
-    report_coverage();
+    if (with_.snapshot.paths) compare_all(*with_.snapshot.paths);
+    for (const auto& [mismatch, wrong] : wrong_) report_wrong(mismatch, wrong);
+    report_rules_unseen();
+    report_hosts_unseen();
+    report_topics_unseen();
+    terms_.add_doubts(with_.report);
   }
 
  private:
@@ -49,21 +43,49 @@ class PathCheck {
     Places lines;
   };
 
+  static PathQuery ends_and_key(const PathQuery& query) {
+    return {.source = query.source, .destination = query.destination, .pkey = query.pkey};
+  }
+
+  void compare_all(const std::vector<PathAnswer>& answers) {
+    for (const PathAnswer& answer : answers) {
+      asked_.insert(answer.query);
+      if (answer.sl && !with_.intent.knows_site) connected_.insert(ends_and_key(answer.query));
+    }
+    for (const PathAnswer& answer : answers) compare(answer);
+  }
+
   void compare(const PathAnswer& answer) {
     const opensm::PathPrediction path = model_.predict(answer.query);
     if (!path.certain) return;
-    if (path.sl != answer.sl && site_may_explain(answer)) {
+    if (path.sl != answer.sl && site_may_explain(answer, path.rule)) {
       undecided_.insert(path.rule);
+      ++left_to_the_site_;
       return;
     }
     ++compared_;
     answered_.insert(path.rule);
-    if (path.sl == answer.sl) return;
-    Wrong& wrong = wrong_[{path.sl, answer.sl}];
-    wrong.queries.push_back(answer.query);
+    if (answer.sl) {
+      sources_.insert(answer.query.source);
+      destinations_.insert(answer.query.destination);
+    }
+    std::vector<Mismatch> mismatches;
+    if (path.sl != answer.sl) {
+      mismatches.push_back({described_sl(answer.sl), described_sl(path.sl)});
+    } else if (path.sl) {
+      mismatches = terms_.judge(answer, path);
+    }
+    for (const Mismatch& mismatch : mismatches) note_wrong(wrong_[mismatch], answer.query, path);
+  }
+
+  void note_wrong(Wrong& wrong, const PathQuery& query, const opensm::PathPrediction& path) {
+    wrong.queries.push_back(query);
     const Place line = with_.intent.origin(path.decided_by);
     if (path.decided_by.line != 0 && std::ranges::count(wrong.lines, line) == 0) {
       wrong.lines.push_back(line);
+    }
+    for (const NamedClass& each : with_.intent.classes) {
+      if (each.sl == path.sl) with_.result.classes_hurt.insert(each.name);
     }
   }
 
@@ -77,17 +99,10 @@ class PathCheck {
   }
 
   // Without the site's partitions, it is not known who may talk to whom, or who is in a group.
-  bool site_may_explain(const PathAnswer& answer) const {
+  bool site_may_explain(const PathAnswer& answer, const MatchRule* predicted) const {
     if (with_.intent.knows_site) return false;
-    if (!answer.sl) {
-      return std::ranges::none_of(*with_.snapshot.paths, [&](const PathAnswer& other) {
-        return other.sl && other.query.source == answer.query.source &&
-               other.query.destination == answer.query.destination &&
-               other.query.pkey == answer.query.pkey;
-      });
-    }
+    if (!answer.sl) return !connected_.contains(ends_and_key(answer.query));
     if (model_.policy() == nullptr) return false;
-    const MatchRule* predicted = model_.predict(answer.query).rule;
     return std::ranges::any_of(model_.policy()->rules, [&](const MatchRule& rule) {
       return uses_partition_group(rule) &&
              (&rule == predicted || rule.level.effective_sl() == answer.sl);
@@ -101,28 +116,77 @@ class PathCheck {
     return fmt::format("{} ({})", *sl, named->name);
   }
 
-  void report_wrong(MaybeSl wanted, MaybeSl found, const Wrong& wrong) {
+  // The places are at the end with fewer ports, which is where a group's member shows.
+  void report_wrong(const Mismatch& mismatch, const Wrong& wrong) {
     const Fabric& fabric = with_.snapshot.fabric;
-    Difference difference{Difference::Kind::path};
-    Places where = wrong.lines;
+    Difference difference{.kind = Difference::Kind::path, .queries = wrong.queries};
+    std::map<PortRef, const PathQuery*> from;
+    std::map<PortRef, const PathQuery*> to;
     for (const PathQuery& query : wrong.queries) {
       difference.ports.push_back(query.source);
-      where.emplace_back(
-          place_of(fabric, query.source,
-                   fmt::format("to {}, with {}", fabric.node(query.destination.node).name(),
-                               described_query(query))));
+      from.emplace(query.source, &query);
+      to.emplace(query.destination, &query);
     }
-    for (const NamedClass& each : with_.intent.classes) {
-      if (each.sl == wanted) with_.result.classes_hurt.insert(each.name);
+    const bool by_source = from.size() <= to.size();
+    Places where = wrong.lines;
+    for (const auto& [port, query] : by_source ? from : to) {
+      const Node& other = fabric.node((by_source ? query->destination : query->source).node);
+      where.emplace_back(place_of(fabric, port,
+                                  fmt::format("{} {}, with {}", by_source ? "to" : "from",
+                                              other.name(), conditions_of(*query))));
     }
     const std::size_t more = wrong.queries.size() - 1;
     with_.add(std::move(difference), std::move(where),
-              fmt::format("the SA answers {}, not {}, for {}{}", described_sl(found),
-                          described_sl(wanted), described_query(wrong.queries.front()),
-                          more == 0 ? "" : fmt::format(" and {} more", more)));
+              fmt::format("the SA answers {}, not {}, for {}{}", mismatch.found, mismatch.wanted,
+                          conditions_of(wrong.queries.front()),
+                          more == 0 ? "" : fmt::format(" and {} more", text::with_commas(more))));
   }
 
-  void report_coverage() {
+  void report_hosts_unseen() {
+    PathCoverage& coverage = with_.result.paths.value();
+    coverage.hosts = hosts_.all().size() + hosts_.hidden();
+    coverage.hosts_reached = std::ranges::count_if(hosts_.all(), [&](PortRef port) {
+      return sources_.contains(port) && destinations_.contains(port);
+    });
+    auto& not_checked = with_.report.not_checked;
+    if (hosts_.hidden() != 0) {
+      not_checked.push_back(
+          {"the paths of " + text::counted(hosts_.hidden(), "host port"),
+           "they share no partition with this port; ask from the manager's host"});
+    }
+    if (left_to_the_site_ != 0) {
+      not_checked.push_back({text::counted(left_to_the_site_, "answer") + " of the SA",
+                             "they differ from the policy, as the site's partitions could make "
+                             "them; give its opensm.conf with --base"});
+    }
+  }
+
+  void report_topics_unseen() {
+    constexpr std::size_t kMostNamed = 3;
+    std::vector<std::string> unseen;
+    for (const Topic& topic : survey_topics(with_.intent, hosts_)) {
+      // Topics are asked in order, so the answers end at some point.
+      const std::vector<PathQuery> queries =
+          unseen.size() <= kMostNamed ? topic.queries() : std::vector<PathQuery>(1);
+      const auto was_asked = [&](const PathQuery& query) { return asked_.contains(query); };
+      if (!std::ranges::all_of(queries, was_asked)) unseen.push_back(topic.what);
+    }
+    if (unseen.size() > kMostNamed) {
+      const std::size_t more = unseen.size() - kMostNamed;
+      unseen.resize(kMostNamed);
+      unseen.push_back(text::counted(more, "further set") + " of queries");
+    }
+    if (!unseen.empty()) {
+      with_.report.not_checked.push_back(
+          {text::join(unseen, "; "), "the SA was not asked; 'qos check --full' asks the most"});
+    }
+    with_.report.not_checked.push_back(
+        {"a rule that the files lack, if it needs a particular pair of hosts, several conditions "
+         "at once, a service id outside RDMA-CM's, or a P_Key that the files do not name",
+         "an SA does not list its rules"});
+  }
+
+  void report_rules_unseen() {
     std::vector<const MatchRule*> all{nullptr};
     if (model_.policy() != nullptr) {
       for (const MatchRule& rule : model_.policy()->rules) all.push_back(&rule);
@@ -137,7 +201,7 @@ class PathCheck {
       if (undecided_.contains(rule) ||
           (rule != nullptr && !with_.intent.knows_site && uses_partition_group(*rule))) {
         why = "it depends on the site's partitions; give its opensm.conf with --base";
-      } else if (!witnesses(model_, with_.intent.config, with_.snapshot.fabric, rule).empty()) {
+      } else if (!witnesses(hosts_, rule).empty()) {
         unasked = true;
         why = "the snapshot holds no answer to a query that reaches it";
       }
@@ -154,9 +218,16 @@ class PathCheck {
   }
 
   Comparison& with_;
-  opensm::PathModel model_;
-  std::map<std::pair<MaybeSl, MaybeSl>, Wrong> wrong_;  // by the wanted SL and the answered one
-  std::set<const MatchRule*> answered_;                 // null is the default, as in the next
+  AskableHosts hosts_;
+  const opensm::PathModel& model_;
+  TermJudge terms_;
+  std::map<Mismatch, Wrong> wrong_;
+  std::set<PathQuery> asked_;
+  std::set<PathQuery> connected_;  // the ends and P_Key of each query that got a path
+  std::set<PortRef> sources_;      // of those that were compared, as is the next
+  std::set<PortRef> destinations_;
+  std::size_t left_to_the_site_ = 0;
+  std::set<const MatchRule*> answered_;  // null is the default, as in the next
   std::set<const MatchRule*> undecided_;
   std::size_t compared_ = 0;
 };

@@ -9,68 +9,6 @@
 namespace ibwarden::qos {
 namespace {
 
-// Each rule is compared with every earlier one.
-constexpr std::size_t kMostRulesCompared = 2000;
-
-bool ranges_cover(const opensm::Ranges& wide, const opensm::Ranges& narrow) {
-  if (wide.empty() || narrow.empty()) return wide.empty();
-  return std::ranges::all_of(narrow, [&](const opensm::Range& part) {
-    const auto whole = std::ranges::lower_bound(wide, part.last, {}, &opensm::Range::last);
-    return whole != wide.end() && whole->first <= part.first;
-  });
-}
-
-bool only_guids(const opensm::PortGroup& group) {
-  return group.port_names.empty() && group.pkeys.empty() && group.partitions.empty() &&
-         group.node_types.empty() && !group.manager && !group.guids.empty();
-}
-
-bool groups_cover(const opensm::PolicyFile& file, const std::vector<std::size_t>& wide,
-                  const std::vector<std::size_t>& narrow) {
-  if (wide.empty() || narrow.empty()) return wide.empty();
-  return std::ranges::all_of(narrow, [&](std::size_t part) {
-    return std::ranges::any_of(wide, [&](std::size_t whole) {
-      const opensm::PortGroup& group = file.groups.at(whole);
-      return whole == part || (only_guids(file.groups.at(part)) && !group.guids.empty() &&
-                               ranges_cover(group.guids, file.groups.at(part).guids));
-    });
-  });
-}
-
-bool covers_but_for_pkey(const opensm::PolicyFile& file, const opensm::MatchRule& wide,
-                         const opensm::MatchRule& narrow) {
-  return ranges_cover(wide.service_ids, narrow.service_ids) &&
-         ranges_cover(wide.qos_classes, narrow.qos_classes) &&
-         groups_cover(file, wide.sources, narrow.sources) &&
-         groups_cover(file, wide.destinations, narrow.destinations);
-}
-
-void find_shadow(const Subject& subject, const opensm::PolicyFile& file, std::size_t index,
-                 Report& report) {
-  const opensm::MatchRule& rule = file.rules[index];
-  for (std::size_t i = 0; i < index; ++i) {
-    const opensm::MatchRule& earlier = file.rules[i];
-    if (!covers_but_for_pkey(file, earlier, rule)) continue;
-    const bool wholly = ranges_cover(earlier.pkeys, rule.pkeys);
-    // Every RDMA-CM query carries a P_Key, and most carry the default one.
-    const bool in_practice = rule.pkeys.empty() && earlier.level.sl != rule.level.sl &&
-                             opensm::contains(earlier.pkeys, opensm::kDefaultPkey);
-    if (!wholly && !in_practice) continue;
-    const FilePlace later_place = subject.origin_of(rule.where);
-    const FilePlace earlier_place = subject.origin_of(earlier.where);
-    Finding& finding = report.add(
-        rules::qos_unreachable_rule, {later_place, earlier_place},
-        fmt::format(
-            "the rule for SL{} on line {} {}: the rule on line {} is tried first, and gives "
-            "{} SL{}",
-            rule.level.sl, later_place.line,
-            wholly ? "never matches" : "misses every query with the default P_Key",
-            earlier_place.line, wholly ? "all its queries" : "them", earlier.level.sl));
-    if (earlier.level.sl == rule.level.sl) finding.severity = Severity::info;
-    return;
-  }
-}
-
 void find_empty_groups(const Subject& subject, const opensm::PolicyFile& file,
                        const opensm::PathModel& model, Report& report) {
   std::vector<bool> used(file.groups.size());
@@ -83,8 +21,7 @@ void find_empty_groups(const Subject& subject, const opensm::PolicyFile& file,
     const opensm::PortGroup& group = file.groups[i];
     const bool needs_partitions = !group.partitions.empty() || !group.pkeys.empty();
     if (!used[i] || group.manager || (needs_partitions && !knows_partitions) ||
-        std::ranges::any_of(model.endpoints(),
-                            [&](PortRef port) { return model.in_group(i, port); })) {
+        !model.members().is_empty(i)) {
       continue;
     }
     report
@@ -102,14 +39,8 @@ void report_rejection(const Subject& subject, const Problem& problem, Report& re
 
 void lint_policy_file(const Subject& subject, const opensm::PolicyFile& file, Report& report) {
   if (file.rejection) return report_rejection(subject, *file.rejection, report);
-  for (std::size_t i = 0; i < std::min(file.rules.size(), kMostRulesCompared); ++i) {
-    find_shadow(subject, file, i, report);
-  }
-  if (file.rules.size() > kMostRulesCompared) {
-    report.not_checked.push_back(
-        {"whether the later rules can be reached",
-         fmt::format("only the first {} are compared", kMostRulesCompared)});
-  }
+  find_shadowed_rules(subject, file, report);
+  lint_ipoib_rules(subject, file, report);
   if (subject.target.snapshot == nullptr || !subject.config.options.qos.value) {
     if (!file.groups.empty()) {
       report.not_checked.push_back({"the members of port groups", "this needs --from, and QoS on"});

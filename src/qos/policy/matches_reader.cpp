@@ -62,7 +62,7 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
   const auto name = field.text();
   if (!name) return;
   const bool has_own_ids = !match.service_ids.empty();
-  std::vector<std::string> known = {"ipoib", "srp"};
+  std::vector<std::string> known = {"ipoib", "srp", "rdma-cm"};
   for (const KnownService& service : kKnownServices) {
     if (known.back() != service.name) known.emplace_back(service.name);
     if (!same_service(*name, service.name)) continue;
@@ -73,6 +73,9 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
   if (same_service(*name, "ipoib")) {
     match.service = "ipoib";
     if (match.pkeys.empty()) match.pkeys = {{kDefaultPartitionKey, kDefaultPartitionKey}};
+  } else if (same_service(*name, "rdma-cm")) {
+    match.service = "rdma-cm";
+    if (!has_own_ids) match.service_ids = {{kRdmaCmServiceIds, kRdmaCmServiceIds + 0xffff}};
   } else if (same_service(*name, "srp")) {
     match.service = "srp";
     if (has_destination) return;

@@ -6,6 +6,7 @@
 #include "group_losses.hpp"
 #include "ibwarden/audit/managers.hpp"
 #include "ibwarden/fabric/addressed.hpp"
+#include "ibwarden/fabric/counterparts.hpp"
 #include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/summary.hpp"
@@ -19,23 +20,6 @@
 
 namespace ibwarden::sm {
 namespace {
-
-// Asked whatever the files say: a plain query, and those of the usual storage services.
-std::vector<PathQuery> usual_queries(const Fabric& fabric, const std::set<Guid>& avoided) {
-  constexpr std::uint64_t kRdmaCmServices = 0x0106'0000;
-  constexpr std::array kServicePorts = {987, 3260, 4420, 18634, 20049};
-  std::vector<PortRef> hosts = addressed_ports(fabric);
-  std::erase_if(hosts, [&](PortRef port) {
-    const Node& node = fabric.node(port.node);
-    return node.is_switch() || node.is_aggregation_node() || avoided.contains(node.guid);
-  });
-  if (hosts.empty()) return {};
-  std::vector<PathQuery> queries = {{hosts.front(), hosts.back()}};
-  for (const int port : kServicePorts) {
-    queries.push_back({hosts.front(), hosts.back(), kRdmaCmServices + port, 0xffff});
-  }
-  return queries;
-}
 
 void report_qos_off(const Snapshot& after, Report& report) {
   Places where;
@@ -72,7 +56,7 @@ Baseline::Baseline(const sweep::Connection& connection, const DrillPlan& plan)
   const std::vector<NodeId> adapters = adapters_of_host(before_.fabric, master->port.node);
   masters_host_.insert(adapters.begin(), adapters.end());
   if (plan.policy) intent_ = qos::drift::intent_of(*plan.policy, plan.base, before_);
-  sweep::ask_paths(connection.transport, connection.request.pacing, queries_for(before_), before_);
+  sweep::ask_paths(connection.transport, connection.request.pacing, first_queries(), before_);
   needs_qos_ = sweep::ask_whether_qos_is_on(connection, before_).value_or(false) ||
                (intent_ && intent_->config.options.qos.value);
   groups_ = sweep::read_groups(connection, before_);
@@ -94,17 +78,32 @@ Snapshot Baseline::read() const {
   return snapshot;
 }
 
-std::vector<PathQuery> Baseline::queries_for(const Snapshot& snapshot) const {
-  std::set<Guid> avoided;
-  for (const NodeId id : masters_host_) avoided.insert(before_.fabric.node(id).guid);
-  std::vector<PathQuery> queries = usual_queries(snapshot.fabric, avoided);
+std::vector<PathQuery> Baseline::first_queries() const {
+  using qos::drift::Breadth;
+  const bool is_full = connection_.request.qos == sweep::QosDepth::full;
+  std::vector<PathQuery> queries;
   const auto add_those_of = [&](const qos::drift::Intent& intent) {
-    std::ranges::copy(qos::drift::path_queries(intent, snapshot), std::back_inserter(queries));
+    std::ranges::copy(path_queries(intent, before_, is_full ? Breadth::full : Breadth::usual),
+                      std::back_inserter(queries));
   };
   if (intent_) add_those_of(*intent_);
   for (const ManagerFiles& files : plan_.files) add_those_of(qos::drift::intent_of(files.config));
-  std::ranges::sort(queries);
-  queries.erase(std::ranges::unique(queries).begin(), queries.end());
+  if (queries.empty()) add_those_of(qos::drift::intent_of(qos::opensm::parse_config({})));
+  drop_repeats(queries);
+  return queries;
+}
+
+std::vector<PathQuery> Baseline::queries_again(const Snapshot& after) const {
+  std::vector<PathQuery> queries;
+  for (const PathAnswer& answer : before_.paths.value()) {
+    const auto same = same_query(answer.query, before_.fabric, after.fabric);
+    if (same) queries.push_back(*same);
+  }
+  if (intent_) {
+    std::ranges::copy(path_queries(*intent_, after, qos::drift::Breadth::rules),
+                      std::back_inserter(queries));
+  }
+  drop_repeats(queries);
   return queries;
 }
 
@@ -160,7 +159,7 @@ Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) 
     result.report = report_on(after);
     return result;
   }
-  sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_for(after), after);
+  sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_again(after), after);
   const std::optional<bool> qos_is_on = sweep::ask_whether_qos_is_on(connection_, after);
 
   const std::vector<sweep::GroupState> losses = await_members(after, deadline);
@@ -183,8 +182,14 @@ Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) 
   report.not_checked.push_back(
       {fmt::format("QoS match rules other than these {} queries",
                    before_.paths ? before_.paths->size() : 0),
-       "an SA does not list its rules, so it was asked for a plain path, the usual storage "
-       "services, and what the rules of --policy and of each --opensm-conf match"});
+       "an SA does not list its rules, so it was asked about every host, the known services, and "
+       "what the rules of --policy and of each --opensm-conf match"});
+  if (plan_.files.size() < 2) {
+    report.not_checked.push_back(
+        {"whether the new master sweeps, routes multicast and has the same keys",
+         "nothing on the wire shows sweep_interval, sweep_on_trap or the keys, nor "
+         "disable_multicast until a group changes; give each manager's --opensm-conf"});
+  }
   return result;
 }
 

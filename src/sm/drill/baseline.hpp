@@ -35,7 +35,8 @@ class Baseline {
  private:
   Snapshot read() const;
   std::vector<sweep::GroupState> await_members(Snapshot& after, sweep::Instant deadline) const;
-  std::vector<PathQuery> queries_for(const Snapshot& snapshot) const;
+  std::vector<PathQuery> first_queries() const;
+  std::vector<PathQuery> queries_again(const Snapshot& after) const;
 
   const sweep::Connection& connection_;
   const DrillPlan& plan_;

@@ -5,6 +5,8 @@
 
 #include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/fabric/addressed.hpp"
+#include "ibwarden/fabric/by_cause.hpp"
+#include "ibwarden/fabric/counterparts.hpp"
 #include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/sm/rules.hpp"
@@ -28,12 +30,27 @@ bool arrives(const Snapshot& snapshot, NodeId from, Lid lid, PortRef target) {
   return fate == Fate::delivered || fate == Fate::unread;
 }
 
-std::string query_words(const PathQuery& query) {
-  std::vector<std::string> terms;
-  if (query.service_id) terms.push_back(fmt::format("service id {:#x}", *query.service_id));
-  if (query.pkey) terms.push_back(fmt::format("P_Key {:#06x}", *query.pkey));
-  if (query.qos_class) terms.push_back(fmt::format("QoS class {}", *query.qos_class));
-  return terms.empty() ? "a plain path" : "a path with " + text::listed(terms);
+// What differs between two answers, as in {"SL2", "SL0"}. The MTU and the rate follow the route.
+std::optional<std::pair<std::string, std::string>> change_between(const PathAnswer& was,
+                                                                  const PathAnswer& is,
+                                                                  bool same_routes) {
+  const auto sl_of = [](const PathAnswer& answer) {
+    return answer.sl ? to_string(*answer.sl) : "no path";
+  };
+  if (was.sl != is.sl) return {{sl_of(was), sl_of(is)}};
+  if (!was.terms || !is.terms || was.terms == is.terms) return std::nullopt;
+  const auto words_of = [](const PathTerms& terms) {
+    return std::array{fmt::format("the P_Key {:#06x}", terms.pkey & 0x7fff),
+                      fmt::format("a packet lifetime of {:#x}", terms.lifetime),
+                      fmt::format("an MTU of {}", bytes_of_mtu_code(terms.mtu)),
+                      fmt::format("a rate of {} Gb/s", gigabits_of_rate_code(terms.rate))};
+  };
+  const auto before = words_of(*was.terms);
+  const auto after = words_of(*is.terms);
+  for (std::size_t i = 0; i < (same_routes ? before.size() : 2); ++i) {
+    if (before.at(i) != after.at(i)) return {{before.at(i), after.at(i)}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -78,8 +95,9 @@ bool Changes::has_lost_masters_link() const {
 
 void Changes::add_findings(bool allow_reroute, Report& report) const {
   add_structure(report);
+  const std::size_t findings = report.findings.size();
   add_routes(allow_reroute, report);
-  add_paths(report);
+  add_paths(report.findings.size() == findings, report);
 }
 
 void Changes::add_structure(Report& report) const {
@@ -187,23 +205,29 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
       .fix = "compare the managers' routing settings, and the files that those name";
 }
 
-void Changes::add_paths(Report& report) const {
-  const auto answer_words = [](const PathAnswer& answer) {
-    return answer.sl ? to_string(*answer.sl) : "no path";
-  };
-  std::vector<std::string> changes;
-  const std::vector<PathAnswer> answers = after_.paths.value_or(std::vector<PathAnswer>());
+void Changes::add_paths(bool same_routes, Report& report) const {
+  ByCause<std::pair<std::string, std::string>, std::vector<PathQuery>> causes;
   for (const PathAnswer& was : before_.paths.value_or(std::vector<PathAnswer>())) {
-    const auto source = now(was.query.source);
-    const auto destination = now(was.query.destination);
-    if (!source || !destination) continue;
-    PathQuery query = was.query;
-    query.source = *source;
-    query.destination = *destination;
-    const auto is = std::ranges::find(answers, query, &PathAnswer::query);
-    if (is == answers.end() || is->sl == was.sl) continue;
-    changes.push_back(fmt::format("{} got {} and gets {}", query_words(query), answer_words(was),
-                                  answer_words(*is)));
+    const auto query = same_query(was.query, before_.fabric, after_.fabric);
+    const PathAnswer* is = query ? find_answer(after_, *query) : nullptr;
+    if (is == nullptr || is_excused(query->source) || is_excused(query->destination)) continue;
+    if (const auto change = change_between(was, *is, same_routes))
+      causes[*change].push_back(*query);
+  }
+  std::vector<std::string> changes;
+  Places where;
+  for (const auto& [change, queries] : causes) {
+    const PathQuery& first = queries.front();
+    const std::size_t more = queries.size() - 1;
+    changes.push_back(
+        fmt::format("{} got {} and gets {}{}", conditions_of(first), change.first, change.second,
+                    more == 0 ? "" : fmt::format(", as do {} more", text::with_commas(more))));
+    where.emplace_back(place_of(after_.fabric, first.source,
+                                "to " + after_.fabric.node(first.destination.node).name()));
+  }
+  if (!same_routes) {
+    report.not_checked.push_back(
+        {"the MTU and rate of paths", "they follow the routes, which changed"});
   }
   const auto prefix_in = [](const Snapshot& snapshot) {
     const auto& settings = snapshot.fabric.port(addressed_local_port(snapshot)).settings;
@@ -212,7 +236,8 @@ void Changes::add_paths(Report& report) const {
   if (const auto was = prefix_in(before_), is = prefix_in(after_); was && is && was != is) {
     changes.push_back(fmt::format("the subnet prefix was {:#x} and is {:#x}", *was, *is));
   }
-  if (!changes.empty()) report.add(rules::sm_paths_changed, {}, text::join(changes, "; "));
+  if (!changes.empty())
+    report.add(rules::sm_paths_changed, std::move(where), text::join(changes, "; "));
 }
 
 }  // namespace ibwarden::sm

@@ -24,7 +24,7 @@ class Changes {
   bool has_lost_masters_link() const;
   void add_structure(Report& report) const;
   void add_routes(bool allow_reroute, Report& report) const;
-  void add_paths(Report& report) const;
+  void add_paths(bool same_routes, Report& report) const;
 
   const Snapshot& before_;
   const Snapshot& after_;

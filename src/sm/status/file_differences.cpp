@@ -18,6 +18,7 @@ constexpr std::array kTopicWords = {
     "keys, so the managers may ignore each other, or lock each other out",
     "LID handling, so a failover may change hosts' addresses",
     "link settings, so a failover would change or retrain links",
+    "sweeps, so after a failover a new or failed link may go unnoticed",
     "settings that are not known to disturb the fabric"};
 
 // Each line and its number, without the comments and spacing that OpenSM passes over.
@@ -92,10 +93,12 @@ class FilePair {
     const std::string first = value_in(a_.config.options, key);
     const std::string second = value_in(b_.config.options, key);
     if (first == second) return;
+    // How often a manager sweeps matters little, as long as it does.
+    const bool both_sweep = key.key == "sweep_interval" && first != "0" && second != "0";
     const auto shown = [](const std::string& value) {
       return value.empty() ? "not set" : value.substr(0, 80);
     };
-    note(key.topic,
+    note(both_sweep ? Topic::other : key.topic,
          is_secret(key.key)
              ? key.key + " is not the same"
              : fmt::format("{} is {} against {}", key.key, shown(first), shown(second)),

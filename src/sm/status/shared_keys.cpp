@@ -10,7 +10,7 @@ namespace ibwarden::sm {
 namespace {
 
 // "key=default". A key that names a file ends in '@'.
-constexpr std::array<std::pair<Topic, std::string_view>, 6> kKeysByTopic = {
+constexpr std::array<std::pair<Topic, std::string_view>, 7> kKeysByTopic = {
     {{Topic::qos,
       "qos=FALSE max_op_vls=5 sm_sl=0 packet_life_time=18 subnet_timeout=18 vl_stall_count=7 "
       "leaf_vl_stall_count=7 head_of_queue_lifetime=18 leaf_head_of_queue_lifetime=16 "
@@ -37,7 +37,8 @@ constexpr std::array<std::pair<Topic, std::string_view>, 6> kKeysByTopic = {
       "subnet_prefix=0xfe80000000000000 sm_assigned_guid=0"},
      {Topic::links,
       "force_link_speed=15 force_link_speed_ext=31 force_link_width=255 fdr10=1 "
-      "local_phy_errors_threshold=8 overrun_errors_threshold=8"}}};
+      "local_phy_errors_threshold=8 overrun_errors_threshold=8"},
+     {Topic::sweeps, "sweep_interval=10 sweep_on_trap=TRUE sm_inactive=FALSE"}}};
 
 // Families of keys, by how they start. Most are of NVIDIA's OpenSM, whose defaults are not known.
 constexpr std::array<std::pair<Topic, std::string_view>, 4> kFamiliesByTopic = {

@@ -10,7 +10,7 @@
 // Which of opensm.conf's keys the managers of one subnet must agree on.
 namespace ibwarden::sm {
 
-enum class Topic : std::uint8_t { qos, partitions, routing, keys, lids, links, other };
+enum class Topic : std::uint8_t { qos, partitions, routing, keys, lids, links, sweeps, other };
 
 struct SharedKey {
   std::string key;

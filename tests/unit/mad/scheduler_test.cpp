@@ -84,6 +84,7 @@ TEST_F(SchedulerTest, ALateReplyStillCounts) {
 
 TEST_F(SchedulerTest, ASignalStopsItAtTheNextReply) {
   os::catch_signals();
+  os::unwind_on_signals();
   subnet.before_request = [](std::size_t count) {
     if (count == 100) std::raise(SIGINT);
   };

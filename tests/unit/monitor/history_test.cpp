@@ -245,6 +245,20 @@ TEST_F(Recording, LosesNoCountToDownsamplingAndDropsWhatIsPastKeeping) {
   EXPECT_EQ(History(path).changes({kNewYear, kNewYear + 240h}, {}, 9).exit_status(), 3);
 }
 
+TEST_F(Recording, AClockThatIsYearsAheadErasesNothing) {
+  constexpr std::chrono::days kTwoYears{730};
+  sweep();
+  fabric.count("leaf001/3", Counter::symbol_errors, 11);
+  fabric.cut("leaf002/3");
+  sweep();
+  const Period recorded = all();
+  sweep(kTwoYears);
+  for (int i = 0; i < 5; ++i) sweep();
+  sweep(-kTwoYears);
+  EXPECT_EQ(port("leaf001/3", recorded).at("counters").at("SymbolErrorCounter").as_unsigned(), 11);
+  EXPECT_THAT(changes(recorded), ::testing::Contains(::testing::StartsWith("link-down")));
+}
+
 TEST_F(Recording, KeepsWhatWasCommittedOnAFullDiskAndCatchesUpAfterwards) {
   sweep();
   fabric.count("leaf001/3", Counter::symbol_errors, 5);

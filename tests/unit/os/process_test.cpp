@@ -10,8 +10,9 @@ namespace ibwarden::os {
 namespace {
 
 TEST(Process, TheStatusIsAShellsAndArgumentsStayWords) {
-  EXPECT_EQ(run_shell("exit 7"), 7);
-  EXPECT_EQ(run_shell("kill -TERM $$"), 128 + SIGTERM);
+  EXPECT_EQ(run_shell("exit 7", std::chrono::hours(1)), 7);
+  EXPECT_EQ(run_shell("kill -TERM $$", std::chrono::hours(1)), 128 + SIGTERM);
+  EXPECT_EQ(run_shell("sleep 600", std::chrono::milliseconds(1)), std::nullopt);
   EXPECT_EQ(Process({.argv = {"sh", "-c", R"([ "$0" = "$WORD" ])", "a; $(b)"},
                      .environment = {{"WORD", "a; $(b)"}}})
                 .wait(),

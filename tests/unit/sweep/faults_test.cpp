@@ -104,6 +104,40 @@ TEST(Faults, ALinkThatDropsInMidScanNeverCostsTheRest) {
   EXPECT_GT(noticed, 5U);
 }
 
+TEST(Faults, FlappingLinksNeverMakeOneSwitchTwo) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    const Builder whole = fat_tree(6);
+    FakeSubnet subnet(whole.snapshot);
+    std::mt19937 random(seed);
+    subnet.before_request = [&](std::size_t count) {
+      if (count % (1 + seed % 7) != 0) return;
+      Builder now = whole;
+      for (unsigned i = 0; i <= seed % 8; ++i) {
+        if (random() % 2 == 0) now.cut(fmt::format("leaf00{}/{}", 2 + i / 2, 4 + i % 3));
+      }
+      subnet.truth = now.snapshot;
+    };
+    const Snapshot found = sweep(subnet, {});
+    for (const NodeId id : found.fabric.ids()) {
+      ASSERT_EQ(found.fabric.find(found.fabric.node(id).guid), id);
+    }
+  }
+}
+
+TEST(Faults, TwinsThatUseDifferentPortsAreToldApartByTheirNamesOrElseNamedAsADoubt) {
+  Builder fabric;
+  fabric.add_adapter("local").add_switch("top", 3).add_switch("a", 2).add_switch("b", 2);
+  fabric.cable("local/1", "top/1").cable("top/2", "a/1").cable("top/3", "b/2");
+  Node& twin = fabric.node("b");
+  twin.guid = twin.system_guid = twin.ports[0].guid = fabric.node("a").guid;
+  FakeSubnet named(fabric.snapshot);
+  EXPECT_EQ(sweep(named, {}).fabric.nodes().size(), 4U);
+  twin.description = "a";
+  FakeSubnet clones(fabric.snapshot);
+  EXPECT_FALSE(sweep(clones, {}).complete());
+}
+
 TEST(Faults, NodesWithOneGuidAreToldApartByTheirCables) {
   for (const auto& [a, b] : {std::pair{"node00002 mlx5_0", "node00020 mlx5_0"},
                              {"leaf002", "leaf007"},

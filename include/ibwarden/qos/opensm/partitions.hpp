@@ -14,6 +14,7 @@ namespace ibwarden::qos::opensm {
 
 inline constexpr std::uint16_t kDefaultPkey = 0x7fff;
 // The top bit of a P_Key only tells a full member from a limited one.
+inline constexpr std::uint16_t kFullMember = 0x8000;
 constexpr std::uint16_t base_pkey(std::uint64_t pkey) { return pkey & kDefaultPkey; }
 
 // One item of a partition's member list. Of those that cover a port, the last decides.

@@ -7,16 +7,18 @@
 
 #include "ibwarden/fabric/fabric.hpp"
 #include "ibwarden/fabric/path_record.hpp"
-#include "ibwarden/qos/opensm/config.hpp"
+#include "ibwarden/qos/opensm/memberships.hpp"
 
 // From OpenSM's files and a PathRecord query, to the SL that the SA answers with.
 namespace ibwarden::qos::opensm {
 
 struct PathPrediction {
-  std::optional<ServiceLevel> sl;   // nothing if the SA finds no path
-  std::string refusal;              // why it finds none
-  const MatchRule* rule = nullptr;  // the rule that matched, if one did
-  FilePlace decided_by;             // the rule, default level or partition
+  std::optional<ServiceLevel> sl;            // nothing if the SA finds no path
+  std::string refusal;                       // why it finds none
+  const MatchRule* rule = nullptr;           // the rule that matched, if one did
+  const Level* level = nullptr;              // null without a policy file
+  std::vector<const Partition*> partitions;  // that the path may be in
+  FilePlace decided_by;                      // the rule, default level or partition
   // False if the files alone do not decide it, as under a routing engine that owns the SLs, or if
   // the answer is withheld from the asker.
   bool certain = true;
@@ -37,29 +39,23 @@ class PathModel {
 
   PathPrediction predict(const PathQuery& query) const;
 
-  // The ports that a path can end at: cabled adapters' and routers', and each switch's port 0.
-  const std::vector<PortRef>& endpoints() const { return endpoints_; }
-  bool in_group(std::size_t group, PortRef port) const;
-  // Whether the port is a full member; nothing if it is no member.
-  std::optional<bool> membership(const Partition& partition, PortRef port) const;
-  bool share(const Partition& partition, PortRef a, PortRef b) const;
+  const Config& config() const { return config_; }
+  const Fabric& fabric() const { return fabric_; }
+  const Memberships& members() const { return members_; }
+  std::optional<PortRef> asker() const { return asker_; }
   // The SA tells the asker only of ports that it shares a partition with.
   bool is_visible(PortRef port) const;
 
  private:
-  std::vector<bool> members_of(const PortGroup& group);
   void check_ipoib_rules();
   bool matches(const MatchRule& rule, const PathQuery& query) const;
   std::vector<const Partition*> usable_partitions(const PathQuery& query, const Level* level) const;
   bool drops(const PathQuery& query, ServiceLevel sl) const;
-  std::size_t index_of(PortRef port) const;
 
   const Config& config_;
   const Fabric& fabric_;
-  std::optional<PortRef> manager_;
+  Memberships members_;
   std::optional<PortRef> asker_;
-  std::vector<PortRef> endpoints_;
-  std::vector<std::vector<bool>> groups_;  // by group, then by endpoint
   std::optional<Problem> rejection_;
 };
 

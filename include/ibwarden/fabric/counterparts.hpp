@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "ibwarden/fabric/snapshot.hpp"
+
+// Two sweeps may number the nodes differently. These go by GUID.
+namespace ibwarden {
+
+std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric& to);
+// Nothing if either end has gone, or has no LID.
+std::optional<PathQuery> same_query(PathQuery query, const Fabric& from, const Fabric& to);
+// Of a snapshot whose answers are in order, as a sweep leaves them. Null if there is none.
+const PathAnswer* find_answer(const Snapshot& snapshot, const PathQuery& query);
+
+}  // namespace ibwarden

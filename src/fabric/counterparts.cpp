@@ -1,0 +1,30 @@
+#include "ibwarden/fabric/counterparts.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/fabric/lids.hpp"
+
+namespace ibwarden {
+
+std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric& to) {
+  const auto node = to.find(from.node(port.node).guid);
+  if (!node || !to.node(*node).has_port(port.port)) return std::nullopt;
+  return PortRef{*node, port.port};
+}
+
+std::optional<PathQuery> same_query(PathQuery query, const Fabric& from, const Fabric& to) {
+  for (PortRef* end : {&query.source, &query.destination}) {
+    const auto same = same_port(*end, from, to);
+    if (!same || !is_unicast(to.lid(*same))) return std::nullopt;
+    *end = *same;
+  }
+  return query;
+}
+
+const PathAnswer* find_answer(const Snapshot& snapshot, const PathQuery& query) {
+  if (!snapshot.paths) return nullptr;
+  const auto found = std::ranges::lower_bound(*snapshot.paths, query, {}, &PathAnswer::query);
+  return found != snapshot.paths->end() && found->query == query ? &*found : nullptr;
+}
+
+}  // namespace ibwarden

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ibwarden/qos/drift.hpp"
+#include "ibwarden/qos/opensm/paths.hpp"
+
+namespace ibwarden::qos::drift {
+
+// One thing in an answer, as in "an MTU of 1024" and "4096".
+struct Mismatch {
+  std::string found;
+  std::string wanted;
+
+  auto operator<=>(const Mismatch&) const = default;
+};
+
+// Judges what a path record gives beside the SL. Its MTU and rate are the least along the route.
+// That is not read, so it may cross the weakest cable between switches, or none of them.
+class TermJudge {
+ public:
+  TermJudge(const Intent& intent, const Snapshot& snapshot, const opensm::PathModel& model);
+
+  std::vector<Mismatch> judge(const PathAnswer& answer, const opensm::PathPrediction& path);
+  // What the answers so far left open.
+  void add_doubts(Report& report) const;
+
+ private:
+  // The MTU in bytes, and the rate in Gb/s.
+  struct Capacity {
+    unsigned mtu = UINT32_MAX;
+    unsigned rate = UINT32_MAX;
+
+    void narrow_to(const Fabric& fabric, PortRef port);
+  };
+
+  void find_lifetime(const opensm::PathModel& model);
+  void judge_capacity(const PathAnswer& answer, const opensm::Level* level,
+                      std::vector<Mismatch>& mismatches);
+
+  const Intent& intent_;
+  const Snapshot& snapshot_;
+  Capacity weakest_trunk_;
+  unsigned highest_rate_ = 0;  // of any answer
+  unsigned lifetime_ = 0;      // of a path whose level sets none
+  std::size_t without_terms_ = 0;
+  std::size_t maybe_limited_ = 0;
+};
+
+}  // namespace ibwarden::qos::drift

@@ -1,0 +1,64 @@
+#include "managed_files.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "ibwarden/os/error.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::rollout {
+namespace {
+
+// The lines of `a`, in order, without one for each that `b` has.
+std::vector<std::string> lines_beyond(const std::string& a, const std::vector<std::string>& b) {
+  std::multiset<std::string, std::less<>> taken(b.begin(), b.end());
+  std::vector<std::string> lines;
+  const std::string_view body =
+      std::string_view(a).substr(0, a.size() - (a.ends_with('\n') ? 1 : 0));
+  for (const std::string_view line : text::split(body, '\n')) {
+    const auto same = taken.find(line);
+    if (same == taken.end()) {
+      lines.emplace_back(line);
+    } else {
+      taken.erase(same);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+void ManagedFiles::notice_edits() {
+  const FileSet present = present_state(known_);
+  for (std::size_t i = 0; i < present.size(); ++i) {
+    if (present[i] != known_[i] && present[i].bytes) edited_.push_back(present[i]);
+  }
+  if (const auto& theirs = present.front().bytes) {
+    std::ranges::copy(lines_beyond(*theirs, lines_beyond(options(), {})),
+                      std::back_inserter(lines_added_));
+    for (std::string& line : lines_beyond(options(), lines_beyond(*theirs, {}))) {
+      if (std::erase(lines_added_, line) == 0) lines_removed_.push_back(std::move(line));
+    }
+    known_ = present;
+  }
+}
+
+void ManagedFiles::install(FileSet files) {
+  notice_edits();
+  if (!lines_added_.empty() || !lines_removed_.empty()) {
+    // Of two lines with one key, OpenSM takes the last.
+    std::vector<std::string> lines = lines_beyond(files.front().bytes.value(), lines_removed_);
+    lines.insert(lines.end(), lines_added_.begin(), lines_added_.end());
+    files.front().bytes = text::join(lines, "\n") + "\n";
+  }
+  try {
+    rollout::install(files);
+  } catch (const Error&) {
+    known_ = present_state(known_);
+    throw;
+  }
+  for (const FileState& file : files)
+    *std::ranges::find(known_, file.path, &FileState::path) = file;
+}
+
+}  // namespace ibwarden::rollout
