@@ -7,7 +7,7 @@ namespace ibwarden::cli {
 Snapshot read_qos_state(const Arguments& arguments, mad::Transport& transport,
                         const rollout::QueryPlan& plan) {
   sweep::SweepRequest request = with_live_options(arguments, {});
-  if (arguments.has("--full")) request.qos = sweep::QosDepth::full;
+  if (reads_whole_tables(arguments)) request.qos = sweep::QosDepth::full;
   ProgressBar bar("reading QoS tables");
   request.on_progress = [&](mad::Progress now) { bar.show(now.finished, now.submitted); };
   Snapshot snapshot = rollout::read_qos(transport, request, plan);

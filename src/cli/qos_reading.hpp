@@ -7,15 +7,20 @@
 // What the live qos commands have in common.
 namespace ibwarden::cli {
 
-inline Option full_option() {
-  return {"--full", "", "Read each switch's whole SL-to-VL table, and ask for every RDMA-CM port"};
+inline Options full_options() {
+  return {{"--full", "", "Read each switch's whole SL-to-VL table, and ask for every RDMA-CM port"},
+          {"--full-tables", "", "Only the first of those, which spares the SA"}};
+}
+
+inline bool reads_whole_tables(const Arguments& arguments) {
+  return arguments.has("--full") || arguments.has("--full-tables");
 }
 
 inline qos::drift::Breadth breadth_of(const Arguments& arguments) {
   return arguments.has("--full") ? qos::drift::Breadth::full : qos::drift::Breadth::usual;
 }
 
-// For a command with live_options() and full_option(). On a terminal it shows a progress bar.
+// For a command with live_options() and full_options(). On a terminal it shows a progress bar.
 Snapshot read_qos_state(const Arguments& arguments, mad::Transport& transport,
                         const rollout::QueryPlan& plan);
 

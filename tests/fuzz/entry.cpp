@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   std::vector<fuzz::Target> targets = fuzz::fabric_targets();
   std::ranges::copy(fuzz::file_targets(), std::back_inserter(targets));
   std::ranges::copy(fuzz::peer_targets(), std::back_inserter(targets));
-  targets.push_back(fuzz::mad_target());
+  std::ranges::copy(fuzz::mad_targets(), std::back_inserter(targets));
   const char* name = std::getenv("IBWARDEN_FUZZ");
   const auto found = std::ranges::find(targets, name != nullptr ? name : "", &fuzz::Target::name);
   if (found == targets.end()) {

@@ -1,6 +1,10 @@
-// A whole sweep of a small fake subnet, whose replies the input damages.
+// A whole sweep of a small fake subnet, and the questions for its SA, whose replies the input
+// damages.
 #include "ibwarden/audit/audit.hpp"
-#include "ibwarden/sweep/sweep.hpp"
+#include "ibwarden/qos/emit.hpp"
+#include "ibwarden/sweep/managers.hpp"
+#include "ibwarden/sweep/multicast.hpp"
+#include "ibwarden/sweep/paths.hpp"
 #include "support/builder.hpp"
 #include "support/fake_hardware.hpp"
 #include "support/programmed.hpp"
@@ -8,6 +12,18 @@
 
 namespace ibwarden::fuzz {
 namespace {
+
+// Every path is on SL0, and the first multicast LID has a group that every port has joined.
+std::optional<unsigned> answer_as_administrator(PortRef, unsigned attribute,
+                                                std::span<std::uint8_t> record) {
+  constexpr unsigned kNoRecords = 0x300;
+  if (attribute == 0x35) std::ranges::copy(std::array{0x85, 0x90, 0x92}, record.begin() + 54);
+  if (attribute != 0x38) return 0;
+  if (record[37] != 0) return kNoRecords;
+  std::ranges::copy(std::array{0xff, 0x12, 0x40, 0x1b}, record.begin());
+  record[36] = 0xc0;
+  return 0;
+}
 
 // Each four bytes of the input are one change: to which reply, how, at which offset, to what.
 class DamagedSubnet final : public mad::Transport {
@@ -18,6 +34,7 @@ class DamagedSubnet final : public mad::Transport {
     const Link link = subnet_.truth.fabric.links().front();
     hardware_.modules[link.a].number_at(0, 0, 1, 0x11).number_at(0, 220, 1, 0x0c);
     hardware_.modules[link.b].number_at(0, 0, 1, 0x19).number_at(1, 160, 1, 0x07);
+    subnet_.administrator = answer_as_administrator;
   }
 
   const mad::LocalPort& local_port() const override { return subnet_.local_port(); }
@@ -92,6 +109,30 @@ void sweep_damaged(const std::string& input) {
   render(audit::audit(found, {.routes = true}), &found);
 }
 
+void ask_damaged(const std::string& input) {
+  static const qos::Policy policy = qos::parse_policy(
+      "p", "classes: [{name: a, sl: 0, share: 50%}, {name: b, sl: 1, share: 50%, match: [nfs]}]");
+  static const Snapshot truth = small_subnet();
+  DamagedSubnet subnet(truth, std::string_view(input).substr(0, 256));
+  const sweep::Connection connection{subnet};
+  Snapshot seen = truth;
+  const auto intent = input.size() % 2 == 0 ? qos::drift::intent_of(policy, std::nullopt, seen)
+                                            : qos::drift::intent_of(policy, qos::draft(policy, {}));
+  std::vector<PathQuery> queries = qos::drift::path_queries(intent, seen);
+  queries.resize(std::min<std::size_t>(queries.size(), 24));
+  sweep::ask_paths(subnet, {}, queries, seen);
+  require(seen.paths.value().size() == queries.size() || !seen.complete(),
+          "a query has an answer or a gap");
+  sweep::ask_whether_qos_is_on(connection, seen);
+  const std::vector<sweep::GroupMembers> groups = sweep::read_groups(connection, seen);
+  sweep::read_groups_again(connection, groups, seen);
+  render(qos::drift::check(intent, seen));
+}
+
+Seeds administrator_seeds() {
+  return {{'\x35', 1, 109, 1}, {'\x35', 1, 4, 3, 0}, {'\x38', 1, 92, 1}, {'\x01', 1, 63, 0}};
+}
+
 Seeds damage_seeds() {
   Seeds seeds;
   for (const char attribute :
@@ -104,6 +145,8 @@ Seeds damage_seeds() {
 
 }  // namespace
 
-Target mad_target() { return {"mad", sweep_damaged, damage_seeds}; }
+std::vector<Target> mad_targets() {
+  return {{"mad", sweep_damaged, damage_seeds}, {"sa", ask_damaged, administrator_seeds}};
+}
 
 }  // namespace ibwarden::fuzz

@@ -21,7 +21,7 @@ struct Target {
 std::vector<Target> fabric_targets();
 std::vector<Target> file_targets();
 std::vector<Target> peer_targets();
-Target mad_target();
+std::vector<Target> mad_targets();
 
 void require(bool condition, std::string_view promise);
 

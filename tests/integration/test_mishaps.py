@@ -1,5 +1,6 @@
 """Input past a limit, output that cannot be written, and keys."""
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from rig.oversize import FABRIC, OPENSM_CONF, READERS, is_past_limit, oversize_files
 from rig.product import IBWARDEN, ROOT, ibwarden, run
 from rig.subnet import Subnet
+from rig.topology import fat_tree
 
 POLICY = ROOT / "policies/roce-lossless.yaml"
 PRINTERS = [*(["audit", "--from", FABRIC, "--format", form]
@@ -65,6 +67,45 @@ def test_a_folder_that_cannot_be_written_is_named_and_loses_nothing(words, tmp_p
     as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     result = run(*as_user, IBWARDEN, *words, tmp_path / "new")
     assert result.status == 2 and f"{tmp_path}/new" in result.err and "denied" in result.err
+
+
+@pytest.mark.parametrize("words", [
+    "qos import --opensm-conf conf -o conf", "qos import --opensm-conf conf -o rules",
+    "qos lint --opensm-conf conf --format json --report-file ./link",
+    "audit --from dump --plan plan.csv -o plan.csv", "audit --from dump -o dump",
+    "audit --from saved.json --report-file saved.json", "diff dump saved.json --report-file saved.json",
+    "discover --from saved.json --format dot -o saved.json",
+    "audit --from dump -o new.json --report-file new.json"])
+def test_an_output_never_replaces_an_input(words, tmp_path):
+    shutil.copy(FABRIC, tmp_path / "dump")
+    (tmp_path / "conf").write_text(f"qos TRUE\nqos_policy_file {tmp_path}/rules\n")
+    (tmp_path / "rules").write_text("qos-ulps\ndefault: 0\nend-qos-ulps\n")
+    (tmp_path / "link").symlink_to("conf")
+    for name in ("plan.csv", "saved.json"):
+        ibwarden("discover", "--from", "dump", "-o", name, cwd=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert ibwarden(*words.split(), cwd=tmp_path).status == 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_snapshot_and_a_baseline_may_be_renewed_in_place(tmp_path):
+    saved = tmp_path / "saved.json"
+    ibwarden("discover", "--from", fat_tree(4).write(tmp_path / "dump"), "-o", saved)
+    for words in (["discover", "--from", saved], ["audit", "--from", saved],
+                  ["audit", "--from", tmp_path / "dump", "--baseline", saved]):
+        inode = saved.stat().st_ino
+        assert ibwarden(*words, "-o", saved).status == 0 and saved.stat().st_ino != inode
+
+
+@pytest.mark.parametrize("form", ["slurm", "csv", "dot", "ibnetdiscover"])
+def test_a_partial_scan_replaces_no_file_that_cannot_say_so(form, tmp_path):
+    whole = fat_tree(4).write(tmp_path / "dump").read_bytes()
+    words = ["discover", "--from", "-", "--format", form, "-o", tmp_path / "out"]
+    assert ibwarden(*words, stdin=whole).status == 0
+    good = (tmp_path / "out").read_bytes()
+    partial = ibwarden(*words, stdin=whole[:-400])
+    assert partial.status == 3 and (tmp_path / "out").read_bytes() == good
+    assert str(tmp_path / "out") in partial.err
 
 
 def test_keys_are_never_printed_or_saved(tmp_path):

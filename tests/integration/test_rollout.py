@@ -1,4 +1,5 @@
 """qos check and qos apply, with the real OpenSM on ibsim."""
+import itertools
 import os
 import re
 import signal
@@ -107,7 +108,7 @@ def test_check_names_a_reset_switch_and_its_remedy_works(site, tmp_path):
 
     site.stop()
     site.subnet.start_manager("-F", site.conf)
-    repaired = site.check("--opensm-conf", site.conf, "--full")
+    repaired = site.check("--opensm-conf", site.conf, "--full-tables")
     assert repaired.status == 0 and repaired.json["summary"]["sl2vl_fraction_read"] == 1
 
 
@@ -171,7 +172,7 @@ def test_apply_warns_of_bouncing_links_and_sweeps_twice(site, other_policy):
     site.start("max_op_vls 2\nsweep_on_trap FALSE\n")
     assert len(site.apply(other_policy).findings("qos.links-bounce")[0]["where"]) == 8
     assert site.apply(other_policy, "--yes", "--patience", "20s").status == 0
-    assert site.check(other_policy, "--full").status == 0
+    assert site.check(other_policy, "--full-tables").status == 0
 
 
 def test_apply_knows_that_sighup_skips_a_table_of_zeros(site, other_policy):
@@ -210,6 +211,23 @@ def test_rollback_restores_tables_that_were_left_from_before_qos_was_off(site, o
     assert site.ports() == ports and site.conf.read_text().endswith("\nqos FALSE\n")
 
 
+def test_check_full_finds_a_left_over_rule_for_any_rdma_cm_port(site):
+    rules = site.start(emit=POLICY).folder / "qos-policy.conf"
+    rules.write_text(rules.read_text() + "qos-ulps\nany, service-id 0x1067a69 : 3\nend-qos-ulps\n")
+    sweep_again(site.manager)
+    usual = site.check(POLICY)
+    assert usual.status == 0 and usual.json["summary"]["path_ports_checked"] == 8
+    assert any("every RDMA-CM port" in entry["what"] for entry in usual.json["not_checked"])
+    [finding] = site.check(POLICY, "--full").findings("qos.path-drift")
+    assert "0x1067a69" in finding["message"]
+
+
+def test_patience_bounds_a_reload_command_that_hangs(site, other_policy):
+    before = site.start(emit=POLICY).files()
+    done = site.apply(other_policy, "--yes", "--patience", "1s", reload="sleep 600; true")
+    assert done.status == 1 and done.json["rolled_back"] and site.files() == before
+
+
 def test_apply_killed_while_it_replaces_files_leaves_all_the_new_ones(site, other_policy):
     old = site.start(emit=POLICY).files()
     words = map(str, [IBWARDEN, *site.apply_words(other_policy, "true"), "--yes"])
@@ -221,3 +239,33 @@ def test_apply_killed_while_it_replaces_files_leaves_all_the_new_ones(site, othe
     wait_until(lambda: "disks.env" in site.files(), "the last file", 30)
     sweep_again(site.manager)
     assert site.check(other_policy).status == 0
+
+
+@pytest.mark.parametrize("reload_fails", [False, True])
+def test_apply_killed_at_any_step_is_finished_by_running_it_again(site, other_policy, reload_fails):
+    """The policies differ in a rule that only the SA's answer for one odd port shows."""
+    def write_policy(match):
+        other_policy.write_text(OTHER_POLICY.replace("[nvme-of]", f"[{match}]"))
+
+    def sl_of_the_odd_port():
+        said = site.subnet.run("saquery", "PR", "--slid", 1, "--dlid", 1, "--service_id=0x1067a69")
+        return int(re.search(r"\ssl\.+(\w+)", said.out)[1], 0)
+
+    write_policy("nvme-of, {port: 31337}")
+    old = site.start(emit=other_policy).files()
+    write_policy("nvme-of")
+    reload = f"kill -HUP {site.manager.process.pid}"
+    killer = f"{BUILD}/tests/libkill_at_step.so {site.subnet.env['LD_PRELOAD']}"
+    for step in itertools.count(1):
+        for name, data in old.items():
+            (site.folder / name).write_bytes(data)
+        sweep_again(site.manager)
+        assert sl_of_the_odd_port() == 5
+        first = site.subnet.ibwarden(
+            *site.apply_words(other_policy, reload + "; false" * reload_fails), "--yes",
+            env={"LD_PRELOAD": killer, "KILL_AT_STEP": str(step)})
+        again = site.apply(other_policy, "--yes")
+        assert (again.status, sl_of_the_odd_port()) == (0, 0), f"step {step}: {again.err}"
+        if first.status != -signal.SIGKILL:
+            break
+    assert step > 5 and first.status == int(reload_fails)

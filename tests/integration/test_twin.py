@@ -60,7 +60,7 @@ def test_ports_keep_a_snapshots_lanes_and_table_sizes(net, tmp_path, lanes, entr
     assert ibwarden("qos", "emit", POLICY, "--from", "fabric.json", "-o", "out",
                     cwd=tmp_path).status == 0
     with Lab(tmp_path, "fabric.json", "--opensm-conf", "out/opensm.conf") as lab:
-        assert lab.ibwarden("qos", "check", POLICY, "--full").status == 0
+        assert lab.ibwarden("qos", "check", POLICY, "--full-tables").status == 0
         lab.ibwarden("discover", "-o", "twin.json")
     seen = json.loads((tmp_path / "twin.json").read_text())["port_settings"]
     assert seen and all(hardware.items() <= settings.items() for settings in seen)

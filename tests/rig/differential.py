@@ -85,7 +85,8 @@ class Trial:
         conf, saved = Writer(seed, self.hosts).write(folder), folder / "snapshot.json"
         manager = subnet.start_manager("-F", conf)
         sweep_again(manager)
-        read = subnet.ibwarden("qos", "check", "--opensm-conf", conf, "--full", "-o", saved)
+        read = subnet.ibwarden("qos", "check", "--opensm-conf", conf, "--full-tables",
+                               "-o", saved)
         assert read.status in (0, 1), f"seed {seed}: {read.out}{read.err}"
         snapshot = json.loads(saved.read_text())
         snapshot["paths"] += random_answers(subnet, snapshot, seed)

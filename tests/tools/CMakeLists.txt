@@ -4,6 +4,10 @@ add_executable(reset-sl2vl reset_sl2vl.cpp)
 target_link_libraries(reset-sl2vl PRIVATE PkgConfig::MAD)
 set_target_properties(reset-sl2vl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(wire wire.cpp)
+target_link_libraries(wire PRIVATE PkgConfig::MAD)
+set_target_properties(wire PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 add_executable(fake-history fake_history.cpp)
 target_link_libraries(fake-history PRIVATE ibwarden_monitor test_support)
 set_target_properties(fake-history PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -14,7 +18,7 @@ set_target_properties(join-group PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 
 # These are preloaded into other programs, which have no sanitizer runtime.
 if(NOT IBWARDEN_SANITIZE)
-  foreach(tool fake_dcb firmware_delay manager_quirks strict_umad varied_ports)
+  foreach(tool fake_dcb firmware_delay kill_at_step manager_quirks strict_umad varied_ports)
     add_library(${tool} MODULE ${tool}.cpp)
     target_compile_options(${tool} PRIVATE -U_FORTIFY_SOURCE)
     set_target_properties(${tool} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

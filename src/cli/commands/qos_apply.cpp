@@ -61,8 +61,8 @@ Command qos_apply_command() {
             {"--reload-with", "COMMAND", "Sends OpenSM a SIGHUP, or restarts it; run by sh -c"},
             {"--yes", "", "Carry the plan out"},
             {"--patience", "TIME",
-             "Give up after this long with no progress, or in the reload command", "1m"},
-            full_option()},
+             "Give up after this long with no progress, or in the reload command", "1m"}},
+           full_options(),
            live_options(),
            report_options()}),
       .run = run_qos_apply};

@@ -38,7 +38,7 @@ int run_qos_check(const Arguments& arguments) {
   const Snapshot snapshot = file ? load_snapshot(arguments, {})
                                  : read_qos_state(arguments, *open_transport(arguments), queries);
   const qos::drift::Result result = qos::drift::compare(intent_for(snapshot), snapshot);
-  if (file && arguments.has("--full")) refuse_partial_snapshot(*file, result);
+  if (file && reads_whole_tables(arguments)) refuse_partial_snapshot(*file, result);
   if (const auto saved = arguments.text("--output")) save_snapshot(*saved, snapshot);
   return print_report(arguments, result.report, &snapshot);
 }
@@ -67,9 +67,9 @@ Command qos_check_command() {
           combined({{{"POLICY", "", "A policy, as ibwarden-policy(5) describes"},
                      {"--opensm-conf", "FILE", "A site's opensm.conf, instead of a policy"},
                      {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},
-                     full_option(),
                      {"-o,--output", "FILE", "Save what was read, as a snapshot"},
                      {"--from", "SNAPSHOT", "Check what -o saved, instead of the fabric"}},
+                    full_options(),
                     site_file_options(),
                     live_options(),
                     report_options()}),

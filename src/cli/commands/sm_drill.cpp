@@ -105,7 +105,7 @@ Options sm_drill_options() {
       manager_files_option(),
       {"--force", "", "Go ahead though the files differ or the first scan is incomplete"},
       {"--allow-reroute", "", "Pass if routes change, as long as they all still arrive"},
-      {"--full", "", "Compare every pair of ports of each switch's SL-to-VL table"},
+      {"--full", "", "Compare each switch's whole SL-to-VL table, and every RDMA-CM port"},
       {"--sender", "HOST[:DEV[:PORT]]", "Keep a flow running from this host throughout"},
       {"--receiver", "HOST[:DEV[:PORT]]", "The other end of that flow"},
       {"--gid-index", "N", "Address the flow by this GID; by default by LIDs"},

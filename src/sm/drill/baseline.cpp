@@ -159,15 +159,15 @@ Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) 
     result.report = report_on(after);
     return result;
   }
-  sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_again(after), after);
-  const std::optional<bool> qos_is_on = sweep::ask_whether_qos_is_on(connection_, after);
-
   const std::vector<sweep::GroupState> losses = await_members(after, deadline);
   const auto has_members = [](const sweep::GroupMembers& group) { return !group.members.empty(); };
   if (after.complete() && std::ranges::any_of(groups_, has_members) &&
       std::ranges::none_of(losses, is_serious)) {
     result.rejoined = connection_.now();
   }
+
+  sweep::ask_paths(connection_.transport, connection_.request.pacing, queries_again(after), after);
+  const std::optional<bool> qos_is_on = sweep::ask_whether_qos_is_on(connection_, after);
 
   Report& report = result.report = report_on(after);
   const std::size_t gap_findings = report.findings.size();

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "ibwarden/os/signals.hpp"
 #include "support/builder.hpp"
 
 namespace ibwarden::os {
@@ -17,6 +18,21 @@ TEST(Process, TheStatusIsAShellsAndArgumentsStayWords) {
                      .environment = {{"WORD", "a; $(b)"}}})
                 .wait(),
             0);
+}
+
+// In a new process, since starting a program earlier has changed what signals do in this one.
+TEST(SignalsDeathTest, EndWorkOnFilesAtOnceButWaitForAStagedFile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto interrupt_while_staged = [] {
+    catch_signals();
+    {
+      const EndDelayed staged;
+      std::raise(SIGTERM);
+      std::fputs("staged; ", stderr);
+    }
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(interrupt_while_staged(), ::testing::ExitedWithCode(3), "staged; ibwarden");
 }
 
 TEST(Process, AChildEndsWithItsObject) {

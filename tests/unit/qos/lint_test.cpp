@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "policy_support.hpp"
 
 namespace ibwarden::qos {
@@ -92,6 +94,61 @@ TEST(Lint, FindsDiscardedFilesAndShadowedRules) {
               ElementsAre(HasSubstr("misses every query with the default P_Key")));
   EXPECT_THAT(lint_site("qos TRUE\n", "qos-ulps\ndefault: 0\niser: 2\nipoib: 1\nend-qos-ulps\n"),
               IsEmpty());
+}
+
+TEST(Lint, SaysWhatElseAMatchForIpoibTakesAndWhichPartitionsItMisses) {
+  const auto warnings = [](const std::string& rest, const std::string& partitions) {
+    const Policy policy = parse_policy("p.yaml",
+                                       "classes:\n- {name: ip, sl: 1, share: 50%, match: [ipoib]}\n"
+                                       "- {name: rest, sl: 0, share: 50%, default: true" +
+                                           rest + "}\n");
+    const Report report =
+        lint(subject_of(policy, draft(policy, {.base = site_files("", "", partitions)})));
+    return testing::findings_of(report, "qos.ipoib-match");
+  };
+  const std::string one = "Default=0x7fff, ipoib : ALL=full;\n";
+  EXPECT_THAT(warnings("", one).at(0).message, HasSubstr("lustre"));
+  EXPECT_THAT(warnings(", match: [rdma-cm]", one), IsEmpty());
+  EXPECT_THAT(warnings(", match: [rdma-cm]", one + "b=0x12, ipoib : ALL=full;\n").at(0).message,
+              HasSubstr("0x12"));
+}
+
+TEST(Lint, FindsTheShadowedRulesThatComparingEveryPairFinds) {
+  std::mt19937 random(1);
+  struct Written {
+    unsigned first_service, last_service, first_guid, last_guid;
+  };
+  std::vector<Written> written;
+  std::string groups;
+  std::string rules;
+  for (unsigned i = 0; i < 2500; ++i) {
+    const unsigned service = 1 + random() % 300;
+    const unsigned guid = 1 + random() % 300;
+    const Written& each = written.emplace_back(
+        Written{service, service + unsigned(random() % 9), guid, guid + unsigned(random() % 30)});
+    groups += fmt::format("port-group\nname: g{}\nport-guid: {}-{}\nend-port-group\n", i, guid,
+                          each.last_guid);
+    rules += fmt::format(
+        "qos-match-rule\nservice-id: {}-{}\nsource: g{}\nqos-level-name: "
+        "DEFAULT\nend-qos-match-rule\n",
+        service, each.last_service, i);
+  }
+  std::size_t shadowed = 0;
+  for (auto rule = written.begin(); rule != written.end(); ++rule) {
+    shadowed += std::any_of(written.begin(), rule, [&](const Written& wide) {
+      return wide.first_service <= rule->first_service && wide.last_service >= rule->last_service &&
+             wide.first_guid <= rule->first_guid && wide.last_guid >= rule->last_guid;
+    });
+  }
+  const Report report = lint(
+      site_subject(site_files("qos TRUE\n",
+                              "port-groups\n" + groups +
+                                  "end-port-groups\nqos-levels\nqos-level\nname: DEFAULT\nsl: 0\n"
+                                  "end-qos-level\nend-qos-levels\nqos-match-rules\n" +
+                                  rules + "end-qos-match-rules\n",
+                              "")));
+  EXPECT_GT(shadowed, 100U);
+  EXPECT_EQ(testing::findings_of(report, "qos.unreachable-rule").size(), shadowed);
 }
 
 TEST(Lint, ExplainsWhyAPartitionsSlHasNoEffect) {

@@ -97,6 +97,30 @@ TEST_F(Apply, KeepsAnEditMadeWhileItWasReading) {
   EXPECT_EQ(present(), "sm_priority 3\n");
 }
 
+TEST_F(Apply, KeepsAnEditMadeJustBeforeItWouldInstall) {
+  before_reading = [&, readings = 0]() mutable {
+    if (++readings == 2) os::replace_file(conf, std::string_view("sm_priority 3\n"));
+  };
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("changed while"));
+  EXPECT_EQ(present(), "sm_priority 3\n");
+}
+
+TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
+  const std::string shared = original;
+  os::replace_file(conf, std::string_view(shared + "sm_priority 1\nlog_flags 3\n"));
+  on_reload = [&] {
+    if (reloads > 1) return reload();
+    std::string edited = present();
+    edited.replace(edited.find("sm_priority 1"), 13, "sm_priority 9");
+    os::replace_file(conf, std::string_view(edited));
+    return 1;
+  };
+  const Report report = apply_policy();
+  EXPECT_EQ(present(), shared + "log_flags 3\nsm_priority 9\n");
+  EXPECT_EQ(findings_of(report, "qos.rolled-back").size(), 1);
+  EXPECT_EQ(findings_of(report, "qos.edited-meanwhile").size(), 1);
+}
+
 TEST_F(Apply, RefusesToRunBesideAnother) {
   const os::Descriptor other = lock_folder(folder.path());
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("another rollout"));

@@ -1,6 +1,7 @@
 #include "ibwarden/sm/drill.hpp"
 
 #include "ibwarden/os/signals.hpp"
+#include "ibwarden/sweep/paths.hpp"
 #include "managed_subnet.hpp"
 
 namespace ibwarden::sm {
@@ -134,6 +135,22 @@ TEST_F(Failover, OtherLanesFail) {
     for (auto& pair : subnet.truth.qos.value().at(tree.ref("leaf002/3")).sl_to_vl) pair.lanes = {};
   });
   EXPECT_EQ(outcome(), "fail diff.qos-changed");
+}
+
+TEST_F(Failover, AnotherPacketLifetimeFails) {
+  kill_master([&] {
+    subnet.truth.fabric.node(tree.id("leaf002")).switch_settings.value().packet_lifetime = 20;
+  });
+  EXPECT_EQ(outcome(), "fail diff.qos-changed");
+}
+
+TEST_F(Failover, TheSaIsAskedAtABoundedRate) {
+  Snapshot seen = connection.find_managers();
+  const std::vector<PathQuery> queries(2 * sweep::kMostQueriesASecond + 1, {master, standby});
+  const sweep::Instant start = subnet.now();
+  sweep::ask_paths(subnet, {}, queries, seen);
+  EXPECT_EQ(seen.paths.value().size(), queries.size());
+  EXPECT_GE(subnet.now() - start, 2s);
 }
 
 TEST_F(Failover, AnotherLmcFails) {
