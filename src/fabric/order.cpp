@@ -13,6 +13,7 @@ struct PortsNamed {
   void in(PortRef& port) const { visit(port); }
   void in(Gap& gap) const { in(gap.port); }
   void in(NotChecked&) const {}
+  void in(BroadcastGroup&) const {}
   void in(Manager& manager) const { in(manager.port); }
   void in(PathAnswer& answer) const {
     in(answer.query.source);

@@ -30,4 +30,12 @@ unsigned gigabits_of_rate_code(unsigned code) {
   return code < kGigabits.size() ? kGigabits.at(code) : 0;
 }
 
+std::string path_rate_words(unsigned gigabits) {
+  constexpr unsigned kLastCodeWithCoding = 10;
+  for (unsigned code = 0; code <= kLastCodeWithCoding; ++code) {
+    if (gigabits_of_rate_code(code) == gigabits) return fmt::format("{:g} Gb/s", gigabits * 1.25);
+  }
+  return fmt::format("{} Gb/s", gigabits);
+}
+
 }  // namespace ibwarden

@@ -21,9 +21,12 @@ std::optional<std::string> faster_sibling(const Inventory& inventory, const Devi
   const Port* fastest = &port;
   const Device* owner = nullptr;
   for (const Device& other : inventory.devices) {
-    if (other.is_software || !are_like_adapters(device, other)) continue;
     for (const Port& sibling : other.ports) {
-      if (sibling.link_layer != port.link_layer) continue;
+      const bool shows_fallback =
+          port.rate && sibling.rate && has_fallen_back(*port.rate, sibling.rate->speed);
+      const bool is_like =
+          are_like_adapters(device, other) && sibling.link_layer == port.link_layer;
+      if (other.is_software || !(is_like || shows_fallback)) continue;
       if (sibling.bits_per_second() <= fastest->bits_per_second()) continue;
       fastest = &sibling;
       owner = &other;

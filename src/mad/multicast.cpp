@@ -35,6 +35,17 @@ bool is_ipoib_broadcast(const Mgid& mgid) {
          std::all_of(mgid.end() - 4, mgid.end(), [](std::uint8_t byte) { return byte == 0xff; });
 }
 
+Mgid ipoib_broadcast_of(std::uint16_t pkey) {
+  Mgid mgid = {0xff,
+               0x12,
+               0x40,
+               0x1b,
+               static_cast<std::uint8_t>(pkey >> 8 | 0x80),
+               static_cast<std::uint8_t>(pkey)};
+  std::fill(mgid.end() - 4, mgid.end(), 0xff);
+  return mgid;
+}
+
 Request group_with_lid(Lid lid) {
   Request request = group_query(UMAD_SA_MCM_COMP_MASK_MLID);
   mad_set_field(request.data.data(), 0, IB_SA_MCM_MLID_F, number(lid));

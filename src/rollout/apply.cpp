@@ -63,15 +63,10 @@ class Rollout {
 
   void run(const std::string& folder) {
     const std::optional<std::string> unfinished = unfinished_rollout(folder);
-    if (unfinished) {
-      tell(
-          "An earlier rollout was cut short, so OpenSM is reloaded; the files from before it are "
-          "in " +
-          *unfinished);
-    }
     if (plan_.to_install != plan_.to_restore) {
       backup_ = back_up(plan_.to_restore, folder);
-      tell("The old files are in " + backup_);
+      report_.headlines.push_back("The old files are in " + backup_);
+      controls_.say("the old files are in " + backup_);
       report_.details.emplace_back("backup", backup_);
     } else if (!unfinished) {
       const CheckedFabric now = look(plan_.new_intent);
@@ -82,15 +77,12 @@ class Rollout {
                   "try again");
     }
     if (!unfinished) begin_rollout(folder, backup_.empty() ? folder : backup_);
-    if (carry_out(folder)) end_rollout(folder);
+    // A rollback returns to what an unfinished rollout left, which is then still unfinished.
+    const bool is_settled = carry_out(folder);
+    if (is_settled && (!unfinished || report_.verdict == Verdict::pass)) end_rollout(folder);
   }
 
  private:
-  void tell(const std::string& words) {
-    report_.headlines.push_back(words);
-    controls_.say(words);
-  }
-
   // Returns whether OpenSM was seen to run on the files as they now are.
   bool carry_out(const std::string& folder) {
     std::string failure;
@@ -107,7 +99,7 @@ class Rollout {
     controls_.say(failure + "; rolling back");
     const bool is_back = roll_back(failure);
     report_edits(folder);
-    return is_back;
+    return is_back && last_reload_worked_;
   }
 
   void report_edits(const std::string& folder) {
@@ -207,9 +199,9 @@ class Rollout {
   }
 
   // A reload that fails may have had no effect the first time either, so the reading decides.
-  CheckedFabric reload_and_settle(qos::opensm::Files files, const Fabric& at_reload) const {
+  CheckedFabric reload_and_settle(qos::opensm::Files files, const Fabric& at_reload) {
     files.options.bytes = files_.options();
-    controls_.reload();
+    last_reload_worked_ = controls_.reload() == 0;
     return settle(drift::intent_of(qos::opensm::parse_config(files)), at_reload, &plan_.before);
   }
 
@@ -300,6 +292,7 @@ class Rollout {
   ManagedFiles files_;
   std::string backup_;
   bool reloaded_ = false;
+  bool last_reload_worked_ = false;  // of the rollback
 };
 
 }  // namespace
@@ -315,6 +308,12 @@ Report apply(const qos::Policy& policy, const ApplyOptions& options, const Contr
     plan.before = controls.read(queries_of(plan, options.breadth));
   Report report = describe(plan);
   report.verdict = Verdict::inconclusive;
+  if (const auto backup = unfinished_rollout(folder)) {
+    report.headlines.push_back(
+        "An earlier rollout was left unfinished, so OpenSM must be reloaded; the files from before "
+        "it are in " +
+        *backup);
+  }
   if (!report.complete) {
     report.headlines.emplace_back(
         "Nothing was changed: part of the fabric does not answer, so no check could pass");

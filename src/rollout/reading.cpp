@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/sweep/multicast.hpp"
 #include "ibwarden/sweep/paths.hpp"
 
 namespace ibwarden::rollout {
@@ -11,6 +12,7 @@ Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const 
   request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
   Snapshot snapshot = sweep::sweep(transport, request);
   sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot, request.on_progress);
+  sweep::read_broadcast_groups({transport, request}, snapshot);
   return snapshot;
 }
 

@@ -193,6 +193,27 @@ std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& sn
   return groups;
 }
 
+void read_broadcast_groups(const Connection& connection, Snapshot& snapshot) {
+  if (!snapshot.paths || snapshot.paths->empty()) return;
+  std::set<std::uint16_t> keys = {0x7fff};
+  for (const PathAnswer& answer : *snapshot.paths) {
+    if (answer.terms) keys.insert(partition_of(PartitionKey{answer.terms->pkey}));
+  }
+  GroupReader reader(connection, snapshot);
+  if (!reader.can_ask()) return;
+  std::vector<BroadcastGroup>& groups = snapshot.broadcast_groups.emplace();
+  for (const std::uint16_t key : keys) {
+    reader.ask(mad::group_with_gid(mad::ipoib_broadcast_of(key)),
+               [&groups, key](const std::optional<mad::Group>& group) {
+                 if (!group) return groups.push_back({key});
+                 groups.push_back({key, group->sl, static_cast<std::uint16_t>(group->mtu),
+                                   static_cast<std::uint8_t>(group->rate)});
+               });
+  }
+  reader.run();
+  std::ranges::sort(groups, {}, &BroadcastGroup::pkey);
+}
+
 std::vector<GroupState> read_groups_again(const Connection& connection,
                                           const std::vector<GroupMembers>& before,
                                           Snapshot& after) {

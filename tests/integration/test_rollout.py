@@ -241,31 +241,29 @@ def test_apply_killed_while_it_replaces_files_leaves_all_the_new_ones(site, othe
     assert site.check(other_policy).status == 0
 
 
+def sl_of_the_odd_port(site):
+    said = site.subnet.run("saquery", "PR", "--slid", 1, "--dlid", 1, "--service_id=0x1067a69")
+    return int(re.search(r"\ssl\.+(\w+)", said.out)[1], 0)
+
+
 @pytest.mark.parametrize("reload_fails", [False, True])
-def test_apply_killed_at_any_step_is_finished_by_running_it_again(site, other_policy, reload_fails):
+def test_apply_killed_at_any_step_is_finished_by_running_it_again(tmp_path, reload_fails):
     """The policies differ in a rule that only the SA's answer for one odd port shows."""
-    def write_policy(match):
-        other_policy.write_text(OTHER_POLICY.replace("[nvme-of]", f"[{match}]"))
-
-    def sl_of_the_odd_port():
-        said = site.subnet.run("saquery", "PR", "--slid", 1, "--dlid", 1, "--service_id=0x1067a69")
-        return int(re.search(r"\ssl\.+(\w+)", said.out)[1], 0)
-
-    write_policy("nvme-of, {port: 31337}")
-    old = site.start(emit=other_policy).files()
-    write_policy("nvme-of")
-    reload = f"kill -HUP {site.manager.process.pid}"
-    killer = f"{BUILD}/tests/libkill_at_step.so {site.subnet.env['LD_PRELOAD']}"
+    old, new = tmp_path / "old.yaml", tmp_path / "new.yaml"
+    old.write_text(OTHER_POLICY.replace("[nvme-of]", "[nvme-of, {port: 31337}]"))
+    new.write_text(OTHER_POLICY)
     for step in itertools.count(1):
-        for name, data in old.items():
-            (site.folder / name).write_bytes(data)
-        sweep_again(site.manager)
-        assert sl_of_the_odd_port() == 5
-        first = site.subnet.ibwarden(
-            *site.apply_words(other_policy, reload + "; false" * reload_fails), "--yes",
-            env={"LD_PRELOAD": killer, "KILL_AT_STEP": str(step)})
-        again = site.apply(other_policy, "--yes")
-        assert (again.status, sl_of_the_odd_port()) == (0, 0), f"step {step}: {again.err}"
+        # ibsim has room for ten clients, and a killed one keeps its place.
+        with Subnet(TREE.write(tmp_path / "fabric")) as subnet:
+            site = Site(subnet, tmp_path / f"etc{step}").start(emit=old)
+            sweep_again(site.manager)
+            assert sl_of_the_odd_port(site) == 5
+            reload = f"kill -HUP {site.manager.process.pid}" + "; false" * reload_fails
+            first = subnet.ibwarden(*site.apply_words(new, reload), "--yes", env={
+                "LD_PRELOAD": f"{BUILD}/tests/libkill_at_step.so {subnet.env['LD_PRELOAD']}",
+                "KILL_AT_STEP": str(step)})
+            again = site.apply(new, "--yes")
+            assert (again.status, sl_of_the_odd_port(site)) == (0, 0), f"step {step}: {again.err}"
         if first.status != -signal.SIGKILL:
             break
     assert step > 5 and first.status == int(reload_fails)

@@ -1,5 +1,6 @@
 """Runs qos check or sm drill on a mutated twin, and judges its verdict by an independent reader."""
 import random
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +61,10 @@ class Site:
     def read(lab: Lab) -> str:
         done = lab.run(BUILD / "tests/wire", "read", LIDS, *mutations.SERVICES)
         assert done.status == 0, done.err
-        return done.out
+        groups = lab.run("saquery", "MCMR", "--mgid", "ff12:401b:ffff::ffff:ffff").out
+        terms = re.findall(r"(?im)^\s*(?:sl|mtu|rate)\.+\w+", groups)
+        assert terms, groups
+        return done.out + "".join(terms)
 
     def try_seed(self, seed: int, patient: bool = True) -> Case:
         """Unless it is `patient`, the kind that takes every RDMA-CM port to find is left out."""

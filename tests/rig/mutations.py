@@ -111,6 +111,11 @@ def other_partition(files: Files, chance: random.Random) -> None:
                                       files.partitions.replace("0x10", "0x11")])
 
 
+def other_broadcast_group(files: Files, chance: random.Random) -> None:
+    flag = chance.choice(["sl=1", "mtu=3", "mtu=4", "rate=7"])
+    files.partitions = files.partitions.replace("ipoib", f"ipoib, {flag}")
+
+
 def other_table(files: Files, chance: random.Random) -> None:
     kind, lane = chance.choice(["ca_", "swe_", ""]), chance.randint(0, 3)
     files.conf += chance.choice([
@@ -144,7 +149,7 @@ OF_THE_POLICY: list[Mutation] = [
     drop_member, add_member, rule_for_a_service, rule_for_hosts, rule_for_a_service_of_hosts,
     rule_for_a_class_or_key, limit_on_a_level, other_sl, drop_rule, discarded_policy, other_table,
     only_the_spelling, rule_for_an_odd_port]
-OF_FILES = [*OF_THE_POLICY, other_partition, other_setting, other_setting]
+OF_FILES = [*OF_THE_POLICY, other_partition, other_broadcast_group, other_setting, other_setting]
 # Nothing on the wire shows these, so the drill is given both managers' files.
 HIDDEN = [no_sweeps_or_multicast]
 

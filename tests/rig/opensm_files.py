@@ -138,7 +138,8 @@ class Writer:
                 continue
             written = self.number(pkey | self.random.choice([0, 0x8000]))
             flags = [flag for flag in ["ipoib", f"sl={self.wild_number(self.random.randrange(16))}",
-                                       "defmember=" + self.one("full", "limited"), "mtu=4"]
+                                       "defmember=" + self.one("full", "limited"),
+                                       self.one("mtu=4", "mtu=3", "rate=7", "m=5, r=12")]
                      if self.chance(0.5)]
             title = self.one(written, f"p{index}") if self.odd(0.1) else f"p{index}={written}"
             members = [self.member() for _ in self.some(4)]

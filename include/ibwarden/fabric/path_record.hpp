@@ -40,6 +40,18 @@ struct PathTerms {
 // that OpenSM gives the codes.
 unsigned bytes_of_mtu_code(unsigned code);
 unsigned gigabits_of_rate_code(unsigned code);
+// Such a rate as other tools show it, with the line coding: 32 is "40 Gb/s".
+std::string path_rate_words(unsigned gigabits);
+
+// IPoIB's broadcast group of one partition, as the SA describes it.
+struct BroadcastGroup {
+  std::uint16_t pkey = 0;          // without the membership bit
+  std::optional<ServiceLevel> sl;  // nothing if the SA knows no such group
+  std::uint16_t mtu = 0;           // in bytes
+  std::uint8_t rate = 0;           // a code
+
+  bool operator==(const BroadcastGroup&) const = default;
+};
 
 struct PathAnswer {
   PathQuery query;

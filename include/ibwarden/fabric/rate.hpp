@@ -64,6 +64,10 @@ inline bool is_slower(LinkRate a, LinkRate b) { return a.bits_per_second() < b.b
 // True of a width that a link has only when lanes have failed. Split cables brought 2x with HDR,
 // and the planes of XDR 1x.
 bool has_lost_lanes(LinkRate rate);
+// A link that cannot train falls back to SDR, and no device that old is used beside FDR.
+inline bool has_fallen_back(LinkRate rate, Speed beside) {
+  return rate.speed == Speed::sdr && beside >= Speed::fdr;
+}
 
 // "4x", "EDR", "4xEDR". What is unknown is "?".
 std::string to_string(Width width);

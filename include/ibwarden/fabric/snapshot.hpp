@@ -98,6 +98,7 @@ struct Snapshot {
   std::optional<std::map<NodeId, ForwardingTable>> forwarding;
   std::optional<std::vector<Manager>> managers;
   std::optional<std::vector<PathAnswer>> paths;
+  std::optional<std::vector<BroadcastGroup>> broadcast_groups;
   // Only of the links at both ends of which packets are checked against a table.
   std::optional<std::map<PortRef, PartitionTable>> partitions;
   // These three hold only the devices that were asked and have them.
@@ -132,6 +133,7 @@ constexpr void for_each_part(Visit visit) {
   visit(&Snapshot::partitions, PartNames{"pkeys", "partitions"});
   visit(&Snapshot::managers, PartNames{"managers"});
   visit(&Snapshot::paths, PartNames{"paths"});
+  visit(&Snapshot::broadcast_groups, PartNames{"broadcast_groups"});
 }
 
 }  // namespace ibwarden

@@ -18,6 +18,8 @@ using Mgid = std::array<std::uint8_t, 16>;
 std::string spelled(const Mgid& mgid);
 bool is_ipoib(const Mgid& mgid);
 bool is_ipoib_broadcast(const Mgid& mgid);
+// With the usual scope, which is the subnet.
+Mgid ipoib_broadcast_of(std::uint16_t pkey);
 
 // What a member must agree to, and the LID that the manager happened to choose.
 struct Group {

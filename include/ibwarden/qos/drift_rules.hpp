@@ -42,6 +42,12 @@ inline constexpr Rule qos_path_drift{
     "install the files on the master and restart OpenSM; its log shows 'ERR AC' if it discards the "
     "policy"};
 
+inline constexpr Rule qos_multicast_drift{
+    "qos.multicast-drift", Severity::warning,
+    "IPoIB's broadcast group has another SL, MTU or rate than partitions.conf gives it, or is "
+    "missing. OpenSM makes the group when it starts, and a reload does not change it.",
+    "install the files on the master and restart OpenSM; hosts then join the group again"};
+
 inline constexpr Rule qos_switch_master{
     "qos.switch-master", Severity::warning,
     "The master is the manager that is built into a switch. It has its own settings, and no "
@@ -56,7 +62,7 @@ inline constexpr Rule qos_not_modelled{
     "compare those ports by hand, with smpquery sl2vl and smpquery vlarb"};
 
 inline constexpr std::array kDriftRules = {
-    qos_sl2vl_drift, qos_vlarb_drift,   qos_port_setting_drift, qos_lifetime_stuck,
-    qos_path_drift,  qos_switch_master, qos_not_modelled};
+    qos_sl2vl_drift, qos_vlarb_drift,     qos_port_setting_drift, qos_lifetime_stuck,
+    qos_path_drift,  qos_multicast_drift, qos_switch_master,      qos_not_modelled};
 
 }  // namespace ibwarden::rules

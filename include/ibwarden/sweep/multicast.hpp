@@ -21,6 +21,10 @@ struct GroupMembers {
 // in it, and what the SA will not describe is listed as not checked.
 std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& snapshot);
 
+// Of the default partition, and of each that a path in the snapshot was found in. Fills in
+// Snapshot::broadcast_groups.
+void read_broadcast_groups(const Connection& connection, Snapshot& snapshot);
+
 // What has become of a group.
 struct GroupState {
   const GroupMembers* was = nullptr;

@@ -69,13 +69,12 @@ std::optional<RateVerdict> judge_by_others(const PlacedLink& placed, const Cohor
   const bool is_below_cohort = rate.known() && is_slower(rate, cohort.fastest);
   if (is_below_cohort && (cohort.has_models || placed.is_lone_host)) return below(cohort.fastest);
   if (rate.known() && is_slower(rate, placed.proven)) return below(placed.proven);
-  // Links that cannot train fall back to SDR, and no device that old is used with FDR.
-  const bool has_fallen_back = rate.speed == Speed::sdr && placed.fastest_end >= Speed::fdr;
-  if (is_below_cohort && (has_lost_lanes(rate) || has_fallen_back)) return below(cohort.fastest);
+  const bool fell_back = has_fallen_back(rate, placed.fastest_end);
+  if (is_below_cohort && (has_lost_lanes(rate) || fell_back)) return below(cohort.fastest);
   if (has_lost_lanes(rate)) {
     return degraded(rate, "a link of this speed has four lanes", {Width::x4, rate.speed});
   }
-  if (has_fallen_back) return degraded(rate, "a link falls back to SDR when it cannot train", {});
+  if (fell_back) return degraded(rate, "a link falls back to SDR when it cannot train", {});
   if (!is_below_cohort) return std::nullopt;
   return {{&rules::link_slow_group, fmt::format("these links run at {}; {}", with_bit_rate(rate),
                                                 others_at(cohort, cohort.fastest))}};

@@ -28,6 +28,7 @@ class RailChecker {
       }
       if (2 * alike > all) on_rails_.insert(family);
     }
+    find_rails_by_leaves();
   }
 
   void check(const NamedHost& host, Report& report) const {
@@ -65,6 +66,30 @@ class RailChecker {
   using Wiring = std::map<std::string, NodeId>;  // each device's leaf
   // Like hosts with the same devices on the same leaves, in whatever order.
   using Group = std::tuple<std::string, std::vector<std::string>, std::vector<NodeId>>;
+
+  // A few cables that are swapped between hosts leave none with the leaves of another. But each
+  // leaf still has far more of one device than chance would give it.
+  void find_rails_by_leaves() {
+    struct Share {
+      double of_commonest = 0;
+      double by_chance = 0;
+      double all = 0;
+    };
+    std::map<std::string, Share> shares;
+    for (const NamedHost& host : hosts_.all()) {
+      if (host.outlets.size() < 2) continue;
+      for (const auto& [device, outlet] : host.outlets) {
+        const Tally& tally = tallies_.at(key_of(host, outlet.leaf));
+        Share& share = shares[host.family];
+        share.of_commonest += tally.at(device) >= 2 && device == commonest(tally) ? 1 : 0;
+        share.by_chance += 1.0 / static_cast<double>(host.outlets.size());
+        ++share.all;
+      }
+    }
+    for (const auto& [family, share] : shares) {
+      if (2 * share.of_commonest > share.by_chance + share.all) on_rails_.insert(family);
+    }
+  }
 
   static Wiring wiring_of(const NamedHost& host) {
     Wiring wiring;

@@ -29,6 +29,8 @@ struct Shape {
 // One file of this folder makes each. The first two add the switches that they name to `explained`.
 void check_pieces(Shape& shape, Report& report);
 void check_uplinks(Shape& shape, Report& report);
+// Of the switches above these, which all have one number of uplinks.
+void check_downlinks(Shape& shape, const std::vector<NodeId>& lower_switches, Report& report);
 void check_bandwidth(const Shape& shape, Report& report);
 void check_single_points(const Shape& shape, Report& report);
 void check_adapter_counts(const Shape& shape, const NamedHosts& hosts, Report& report);

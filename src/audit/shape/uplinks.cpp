@@ -59,14 +59,17 @@ class UplinkCohort {
   void check(Report& report) {
     std::map<std::size_t, std::vector<const Uplinked*>> short_of;
     std::vector<const Uplinked*> lopsided;
+    std::vector<NodeId> full;
     for (const Uplinked& member : members_) {
       if (shape_.explained[number(member.id)] || member.up > usual_) continue;
       if (member.up == usual_) {
         if (is_lopsided(member)) lopsided.push_back(&member);
+        full.push_back(member.id);
       } else if (!is_built_with_fewer(member)) {
         short_of[*levels_.upper_bound(member.up)].push_back(&member);
       }
     }
+    if (short_of.empty() && lopsided.empty()) check_downlinks(shape_, full, report);
     for (auto& [level, members] : short_of) {
       std::ranges::stable_sort(members, {}, [](const Uplinked* member) { return member->up; });
       std::size_t lost = 0;

@@ -63,6 +63,13 @@ class PartRecords {
     fields.unless_default("terms", answer.terms, *this);
   }
 
+  void operator()(Fields& fields, BroadcastGroup& group) const {
+    fields.required("pkey", group.pkey);
+    fields.required("sl", group.sl, text::Range{0, kServiceLevels - 1});
+    fields.required("mtu", group.mtu);
+    fields.required("rate", group.rate);
+  }
+
   void operator()(Fields& fields, PathTerms& terms) const {
     constexpr text::Range kSixBits{0, 63};
     fields.required("pkey", terms.pkey);

@@ -42,6 +42,7 @@ class Comparison {
 
 void compare_tables(Comparison& comparison);
 void compare_settings(Comparison& comparison);
+void compare_broadcast_groups(Comparison& comparison);
 void compare_paths(Comparison& comparison);
 
 }  // namespace ibwarden::qos::drift

@@ -197,6 +197,7 @@ Result compare(const Intent& intent, const Snapshot& snapshot) {
   }
   compare_settings(with);
   if (!owner) compare_paths(with);
+  if (!owner) compare_broadcast_groups(with);
   note_programs(with);
   if (result.tables) add_figures(*result.tables, result.report);
   if (result.paths) add_figures(*result.paths, result.report);

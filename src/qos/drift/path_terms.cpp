@@ -24,6 +24,14 @@ unsigned lowest_code_for(unsigned gigabits) {
   return gigabits == 50 ? 32 : std::min(gigabits, 300U);
 }
 
+// OpenSM 3.3.23 has no code for NDR, and goes by the port's field for SDR, DDR and QDR instead.
+bool is_old_code_for(Widths widths, unsigned gigabits) {
+  return std::ranges::any_of(kWidths, [&](Width width) {
+    const unsigned sdr = 2 * lanes(width);
+    return widths.has(width) && (gigabits == sdr || gigabits == 2 * sdr || gigabits == 4 * sdr);
+  });
+}
+
 }  // namespace
 
 void TermJudge::Capacity::narrow_to(const Fabric& fabric, PortRef port) {
@@ -32,6 +40,7 @@ void TermJudge::Capacity::narrow_to(const Fabric& fabric, PortRef port) {
     mtu = std::min<unsigned>(mtu, seen.settings->mtu_capability);
   }
   if (seen.rate.known()) rate = std::min(rate, path_gigabits(seen.rate));
+  if (seen.rate.speed > Speed::hdr) newer_than_hdr.add(seen.rate.width);
 }
 
 TermJudge::TermJudge(const Intent& intent, const Snapshot& snapshot, const opensm::PathModel& model)
@@ -43,11 +52,13 @@ TermJudge::TermJudge(const Intent& intent, const Snapshot& snapshot, const opens
     weakest_trunk_.narrow_to(fabric, b);
   }
   if (!snapshot.paths) return;
-  for (const PathAnswer& answer : *snapshot.paths) {
-    if (!answer.terms) continue;
-    highest_rate_ = std::max(highest_rate_, gigabits_of_rate_code(answer.terms->rate));
-  }
   find_lifetime(model);
+  constexpr unsigned kNewestCode = 24;
+  if (number_in(intent.config.options, "max_rate_enum", 255).value_or(63) >= kNewestCode) return;
+  ceiling_ = 0;
+  for (const auto& [query, sl, terms] : *snapshot.paths) {
+    if (terms) ceiling_ = std::max(ceiling_, gigabits_of_rate_code(terms->rate));
+  }
 }
 
 // It is subnet_timeout. If the policy leaves that to the site, the ports tell it, or else most of
@@ -79,35 +90,34 @@ void TermJudge::judge_capacity(const PathAnswer& answer, const opensm::Level* le
   for (const PortRef port : {query.source, first, last, query.destination}) {
     most.narrow_to(fabric, port);
   }
-  // OpenSM 3.3.23 has no code for NDR, and a site may hold back the newer codes.
-  const bool is_newer_than_hdr = fabric.port(query.source).rate.speed > Speed::hdr;
-  const auto highest_code = number_in(intent_.config.options, "max_rate_enum", 255);
-  const bool may_be_capped = is_newer_than_hdr || highest_code.value_or(63) < 24;
   if (level != nullptr && level->mtu_limit) {
     most.mtu = std::min(most.mtu, bytes_of_mtu_code(*level->mtu_limit));
   }
   if (level != nullptr && level->rate_limit) {
     most.rate = std::min(most.rate, gigabits_of_rate_code(*level->rate_limit));
   }
-  Capacity least = most;
-  if (first.node != last.node && first != query.destination) {
-    least = {std::min(most.mtu, weakest_trunk_.mtu), std::min(most.rate, weakest_trunk_.rate)};
-  }
-  least.rate = std::min(lowest_code_for(least.rate), may_be_capped ? highest_rate_ : UINT32_MAX);
-
-  const auto judge = [&](unsigned found, unsigned low, unsigned high, std::string_view words,
-                         std::string_view unit) {
-    if (found == high || found == 0 || high == UINT32_MAX) return;
-    if (found >= low && found < high) {
-      ++maybe_limited_;
-      return;
+  const bool has_trunks = first.node != last.node && first != query.destination;
+  const Capacity trunk = has_trunks ? weakest_trunk_ : Capacity();
+  const auto note = [&](bool is_explained, const std::string& found, const std::string& wanted) {
+    if (is_explained) {
+      maybe_limits_.insert(found);
+    } else {
+      mismatches.push_back({found, wanted});
     }
-    mismatches.push_back(
-        {fmt::format("{} {}{}", words, found, unit), fmt::format("{}{}", high, unit)});
   };
-  const PathTerms& terms = answer.terms.value();
-  judge(bytes_of_mtu_code(terms.mtu), least.mtu, most.mtu, "an MTU of", "");
-  judge(gigabits_of_rate_code(terms.rate), least.rate, most.rate, "a rate of", " Gb/s");
+  const unsigned mtu = bytes_of_mtu_code(answer.terms.value().mtu);
+  if (mtu != most.mtu && mtu != 0 && most.mtu != UINT32_MAX) {
+    note(mtu < most.mtu && mtu >= trunk.mtu, fmt::format("an MTU of {}", mtu),
+         std::to_string(most.mtu));
+  }
+  const unsigned rate = gigabits_of_rate_code(answer.terms.value().rate);
+  if (rate != most.rate && rate != 0 && most.rate != UINT32_MAX) {
+    const unsigned least = std::min(lowest_code_for(std::min(most.rate, trunk.rate)), ceiling_);
+    const bool may_be_lower = rate >= least || is_old_code_for(most.newer_than_hdr, rate) ||
+                              is_old_code_for(trunk.newer_than_hdr, rate);
+    note(rate < most.rate && may_be_lower, "a rate of " + path_rate_words(rate),
+         path_rate_words(most.rate));
+  }
 }
 
 std::vector<Mismatch> TermJudge::judge(const PathAnswer& answer,
@@ -140,11 +150,11 @@ void TermJudge::add_doubts(Report& report) const {
     report.not_checked.push_back(
         {"the MTU, rate, lifetime and P_Key of paths", "this snapshot holds only their SLs"});
   }
-  if (maybe_limited_ != 0) {
+  for (const std::string& limit : maybe_limits_) {
     report.not_checked.push_back(
-        {"whether a level limits " + text::counted(maybe_limited_, "path"),
-         "the SA gives less than their hosts' links carry, which a weaker cable between switches "
-         "or an older code for the rate may explain"});
+        {"whether a level limits paths to " + limit,
+         "that is less than their hosts' links carry, which a weaker cable between switches or an "
+         "older code for the rate may explain"});
   }
   const auto& timeout = intent_.config.options.subnet_timeout;
   if (snapshot_.paths && lifetime_ != (timeout.value & 0x3fU)) {

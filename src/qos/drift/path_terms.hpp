@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ class TermJudge {
   struct Capacity {
     unsigned mtu = UINT32_MAX;
     unsigned rate = UINT32_MAX;
+    Widths newer_than_hdr;  // the widths of such links
 
     void narrow_to(const Fabric& fabric, PortRef port);
   };
@@ -42,10 +44,11 @@ class TermJudge {
   const Intent& intent_;
   const Snapshot& snapshot_;
   Capacity weakest_trunk_;
-  unsigned highest_rate_ = 0;  // of any answer
-  unsigned lifetime_ = 0;      // of a path whose level sets none
+  // The highest rate of any answer, if the files hold back the newer codes.
+  unsigned ceiling_ = UINT32_MAX;
+  unsigned lifetime_ = 0;  // of a path whose level sets none
   std::size_t without_terms_ = 0;
-  std::size_t maybe_limited_ = 0;
+  std::set<std::string> maybe_limits_;
 };
 
 }  // namespace ibwarden::qos::drift

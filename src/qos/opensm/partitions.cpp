@@ -140,10 +140,25 @@ class PartitionReader {
       if (!flag.empty() && abbreviates(flag, "ipoib") && !partition.ipoib) {
         partition.ipoib = true;
         partition.multicast_sls.push_back(partition.sl);
+        partition.broadcast = broadcast_group_of(partition, items);
       } else if (!flag.empty() && abbreviates(flag, "defmember") && value) {
         full_by_default_ = is_full_word(*value).value_or(full_by_default_);
       }
     }
+  }
+
+  static std::optional<BroadcastGroup> broadcast_group_of(const Partition& partition,
+                                                          const std::vector<Item>& flags) {
+    BroadcastGroup group{partition.pkey, partition.sl, 2048, 3};
+    for (const auto& [flag, value] : flags) {
+      if (flag.empty() || !value) continue;
+      const auto code = static_cast<std::uint8_t>(c_number(*value).value);
+      if (abbreviates(flag, "scope") && code != 2) return std::nullopt;
+      if (abbreviates(flag, "mtu") && code != 0) group.mtu = bytes_of_mtu_code(code);
+      if (abbreviates(flag, "rate") && code != 0) group.rate = code;
+    }
+    const bool is_valid = group.mtu != 0 && gigabits_of_rate_code(group.rate) != 0;
+    return is_valid ? std::optional(group) : std::nullopt;
   }
 
   std::size_t define(Item title) {

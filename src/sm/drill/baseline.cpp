@@ -187,8 +187,8 @@ Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) 
   if (plan_.files.size() < 2) {
     report.not_checked.push_back(
         {"whether the new master sweeps, routes multicast and has the same keys",
-         "nothing on the wire shows sweep_interval, sweep_on_trap or the keys, nor "
-         "disable_multicast until a group changes; give each manager's --opensm-conf"});
+         "nothing on the wire shows sweep_interval, sweep_on_trap, the keys, the two low bits of "
+         "packet_life_time, or disable_multicast; give each manager's --opensm-conf"});
   }
   return result;
 }

@@ -43,7 +43,7 @@ std::optional<std::pair<std::string, std::string>> change_between(const PathAnsw
     return std::array{fmt::format("the P_Key {:#06x}", terms.pkey & 0x7fff),
                       fmt::format("a packet lifetime of {:#x}", terms.lifetime),
                       fmt::format("an MTU of {}", bytes_of_mtu_code(terms.mtu)),
-                      fmt::format("a rate of {} Gb/s", gigabits_of_rate_code(terms.rate))};
+                      "a rate of " + path_rate_words(gigabits_of_rate_code(terms.rate))};
   };
   const auto before = words_of(*was.terms);
   const auto after = words_of(*is.terms);

@@ -169,6 +169,24 @@ INSTANTIATE_TEST_SUITE_P(Fabrics, Worsening,
                                            tree_with_double_uplinks, three_levels, rails,
                                            directors));
 
+TEST(CrossedRails, WarnHoweverManyAreSwappedBetweenHosts) {
+  Builder fabric = rails();
+  for (int host = 0; host < 8; host += 2) {
+    std::swap(fabric.node(fmt::format("gpu{} mlx5_{}", host, host % 4)).description,
+              fabric.node(fmt::format("gpu{} mlx5_{}", host + 1, host % 4 + 1)).description);
+    EXPECT_FALSE(testing::findings_of(audit(fabric.snapshot), "topology.rail-mismatch").empty())
+        << host;
+  }
+}
+
+TEST(ASpine, ThatEveryLeafHasLostACableToStillWarns) {
+  Builder fabric = tree_with_double_uplinks();
+  for (int leaf = 0; leaf < 5; ++leaf) {
+    fabric.cut(fmt::format("leaf{}/7", leaf));
+    EXPECT_TRUE(warns(fabric, 1)) << leaf;
+  }
+}
+
 TEST(CrossedRails, WarnUntilEveryHostIsCrossedAlike) {
   Builder fabric = rails();
   for (int host = 0; host < 3; ++host) {

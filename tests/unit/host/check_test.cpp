@@ -79,6 +79,8 @@ TEST_F(HostCheck, PortsSlowerThanASiblingWarnHoweverManyTheyAre) {
   EXPECT_EQ(faults(), "host.port-slow mlx5_1 mlx5_2");
   device(0).board = "another";
   EXPECT_EQ(faults(), "");
+  device(0).ports[0].rate = parse_rate("4xSDR");
+  EXPECT_EQ(faults(), "host.port-slow mlx5_0");
 }
 
 TEST_F(HostCheck, ALonePortIsJudgedByItsLanesAndByThePolicy) {

@@ -80,6 +80,20 @@ TEST_F(Paths, ALimitOnALevelMustBeInBothOrNeither) {
   }
 }
 
+TEST_F(Paths, AnOldManagersRateForNdrIsNoDriftButAnotherLimitIs) {
+  for (unsigned host = 1; host < 128; ++host) tree.slow(end_of(host), "4xNDR");
+  const Intent intent = intent_of(opensm::parse_config(site_files("qos TRUE\n", wanted, "")));
+  with_master_on(wanted);
+  const auto status_with_rate = [&](std::uint8_t code) {
+    for (PathAnswer& answer : tree.snapshot.paths.value()) {
+      if (answer.query.source != answer.query.destination) answer.terms.value().rate = code;
+    }
+    return check(intent, tree.snapshot).exit_status();
+  };
+  EXPECT_EQ(status_with_rate(7), 0);
+  EXPECT_EQ(status_with_rate(2), 1);
+}
+
 TEST_F(Paths, ASlowCableBetweenSwitchesDoesNotHideALimit) {
   tree.slow("leaf003/12", "1xSDR");
   const Report report = with_master_on(rules(40, 60, "rate-limit: 12\n"));

@@ -121,6 +121,19 @@ TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
   EXPECT_EQ(findings_of(report, "qos.edited-meanwhile").size(), 1);
 }
 
+TEST_F(Apply, AnUnfinishedRolloutStaysSoUntilAReloadWorks) {
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  begin_rollout(folder.path(), "a backup");
+  on_reload = [] { return 1; };
+  EXPECT_EQ(apply_policy().exit_status(), 1);
+  on_reload = [this] { return reload(); };
+  for (const int expected : {1, 0}) {
+    reloads = 0;
+    EXPECT_EQ(apply_policy().exit_status(), 0);
+    EXPECT_EQ(reloads, expected);
+  }
+}
+
 TEST_F(Apply, RefusesToRunBesideAnother) {
   const os::Descriptor other = lock_folder(folder.path());
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("another rollout"));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/node.hpp"
+#include "ibwarden/fabric/path_record.hpp"
 #include "ibwarden/qos/opensm/surprise.hpp"
 
 // partitions.conf.
@@ -33,6 +34,8 @@ struct Partition {
   ServiceLevel sl{};       // SL0 while QoS is off, whatever the file says
   ServiceLevel written_sl{};
   bool ipoib = false;
+  // IPoIB's, if it has the usual scope.
+  std::optional<BroadcastGroup> broadcast;
   // Of its multicast groups, IPoIB's broadcast group included. No policy overrides them.
   std::vector<ServiceLevel> multicast_sls;
   std::vector<Grant> grants;
