@@ -63,12 +63,8 @@ class Rollout {
 
   void run(const std::string& folder) {
     const std::optional<std::string> unfinished = unfinished_rollout(folder);
-    if (plan_.to_install != plan_.to_restore) {
-      backup_ = back_up(plan_.to_restore, folder);
-      report_.headlines.push_back("The old files are in " + backup_);
-      controls_.say("the old files are in " + backup_);
-      report_.details.emplace_back("backup", backup_);
-    } else if (!unfinished) {
+    const bool has_new_files = plan_.to_install != plan_.to_restore;
+    if (!has_new_files && !unfinished) {
       const CheckedFabric now = look(plan_.new_intent);
       if (now.holds) return succeed(now, "Nothing to do");
     }
@@ -76,13 +72,22 @@ class Rollout {
       throw Error({plan_.to_restore.front().path}, "it changed while the fabric was being read",
                   "try again");
     }
-    if (!unfinished) begin_rollout(folder, backup_.empty() ? folder : backup_);
+    const std::string backup = has_new_files ? keep_old_files(folder) : folder;
+    if (!unfinished) begin_rollout(folder, backup);
     // A rollback returns to what an unfinished rollout left, which is then still unfinished.
     const bool is_settled = carry_out(folder);
     if (is_settled && (!unfinished || report_.verdict == Verdict::pass)) end_rollout(folder);
   }
 
  private:
+  std::string keep_old_files(const std::string& folder) {
+    std::string backup = back_up(plan_.to_restore, folder);
+    report_.headlines.push_back("The old files are in " + backup);
+    report_.details.emplace_back("backup", backup);
+    controls_.say("the old files are in " + backup);
+    return backup;
+  }
+
   // Returns whether OpenSM was seen to run on the files as they now are.
   bool carry_out(const std::string& folder) {
     std::string failure;
@@ -290,7 +295,6 @@ class Rollout {
   const Controls& controls_;
   Report& report_;
   ManagedFiles files_;
-  std::string backup_;
   bool reloaded_ = false;
   bool last_reload_worked_ = false;  // of the rollback
 };

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from rig.failover import MASTER, OBSERVER, QUICK, STANDBY, Pair, Running
+from rig.failover import MASTER, OBSERVER, STANDBY, Pair, Running
 from rig.null_device import NULL_DEVICE
 from rig.product import IBWARDEN, ibwarden
 from rig.subnet import text_of, wait_until

@@ -73,7 +73,8 @@ def test_a_folder_that_cannot_be_written_is_named_and_loses_nothing(words, tmp_p
     "qos import --opensm-conf conf -o conf", "qos import --opensm-conf conf -o rules",
     "qos lint --opensm-conf conf --format json --report-file ./link",
     "audit --from dump --plan plan.csv -o plan.csv", "audit --from dump -o dump",
-    "audit --from saved.json --report-file saved.json", "diff dump saved.json --report-file saved.json",
+    "audit --from saved.json --report-file saved.json",
+    "diff dump saved.json --report-file saved.json",
     "discover --from saved.json --format dot -o saved.json",
     "audit --from dump -o new.json --report-file new.json"])
 def test_an_output_never_replaces_an_input(words, tmp_path):

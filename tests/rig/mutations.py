@@ -87,7 +87,8 @@ def rule_for_a_class_or_key(files: Files, chance: random.Random) -> None:
 
 
 def limit_on_a_level(files: Files, chance: random.Random) -> None:
-    limit = chance.choice([f"mtu-limit: {chance.randint(1, 5)}", f"packet-life: {chance.randint(16, 19)}",
+    limit = chance.choice([f"mtu-limit: {chance.randint(1, 5)}",
+                           f"packet-life: {chance.randint(16, 19)}",
                            f"rate-limit: {chance.choice([2, 3, 7, 12, 15, 16, 17])}"])
     files.rules = one_of(chance, r"    sl: \d+\n", files.rules, rf"\g<0>    {limit}\n")
 
@@ -149,9 +150,10 @@ OF_THE_POLICY: list[Mutation] = [
     drop_member, add_member, rule_for_a_service, rule_for_hosts, rule_for_a_service_of_hosts,
     rule_for_a_class_or_key, limit_on_a_level, other_sl, drop_rule, discarded_policy, other_table,
     only_the_spelling, rule_for_an_odd_port]
-OF_FILES = [*OF_THE_POLICY, other_partition, other_broadcast_group, other_setting, other_setting]
+OF_FILES: list[Mutation] = [*OF_THE_POLICY, other_partition, other_broadcast_group, other_setting,
+                            other_setting]
 # Nothing on the wire shows these, so the drill is given both managers' files.
-HIDDEN = [no_sweeps_or_multicast]
+HIDDEN: list[Mutation] = [no_sweeps_or_multicast]
 
 SL_TO_VL, ARBITRATION, PORT_INFO, SWITCH_INFO = 0x17, 0x18, 0x15, 0x12
 

@@ -9,25 +9,14 @@ namespace {
 class RailChecker {
  public:
   RailChecker(const Shape& shape, const NamedHosts& hosts) : shape_(shape), hosts_(hosts) {
-    std::map<std::string, std::map<std::vector<NodeId>, std::size_t>> wirings;
     for (const NamedHost& host : hosts.all()) {
       if (host.outlets.size() < 2) continue;
       for (const auto& [device, outlet] : host.outlets) {
         ++tallies_[key_of(host, outlet.leaf)][device];
       }
-      ++wirings[host.family][leaves_of(host)];
       ++wirings_by_group_[group_of(host)][wiring_of(host)];
     }
-    // On rails, most hosts are on the very leaves that several others are on.
-    for (const auto& [family, counts] : wirings) {
-      std::size_t all = 0;
-      std::size_t alike = 0;
-      for (const auto& [leaves, count] : counts) {
-        all += count;
-        alike += count >= 3 ? count : 0;
-      }
-      if (2 * alike > all) on_rails_.insert(family);
-    }
+    find_rails_by_hosts();
     find_rails_by_leaves();
   }
 
@@ -66,6 +55,23 @@ class RailChecker {
   using Wiring = std::map<std::string, NodeId>;  // each device's leaf
   // Like hosts with the same devices on the same leaves, in whatever order.
   using Group = std::tuple<std::string, std::vector<std::string>, std::vector<NodeId>>;
+
+  // On rails, most hosts are on the very leaves that several others are on.
+  void find_rails_by_hosts() {
+    std::map<std::string, std::map<std::vector<NodeId>, std::size_t>> by_family;
+    for (const NamedHost& host : hosts_.all()) {
+      if (host.outlets.size() >= 2) ++by_family[host.family][leaves_of(host)];
+    }
+    for (const auto& [family, counts] : by_family) {
+      std::size_t all = 0;
+      std::size_t alike = 0;
+      for (const auto& [leaves, count] : counts) {
+        all += count;
+        alike += count >= 3 ? count : 0;
+      }
+      if (2 * alike > all) on_rails_.insert(family);
+    }
+  }
 
   // A few cables that are swapped between hosts leave none with the leaves of another. But each
   // leaf still has far more of one device than chance would give it.
