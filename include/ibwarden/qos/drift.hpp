@@ -48,7 +48,7 @@ Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
 
 enum class Breadth : std::uint8_t {
   rules,  // each rule that can be reached, the default and each partition
-  usual,  // and every host, group member and known service, in a few queries a host
+  usual,  // and every host, group member and known service, and more in a small fabric
   full,   // and every RDMA-CM port and QoS class
 };
 

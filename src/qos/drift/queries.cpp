@@ -66,9 +66,8 @@ std::optional<PathQuery> best_witness(const PathModel& model, const MatchRule* r
   return best;
 }
 
-// No further topic is begun once there are this many.
 std::size_t room_for_queries(Breadth breadth, std::size_t hosts) {
-  return breadth == Breadth::full ? 500'000 : std::max<std::size_t>(3 * hosts, 4000);
+  return breadth == Breadth::full ? 1'000'000 : std::max<std::size_t>(hosts + hosts / 2, 4000);
 }
 
 }  // namespace
@@ -159,10 +158,14 @@ std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapsh
   if (const opensm::PolicyFile* policy = hosts.model().policy()) {
     for (const MatchRule& rule : policy->rules) add(witnesses(hosts, &rule));
   }
+  if (breadth == Breadth::rules) return {queries.begin(), queries.end()};
   const std::size_t room = room_for_queries(breadth, hosts.all().size());
   for (const Topic& topic : survey_topics(intent, hosts)) {
-    if (topic.breadth > breadth || queries.size() >= room) continue;
-    add(topic.queries());
+    if (topic.need == Topic::Need::in_full && breadth != Breadth::full) break;
+    std::vector<PathQuery> more = topic.queries();
+    std::erase_if(more, [&](const PathQuery& query) { return queries.contains(query); });
+    if (topic.need != Topic::Need::always && queries.size() + more.size() > room) break;
+    add(more);
   }
   return {queries.begin(), queries.end()};
 }

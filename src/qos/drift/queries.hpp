@@ -37,8 +37,10 @@ std::vector<PathQuery> witnesses(const AskableHosts& hosts, const opensm::MatchR
 
 // Queries that together show one thing of the SA, such as who is in a rule's groups.
 struct Topic {
+  enum class Need : std::uint8_t { always, if_there_is_room, in_full };
+
   std::string what;
-  Breadth breadth{};  // the least at which it is asked, if there is room
+  Need need{};
   std::function<std::vector<PathQuery>()> queries;
 };
 

@@ -10,8 +10,19 @@ namespace {
 
 using Ports = std::vector<PortRef>;
 using Queries = std::vector<PathQuery>;
+using End = PortRef PathQuery::*;
 
 constexpr std::uint16_t kDefaultKey = opensm::kDefaultPkey | opensm::kFullMember;
+
+void append(Queries& queries, const Queries& more) {
+  queries.insert(queries.end(), more.begin(), more.end());
+}
+
+PathQuery between(const PathQuery& ends, PathQuery shape) {
+  shape.source = ends.source;
+  shape.destination = ends.destination;
+  return shape;
+}
 
 // Pairs hosts so that each is asked about once as a source and once as a destination.
 class Pairing {
@@ -21,23 +32,23 @@ class Pairing {
   Pairing(const AskableHosts& hosts, std::size_t round, const opensm::MatchRule* rule = nullptr)
       : model_(hosts.model()), round_(round), rule_(rule) {}
 
-  // The queries take turns among the shapes.
-  Queries cover(const Queries& shapes, const Ports& sources, const Ports& destinations) const {
+  // One query for each of `ports`, as that end of it.
+  Queries each_of(const Ports& ports, End end, PathQuery shape, const Ports& partners) const {
     Queries queries;
-    if (sources.empty() || destinations.empty()) return queries;
+    const End other = end == &PathQuery::source ? &PathQuery::destination : &PathQuery::source;
+    for (std::size_t i = 0; i < ports.size() && !partners.empty(); ++i) {
+      shape.*end = ports[i];
+      queries.push_back(with_partner(shape, other, partners, i));
+    }
+    return queries;
+  }
+
+  Queries cover(const PathQuery& shape, const Ports& sources, Ports destinations) const {
+    Queries queries = each_of(sources, &PathQuery::source, shape, destinations);
     std::set<PortRef> reached;
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      PathQuery query = shapes[i % shapes.size()];
-      query.source = sources[i];
-      queries.push_back(with_partner(query, &PathQuery::destination, destinations, i));
-      reached.insert(queries.back().destination);
-    }
-    for (std::size_t i = 0; i < destinations.size(); ++i) {
-      if (reached.contains(destinations[i])) continue;
-      PathQuery query = shapes[i % shapes.size()];
-      query.destination = destinations[i];
-      queries.push_back(with_partner(query, &PathQuery::source, sources, i));
-    }
+    for (const PathQuery& query : queries) reached.insert(query.destination);
+    std::erase_if(destinations, [&](PortRef port) { return reached.contains(port); });
+    append(queries, each_of(destinations, &PathQuery::destination, shape, sources));
     return queries;
   }
 
@@ -56,8 +67,7 @@ class Pairing {
     return index * stride + round_;
   }
 
-  PathQuery with_partner(PathQuery query, PortRef PathQuery::* end, const Ports& partners,
-                         std::size_t index) const {
+  PathQuery with_partner(PathQuery query, End end, const Ports& partners, std::size_t index) const {
     constexpr int kBestMerit = 7;
     constexpr std::size_t kMostTries = 24;
     PathQuery best = query;
@@ -91,21 +101,26 @@ class TopicList {
   TopicList(const Intent& intent, const AskableHosts& hosts) : intent_(intent), hosts_(hosts) {}
 
   std::vector<Topic> topics() && {
-    add_for_every_host("a plain path of every host", {PathQuery{}});
-    add_known_services();
-    add_members_of_groups();
+    const Queries services = service_shapes();
+    add_every_host();
+    add_values("the known services", Need::always, services.size(),
+               [services](unsigned index) { return services[index]; });
+    for (const opensm::MatchRule* rule : rules_with_groups()) add_groups(*rule, Need::always);
+    add_values("the QoS classes that RDMA-CM sends", Need::if_there_is_room, 256, with_class);
+    for (const opensm::MatchRule* rule : rules_with_groups())
+      add_groups(*rule, Need::if_there_is_room);
     add_partitions();
-    add_values("the QoS classes that RDMA-CM sends", Breadth::usual, 256, with_class);
-    for (const PathQuery& shape : service_shapes()) {
-      add_for_every_host(fmt::format("{} for every host", conditions_of(shape)), {shape});
-    }
+    add_for_every_host({});
+    for (const PathQuery& shape : services) add_for_every_host(shape);
     add_pairs();
-    add_values("every RDMA-CM port", Breadth::full, 0x10000, with_port);
-    add_values("every QoS class", Breadth::full, 0x1000, with_class);
+    add_values("every RDMA-CM port", Need::in_full, 0x10000, with_port);
+    add_values("every QoS class", Need::in_full, 0x1000, with_class);
     return std::move(topics_);
   }
 
  private:
+  using Need = Topic::Need;
+
   static PathQuery with_port(unsigned port) {
     return {.service_id = kRdmaCmServiceIds + port, .pkey = kDefaultKey};
   }
@@ -121,59 +136,78 @@ class TopicList {
     return shapes;
   }
 
-  void add_for_every_host(std::string what, Queries shapes) {
-    topics_.push_back({std::move(what), Breadth::usual,
-                       [&hosts = hosts_, round = topics_.size(), shapes = std::move(shapes)] {
-                         return Pairing(hosts, round).cover(shapes, hosts.all(), hosts.all());
-                       }});
-  }
-
-  // Between two neighbours, and then in turn across the fabric.
-  void add_known_services() {
-    const Queries shapes = service_shapes();
-    add_values("the known services", Breadth::usual, shapes.size(),
-               [shapes](unsigned index) { return shapes[index]; });
-    add_for_every_host("one known service for each host", shapes);
-  }
-
-  // Each value once. Hosts take turns, and each asks for a path to its neighbour.
-  void add_values(std::string what, Breadth breadth, unsigned count,
-                  std::function<PathQuery(unsigned)> shape_of) {
-    const auto make = [&hosts = hosts_, count, shape_of = std::move(shape_of)] {
-      const Queries pairs = Pairing(hosts, 0).cover({shape_of(0)}, hosts.all(), hosts.all());
-      Queries queries;
-      for (unsigned value = 0; value < count && !pairs.empty(); ++value) {
-        PathQuery& query = queries.emplace_back(shape_of(value));
-        query.source = pairs[value % pairs.size()].source;
-        query.destination = pairs[value % pairs.size()].destination;
+  // Hosts take turns to name a known service, where the files say that it makes no difference. So
+  // one query shows a rule for the host, and one for its service.
+  void add_every_host() {
+    const auto make = [&hosts = hosts_] {
+      const Queries services = service_shapes();
+      Queries queries = Pairing(hosts, 0).cover({}, hosts.all(), hosts.all());
+      for (std::size_t i = 0; i < queries.size(); ++i) {
+        const PathQuery named = between(queries[i], services[i % services.size()]);
+        const opensm::PathPrediction path = hosts.model().predict(named);
+        if (path.sl && path.rule == hosts.model().predict(queries[i]).rule) queries[i] = named;
       }
       return queries;
     };
-    topics_.push_back({std::move(what), breadth, make});
+    topics_.push_back({"a path from and to every host", Need::always, make});
   }
 
-  // Every host is asked about under each rule with a group, since OpenSM's copy of the group may
-  // have a member too many as well as one too few.
-  void add_members_of_groups() {
+  void add_for_every_host(const PathQuery& shape) {
+    const auto make = [&hosts = hosts_, round = topics_.size(), shape] {
+      return Pairing(hosts, round).cover(shape, hosts.all(), hosts.all());
+    };
+    topics_.push_back({conditions_of(shape) + " for every host", Need::if_there_is_room, make});
+  }
+
+  // Each value once. Hosts take turns, and each asks for a path to its neighbour.
+  void add_values(std::string what, Need need, unsigned count,
+                  std::function<PathQuery(unsigned)> shape_of) {
+    const auto make = [&hosts = hosts_, count, shape_of = std::move(shape_of)] {
+      const Queries pairs = Pairing(hosts, 0).cover(shape_of(0), hosts.all(), hosts.all());
+      Queries queries;
+      for (unsigned value = 0; value < count && !pairs.empty(); ++value) {
+        queries.push_back(between(pairs[value % pairs.size()], shape_of(value)));
+      }
+      return queries;
+    };
+    topics_.push_back({std::move(what), need, make});
+  }
+
+  std::vector<const opensm::MatchRule*> rules_with_groups() const {
+    std::vector<const opensm::MatchRule*> rules;
     const opensm::PolicyFile* policy = hosts_.model().policy();
-    if (policy == nullptr) return;
+    if (policy == nullptr) return rules;
     for (const opensm::MatchRule& rule : policy->rules) {
-      if (rule.sources.empty() && rule.destinations.empty()) continue;
-      const Queries shapes = query_shapes(intent_.config, rule);
-      if (shapes.empty()) continue;
-      const auto make = [&hosts = hosts_, &rule, shape = shapes.front()] {
-        const Pairing pairing(hosts, 0, &rule);
-        if (rule.sources.empty() || rule.destinations.empty()) {
-          return pairing.cover({shape}, hosts.all(), hosts.all());
-        }
-        Queries queries = pairing.cover({shape}, hosts.all(), hosts.in_groups(rule.destinations));
-        std::ranges::copy(pairing.cover({shape}, hosts.in_groups(rule.sources), hosts.all()),
-                          std::back_inserter(queries));
-        return queries;
-      };
-      const std::string place = to_string(intent_.origin(rule.where));
-      topics_.push_back({"who is in the groups of the rule at " + place, Breadth::usual, make});
+      const bool has_groups = !rule.sources.empty() || !rule.destinations.empty();
+      if (has_groups && !query_shapes(intent_.config, rule).empty()) rules.push_back(&rule);
     }
+    return rules;
+  }
+
+  // OpenSM's copy of a group may lack a member. It may also have one too many, which takes a query
+  // for every host to see.
+  void add_groups(const opensm::MatchRule& rule, Need need) {
+    const bool of_members = need == Need::always;
+    const auto make = [&hosts = hosts_, &rule, of_members] {
+      const PathQuery shape = query_shapes(hosts.model().config(), rule).front();
+      const Ports sources = hosts.in_groups(rule.sources);
+      const Ports destinations = hosts.in_groups(rule.destinations);
+      const Pairing pairing(hosts, 0, &rule);
+      Queries queries;
+      if (!rule.sources.empty()) {
+        queries = pairing.each_of(of_members ? sources : hosts.all(), &PathQuery::source, shape,
+                                  destinations);
+      }
+      if (!rule.destinations.empty()) {
+        append(queries, pairing.each_of(of_members ? destinations : hosts.all(),
+                                        &PathQuery::destination, shape, sources));
+      }
+      return queries;
+    };
+    topics_.push_back({fmt::format("{} the groups of the rule at {}",
+                                   of_members ? "the members of" : "the hosts outside",
+                                   to_string(intent_.origin(rule.where))),
+                       need, make});
   }
 
   // Hosts that are no members are asked about too, and must get no path.
@@ -187,10 +221,10 @@ class TopicList {
           return hosts.model().members().in_partition(partition, port) != true;
         });
         const PathQuery shape{.pkey = partition.pkey | opensm::kFullMember};
-        return Pairing(hosts, 0).cover({shape}, hosts.all(), full);
+        return Pairing(hosts, 0).cover(shape, hosts.all(), full);
       };
-      topics_.push_back(
-          {fmt::format("who is in the partition {:#06x}", partition.pkey), Breadth::usual, make});
+      topics_.push_back({fmt::format("who is in the partition {:#06x}", partition.pkey),
+                         Need::if_there_is_room, make});
     }
   }
 
@@ -208,7 +242,7 @@ class TopicList {
       return queries;
     };
     topics_.push_back({"a plain path of every pair of hosts",
-                       count <= kMostUsually ? Breadth::usual : Breadth::full, make});
+                       count <= kMostUsually ? Need::if_there_is_room : Need::in_full, make});
   }
 
   const Intent& intent_;
