@@ -11,7 +11,14 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rig.mutation_trial import WRONG, Site
+from rig.mutation_trial import WRONG, Case, Site
+
+
+def attempt(site: Site, seed: int) -> Case:
+    try:
+        return site.try_seed(seed)
+    except AssertionError as error:
+        return Case(seed, "the rig", " ".join(str(error).split())[:200], "broke")
 
 
 def main() -> int:
@@ -22,14 +29,15 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         seeds = range(options.first, options.first + options.cases)
-        cases = list(pool.map(Site(Path(scratch)).try_seed, seeds))
+        site = Site(Path(scratch))
+        cases = list(pool.map(lambda seed: attempt(site, seed), seeds))
     tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for case in cases:
         for kind in (case.kind, "all"):
             tallies[case.where, kind][case.outcome] += 1
     for (where, kind), tally in sorted(tallies.items()):
         print(f"{where:16} {kind:28}", ", ".join(f"{n} {what}" for what, n in tally.most_common()))
-    wrong = [case for case in cases if case.outcome in WRONG]
+    wrong = [case for case in cases if case.outcome in {*WRONG, "broke"}]
     print(*wrong, f"{len(wrong)} wrong of {len(cases)}", sep="\n")
     return 1 if wrong else 0
 

@@ -1,6 +1,5 @@
 """Runs qos check or sm drill on a mutated twin, and judges its verdict by an independent reader."""
 import random
-import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +40,7 @@ class Site:
                                            [self.policy, "--base", self.conf], [self.policy]]
         with Lab(folder, self.net, "--opensm-conf", self.conf) as lab:
             self.truth = self.read(lab)
+            assert "broadcast" in self.truth
             self.usual = [remarks(lab.json("qos", "check", *words)) for words in self.subjects]
 
     def files(self) -> Files:
@@ -61,10 +61,7 @@ class Site:
     def read(lab: Lab) -> str:
         done = lab.run(BUILD / "tests/wire", "read", LIDS, *mutations.SERVICES)
         assert done.status == 0, done.err
-        groups = lab.run("saquery", "MCMR", "--mgid", "ff12:401b:ffff::ffff:ffff").out
-        terms = re.findall(r"(?im)^\s*(?:sl|mtu|rate)\.+\w+", groups)
-        assert terms, groups
-        return done.out + "".join(terms)
+        return done.out
 
     def try_seed(self, seed: int, patient: bool = True) -> Case:
         """Unless it is `patient`, the kind that takes every RDMA-CM port to find is left out."""

@@ -2,8 +2,9 @@
 // wire flip LID ATTRIBUTE MODIFIER BYTE MASK
 //
 // A reader that shares nothing with ibwarden. `read` prints every table and setting of every port
-// that is up, and the path record of every pair of hosts for each service, P_Key and class below.
-// `flip` inverts bits of one attribute behind the manager's back. It runs only on ibsim.
+// that is up, IPoIB's broadcast group, and the path record of every pair of hosts for each service,
+// P_Key and class below. `flip` inverts bits of one attribute behind the manager's back. It runs
+// only on ibsim.
 
 #include <infiniband/mad.h>
 #include <infiniband/umad.h>
@@ -79,6 +80,18 @@ class Wire {
     std::printf("\n");
   }
 
+  // Of the default partition: its MTU, P_Key, rate and SL, or nothing.
+  void print_broadcast_group() {
+    std::array<std::uint8_t, IB_MAD_SIZE> record = {0xff, 0x12, 0x40, 0x1b, 0xff, 0xff, 0,    0,
+                                                    0,    0,    0,    0,    0xff, 0xff, 0xff, 0xff};
+    ib_sa_call_t call{.attrid = IB_SA_ATTR_MCRECORD, .mask = 1, .method = IB_MAD_METHOD_GET};
+    if (sa_rpc_call(port_, record.data(), &manager_, &call, 0) == nullptr) return;
+    for (const MAD_FIELDS field :
+         {IB_SA_MCM_MTU_F, IB_SA_MCM_PKEY_F, IB_SA_MCM_RATE_F, IB_SA_MCM_SL_F}) {
+      std::printf("broadcast %u\n", mad_get_field(record.data(), 0, field));
+    }
+  }
+
  private:
   ibmad_port* port_ = nullptr;
   ib_portid_t manager_{};
@@ -122,6 +135,7 @@ bool print_node(const Wire& wire, int lid) {
 }
 
 void read_everything(Wire& wire, const std::vector<std::uint64_t>& numbers) {
+  wire.print_broadcast_group();
   std::vector<int> hosts;
   for (int lid = 1; lid <= static_cast<int>(numbers.at(0)); ++lid) {
     if (print_node(wire, lid)) hosts.push_back(lid);

@@ -39,6 +39,9 @@ struct Intent {
 };
 
 Intent intent_of(opensm::Config config);
+// Knows no rule, and the partitions only from the P_Key tables in the snapshot. It serves to choose
+// queries.
+Intent intent_of(const Snapshot& snapshot);
 // Of files that were merged into a site's.
 Intent intent_of(const Policy& policy, const Emitted& emitted);
 // A policy may have been compiled with or without knowledge of the fabric. This takes whichever

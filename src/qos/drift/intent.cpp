@@ -79,6 +79,25 @@ Intent intent_of(opensm::Config config) {
   return intent;
 }
 
+Intent intent_of(const Snapshot& snapshot) {
+  opensm::Config config = opensm::parse_config({});
+  if (!snapshot.partitions || snapshot.partitions->empty()) return intent_of(std::move(config));
+  std::map<std::uint16_t, std::vector<opensm::Grant>, std::greater<>> members;
+  members[opensm::kDefaultPkey];
+  for (const auto& [port, keys] : *snapshot.partitions) {
+    for (const PartitionKey key : keys) {
+      members[partition_of(key)].push_back({.who = opensm::Grant::Who::port,
+                                            .port = snapshot.fabric.port(port).guid,
+                                            .full = (number(key) & opensm::kFullMember) != 0});
+    }
+  }
+  config.partitions.all.clear();
+  for (auto& [pkey, grants] : members) {
+    config.partitions.all.push_back({.pkey = pkey, .grants = std::move(grants)});
+  }
+  return intent_of(std::move(config));
+}
+
 Intent intent_of(const Policy& policy, const Emitted& emitted) {
   Intent intent{.config = opensm::parse_config(emitted.files), .knows_all_classes = true};
   for (const TrafficClass& each : policy.classes) {

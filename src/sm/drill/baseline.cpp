@@ -88,7 +88,15 @@ std::vector<PathQuery> Baseline::first_queries() const {
   };
   if (intent_) add_those_of(*intent_);
   for (const ManagerFiles& files : plan_.files) add_those_of(qos::drift::intent_of(files.config));
-  if (queries.empty()) add_those_of(qos::drift::intent_of(qos::opensm::parse_config({})));
+  add_those_of(qos::drift::intent_of(before_));
+  const PortRef master = sole_master(before_).value().port;
+  const std::size_t count = queries.size();
+  for (const Manager& standby : audit::managers_in(before_, ManagerState::standby)) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const PathQuery swapped = with_ports_swapped(queries[i], master, standby.port);
+      if (swapped != queries[i]) queries.push_back(swapped);
+    }
+  }
   drop_repeats(queries);
   return queries;
 }

@@ -8,6 +8,7 @@
 #include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fabric/counterparts.hpp"
 #include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -54,6 +55,13 @@ std::optional<std::pair<std::string, std::string>> change_between(const PathAnsw
 }
 
 }  // namespace
+
+PathQuery with_ports_swapped(PathQuery query, PortRef a, PortRef b) {
+  for (PortRef* end : {&query.source, &query.destination}) {
+    if (*end == a || *end == b) *end = *end == a ? b : a;
+  }
+  return query;
+}
 
 Changes::Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> masters_host)
     : before_(before),
@@ -205,14 +213,37 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
       .fix = "compare the managers' routing settings, and the files that those name";
 }
 
+// Null if an end is no longer active.
+const PathAnswer* Changes::answer_now(const PathQuery& old_query) const {
+  const auto query = same_query(old_query, before_.fabric, after_.fabric);
+  const auto is_active = [&](PortRef port) {
+    return after_.fabric.port(port).state == PortState::active;
+  };
+  if (!query || !is_active(query->source) || !is_active(query->destination)) return nullptr;
+  return find_answer(after_, *query);
+}
+
+// A rule or a partition may name the master as SELF. The two managers then trade their answers.
+bool Changes::follows_the_master(const PathAnswer& was, const PathAnswer& is) const {
+  const auto old_master = sole_master(before_);
+  const auto new_master = sole_master(after_);
+  const auto successor =
+      new_master ? same_port(new_master->port, after_.fabric, before_.fabric) : std::nullopt;
+  if (!old_master || !successor) return false;
+  const PathQuery swapped = with_ports_swapped(was.query, old_master->port, *successor);
+  const PathAnswer* other_was = find_answer(before_, swapped);
+  const PathAnswer* other_is = answer_now(swapped);
+  return other_was != nullptr && !change_between(*other_was, is, false) &&
+         (other_is == nullptr || !change_between(was, *other_is, false)) &&
+         change_between(was, is, false);
+}
+
 void Changes::add_paths(bool same_routes, Report& report) const {
   ByCause<std::pair<std::string, std::string>, std::vector<PathQuery>> causes;
   for (const PathAnswer& was : before_.paths.value_or(std::vector<PathAnswer>())) {
-    const auto query = same_query(was.query, before_.fabric, after_.fabric);
-    const PathAnswer* is = query ? find_answer(after_, *query) : nullptr;
-    if (is == nullptr || is_excused(query->source) || is_excused(query->destination)) continue;
-    if (const auto change = change_between(was, *is, same_routes))
-      causes[*change].push_back(*query);
+    const PathAnswer* is = answer_now(was.query);
+    const auto change = is != nullptr ? change_between(was, *is, same_routes) : std::nullopt;
+    if (change && !follows_the_master(was, *is)) causes[*change].push_back(is->query);
   }
   std::vector<std::string> changes;
   Places where;

@@ -6,6 +6,8 @@
 
 namespace ibwarden::sm {
 
+PathQuery with_ports_swapped(PathQuery query, PortRef a, PortRef b);
+
 // What a change of master did to the fabric, apart from taking the old master's host down.
 class Changes {
  public:
@@ -22,6 +24,8 @@ class Changes {
   std::optional<PortRef> now(PortRef port) const;
   bool is_excused(PortRef port_now) const;
   bool has_lost_masters_link() const;
+  const PathAnswer* answer_now(const PathQuery& old_query) const;
+  bool follows_the_master(const PathAnswer& was, const PathAnswer& is) const;
   void add_structure(Report& report) const;
   void add_routes(bool allow_reroute, Report& report) const;
   void add_paths(bool same_routes, Report& report) const;

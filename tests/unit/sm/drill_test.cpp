@@ -153,6 +153,18 @@ TEST_F(Failover, TheSaIsAskedAtABoundedRate) {
   EXPECT_GE(subnet.now() - start, 2s);
 }
 
+TEST_F(Failover, ARuleForTheMastersOwnPortMayFollowTheMaster) {
+  favoured = master;
+  kill_master([&] { favoured = standby; });
+  EXPECT_EQ(outcome(), "pass");
+}
+
+TEST_F(Failover, ARuleThatOnlyTheOldMasterHadForItsPortFails) {
+  favoured = master;
+  kill_master([&] { favoured.reset(); });
+  EXPECT_EQ(outcome(), "fail sm.paths-changed");
+}
+
 TEST_F(Failover, AnotherLmcFails) {
   kill_master([&] { subnet.truth.fabric.port(tree.ref("node00008 mlx5_0/1")).lmc = 1; });
   EXPECT_EQ(outcome(), "fail diff.lid-changed");

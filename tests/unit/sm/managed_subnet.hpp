@@ -79,6 +79,7 @@ class ManagedSubnet : public ::testing::Test {
   bool managers_work = true;       // their activity counts rise
   bool qos_is_on = true;
   std::uint8_t sl_of_paths = 0;
+  std::optional<PortRef> favoured;  // paths to it are on SL7
   unsigned commands_run = 0;
 
  private:
@@ -101,7 +102,9 @@ class ManagedSubnet : public ::testing::Test {
   unsigned answer(unsigned attribute, std::span<std::uint8_t> record) const {
     constexpr unsigned kNoRecords = 0x300;
     if (attribute == 0x01) record[7] = qos_is_on ? 2 << 5 : 0;
-    if (attribute == 0x35) record[53] = sl_of_paths;
+    const auto destination = static_cast<Lid>(record[40] << 8 | record[41]);
+    const bool is_favoured = favoured && subnet.truth.fabric.lid(*favoured) == destination;
+    if (attribute == 0x35) record[53] = is_favoured ? 7 : sl_of_paths;
     return attribute == 0x01 || attribute == 0x35 ? 0 : kNoRecords;
   }
 
