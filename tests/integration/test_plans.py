@@ -259,6 +259,7 @@ def test_every_real_fabric_agrees_with_the_plan_written_from_it(corpus, tmp_path
     for path in (corpus / "topologies").iterdir():
         if path.name == "lone-adapter.txt":
             continue
+        (tmp_path / "plan").unlink(missing_ok=True)  # a partial dump would not replace it
         ibwarden("discover", "--from", path, "--format", "csv", "-o", tmp_path / "plan")
         counts = ibwarden("audit", "--from", path, "--plan", tmp_path / "plan", "--format",
                           "json").json["plan"]

@@ -1,4 +1,5 @@
 """Runs qos check or sm drill on a mutated twin, and judges its verdict by an independent reader."""
+import contextlib
 import random
 import tempfile
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ class Case:
     where: str
     kind: str
     outcome: str
+
+
+class StandbyHung(AssertionError):
+    """On ibsim it waits for ever for a poll that reached the master as that was killed."""
 
 
 def remarks(result: Result) -> set[str]:
@@ -65,6 +70,12 @@ class Site:
 
     def try_seed(self, seed: int, patient: bool = True) -> Case:
         """Unless it is `patient`, the kind that takes every RDMA-CM port to find is left out."""
+        for _ in range(2):
+            with contextlib.suppress(StandbyHung):
+                return self._try(seed, patient)
+        return self._try(seed, patient)
+
+    def _try(self, seed: int, patient: bool) -> Case:
         chance = random.Random(seed)
         kinds = [each for each in mutations.OF_FILES
                  if patient or each is not mutations.rule_for_an_odd_port]
@@ -110,8 +121,8 @@ class Site:
         kind = mutate.__name__.replace("_", " ")
         master = self.write(folder / "master", self.files(), QUICK + "sm_priority 10\n")
         standby = self.write(folder / "standby", files, QUICK + "sm_priority 5\n")
-        words: list[Word] = ["sm", "drill", "--yes", "--budget", "60s", "--fail-with",
-                             f"{BUILD}/ibwarden inject stop-manager '{MASTER}'"]
+        words: list[Word] = ["sm", "drill", "--yes", "--budget", "30s", "--patience", "30s",
+                             "--fail-with", f"{BUILD}/ibwarden inject stop-manager '{MASTER}'"]
         if mutate is mutations.rule_for_an_odd_port:
             words.append("--full")
         if chance.random() < 0.7:
@@ -124,6 +135,8 @@ class Site:
                 return kind, "found in the files" if refused else "passed unnamed"
             before = self.read(lab)
             result = lab.json(*words)
+            if result.findings("sm.no-takeover"):
+                raise StandbyHung()
             if self.read(lab) == before:
                 return kind, "equal" if result.status == 0 else "failed though equal"
         if result.status != 1:
