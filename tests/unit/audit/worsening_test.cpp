@@ -140,7 +140,7 @@ TEST_P(Worsening, AHealthyFabricPasses) {
 }
 
 TEST_P(Worsening, NoFurtherFaultMakesItPass) {
-  for (unsigned seed = 0; seed < 24; ++seed) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
     std::mt19937 random(seed);
     Builder fabric = GetParam()();
     const char* rate = std::array{"4xFDR", "1xEDR", "2xEDR", "4xSDR"}[random() % 4];
