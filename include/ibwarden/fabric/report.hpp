@@ -63,6 +63,20 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
+// A command that a drill or a rollout ran.
+struct CommandRun {
+  std::string command;
+  std::string host;           // empty for this one
+  std::string started_at;     // UTC, as in "2026-01-31T12:00:00Z"
+  std::optional<int> status;  // absent if it was not seen to end
+};
+
+// A file that a report holds whole.
+struct QuotedFile {
+  std::string name;
+  std::string text;
+};
+
 // It does not hold the fabric: the page is lent the snapshot when it is written.
 struct Report {
   std::vector<std::string> headlines;  // for people, as are the tables
@@ -78,6 +92,8 @@ struct Report {
   std::optional<Timeline> timeline;
   std::vector<ClassFigures> class_figures;  // for the metrics, as is the next
   std::vector<TestFigures> test_figures;
+  std::optional<QuotedFile> policy;  // as evidence of a drill or a rollout, as is the next
+  std::vector<CommandRun> commands;
 
   // Starts from the rule's severity and fix; change them on the result to suit the case.
   Finding& add(const Rule& rule, Places where, std::string message);

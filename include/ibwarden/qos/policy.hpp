@@ -138,6 +138,7 @@ struct Failover {
 
 struct Policy {
   std::string file;
+  std::string text;  // as it was read
   std::vector<TrafficClass> classes;
   std::vector<PortGroupSpec> port_groups;
   FabricFacts fabric;

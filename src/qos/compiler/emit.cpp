@@ -78,9 +78,11 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   const opensm::File* base = options.base ? &options.base->options : nullptr;
   if (base != nullptr) {
     refuse_unreadable_base(*base);
-    const opensm::Options site = opensm::parse_options(base->name, base->bytes);
+    const opensm::Options site =
+        opensm::parse_options(base->name, base->bytes, options.base->startup);
     if (!lane_limit) lane_limit = lane_limit_of(site);
-    keeps_path = site.qos_policy_file.given() && !site.qos_policy_file.value.empty();
+    keeps_path =
+        site.find(site.qos_policy_file.key) != nullptr && !site.qos_policy_file.value.empty();
     if (keeps_path) policy_path = site.qos_policy_file.value;
   }
   FabricFacts stated = policy.fabric;
@@ -93,7 +95,10 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   TracedText rules = policy_file_text(policy);
   emitted.files.options = {in_folder(options.folder, "opensm.conf"), std::move(conf.bytes)};
   emitted.files.policy = {policy_path, std::move(rules.bytes)};
-  if (options.base) emitted.files.partitions = options.base->partitions;
+  if (options.base) {
+    emitted.files.partitions = options.base->partitions;
+    emitted.files.startup = options.base->startup;
+  }
   emitted.option_origins = std::move(conf.origins);
   emitted.policy_origins = std::move(rules.origins);
   for (const TrafficClass& traffic : policy.classes) {

@@ -44,25 +44,29 @@ std::optional<File> named_file(const Setting<std::string>& name, bool usual, Sur
 
 }  // namespace
 
-Files read_files(const std::string& opensm_conf, const FileOverrides& overrides) {
-  Files files{.options = file_at(opensm_conf, 2 * os::kMiB)};
-  const Options options = parse_options(opensm_conf, files.options.bytes);
+Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
+                 const Startup& startup) {
+  Files files{.options = file_at(opensm_conf, 2 * os::kMiB), .startup = startup};
+  const Options options = parse_options(opensm_conf, files.options.bytes, startup);
   const auto& policy = options.qos_policy_file;
   const auto& partitions = options.partition_config_file;
   // A stock file names both, under its build's prefix, whether they exist or not.
-  const bool usual_policy = policy.value == kDefaultPolicyFile || !options.qos.value;
+  const bool usual_policy =
+      policy.value == default_path("qos-policy.conf", opensm_conf, startup) || !options.qos.value;
+  const bool usual_partitions =
+      partitions.value.ends_with("/etc/opensm/partitions.conf") ||
+      partitions.value == default_path("partitions.conf", opensm_conf, startup);
   files.policy = overrides.policy ? file_at(*overrides.policy)
                                   : named_file(policy, usual_policy, files.surprises);
   files.partitions = overrides.partitions
                          ? file_at(*overrides.partitions)
-                         : named_file(partitions, partitions.value.ends_with(kDefaultPartitionFile),
-                                      files.surprises);
+                         : named_file(partitions, usual_partitions, files.surprises);
   return files;
 }
 
 Config parse_config(const Files& files) {
   Config config;
-  config.options = parse_options(files.options.name, files.options.bytes);
+  config.options = parse_options(files.options.name, files.options.bytes, files.startup);
   const bool qos = config.options.qos.value;
   config.partitions =
       files.partitions

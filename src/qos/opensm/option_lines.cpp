@@ -107,12 +107,12 @@ void split_option_lines(std::string_view bytes, Options& options) {
 void note_repeated_keys(Options& options, const std::set<const OptionLine*>& ignored) {
   std::map<std::string_view, const OptionLine*> last;
   for (const OptionLine& line : options.lines) {
-    if (!ignored.contains(&line)) last[line.key] = &line;
+    if (!ignored.contains(&line) && line.line != 0) last[line.key] = &line;
   }
   for (const OptionLine& line : options.lines) {
     const bool one_for_each_sl = line.key.starts_with("cc_ca_cong_setting_ccti_") ||
                                  line.key == "cc_ca_cong_setting_trigger_threshold";
-    if (ignored.contains(&line) || one_for_each_sl) continue;
+    if (ignored.contains(&line) || line.line == 0 || one_for_each_sl) continue;
     const OptionLine& winner = *last.at(line.key);
     if (winner.value == line.value || kind_of_key(line.key) == KeyKind::unknown) continue;
     note(options.surprises,

@@ -147,10 +147,11 @@ TableSet default_tables(const std::string& file) {
 
 }  // namespace
 
-Options parse_options(const std::string& file, std::string_view bytes) {
+Options parse_options(const std::string& file, std::string_view bytes, const Startup& startup) {
   Options options;
   options.file = file;
   split_option_lines(bytes, options);
+  for (const auto& [key, value] : startup.settings) options.lines.push_back({key, value});
   ValueReader read(options);
   options.qos = read.flag("qos");
   const TableSet common = read.overlaid(default_tables(file), "qos_");
@@ -172,12 +173,20 @@ Options parse_options(const std::string& file, std::string_view bytes) {
   options.use_optimized_slvl = read.flag("use_optimized_slvl");
   options.congestion_control = read.flag("congestion_control");
   options.routing_engine = read.words("routing_engine", "", "");
-  options.qos_policy_file = read.words("qos_policy_file", kDefaultPolicyFile, "");
-  options.partition_config_file =
-      read.words("partition_config_file", kDefaultPartitionFile, kDefaultPartitionFile);
+  options.qos_policy_file =
+      read.words("qos_policy_file", default_path("qos-policy.conf", file, startup), "");
+  const std::string partitions = default_path("partitions.conf", file, startup);
+  options.partition_config_file = read.words("partition_config_file", partitions, partitions);
   note_repeated_keys(options, read.ignored());
   std::ranges::stable_sort(options.surprises, {}, [](const Surprise& s) { return s.where.line; });
   return options;
+}
+
+std::string default_path(std::string_view name, const std::string& opensm_conf,
+                         const Startup& startup) {
+  if (!startup.folder.empty()) return fmt::format("{}/{}", startup.folder, name);
+  const bool is_rhel = opensm_conf.starts_with(fmt::format("{}/", kRhelFolder));
+  return fmt::format("{}/{}", is_rhel ? kRhelFolder : kUsualFolder, name);
 }
 
 const OptionLine* Options::find(std::string_view key) const {

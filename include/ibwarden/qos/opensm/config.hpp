@@ -20,6 +20,7 @@ struct Files {
   std::optional<File> policy;  // absent if there is no such file, as is the next
   std::optional<File> partitions;
   Surprises surprises;  // about finding them
+  Startup startup;      // of the OpenSM that runs on them, if that is known
 };
 
 // For a copy of a site's files, whose opensm.conf names paths on another machine.
@@ -30,7 +31,8 @@ struct FileOverrides {
 
 // Reads opensm.conf and the files that it names. Throws Error if opensm.conf or an override is
 // missing, or if a file is unreadable or too large: 2 MiB for opensm.conf, 16 for the others.
-Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {});
+Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {},
+                 const Startup& startup = {});
 
 // All that decides what OpenSM does about QoS.
 struct Config {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,16 @@ struct OptionLine {
   std::size_t line = 0;
 };
 
+// How an OpenSM was built and started.
+struct Startup {
+  // What its command line sets, by the keys of opensm.conf. That wins over the file.
+  std::map<std::string, std::string> settings;
+  // Where it looks for a file that opensm.conf does not name. Empty if that is not known.
+  std::string folder;
+
+  bool operator==(const Startup&) const = default;
+};
+
 // Numbers are as OpenSM holds them: a port keeps only as many bits as its field has.
 struct Options {
   std::string file;
@@ -62,7 +73,7 @@ struct Options {
   Setting<std::string> qos_policy_file;
   Setting<std::string> partition_config_file;
 
-  std::vector<OptionLine> lines;
+  std::vector<OptionLine> lines;  // then the command line's settings, as line 0
   // Lines with which NVIDIA's OpenSM would program other tables or lanes than are modelled here.
   std::vector<OptionLine> vendor_qos;
   Surprises surprises;
@@ -73,10 +84,15 @@ struct Options {
 };
 
 // `bytes` are the file's own, undecoded. Empty bytes give the defaults. Never throws.
-Options parse_options(const std::string& file, std::string_view bytes);
+Options parse_options(const std::string& file, std::string_view bytes, const Startup& startup = {});
 
-inline constexpr std::string_view kDefaultPolicyFile = "/etc/opensm/qos-policy.conf";
-inline constexpr std::string_view kDefaultPartitionFile = "/etc/opensm/partitions.conf";
+// Where Debian, DOCA and upstream keep OpenSM's files, and where RHEL does.
+inline constexpr std::string_view kUsualFolder = "/etc/opensm";
+inline constexpr std::string_view kRhelFolder = "/etc/rdma";
+
+// The path that this OpenSM takes for "qos-policy.conf" or "partitions.conf" unless it is told.
+std::string default_path(std::string_view name, const std::string& opensm_conf,
+                         const Startup& startup);
 
 // To upstream OpenSM, or to NVIDIA's.
 bool is_known_key(std::string_view key);
