@@ -34,7 +34,11 @@ MAKE_INPUTS = (f"{MANAGED} sh -c 'ibwarden discover --routes --qos --counters --
 MASKS = [
     (r"(?m)^(ibwarden_\w*(?:timestamp|duration)\w*(?:\{.*\})?) \S+$", r"\1 TIME"),
     (r'\b(time|timestamp)="[^"]*"', r'\1="TIME"'),
-    (r'("generated_at": ?)"[^"]*"', r'\1"TIME"'),
+    # When and by what a report was made, in JSON, JUnit, the page and text. Older builds say less.
+    (r'(?m)^ {0,2}"(generated_at|version|command)": ".*\n', ""),
+    (r"(?s) *<properties>.*?</properties>\n", ""),
+    (r"<footer>Made by .*</footer>", "<footer>"),
+    (r"\nmade by ibwarden .*\n", ""),
 ]
 # What a sweep has besides: its process, its times, and how busy the manager had been.
 LIVE_MASKS = [

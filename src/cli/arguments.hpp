@@ -34,6 +34,9 @@ class Arguments {
   // The error for a value that is not what the option wants, such as "a rate like 100Gbit".
   Error invalid(std::string_view key, std::string_view wanted) const;
 
+  // As it was typed, quoted for a shell, and with no key in it.
+  std::string command_line;
+
   // Where this run's report goes. run_and_report() owns it, and print_report() uses it.
   Delivery* delivery = nullptr;
 

@@ -24,6 +24,7 @@ struct Option {
 
   bool is_positional() const { return !names.starts_with('-'); }
   bool is_flag() const { return !is_positional() && value.empty(); }
+  bool takes_key() const { return value == "KEY"; }
   bool takes_path() const {
     constexpr std::array kPaths = {"FILE",     "DIR",         "PATH", "POLICY",
                                    "SNAPSHOT", "OPENSM_CONF", "OLD",  "NEW"};

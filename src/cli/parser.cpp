@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "ibwarden/report/provenance.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::cli {
@@ -39,6 +40,37 @@ void check_values(const Option& option, const Arguments& arguments, const std::s
   }
 }
 
+// A key is the word after its option, or the end of the option's own word. It need not be a number:
+// one that was mistyped is nearly as secret.
+void hide_key(const Option& option, const std::string& key, std::vector<std::string>& words) {
+  const auto names = text::split(option.names, ',');
+  const auto ends_in_option = [&](std::string_view word) {
+    if (word.ends_with('=')) word.remove_suffix(1);
+    const bool is_short = word.starts_with('-') && !word.starts_with("--");
+    return std::ranges::any_of(names, [&](std::string_view name) {
+      return word == name || (is_short && name.size() == 2 && word.ends_with(name.back()));
+    });
+  };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].ends_with(key)) continue;
+    const std::string start = words[i].substr(0, words[i].size() - key.size());
+    const bool follows_option = start.empty() && i > 0 && ends_in_option(words[i - 1]);
+    if (follows_option || ends_in_option(start)) words[i] = start + std::string(report::kHiddenKey);
+  }
+}
+
+std::string command_line_of(const Command& command, const Arguments& arguments,
+                            std::vector<std::string> words) {
+  for (const Option& option : command.options) {
+    if (!option.takes_key()) continue;
+    for (const std::string& key : arguments.all(option.key())) hide_key(option, key, words);
+  }
+  std::string line = "ibwarden " + std::string(command.name);
+  for (const std::string& word : words) line += " " + text::shell_quoted(word);
+  // Other programs' keys may be in a command such as --fail-with's.
+  return report::without_keys(line);
+}
+
 }  // namespace
 
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
@@ -69,6 +101,7 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     arguments.set(option.key(), std::move(given), option.default_value);
     check_values(option, arguments, see_help);
   }
+  arguments.command_line = command_line_of(command, arguments, words);
   return arguments;
 }
 

@@ -82,7 +82,7 @@ void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
   const std::vector<Rule> rules = all_rules();
   report::write_html(out, report,
                      {.snapshot = snapshot,
-                      .made_by = "ibwarden " IBWARDEN_VERSION " at " + os::timestamp(),
+                      .made_by = to_string(provenance_of(arguments)),
                       .every_place = arguments.has("--all"),
                       .command = arguments.delivery->run.command,
                       .rules = rules});
@@ -122,11 +122,16 @@ int run_and_report(const Command& command, Arguments arguments) {
     run.problems = std::move(failure.problems);
   }
   run.took = os::Clock::now() - start;
+  run.provenance = provenance_of(arguments);
   delivery.write([&](os::Output& out) {
     if (arguments.text("--format") == "prometheus") return report::write_metrics(out, run);
     report::write_junit(out, run, arguments.has("--all"));
   });
   return run.exit_status;
+}
+
+report::Provenance provenance_of(const Arguments& arguments) {
+  return {os::timestamp(), IBWARDEN_VERSION, arguments.command_line};
 }
 
 int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot) {
@@ -135,12 +140,15 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
   const bool terminal = os::is_terminal(STDOUT_FILENO);
   if (format == "text" || (terminal && delivery.file)) {
     const bool colour = terminal && std::getenv("NO_COLOR") == nullptr;
-    os::write_stdout([&](os::Output& out) {
-      report::write_text(out, report, {colour, arguments.has("--all")});
-    });
+    report::TextStyle style{.colour = colour, .every_place = arguments.has("--all")};
+    // Scripts compare the text of two runs, so in a pipe only evidence bears its time.
+    const bool is_evidence = report.policy || !report.commands.empty();
+    if (terminal || is_evidence) style.made_by = to_string(provenance_of(arguments));
+    os::write_stdout([&](os::Output& out) { report::write_text(out, report, style); });
   }
   if (format == "json") {
-    delivery.write([&](os::Output& out) { report::write_json(out, report); });
+    delivery.write(
+        [&](os::Output& out) { report::write_json(out, report, provenance_of(arguments)); });
   } else if (format == "html") {
     delivery.write([&](os::Output& out) { write_page(out, report, snapshot, arguments); });
   } else if (delivery.at_the_end) {

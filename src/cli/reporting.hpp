@@ -5,6 +5,7 @@
 #include "arguments.hpp"
 #include "command.hpp"
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/report/provenance.hpp"
 
 namespace ibwarden::cli {
 
@@ -16,6 +17,9 @@ Option report_file_option();
 // Runs a command. JUnit and metrics are written here, when it has ended, so that they always agree
 // with its exit status, even if that is due to an error. Logs the errors, and returns the status.
 int run_and_report(const Command& command, Arguments arguments);
+
+// For a report that is made now, by a command that writes it itself.
+report::Provenance provenance_of(const Arguments& arguments);
 
 // Prints the report as those options ask, and returns its exit status. Give the snapshot that it is
 // about, if there is one, so that the page has a map.

@@ -34,6 +34,30 @@ Json to_json(const Timeline& timeline) {
   return Json::Object{{"budget_seconds", seconds(timeline.budget)}, {"moments", moments}};
 }
 
+Json to_json(const CommandRun& run) {
+  return Json::Object{{"command", without_keys(run.command)},
+                      {"host", run.host.empty() ? Json() : Json(run.host)},
+                      {"started_at", run.started_at},
+                      {"status", run.status ? Json(*run.status) : Json()}};
+}
+
+void write_json_provenance(text::JsonWriter& json, const Provenance& provenance) {
+  if (!provenance.generated_at.empty()) json.key("generated_at").value(provenance.generated_at);
+  if (!provenance.version.empty()) json.key("version").value(provenance.version);
+  if (!provenance.command.empty()) json.key("command").value(provenance.command);
+}
+
+void write_json_evidence(text::JsonWriter& json, const Report& report) {
+  if (report.policy) {
+    json.key("policy").value(
+        Json::Object{{"file", report.policy->name}, {"text", report.policy->text}});
+  }
+  if (!report.policy && report.commands.empty()) return;
+  json.key("commands").begin_array();
+  for (const CommandRun& run : report.commands) json.value(to_json(run));
+  json.end_array();
+}
+
 void write_json_finding(text::JsonWriter& json, const Finding& finding) {
   json.begin_object();
   json.members({{"rule", finding.rule},
@@ -50,11 +74,12 @@ void write_json_finding(text::JsonWriter& json, const Finding& finding) {
 
 }  // namespace
 
-void write_json(os::Output& out, const Report& report) {
+void write_json(os::Output& out, const Report& report, const Provenance& provenance) {
   text::JsonWriter json(out, 4);
   json.begin_object();
   json.members({{"schema", "ibwarden.report/1"}, {"complete", report.complete}});
   if (report.verdict) json.key("verdict").value(to_string(*report.verdict));
+  write_json_provenance(json, provenance);
   json.key("summary").value(report.summary);
   json.key("findings").begin_array();
   for (const Finding* finding : worst_first(report)) write_json_finding(json, *finding);
@@ -66,6 +91,7 @@ void write_json(os::Output& out, const Report& report) {
   json.end_array();
   if (report.timeline) json.key("timeline").value(to_json(*report.timeline));
   json.members(report.details);
+  write_json_evidence(json, report);
   json.end_object();
   out.write("\n");
 }

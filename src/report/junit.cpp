@@ -96,6 +96,18 @@ void write_case(os::Output& out, const TestCase& test, const std::string& class_
   out.print("</{}>\n    </testcase>\n", element);
 }
 
+void write_properties(os::Output& out, const Provenance& provenance) {
+  if (provenance.version.empty()) return;
+  const auto write = [&](std::string_view name, const std::string& value) {
+    out.print("      <property name=\"{}\" value=\"{}\"/>\n", name, markup_escaped(value));
+  };
+  out.write("    <properties>\n");
+  write("generated_at", provenance.generated_at);
+  write("version", provenance.version);
+  write("command", provenance.command);
+  out.write("    </properties>\n");
+}
+
 void write_as_suite_output(os::Output& out, const Report& report) {
   const std::string plain = os::write_to_string([&](os::Output& to) { write_text(to, report); });
   out.write("    <system-out>");
@@ -126,6 +138,7 @@ void write_junit(os::Output& out, const Run& run, bool every_place) {
   out.print("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", totals);
   out.print("  <testsuite {} skipped=\"{}\" timestamp=\"{}\">\n", totals, count(Result::skipped),
             started);
+  write_properties(out, run.provenance);
   for (const TestCase& test : cases) write_case(out, test, "ibwarden." + class_name);
   if (run.report) write_as_suite_output(out, *run.report);
   out.write("  </testsuite>\n</testsuites>\n");

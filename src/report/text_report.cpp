@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "commands_table.hpp"
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "order.hpp"
@@ -12,12 +13,13 @@ using text::printable;
 
 // With what comes before and after them, about two screens.
 constexpr std::size_t kMostFindingLines = 48;
+constexpr std::size_t kMostPolicyLines = 40;
 constexpr int kRed = 31;
 constexpr int kGreen = 32;
 constexpr int kYellow = 33;
 constexpr int kCyan = 36;
 
-std::string painted(const std::string& words, int colour, TextStyle style) {
+std::string painted(const std::string& words, int colour, const TextStyle& style) {
   return style.colour ? fmt::format("\033[1;{}m{}\033[0m", colour, words) : words;
 }
 
@@ -126,7 +128,7 @@ void add_place_lines(TextLines& out, const Finding& finding, std::size_t most) {
 }
 
 // Like findings stand together, and a fix that they share is given once.
-void add_group_lines(TextLines& out, const Findings& group, Detail detail, TextStyle style) {
+void add_group_lines(TextLines& out, const Findings& group, Detail detail, const TextStyle& style) {
   const Severity severity = group.front()->severity;
   const int colour = std::array{kCyan, kYellow, kRed}.at(number(severity));
   const std::size_t shown = std::min(group.size(), detail.findings);
@@ -146,7 +148,7 @@ void add_group_lines(TextLines& out, const Findings& group, Detail detail, TextS
                             text::with_commas(group.size() - shown), group.front()->rule));
 }
 
-TextLines finding_lines(const Findings& findings, DetailLevel level, TextStyle style) {
+TextLines finding_lines(const Findings& findings, DetailLevel level, const TextStyle& style) {
   const auto detail_of = [&](const Finding* finding) {
     return finding->severity == Severity::info ? level.information : level.serious;
   };
@@ -165,7 +167,7 @@ TextLines finding_lines(const Findings& findings, DetailLevel level, TextStyle s
   return lines;
 }
 
-void write_findings(os::Output& out, const Report& report, TextStyle style) {
+void write_findings(os::Output& out, const Report& report, const TextStyle& style) {
   const Findings findings = worst_first(report);
   TextLines lines;
   for (const DetailLevel level : kDetailLevels) {
@@ -173,6 +175,21 @@ void write_findings(os::Output& out, const Report& report, TextStyle style) {
     if (style.every_place || lines.size() <= kMostFindingLines) break;
   }
   for (const std::string& line : lines) out.print("{}\n", line);
+}
+
+void write_policy_lines(os::Output& out, const QuotedFile& policy, const TextStyle& style) {
+  auto lines = text::split(policy.text, '\n');
+  if (!lines.empty() && lines.back().empty()) lines.pop_back();
+  const std::size_t shown =
+      style.every_place ? lines.size() : std::min(lines.size(), kMostPolicyLines);
+  out.print("\nThe policy, {}\n", printable(policy.name));
+  for (std::size_t i = 0; i < shown; ++i) {
+    std::string_view line = lines[i];
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    out.print("  |{}{}\n", line.empty() ? "" : " ", printable(line));
+  }
+  if (shown == lines.size()) return;
+  out.print("  and {} more; --all lists them\n", text::with_commas(lines.size() - shown));
 }
 
 // Those with one reason share a line.
@@ -189,7 +206,7 @@ void write_not_checked(os::Output& out, const Report& report) {
   }
 }
 
-std::string outcome(const Report& report, TextStyle style) {
+std::string outcome(const Report& report, const TextStyle& style) {
   std::vector<std::string> counts;
   for (const Severity severity : {Severity::error, Severity::warning}) {
     const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
@@ -220,7 +237,7 @@ void write_table(os::Output& out, const Table& table) {
   for (const auto& row : table.rows) write_row(out, row, widths);
 }
 
-void write_text(os::Output& out, const Report& report, TextStyle style) {
+void write_text(os::Output& out, const Report& report, const TextStyle& style) {
   for (const std::string& line : report.headlines) out.print("{}\n", printable(line));
   for (const Table& table : report.tables) {
     out.write("\n");
@@ -230,8 +247,14 @@ void write_text(os::Output& out, const Report& report, TextStyle style) {
     out.write("\n");
     write_table(out, timeline_table(*report.timeline));
   }
+  if (report.policy) write_policy_lines(out, *report.policy, style);
+  if (!report.commands.empty()) {
+    out.write("\n");
+    write_table(out, commands_table(report.commands));
+  }
   write_findings(out, report, style);
   write_not_checked(out, report);
+  if (!style.made_by.empty()) out.print("\nmade by {}\n", printable(style.made_by));
   out.print("\n{}\n", outcome(report, style));
 }
 

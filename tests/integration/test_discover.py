@@ -65,7 +65,8 @@ def test_a_healthy_fabric_is_clean_and_its_snapshot_says_the_same(subnet, tmp_pa
     assert (live.status, warnings) == (1, ["sm.no-standby"])
     assert [entry["what"] for entry in live.json["not_checked"]] == [
         "error rates and congestion", "FEC counters", "firmware versions"]
-    assert ibwarden("audit", "--from", tmp_path / "saved", "--format", "json").out == live.out
+    assert ibwarden("audit", "--from", tmp_path / "saved", "--format",
+                    "json").content == live.content
 
 
 def test_errors_name_both_ends_and_are_not_cleared(subnet):

@@ -109,6 +109,56 @@ def test_files_emitted_for_ten_seconds_pass_and_the_time_is_the_logs(pair):
     assert drill.findings("sm.no-standby")[0]["severity"] == "info"
 
 
+def test_a_drills_report_holds_the_policy_and_the_commands(pair):
+    conf = text_of(emit(pair, "site", POLICY) / "opensm.conf")
+    pair.start_quick(conf, conf)
+    stop = pair.kill_master() + " # sminfo -y "
+    drill = pair.drill("--fail-with", stop + "0x5ec2e7", "--restore-with", "exit 4",
+                       "--policy", "site.yaml", *AMPLE).finish()
+    assert drill.json["policy"] == {"file": "site.yaml", "text": POLICY}
+    assert [(each["command"], each["status"]) for each in drill.json["commands"]] == [
+        (stop + "KEY", 0), ("exit 4", 4)]
+    assert "5ec2e7" not in drill.out
+    page = pair.ibwarden("sm", "drill", "--fail-with", "true", "--policy", "site.yaml",
+                         "--format", "html").out
+    assert POLICY in page and "Commands that were run" not in page
+
+
+def start_with_partitions(pair, policy=POLICY):
+    """Tenants that share no partition, and a site's own settings."""
+    guid = {number: hex(pair.tree[f"node0000{number} mlx5_0"].guid + 1) for number in range(1, 9)}
+    partitions = pair.conf("partitions.conf", (
+        f"Default=0x7fff, ipoib : ALL=limited, SELF=full, {guid[1]}=full, {guid[7]}=full;\n"
+        f"blue=0x10, ipoib, sl=1, mtu=5 : {guid[2]}=full, {guid[3]}=full;\n"
+        f"red=0x20 : {guid[5]}=full, {guid[6]}=limited, {guid[8]}=limited;\n"))
+    base = pair.conf("base.conf", f"partition_config_file {partitions}\nmax_op_vls 3\n")
+    assert ibwarden("qos", "emit", pair.conf("site.yaml", policy), "--base", base,
+                    "-o", pair.folder / "site").status in (0, 1)
+    conf = text_of(pair.folder / "site/opensm.conf")
+    pair.start_quick(conf, conf)
+    return ("--opensm-conf", "master.conf", "--opensm-conf", "standby.conf", *AMPLE)
+
+
+@pytest.mark.parametrize("policy", [
+    POLICY, POLICY.replace("[nvme-of]", "[nvme-of, {pkey: 0x20}]"),
+    POLICY.replace("[nvme-of]", "[{pkey: 0x10-0x2f}]"), POLICY.replace("[nvme-of]", "[ipoib]"),
+    POLICY.replace("[nvme-of]", "[{source: red}]") + "port_groups: {red: {partitions: [red]}}\n"
+], ids=["service", "pkey", "range", "ipoib", "group"])
+def test_a_healthy_site_with_partitions_passes_with_its_policy_and_files(pair, policy):
+    files = start_with_partitions(pair, policy)
+    drill = pair.drill("--fail-with", pair.kill_master(), "--policy", "site.yaml", *files).finish()
+    assert outcome(drill) == (0, "pass", set()), drill.out
+
+
+def test_the_managers_files_do_not_stand_in_for_the_policy(pair):
+    files = start_with_partitions(pair)
+    for other in (POLICY.replace("60%", "20%").replace("30%", "70%"),
+                  POLICY.replace(", match: [nvme-of]", "")):
+        drill = pair.drill("--fail-with", "touch ran", "--policy", pair.conf("other.yaml", other),
+                           *files).finish()
+        assert drill.findings("sm.drill-refused") and not (pair.folder / "ran").exists()
+
+
 def test_a_missed_budget_fails_and_a_silent_master_does_not_skew_the_time(tmp_path):
     with Pair(tmp_path, simulator_env={"SILENT_TO_CLIENT": "2"}) as pair:
         pair.start_quick()

@@ -62,7 +62,7 @@ def test_what_counters_did_since_a_baseline(subnet, tmp_path):
         "link.stalled": [("leaf007", 2)]}
     assert "most on VL3" in audit.findings("link.congested")[0]["message"]
     assert audit.findings("link.counters-reset")[0]["where"][0]["node"] == "leaf008"
-    assert ibwarden(*options, "--from", tmp_path / "new.json").json == audit.json
+    assert ibwarden(*options, "--from", tmp_path / "new.json").content == audit.content
 
     lenient = ibwarden(*options, "--from", tmp_path / "new.json", "--threshold", "ber=1e-3",
                        "--threshold", "discards=71")

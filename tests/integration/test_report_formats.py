@@ -1,7 +1,9 @@
 """--format junit and prometheus, and --report-file."""
 import os
 import re
+import shlex
 import urllib.request
+from datetime import datetime, timezone
 from xml.etree import ElementTree
 
 import pytest
@@ -43,6 +45,31 @@ def test_every_command_with_findings_has_every_format():
     assert not [(command, word) for command in reporting
                 for word in ("html", "junit", "prometheus", "--report-file")
                 if word not in helps[command]]
+
+
+def test_a_report_says_when_by_which_version_and_by_which_command(runs):
+    version = ibwarden("--version").out.split()[1]
+    for name in ("sound", "predict", "lint", "inconclusive", "plan"):
+        words = [*map(str, runs[name][1]), "--format"]
+        typed = shlex.join(["ibwarden", *words])
+        report = ibwarden(*words, "json").json
+        assert (report["version"], report["command"]) == (version, f"{typed} json")
+        made = datetime.strptime(report["generated_at"], "%Y-%m-%dT%H:%M:%S%z")
+        assert 0 <= (datetime.now(timezone.utc) - made).total_seconds() < 60
+        suites = ElementTree.fromstring(ibwarden(*words, "junit").out)
+        said = {each.get("name"): each.get("value") for each in suites.iter("property")}
+        assert (said["version"], said["command"]) == (version, f"{typed} junit")
+        assert re.search(f"Made by ibwarden {version} at .*Z, with: {re.escape(typed)} html",
+                         ibwarden(*words, "html").out)
+        assert "made by" not in ibwarden(*words, "text").out
+
+
+@pytest.mark.parametrize("key", [["-y", "0x5ec2e7"], ["-y0x5ec2e7"], ["--m_key=0x5ec2e7"],
+                                 ["--m_key", "ox5ec2e7", "--m_key", "0x5ec2e7"]])
+def test_no_spelling_of_a_key_reaches_a_report(runs, key):
+    junit = ibwarden(*runs["sound"][1], *key, "--format", "junit").out
+    command = ElementTree.fromstring(junit).find(".//property[@name='command']").get("value")
+    assert "KEY" in command and "5ec2e7" not in junit
 
 
 def test_junit_is_green_exactly_when_the_exit_status_is_0(runs):

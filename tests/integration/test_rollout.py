@@ -102,7 +102,7 @@ def test_check_names_a_reset_switch_and_its_remedy_works(site, tmp_path):
     assert "gpu loses its guaranteed 60%" in finding["message"] and "restart" in finding["fix"]
     from_file = ["qos", "check", POLICY, "--from", tmp_path / "saved.json"]
     offline = ibwarden(*from_file, "--format", "json")
-    assert (offline.status, offline.json) == (1, broken.json)
+    assert (offline.status, offline.content) == (1, broken.content)
     assert ibwarden(*from_file, "--full").status == 2
     assert site.apply(POLICY).json["restart_needed"]
 

@@ -73,7 +73,7 @@ def test_every_sender_carries_every_class_by_lid_with_the_sl_at_both_ends(tmp_pa
     (tmp_path / "report").write_text(run.out)
     for saved in ("record", "report"):
         again = ibwarden("verify", "--reexamine", tmp_path / saved, "--format", "json")
-        assert again.out == run.out
+        assert again.content == run.content
 
 
 def test_a_record_of_version_1_still_gives_its_verdict():

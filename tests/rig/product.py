@@ -36,6 +36,12 @@ class Result:
             assert schemas.faults(SCHEMA_NAMES[document["schema"]], document) == []
         return document
 
+    @property
+    def content(self):
+        """The report, without when and by what it was made."""
+        return {name: value for name, value in self.json.items()
+                if name not in ("generated_at", "version", "command")}
+
     def findings(self, rule: str) -> list[Any]:
         return [finding for finding in self.json["findings"] if finding["rule"] == rule]
 

@@ -23,6 +23,7 @@ struct WatchOptions {
   PortMetrics port_metrics = PortMetrics::all;
   audit::Thresholds thresholds;
   std::string version;
+  std::string command;  // as reports give it
 };
 
 // All that a watcher does outside itself. An Error from any of them is outlived.

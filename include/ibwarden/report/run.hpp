@@ -7,6 +7,7 @@
 
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/os/output.hpp"
+#include "ibwarden/report/provenance.hpp"
 
 namespace ibwarden::report {
 
@@ -20,6 +21,7 @@ struct Run {
   std::vector<std::string> problems;  // what stopped it
   std::chrono::system_clock::time_point started;
   FractionalSeconds took{};
+  Provenance provenance;
 };
 
 // Has a failure or an error exactly when the exit status is not 0.

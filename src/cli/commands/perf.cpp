@@ -45,7 +45,9 @@ class PerfPrinter {
       return print_report(arguments_, report);
     }
     os::write_stdout([&](os::Output& out) {
-      if (format_ == "json") report::write_json(out, perf::report_on(session));
+      if (format_ == "json") {
+        report::write_json(out, perf::report_on(session), provenance_of(arguments_));
+      }
       if (heading_of_) out.write(perf::closing_rule());
     });
     return 0;

@@ -55,7 +55,8 @@ void save_results(const Arguments& arguments, const perf::Session& session, Repo
   const std::string path =
       results_path(arguments.text("--save-to").value_or(default_results_folder()), session.started);
   try {
-    os::replace_file(path, [&](os::Output& out) { report::write_json(out, report); });
+    os::replace_file(
+        path, [&](os::Output& out) { report::write_json(out, report, provenance_of(arguments)); });
     report.headlines.push_back("saved as " + path);
     report.summary.emplace_back("saved_as", path);
   } catch (const Error& error) {

@@ -30,7 +30,8 @@ monitor::WatchOptions watch_options(const Arguments& arguments) {
                                 .port_metrics = ports == "all"    ? monitor::PortMetrics::all
                                                 : ports == "main" ? monitor::PortMetrics::main
                                                                   : monitor::PortMetrics::none,
-                                .version = IBWARDEN_VERSION};
+                                .version = IBWARDEN_VERSION,
+                                .command = arguments.command_line};
   for (const std::string& each : arguments.all("--threshold")) {
     audit::set_threshold(options.thresholds, each);
   }

@@ -74,7 +74,7 @@ Report Board::report_of(const View& view) const {
 }
 
 void Board::write_json(os::Output& out, const View& view) const {
-  report::write_json(out, report_of(view));
+  report::write_json(out, report_of(view), {os::timestamp(), options_.version, options_.command});
 }
 
 void Board::write_page(os::Output& out, const View& view) const {
@@ -85,11 +85,12 @@ void Board::write_page(os::Output& out, const View& view) const {
   const seconds reload = view.edition
                              ? std::max(std::chrono::ceil<seconds>(options_.interval), seconds(60))
                              : seconds(2);
-  report::write_html(out, report_of(view),
-                     {.snapshot = view.edition ? view.edition->reading.snapshot.get() : nullptr,
-                      .made_by = "ibwarden " + options_.version,
-                      .notice = std::move(notice),
-                      .reload_every = reload});
+  report::write_html(
+      out, report_of(view),
+      {.snapshot = view.edition ? view.edition->reading.snapshot.get() : nullptr,
+       .made_by = report::to_string({os::timestamp(), options_.version, options_.command}),
+       .notice = std::move(notice),
+       .reload_every = reload});
 }
 
 HttpReply Board::rendered(const View& view, Rendered& cache, Renderer renderer, std::string type) {

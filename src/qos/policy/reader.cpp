@@ -31,7 +31,8 @@ void read_fabric_facts(const yaml::Field& field, Policy& policy) {
 
 Policy policy_from(os::TextInput input) {
   yaml::Problems problems{input.name()};
-  const yaml::Value root = yaml::parse(input.name(), std::string(input.peek(kLargestPolicy + 1)));
+  const std::string content(input.peek(kLargestPolicy + 1));
+  const yaml::Value root = yaml::parse(input.name(), content);
   if (!root.is_map()) {
     throw Error(
         {input.name(), root.line, root.column},
@@ -39,7 +40,7 @@ Policy policy_from(os::TextInput input) {
         "write YAML with a list under 'classes:', and '#' before any title, or give "
         "OpenSM's own file with --opensm-conf");
   }
-  Policy policy{.file = input.name()};
+  Policy policy{.file = input.name(), .text = content};
   yaml::Section top(yaml::Field(problems, "the policy", &root), "the policy");
   refuse_other_versions(top["version"]);
   read_fabric_facts(top["fabric"], policy);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "commands_table.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "markup.hpp"
 #include "order.hpp"
@@ -122,6 +123,22 @@ void write_tables_section(os::Output& out, const Report& report, bool every_row)
   out.write("</section>\n");
 }
 
+void write_evidence_section(os::Output& out, const Report& report) {
+  if (!report.policy && report.commands.empty()) return;
+  out.write("<section id=\"evidence\">\n<h2>Evidence</h2>\n");
+  if (!report.commands.empty()) write_table_markup(out, commands_table(report.commands), true);
+  if (report.policy) {
+    out.print("<h3>The policy, {}</h3>\n<div class=\"scrolls\"><pre><code>",
+              markup_escaped(report.policy->name));
+    for (std::string_view line : text::split(report.policy->text, '\n')) {
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      out.print("{}\n", markup_escaped(line));
+    }
+    out.write("</code></pre></div>\n");
+  }
+  out.write("</section>\n");
+}
+
 void write_not_checked_section(os::Output& out, const Report& report) {
   if (report.not_checked.empty()) return;
   out.write("<section id=\"not-checked\">\n<h2>Not checked</h2>\n<ul>\n");
@@ -159,6 +176,7 @@ void write_html(os::Output& out, const Report& report, const PageOptions& option
   write_tables_section(out, report, options.every_place);
   write_findings_section("notes", "Notes", notes, findings.end());
   write_not_checked_section(out, report);
+  write_evidence_section(out, report);
   out.write("</main>\n");
   if (!options.made_by.empty()) {
     out.print("<footer>Made by {}</footer>\n", markup_escaped(options.made_by));

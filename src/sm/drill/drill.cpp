@@ -9,6 +9,7 @@
 #include "ibwarden/audit/managers.hpp"
 #include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/os/clock.hpp"
 #include "ibwarden/os/kept_signals.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/sm/rules.hpp"
@@ -50,6 +51,7 @@ class Drill {
         before_(baseline_.snapshot()),
         report_(status(before_, sweep::read_liveness(connection, before_, 12s), plan.files)) {
     report_.title = "Failover drill";
+    if (plan.policy) report_.policy = {plan.policy->file, plan.policy->text};
     report_.details.emplace_back("budget_seconds", FractionalSeconds(plan.budget).count());
   }
 
@@ -174,15 +176,22 @@ class Drill {
     }
   }
 
+  void start(const Action& action) {
+    CommandRun run{.command = action.text, .started_at = os::timestamp()};
+    action.start();
+    report_.commands.push_back(std::move(run));
+  }
+
   void take_over() {
     plan_.log("stopping the master with: " + plan_.fail.text);
     takeover_.began = takeover_.ended = connection_.now();
     guarded([&] {
       os::throw_if_interrupted();
-      plan_.fail.start();
+      start(plan_.fail);
       follow_takeover(plan_, poller_.value(), master_, takeover_);
     });
     if (!takeover_.status) plan_.fail.stop();
+    if (!report_.commands.empty()) report_.commands.back().status = takeover_.status;
     judge_takeover(takeover_, plan_, before_.fabric, master_, report_);
     if (!takeover_.blind) warn_of_lost_standbys();
     if (!compare_after(takeover_, After::takeover)) {
@@ -218,7 +227,7 @@ class Drill {
     Stage& stage = seen.stage;
     bool started = false;
     guarded([&] {
-      restore.start();
+      start(restore);
       started = true;
       const Duration grace = interrupted_ ? 3s : std::clamp<Duration>(plan_.budget, 10s, 30s);
       follow_hand_back(plan_, poller_.value(), master_, grace, before_.origin.simulated, seen);
@@ -228,6 +237,7 @@ class Drill {
          started && !(stage.status = restore.status()) && os::Clock::now() < end;) {
       std::this_thread::sleep_for(20ms);
     }
+    if (started) report_.commands.back().status = stage.status;
     judge_hand_back(seen, takeover_, plan_, before_.fabric, master_, report_);
     compare_after(stage, After::hand_back);
   }

@@ -13,7 +13,7 @@ using ::testing::Not;
 constexpr Rule kWarning = {"a.warning", Severity::warning, "", "mend it"};
 constexpr Rule kError = {"an.error", Severity::error, "", ""};
 
-std::string as_text(const Report& report, TextStyle style = {}) {
+std::string as_text(const Report& report, const TextStyle& style = {}) {
   return os::write_to_string([&](os::Output& out) { write_text(out, report, style); });
 }
 
@@ -79,9 +79,38 @@ TEST(TextReport, NothingIsSaidTwice) {
   EXPECT_THAT(as_text(report), HasSubstr("not checked: this; that: because\nnot checked: other"));
 }
 
+TEST(Reports, KeysInACommandAreHiddenAndOtherNumbersStay) {
+  EXPECT_EQ(without_keys("sminfo -y 0x5eC 3; opensm --smkey=77 -p 15; x -y9 --m_key '12'"),
+            "sminfo -y KEY 3; opensm --smkey=KEY -p 15; x -yKEY --m_key 'KEY'");
+  const std::string harmless = "ssh sm1 saquery --pkey 0x10 --m-key-file 2keys --pkey-index 1";
+  EXPECT_EQ(without_keys(harmless), harmless);
+}
+
+TEST(Reports, EvidenceIsWholeInJsonAndCutInText) {
+  Report report{.policy = QuotedFile{"site.yaml", "first\r\n" + std::string(40, '\n') + "last\n"},
+                .commands = {{"sminfo -y 123", "sm2", "2026-01-31T12:00:00Z", 7},
+                             {"sleep", "", "2026-01-31T12:00:01Z", std::nullopt}}};
+  const std::string cut = as_text(report, {.made_by = "ibwarden 9"});
+  EXPECT_THAT(cut, HasSubstr("The policy, site.yaml\n  | first\n"));
+  EXPECT_THAT(cut, HasSubstr("  and 2 more; --all lists them\n"));
+  EXPECT_THAT(cut, HasSubstr("2026-01-31T12:00:00Z  sm2        7            sminfo -y KEY\n"
+                             "2026-01-31T12:00:01Z  this host  not seen     sleep\n"));
+  EXPECT_TRUE(cut.ends_with("\nmade by ibwarden 9\n\nno warnings or errors\n"));
+  EXPECT_THAT(as_text(report, {.every_place = true}), HasSubstr("  | last\n"));
+
+  const text::Json json =
+      text::parse_json(os::write_to_string([&](os::Output& out) { write_json(out, report); }), {});
+  EXPECT_EQ(json.at("policy").at("text").as_string(), report.policy->text);
+  const auto& commands = json.at("commands").as_array();
+  EXPECT_EQ(commands.at(0).at("command").as_string(), "sminfo -y KEY");
+  EXPECT_TRUE(commands.at(1).at("host").is_null() && commands.at(1).at("status").is_null());
+}
+
 TEST(Reports, UsersTextStaysText) {
   const std::string hostile = "\033[2J\"\n\xff";
   Report report{.headlines = {hostile}, .tables = {{hostile, {hostile}, {{hostile}}}}};
+  report.policy = {hostile, hostile};
+  report.commands = {{hostile, hostile, hostile, 0}};
   report.add(kWarning, {PortPlace{hostile, Guid{1}, PortNumber{2}, false, hostile}}, hostile);
   EXPECT_THAT(as_text(report), Not(HasSubstr("\033")));
 
