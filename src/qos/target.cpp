@@ -15,6 +15,7 @@ struct Survey {
   std::map<opensm::PortFacts, std::vector<PortRef>> profiles;
   std::map<double, std::size_t> link_rates;
   unsigned mtu = 0;
+  unsigned offered_vls = 15;
   std::size_t unknown_ports = 0;
 };
 
@@ -29,6 +30,7 @@ Survey survey_ports(const Fabric& fabric, bool keep_running_lanes) {
         survey.unknown_ports += port.peer && !port.settings ? 1 : 0;
         continue;
       }
+      if (port.peer) survey.offered_vls = std::min(survey.offered_vls, facts->link_vls);
       const unsigned running = port.settings->operational_vls;
       if (keep_running_lanes && port.state == PortState::active && running != 0) {
         facts->link_vls = std::min(facts->link_vls, running);
@@ -42,13 +44,13 @@ Survey survey_ports(const Fabric& fabric, bool keep_running_lanes) {
   return survey;
 }
 
-void take_smallest_port(Target& target, std::optional<unsigned> lane_limit) {
-  target.data_vls = lane_limit.value_or(15);
+void take_smallest_port(Target& target, const opensm::Options& options) {
+  target.data_vls = 15;
   target.arbitration_entries = 64;
   for (const PortProfile& profile : target.profiles) {
     const opensm::PortFacts& facts = profile.facts;
     if (!profile.carries_data()) continue;
-    target.data_vls = std::min(target.data_vls, facts.link_vls);
+    target.data_vls = std::min(target.data_vls, opensm::lanes_given(options, facts));
     // A port with no room in a table is not programmed there, so it limits nothing.
     for (const unsigned capacity : {facts.high_capacity, facts.low_capacity}) {
       if (!facts.arbitrates || capacity == 0) continue;
@@ -67,12 +69,30 @@ std::vector<PortProfile> assumed_profiles(unsigned data_vls, unsigned entries) {
   return profiles;
 }
 
+void note_nvidias_defaults(const opensm::Options& options, Target& target) {
+  if (options.max_op_vls.basis == opensm::Basis::nvidias_default) {
+    target.assumptions.push_back(
+        {"how many lanes the ports run",
+         fmt::format("{} is for NVIDIA's OpenSM and omits max_op_vls; assumed its default of 2 "
+                     "data lanes",
+                     options.file)});
+  }
+  if (options.qos.basis == opensm::Basis::nvidias_default) {
+    target.assumptions.push_back(
+        {"whether QoS is on",
+         fmt::format("{} is for NVIDIA's OpenSM and omits qos; assumed its default of TRUE, where "
+                     "upstream's is FALSE",
+                     options.file)});
+  }
+}
+
 }  // namespace
 
 Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
-                       std::optional<unsigned> lane_limit) {
+                       const opensm::Options& options) {
   Target target{.snapshot = snapshot};
-  Survey survey = snapshot != nullptr ? survey_ports(snapshot->fabric, !lane_limit) : Survey{};
+  const bool sets_lanes = options.max_op_vls.given() && options.max_op_vls.value != 0;
+  Survey survey = snapshot != nullptr ? survey_ports(snapshot->fabric, !sets_lanes) : Survey{};
   for (auto& [facts, ports] : survey.profiles) target.profiles.push_back({facts, std::move(ports)});
   const bool surveyed = std::ranges::any_of(target.profiles, &PortProfile::carries_data);
   std::vector<std::string> assumed;
@@ -80,6 +100,7 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
     target.profiles =
         assumed_profiles(stated.data_vls.value_or(8), stated.arbitration_entries.value_or(8));
     if (!stated.data_vls) assumed.emplace_back("8 data lanes");
+    survey.offered_vls = stated.data_vls.value_or(8);
     if (!stated.arbitration_entries) assumed.emplace_back("8 arbitration entries");
   } else if (survey.unknown_ports != 0) {
     target.assumptions.push_back(
@@ -87,7 +108,9 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
          "the snapshot lacks them; assumed no smaller than the other ports'"});
   }
   target.lanes_assumed = !surveyed && !stated.data_vls;
-  take_smallest_port(target, lane_limit);
+  target.offered_vls = survey.offered_vls;
+  take_smallest_port(target, options);
+  note_nvidias_defaults(options, target);
   target.arbitration_entries =
       std::min(target.arbitration_entries, stated.arbitration_entries.value_or(64));
   if (stated.mtu || survey.mtu != 0) {
@@ -111,10 +134,6 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
                      text::listed(assumed))});
   }
   return target;
-}
-
-unsigned lane_limit_of(const opensm::Options& options) {
-  return std::max(1U, opensm::data_vls_of_code(options.max_op_vls.value));
 }
 
 std::string to_string(const Target& target) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/sweep/managers.hpp"
 #include "ibwarden/sweep/multicast.hpp"
 #include "ibwarden/sweep/paths.hpp"
 
@@ -13,6 +14,7 @@ Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const 
   Snapshot snapshot = sweep::sweep(transport, request);
   sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot, request.on_progress);
   sweep::read_broadcast_groups({transport, request}, snapshot);
+  sweep::note_whether_qos_is_on({transport, request}, snapshot);
   return snapshot;
 }
 

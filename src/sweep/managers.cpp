@@ -115,4 +115,15 @@ std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot
   return is_on;
 }
 
+void note_whether_qos_is_on(const Connection& connection, Snapshot& snapshot) {
+  const bool administrator_answers = snapshot.paths && !snapshot.paths->empty();
+  if (!administrator_answers || !sole_master(snapshot)) return;
+  const std::size_t gaps = snapshot.gaps.size();
+  const std::optional<bool> is_on = ask_whether_qos_is_on(connection, snapshot);
+  snapshot.gaps.resize(gaps);
+  for (Manager& manager : snapshot.managers.value()) {
+    if (manager.state == ManagerState::master) manager.runs_qos = is_on;
+  }
+}
+
 }  // namespace ibwarden::sweep

@@ -74,6 +74,7 @@ struct Manager {
   ManagerState state{};
   std::uint8_t priority = 0;
   std::uint32_t activity = 0;
+  std::optional<bool> runs_qos;  // as its SA said, if it is the master and was asked
 
   bool operator==(const Manager&) const = default;
 };

@@ -30,6 +30,8 @@ struct Emitted {
   std::vector<opensm::File> environments;  // FOLDER/CLASS.env, one for each class
   Target target;
   Compiled compiled;
+  // Neither the policy nor the base sets max_op_vls, so it was written as the ports run it.
+  bool keeps_running_lanes = false;
 
   // What each line came from, in the policy or the base; by line, from the first.
   std::vector<FilePlace> option_origins;

@@ -22,7 +22,8 @@ struct PortProfile {
 // The fabric that files are compiled for, or judged against.
 struct Target {
   std::vector<PortProfile> profiles;
-  unsigned data_vls = 8;             // the fewest of any port, as is the next
+  unsigned data_vls = 8;             // the fewest of any port, as are the next two
+  unsigned offered_vls = 8;          // with no limit in opensm.conf
   unsigned arbitration_entries = 8;  // in either table
   unsigned mtu = 4096;               // the largest, since it is the hardest on weights
   double link_rate = 100e9;          // the commonest, in bits a second
@@ -33,13 +34,10 @@ struct Target {
 };
 
 // A snapshot's lanes win over the stated ones; of two MTUs or table sizes, the stricter wins. The
-// rest is assumed. `lane_limit` is what max_op_vls will allow; if that is not known, ports are
-// taken to keep the lanes that they run.
+// rest is assumed. `options` limit the lanes, and have been through fill_in_omitted_keys(). If
+// they omit max_op_vls, each port is taken to keep the lanes that it runs.
 Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
-                       std::optional<unsigned> lane_limit);
-
-// The most data lanes that an opensm.conf lets a port run.
-unsigned lane_limit_of(const opensm::Options& options);
+                       const opensm::Options& options);
 
 // "4 data lanes, 8 arbitration entries, MTU 4096".
 std::string to_string(const Target& target);

@@ -37,6 +37,8 @@ ManagerPoll poll_managers(const Connection& connection, const Fabric& fabric,
 // The tables do not tell, since a master with QoS off leaves the last one's in the ports. Without
 // an answer, the snapshot gets a gap.
 std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot& snapshot);
+// Puts the answer in Manager::runs_qos, if the SA has answered other queries. Silence is no gap.
+void note_whether_qos_is_on(const Connection& connection, Snapshot& snapshot);
 
 // Whether the gap is that of a port which has IsSM set, and did not answer for its manager.
 bool is_of_silent_manager(const Gap& gap);

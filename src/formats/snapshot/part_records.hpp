@@ -50,6 +50,7 @@ class PartRecords {
                     text::Named{ManagerState::not_active, ManagerState::master});
     fields.required("priority", manager.priority);
     fields.required("activity", manager.activity);
+    fields.unless_default("runs_qos", manager.runs_qos);
     fields.required("at", manager.port, *this);
   }
 

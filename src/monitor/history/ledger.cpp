@@ -17,7 +17,10 @@ std::optional<Time> last_sweep_in(Database& database) {
 // A manager's activity count rises all the time, and is no change.
 std::optional<std::vector<Manager>> at_rest(std::optional<std::vector<Manager>> managers) {
   if (!managers) return std::nullopt;
-  for (Manager& manager : *managers) manager.activity = 0;
+  for (Manager& manager : *managers) {
+    manager.activity = 0;
+    manager.runs_qos.reset();
+  }
   return managers;
 }
 

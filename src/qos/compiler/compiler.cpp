@@ -84,6 +84,9 @@ Problem lack_of_lanes(const Policy& policy, const Target& target) {
   if (is_limited) {
     limiter = "max_op_vls allows only";
     remedy += ", or raise 'operational_vls' under 'credits', which bounces every host link";
+  } else if (target.offered_vls > target.data_vls) {
+    limiter = "ports run only";
+    remedy += ", or ask for more with 'operational_vls' under 'credits', which bounces host links";
   } else if (target.lanes_assumed) {
     limiter = "ports are assumed to have";
     remedy += ", or give the real number as 'data_vls' under 'fabric'";

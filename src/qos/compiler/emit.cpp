@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/texts.hpp"
+#include "ibwarden/qos/opensm/running.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "service_levels.hpp"
 
@@ -20,6 +21,38 @@ void refuse_unreadable_base(const opensm::File& base) {
   if (base.bytes.find('\0') == std::string::npos) return;
   throw Error({base.name}, "this is UTF-16 or not text, so OpenSM reads no setting from it",
               "save it as plain UTF-8");
+}
+
+// The base's options, with the lane limit that will be in force once the policy is merged in.
+opensm::Options site_options(const Policy& policy, const EmitOptions& options) {
+  const opensm::Files none;
+  const opensm::Files& base = options.base ? *options.base : none;
+  opensm::Options site = opensm::parse_options(base.options.name, base.options.bytes, base.startup);
+  site.qos.value = true;
+  site.lines.push_back({site.qos.key, "TRUE"});
+  for (const CreditSetting& setting : policy.credits.settings) {
+    if (setting.key != site.max_op_vls.key) continue;
+    site.max_op_vls.value =
+        static_cast<std::uint8_t>(opensm::code_of_data_vls(policy.credits.operational_vls.value()));
+    site.max_op_vls.where = setting.place;
+  }
+  opensm::fill_in_omitted_keys(site, options.snapshot);
+  return site;
+}
+
+// Left out, the lanes would change when OpenSM restarts with its default, or a standby takes over.
+bool must_spell_out_lanes(const opensm::Options& site) {
+  return site.max_op_vls.basis == opensm::Basis::fabric &&
+         (site.max_op_vls.value != opensm::kAllLanesCode || site.is_nvidias);
+}
+
+// A policy sets only max_op_vls, which these keys override.
+void name_limits_by_type(const opensm::Options& site, const Target& target, Problem& lack) {
+  for (const auto* limit : {&site.max_op_vls_ca, &site.max_op_vls_sw, &site.max_op_vls_rtr}) {
+    if (opensm::data_vls_of_code(limit->value) != target.data_vls) continue;
+    lack.remedy += fmt::format("; for more lanes, also set {} to 0 at {}", limit->key,
+                               to_string(limit->where));
+  }
 }
 
 bool has_raw_map(const Policy& policy) {
@@ -72,26 +105,27 @@ FilePlace Emitted::origin_of(const FilePlace& place) const {
 }
 
 Emitted draft(const Policy& policy, const EmitOptions& options) {
-  std::optional<unsigned> lane_limit = policy.credits.operational_vls;
-  std::string policy_path = in_folder(options.folder, "qos-policy.conf");
-  bool keeps_path = false;
   const opensm::File* base = options.base ? &options.base->options : nullptr;
-  if (base != nullptr) {
-    refuse_unreadable_base(*base);
-    const opensm::Options site =
-        opensm::parse_options(base->name, base->bytes, options.base->startup);
-    if (!lane_limit) lane_limit = lane_limit_of(site);
-    keeps_path =
-        site.find(site.qos_policy_file.key) != nullptr && !site.qos_policy_file.value.empty();
-    if (keeps_path) policy_path = site.qos_policy_file.value;
-  }
+  if (base != nullptr) refuse_unreadable_base(*base);
+  const opensm::Options site = site_options(policy, options);
+  const bool keeps_path =
+      site.find(site.qos_policy_file.key) != nullptr && !site.qos_policy_file.value.empty();
+  const std::string policy_path =
+      keeps_path ? site.qos_policy_file.value : in_folder(options.folder, "qos-policy.conf");
   FabricFacts stated = policy.fabric;
   if (!stated.data_vls) stated.data_vls = policy.credits.operational_vls;
-  Emitted emitted{.target = describe_target(stated, options.snapshot, lane_limit)};
+  Emitted emitted{.target = describe_target(stated, options.snapshot, site),
+                  .keeps_running_lanes = must_spell_out_lanes(site)};
   emitted.compiled = compile(policy, emitted.target);
   if (has_raw_map(policy)) emitted.compiled.lack_of_lanes.reset();
+  if (auto& lack = emitted.compiled.lack_of_lanes) name_limits_by_type(site, emitted.target, *lack);
 
-  TracedText conf = options_text(policy, emitted.compiled, keeps_path ? "" : policy_path, base);
+  Policy spelled = policy;
+  if (emitted.keeps_running_lanes) {
+    spelled.credits.settings.push_back(
+        {site.max_op_vls.key, std::to_string(site.max_op_vls.value), "", {policy.file}});
+  }
+  TracedText conf = options_text(spelled, emitted.compiled, keeps_path ? "" : policy_path, base);
   TracedText rules = policy_file_text(policy);
   emitted.files.options = {in_folder(options.folder, "opensm.conf"), std::move(conf.bytes)};
   emitted.files.policy = {policy_path, std::move(rules.bytes)};

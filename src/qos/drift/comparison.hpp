@@ -41,6 +41,7 @@ class Comparison {
 };
 
 void compare_tables(Comparison& comparison);
+void find_shared_lanes(Comparison& comparison);
 void compare_settings(Comparison& comparison);
 void compare_broadcast_groups(Comparison& comparison);
 void compare_paths(Comparison& comparison);

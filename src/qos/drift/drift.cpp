@@ -6,6 +6,7 @@
 #include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
+#include "ibwarden/qos/opensm/running.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -76,41 +77,30 @@ void note_file_faults(Comparison& with) {
   }
 }
 
+void note_omitted_keys(Comparison& with) {
+  const opensm::Options& options = with.options;
+  const auto& limit = options.max_op_vls;
+  if (limit.basis == opensm::Basis::fabric && limit.value != opensm::kAllLanesCode) {
+    with.report.not_checked.push_back(
+        {"whether the number of lanes is the one you want",
+         fmt::format("max_op_vls is not set, so ports were held to the {} that most of them run",
+                     text::counted(opensm::data_vls_of_code(limit.value), "data lane"))});
+  }
+  if (options.qos.basis == opensm::Basis::fabric && options.qos.value && !options.is_nvidias) {
+    Finding& finding = with.report.add(
+        rules::qos_disabled, {options.qos.where},
+        "the master runs with QoS on, but the file does not say so; only NVIDIA's OpenSM, or one "
+        "that is started with -Q, turns it on from this file");
+    finding.severity = Severity::info;
+  }
+}
+
 void note_sl_owner(Comparison& with, const opensm::SlOwner& owner) {
   const std::string what =
       owner.rewrites_tables ? "the tables and the SA's answers" : "the SA's answers";
   with.report.add(rules::qos_not_modelled, {with.intent.origin(with.options.routing_engine.where)},
                   fmt::format("the routing engine {} decides {}", owner.engine, what));
   with.report.not_checked.push_back({what, "the routing engine decides them"});
-}
-
-// The ports can hold just what the files say, and yet be unable to keep two classes apart.
-void note_folded_classes(Comparison& with) {
-  std::map<std::pair<std::string, std::string>, std::vector<PortRef>> meetings;
-  const auto& classes = with.intent.classes;
-  for (const ExpectedPort& port : with.ports) {
-    if (!port.program.sl_to_vl || port.facts.kind == opensm::PortKind::switch_management) continue;
-    const SlToVl& written = with.options.tables(port.facts.kind).sl_to_vl.value;
-    const SlToVl& held = *port.program.sl_to_vl;
-    if (held == written) continue;
-    for (auto a = classes.begin(); a != classes.end(); ++a) {
-      for (auto b = a + 1; b != classes.end(); ++b) {
-        if (held.at(number(a->sl)) == held.at(number(b->sl)) &&
-            written.at(number(a->sl)) != written.at(number(b->sl))) {
-          meetings[{a->name, b->name}].push_back(port.ref);
-        }
-      }
-    }
-  }
-  for (const auto& [names, ports] : meetings) {
-    // Whoever pins lanes has heard of this from lint, and chose it.
-    with.report
-        .add(rules::qos_folded, with.places(ports),
-             fmt::format("{} and {} share one lane on {}, which have too few to part them",
-                         names.first, names.second, with.extent(ports)))
-        .severity =
-        std::ranges::any_of(classes, &NamedClass::pinned) ? Severity::info : Severity::warning;
-  }
 }
 
 void note_programs(Comparison& with) {
@@ -179,21 +169,27 @@ Places Comparison::places(const std::vector<PortRef>& refs) const {
   return where;
 }
 
-Result compare(const Intent& intent, const Snapshot& snapshot) {
+Result compare(const Intent& written, const Snapshot& snapshot) {
   if (!snapshot.qos) {
     throw Error(fmt::format("the snapshot of {} holds no QoS tables", snapshot.origin.name),
                 "save one that does with 'ibwarden qos check -o FILE'");
+  }
+  Intent intent = written;
+  opensm::fill_in_omitted_keys(intent.config, &snapshot);
+  if (intent.config.options.qos.value != written.config.options.qos.value) {
+    intent.classes = intent_of(intent.config).classes;
   }
   Result result{.report = report_on(snapshot)};
   Comparison with(intent, snapshot, result);
   const auto owner = opensm::sl_owner(with.options);
   note_file_faults(with);
+  note_omitted_keys(with);
   if (owner) note_sl_owner(with, *owner);
   if (!with.options.qos.value) {
     note_disabled(with);
   } else if (!owner || !owner->rewrites_tables) {
     compare_tables(with);
-    note_folded_classes(with);
+    find_shared_lanes(with);
   }
   compare_settings(with);
   if (!owner) compare_paths(with);

@@ -3,42 +3,10 @@
 
 #include "comparison.hpp"
 #include "ibwarden/qos/emit.hpp"
+#include "ibwarden/qos/opensm/running.hpp"
 
 namespace ibwarden::qos::drift {
 namespace {
-
-std::size_t lanes_in_use(const Intent& intent, unsigned data_vls) {
-  const SlToVl& map =
-      intent.config.options.tables(opensm::PortKind::switch_external).sl_to_vl.value;
-  std::set<VirtualLane> lanes;
-  for (const NamedClass& each : intent.classes) {
-    lanes.insert(opensm::folded(map.at(number(each.sl)), data_vls));
-  }
-  return lanes.size();
-}
-
-// A site may limit its lanes by itself. That is no drift, as long as it parts the same classes.
-void adopt_lane_limit(Intent& intent, const Fabric& fabric) {
-  auto& limit = intent.config.options.max_op_vls;
-  if (limit.given()) return;
-  std::array<std::size_t, 6> links_explained{};  // by max_op_vls
-  unsigned widest = 1;
-  for (const Link& link : fabric.links()) {
-    const auto facts = opensm::facts_of(fabric, link.a);
-    if (!facts) continue;
-    widest = std::max(widest, facts->link_vls);
-    for (unsigned code = 1; code < links_explained.size(); ++code) {
-      const unsigned lanes = std::min(facts->link_vls, opensm::data_vls_of_code(code));
-      if (lanes == fabric.port(link.a).settings->operational_vls) ++links_explained.at(code);
-    }
-  }
-  for (std::uint8_t code = 4; code >= 1; --code) {
-    if (links_explained.at(code) > links_explained.at(limit.value) &&
-        lanes_in_use(intent, opensm::data_vls_of_code(code)) == lanes_in_use(intent, widest)) {
-      limit.value = code;
-    }
-  }
-}
 
 // Each partition that a rule names is taken to exist, with every port in it.
 void assume_partitions(opensm::Config& config) {
@@ -105,6 +73,7 @@ Intent intent_of(const Policy& policy, const Emitted& emitted) {
                               each.is_default ? decltype(each.programs)() : each.programs,
                               each.pinned_lane.has_value()});
   }
+  if (emitted.keeps_running_lanes) intent.config.options.max_op_vls.basis = opensm::Basis::fabric;
   intent.origin = [kept = std::make_shared<const Emitted>(emitted)](const FilePlace& place) {
     return kept->origin_of(place);
   };
@@ -116,10 +85,8 @@ Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
   const auto from = [&](const Emitted& emitted) {
     Intent intent = intent_of(policy, emitted);
     intent.knows_site = base.has_value();
-    if (!base) {
-      assume_partitions(intent.config);
-      adopt_lane_limit(intent, snapshot.fabric);
-    }
+    if (!base) assume_partitions(intent.config);
+    opensm::fill_in_omitted_keys(intent.config, &snapshot);
     return intent;
   };
   const Emitted blind = draft(policy, {.base = base});

@@ -147,8 +147,11 @@ std::vector<PathQuery> witnesses(const AskableHosts& hosts, const MatchRule* rul
   return found;
 }
 
-std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot,
+std::vector<PathQuery> path_queries(const Intent& written, const Snapshot& snapshot,
                                     Breadth breadth) {
+  // Whether an omitted `qos` is on is learnt from the SA, so only after these have been chosen.
+  Intent intent = written;
+  if (intent.config.options.find("qos") == nullptr) opensm::turn_qos_on(intent.config);
   const AskableHosts hosts(intent, snapshot);
   std::set<PathQuery> queries;
   const auto add = [&](const std::vector<PathQuery>& more) {

@@ -39,7 +39,8 @@ struct Field {
 constexpr std::array<Field, 9> kFields = {{
     {"the number of data lanes", true, false,
      [](const PortView& p) {
-       return Sample{p.wanted.operational_vls, p.held.operational_vls, &p.options.max_op_vls};
+       return Sample{p.wanted.operational_vls, p.held.operational_vls,
+                     &opensm::lane_limit(p.options, p.facts)};
      }},
     {"the high limit", false, false,
      [](const PortView& p) {
@@ -101,10 +102,11 @@ struct Cohort {
 };
 
 void compare_cohort(Comparison& with, const Field& field, const Cohort& cohort, unsigned wanted) {
-  // Lanes are settled when the intent is made, since the tables depend on them.
-  const bool stated =
-      with.intent.knows_site || cohort.source->given() || cohort.source == &with.options.max_op_vls;
-  if (!stated) {
+  // The ports have voted on the lanes already, since the tables depend on them.
+  const bool is_lane_limit = cohort.source == &with.options.max_op_vls;
+  const bool stated = cohort.source->basis != opensm::Basis::fabric &&
+                      (with.intent.knows_site || cohort.source->given() || is_lane_limit);
+  if (!stated && !is_lane_limit) {
     const auto votes = [&](const auto& each) {
       return std::pair(each.second.size(), each.first == wanted);
     };
@@ -113,7 +115,8 @@ void compare_cohort(Comparison& with, const Field& field, const Cohort& cohort, 
   for (const auto& [held, ports] : cohort.ports) {
     if (held == wanted) continue;
     Places where = with.places(ports);
-    if (cohort.source->given()) where.emplace_back(with.intent.origin(cohort.source->where));
+    if (stated && cohort.source->given())
+      where.emplace_back(with.intent.origin(cohort.source->where));
     const bool stuck = cohort.source == &with.options.packet_life_time &&
                        opensm::packet_lifetime_after(held, wanted) == held;
     std::string message = fmt::format(

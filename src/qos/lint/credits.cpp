@@ -18,8 +18,7 @@ unsigned lanes_sharing_a_buffer(const Subject& subject) {
   unsigned lanes = 1;
   for (const PortProfile& profile : subject.target.profiles) {
     if (!profile.carries_data()) continue;
-    lanes =
-        std::max(lanes, std::min(profile.facts.link_vls, lane_limit_of(subject.config.options)));
+    lanes = std::max(lanes, opensm::lanes_given(subject.config.options, profile.facts));
   }
   return lanes;
 }

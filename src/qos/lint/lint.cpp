@@ -7,6 +7,7 @@
 
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/failover.hpp"
+#include "ibwarden/qos/opensm/running.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "lint/checks.hpp"
 
@@ -14,13 +15,15 @@ namespace ibwarden::qos {
 
 Subject subject_of(Policy policy, Emitted emitted) {
   Subject subject{opensm::parse_config(emitted.files), emitted.target};
+  opensm::fill_in_omitted_keys(subject.config, emitted.target.snapshot);
   subject.policy = std::move(policy);
   subject.emitted = std::move(emitted);
   return subject;
 }
 
 Subject subject_of(opensm::Config config, const FabricFacts& stated, const Snapshot* snapshot) {
-  Target target = describe_target(stated, snapshot, lane_limit_of(config.options));
+  opensm::fill_in_omitted_keys(config, snapshot);
+  Target target = describe_target(stated, snapshot, config.options);
   return {std::move(config), std::move(target)};
 }
 

@@ -85,6 +85,11 @@ Config parse_config(const Files& files) {
   return config;
 }
 
+void turn_qos_on(Config& config) {
+  config.options.qos.value = true;
+  for (Partition& partition : config.partitions.all) partition.sl = partition.written_sl;
+}
+
 const PolicyFile* Config::policy_in_force() const {
   return options.qos.value && policy && !policy->rejection ? &*policy : nullptr;
 }

@@ -33,14 +33,14 @@ std::optional<OptionLine> option_line(const Piece& piece) {
 bool changes_vendor_qos(const OptionLine& line) {
   if (line.key == "qos_sw2sw_high_limit") return line.value != "-1";
   if (line.key == "qos_sw2sw_max_vls") return false;
-  if (line.key.starts_with("qos_sw2sw_")) return line.value != "(null)";
-  return line.key.starts_with("max_op_vls_") && c_number(line.value).value != 0;
+  return line.key.starts_with("qos_sw2sw_") && line.value != "(null)";
 }
 
 void note_foreign_key(Options& options, const OptionLine& line) {
   const FilePlace where{options.file, line.line};
   const KeyKind kind = kind_of_key(line.key);
   if (kind == KeyKind::vendor) {
+    options.is_nvidias = true;
     if (changes_vendor_qos(line)) options.vendor_qos.push_back(line);
     note(options.surprises, {Oddity::vendor_key, where, line.key,
                              fmt::format("only NVIDIA's OpenSM reads {}", line.key),

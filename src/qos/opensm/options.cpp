@@ -158,7 +158,10 @@ Options parse_options(const std::string& file, std::string_view bytes, const Sta
   for (const PortKind kind : kPortKinds) {
     options.table_sets.at(number(kind)) = read.overlaid(common, std::string(key_prefix(kind)));
   }
-  options.max_op_vls = read.byte("max_op_vls", 5);
+  options.max_op_vls = read.byte("max_op_vls", kAllLanesCode);
+  options.max_op_vls_ca = read.byte("max_op_vls_ca", 0);
+  options.max_op_vls_sw = read.byte("max_op_vls_sw", 0);
+  options.max_op_vls_rtr = read.byte("max_op_vls_rtr", 0);
   options.head_of_queue_lifetime = read.byte("head_of_queue_lifetime", 0x12, 5);
   options.leaf_head_of_queue_lifetime = read.byte("leaf_head_of_queue_lifetime", 0x10, 5);
   options.vl_stall_count = read.byte("vl_stall_count", 7, 3);

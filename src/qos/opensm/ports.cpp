@@ -62,7 +62,34 @@ void add_lifetimes(PortProgram& held, const Options& options, const PortFacts& p
   }
 }
 
+const Setting<std::uint8_t>& limit_of_kind(const Options& options, PortKind kind) {
+  const Setting<std::uint8_t>* own = &options.max_op_vls_sw;
+  if (kind == PortKind::adapter) own = &options.max_op_vls_ca;
+  if (kind == PortKind::router) own = &options.max_op_vls_rtr;
+  return own->value != 0 ? *own : options.max_op_vls;
+}
+
+PortKind far_kind(const PortFacts& port) {
+  if (port.faces_switch) return PortKind::switch_external;
+  return port.faces_router ? PortKind::router : PortKind::adapter;
+}
+
+// On the wire, code 0 means "no change".
+unsigned lanes_allowed(const Setting<std::uint8_t>& limit) {
+  return data_vls_of_code(limit.value == 0 ? kAllLanesCode : limit.value);
+}
+
 }  // namespace
+
+const Setting<std::uint8_t>& lane_limit(const Options& options, const PortFacts& port) {
+  const Setting<std::uint8_t>& own = limit_of_kind(options, port.kind);
+  const Setting<std::uint8_t>& far = limit_of_kind(options, far_kind(port));
+  return lanes_allowed(far) < lanes_allowed(own) ? far : own;
+}
+
+unsigned lanes_given(const Options& options, const PortFacts& port) {
+  return std::min(std::max(port.link_vls, 1U), lanes_allowed(lane_limit(options, port)));
+}
 
 VirtualLane folded(VirtualLane lane, unsigned data_vls) {
   if (lane == kManagementLane || data_vls >= 15) return lane;
@@ -75,12 +102,8 @@ PortProgram program(const Options& options, const PortFacts& port) {
   if (port.base_port0) return held;
   held.local_phy_errors_threshold = low_bits(options.local_phy_errors_threshold, 4);
   held.overrun_errors_threshold = low_bits(options.overrun_errors_threshold, 4);
-  unsigned lanes = std::max(port.link_vls, 1U);
-  // On the wire, code 0 means "no change".
-  if (options.max_op_vls.value != 0) {
-    lanes = std::min(lanes, data_vls_of_code(options.max_op_vls.value));
-    held.operational_vls = static_cast<std::uint8_t>(lanes);
-  }
+  const unsigned lanes = lanes_given(options, port);
+  if (lane_limit(options, port).value != 0) held.operational_vls = static_cast<std::uint8_t>(lanes);
   if (options.qos.value) add_tables(held, options, port, lanes);
   return held;
 }
@@ -112,6 +135,7 @@ std::optional<PortFacts> facts_of(const Fabric& fabric, PortRef port) {
   if (!far) return std::nullopt;
   facts.link_vls = std::min(own.settings->vl_capability, far->vl_capability);
   facts.faces_switch = fabric.node(own.peer->node).is_switch();
+  facts.faces_router = fabric.node(own.peer->node).type == NodeType::router;
   return facts;
 }
 

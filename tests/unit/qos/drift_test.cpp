@@ -186,7 +186,7 @@ TEST_F(Drift, DoesNotPassFilesThatOpensmIgnoresOrThatItCannotFollow) {
   EXPECT_EQ(only(against_files("qos true\n"), "qos.disabled").severity, Severity::error);
   EXPECT_THAT(only(against_files("routing_engine lash\n"), "qos.not-modelled").message,
               HasSubstr("lash"));
-  EXPECT_THAT(only(against_files("max_op_vls_ca 2\n"), "qos.not-modelled").message,
+  EXPECT_THAT(only(against_files("qos_sw2sw_sl2vl 0,1\n"), "qos.not-modelled").message,
               HasSubstr("NVIDIA"));
   files.policy->bytes += "# no line end";
   EXPECT_THAT(only(against_files(), "qos.policy-rejected").message, HasSubstr("comment"));

@@ -46,6 +46,8 @@ struct Config {
 };
 
 Config parse_config(const Files& files);
+// Makes it what the same files would give with `qos TRUE`.
+void turn_qos_on(Config& config);
 
 inline Config read_config(const std::string& opensm_conf, const FileOverrides& overrides = {}) {
   return parse_config(read_files(opensm_conf, overrides));

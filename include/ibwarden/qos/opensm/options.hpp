@@ -56,6 +56,10 @@ struct Options {
   Setting<bool> qos;
   std::array<TableSet, kPortKinds.size()> table_sets;  // after falling back to qos_* and defaults
   Setting<std::uint8_t> max_op_vls;                    // a code: see data_vls_of_code()
+  // NVIDIA's. Each takes the place of max_op_vls on its type of node, unless it is 0.
+  Setting<std::uint8_t> max_op_vls_ca;
+  Setting<std::uint8_t> max_op_vls_sw;
+  Setting<std::uint8_t> max_op_vls_rtr;
   Setting<std::uint8_t> head_of_queue_lifetime;
   Setting<std::uint8_t> leaf_head_of_queue_lifetime;
   Setting<std::uint8_t> vl_stall_count;
@@ -76,6 +80,7 @@ struct Options {
   std::vector<OptionLine> lines;  // then the command line's settings, as line 0
   // Lines with which NVIDIA's OpenSM would program other tables or lanes than are modelled here.
   std::vector<OptionLine> vendor_qos;
+  bool is_nvidias = false;  // it has a key or a routing engine that only NVIDIA's OpenSM knows
   Surprises surprises;
 
   const TableSet& tables(PortKind kind) const { return table_sets.at(number(kind)); }
@@ -100,6 +105,10 @@ bool is_known_key(std::string_view key);
 bool is_table_key(std::string_view key);
 // Whether a running OpenSM ignores a change to this key.
 bool needs_restart(std::string_view key);
+
+// The defaults of max_op_vls: upstream's, and NVIDIA's.
+inline constexpr std::uint8_t kAllLanesCode = 5;
+inline constexpr std::uint8_t kNvidiasLaneCode = 2;
 
 // Codes 1 to 5 are 1, 2, 4, 8 and 15 data VLs. Higher codes are 15, and 0 is 0.
 unsigned data_vls_of_code(unsigned code);

@@ -20,6 +20,7 @@ struct PortFacts {
   bool maps_sls = true;    // the port, or its switch, has the SL-mapping capability
   bool arbitrates = true;  // its own VLCap is more than one lane
   bool base_port0 = false;
+  bool faces_router = false;
 
   auto operator<=>(const PortFacts&) const = default;
 };
@@ -46,6 +47,12 @@ struct PortProgram {
 
   bool operator==(const PortProgram&) const = default;
 };
+
+// The key that limits a port's lanes. A link can use only the lanes that both its ends run, so
+// where max_op_vls_* gives them different limits, this is the lower.
+const Setting<std::uint8_t>& lane_limit(const Options& options, const PortFacts& port);
+// How many data lanes the port runs under that limit.
+unsigned lanes_given(const Options& options, const PortFacts& port);
 
 // It does not hold under a routing engine that rewrites the tables: see sl_owner().
 PortProgram program(const Options& options, const PortFacts& port);

@@ -46,12 +46,20 @@ struct Surprise {
 
 using Surprises = std::vector<Surprise>;
 
+// Where a value comes from.
+enum class Basis : std::uint8_t {
+  files,            // a line, or else upstream's default
+  fabric,           // the files omit the key, and a snapshot shows its value
+  nvidias_default,  // the files omit the key, and are those of NVIDIA's OpenSM
+};
+
 // A value that is in force, and the line that gave it.
 template <typename T>
 struct Setting {
   T value{};
   std::string key;  // the key that gave it, such as "qos_swe_sl2vl"
   FilePlace where;  // line 0 if OpenSM's default applies
+  Basis basis = Basis::files;
 
   bool given() const { return where.line != 0; }
 };
