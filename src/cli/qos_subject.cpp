@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/formats/files.hpp"
+#include "ibwarden/rollout/manager_process.hpp"
 
 namespace ibwarden::cli {
 namespace {
@@ -47,10 +48,15 @@ qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments) {
   return {arguments.text("--policy-file"), arguments.text("--partitions-file")};
 }
 
+qos::opensm::Config read_site_config(const std::string& opensm_conf, const Arguments& arguments) {
+  return qos::opensm::parse_config(qos::opensm::read_files(
+      opensm_conf, site_file_overrides(arguments), rollout::startup_on(opensm_conf)));
+}
+
 std::optional<qos::opensm::Files> base_files(const Arguments& arguments) {
   const auto partitions = arguments.text("--partitions-file");
   if (const auto base = arguments.text("--base")) {
-    return qos::opensm::read_files(*base, {.partitions = partitions});
+    return qos::opensm::read_files(*base, {.partitions = partitions}, rollout::startup_on(*base));
   }
   if (partitions) {
     throw Error("--partitions-file stands for a file that opensm.conf names", "give --base too");
@@ -94,7 +100,7 @@ LoadedSubject load_subject(const Arguments& arguments) {
   const auto conf = arguments.text("--opensm-conf");
   refuse_unclear_subject(arguments);
   if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft);
-  qos::opensm::Config config = qos::opensm::read_config(*conf, site_file_overrides(arguments));
+  qos::opensm::Config config = read_site_config(*conf, arguments);
   qos::FabricFacts stated;
   take_stated_lanes(arguments, stated);
   auto snapshot = snapshot_of_target(arguments);

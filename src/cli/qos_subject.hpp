@@ -17,6 +17,8 @@ Options site_file_options();
 Options subject_options();
 
 qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments);
+// With the command line of the OpenSM that runs on that file here, if one does, as has the next.
+qos::opensm::Config read_site_config(const std::string& opensm_conf, const Arguments& arguments);
 // The files of --base, if it is given.
 std::optional<qos::opensm::Files> base_files(const Arguments& arguments);
 // Throws Error unless exactly one of POLICY and --opensm-conf is given, with options that suit it.

@@ -6,6 +6,10 @@
 
 namespace ibwarden {
 
+bool outranks(const Manager& a, const Manager& b) {
+  return a.priority != b.priority ? a.priority > b.priority : a.guid < b.guid;
+}
+
 std::optional<Manager> sole_master(const Snapshot& snapshot) {
   if (!snapshot.managers) return std::nullopt;
   const std::vector<Manager>& all = *snapshot.managers;

@@ -62,6 +62,20 @@ void find_emitted_policy(const qos::opensm::Options& options, ManagerPlan& plan)
       fmt::format("OpenSM reads the emitted {} in place of {}", beside.string(), named));
 }
 
+// A rollout in the lab replaces the policy file, which must then not be this machine's own.
+void leave_installed_policy(const qos::opensm::Options& options, ManagerPlan& plan) {
+  const std::filesystem::path named = options.qos_policy_file.value;
+  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename("qos-policy.conf");
+  const bool is_the_labs = named.parent_path() == beside.parent_path();
+  if (plan.policy_file || is_the_labs || !qos::opensm::is_installed_path(named.string())) return;
+  std::error_code unreadable;
+  if (exists(named, unreadable)) {
+    plan.policy_to_copy = named;
+  } else {
+    plan.policy_file = beside;
+  }
+}
+
 void find_partitions(const qos::opensm::Options& options, ManagerPlan& plan) {
   const std::filesystem::path named = options.partition_config_file.value;
   if (named.empty() || exists(named)) return;
@@ -83,10 +97,10 @@ void find_partitions(const qos::opensm::Options& options, ManagerPlan& plan) {
 ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& host,
                          const std::optional<std::string>& opensm_conf) {
   const Snapshot& snapshot = twin.snapshot;
-  ManagerPlan plan{
-      .port = host ? manager_port(snapshot.fabric, *host) : snapshot.origin.local_port.value(),
-      .opensm_conf = std::filesystem::absolute(opensm_conf.value_or("/dev/null"))};
+  ManagerPlan plan{.port = host ? manager_port(snapshot.fabric, *host)
+                                : snapshot.origin.local_port.value()};
   if (!opensm_conf) return plan;
+  plan.opensm_conf = std::filesystem::absolute(*opensm_conf);
   const qos::opensm::Options options =
       qos::opensm::parse_options(*opensm_conf, os::read_bytes(*opensm_conf, kLargestFile));
   refuse_unusable_settings(options);
@@ -94,6 +108,7 @@ ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& hos
     plan.priority = text::parse_unsigned(line->value).value_or(0);
   }
   find_emitted_policy(options, plan);
+  leave_installed_policy(options, plan);
   find_partitions(options, plan);
   return plan;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ibwarden/os/files.hpp"
+#include "ibwarden/os/input.hpp"
 
 namespace ibwarden::lab {
 
@@ -16,6 +17,17 @@ LabManager::LabManager(Ibsim& ibsim, const Fabric& fabric, ManagerPlan plan, std
       folder_(std::move(folder)),
       log_(folder_ + "/opensm.log") {
   os::make_folder(folder_);
+  if (plan_.opensm_conf.empty() || plan_.policy_to_copy) {
+    plan_.policy_file = folder_ + "/qos-policy.conf";
+  }
+  if (plan_.policy_to_copy) {
+    os::replace_file(*plan_.policy_file, os::read_bytes(*plan_.policy_to_copy, 16 * os::kMiB));
+  }
+  if (plan_.opensm_conf.empty()) {
+    plan_.opensm_conf = folder_ + "/opensm.conf";
+    plan_.partition_file = folder_ + "/partitions.conf";
+    os::replace_file(plan_.opensm_conf, std::string_view());
+  }
 }
 
 std::optional<pid_t> LabManager::pid() {

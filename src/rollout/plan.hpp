@@ -1,25 +1,57 @@
 #pragma once
 
-#include "ibwarden/qos/drift.hpp"
-#include "ibwarden/qos/emit.hpp"
-#include "installation.hpp"
+#include "files/backups.hpp"
+#include "managers/site.hpp"
+#include "managers/succession.hpp"
 
 namespace ibwarden::rollout {
 
-// A change from a site's files to a policy's, on one fabric.
-struct Plan {
+struct RestartReason {
+  Places where;
+  std::string why;
+};
+
+// One manager's way from its files to others.
+struct Change {
+  SiteManager manager;
   qos::opensm::Files old_files;
   qos::drift::Intent old_intent;
   qos::opensm::Files new_files;
   qos::drift::Intent new_intent;
-  FileSet to_install;  // opensm.conf, the policy file, then the classes' environment files
-  FileSet to_restore;  // the same paths, as they were
-  Snapshot before;
-  std::vector<Finding> lint;  // the warnings and errors on the new files
+  FileSet to_install;              // opensm.conf, the policy file, then any others
+  FileSet to_restore;              // the same paths, as they were
+  bool ends_without_conf = false;  // the new opensm.conf goes, once OpenSM has read it
+  std::optional<Unfinished> unfinished;
+  RunningState running;
+  // complete_plan() adds these.
+  std::optional<std::uint8_t> new_priority;  // if the manager answers on the fabric
+  std::vector<RestartReason> restarts;
+
+  bool has_new_files() const { return to_install != to_restore; }
+  bool changes_priority() const { return new_priority && *new_priority != manager.seen->priority; }
+  // Whether the manager may be running on something else than the new files.
+  bool is_due() const { return has_new_files() || unfinished || changes_priority(); }
 };
 
-// Throws Error if the files would harm the fabric, or OpenSM would discard them.
-Plan make_plan(const qos::Policy& policy, const qos::opensm::Files& site, Snapshot before);
+struct Plan {
+  std::vector<Change> changes;  // the master's first
+  Snapshot before;
+  Cautions cautions;
+  Backup::Kind kind = Backup::Kind::apply;
+  std::string policy;  // its name
+  // The master runs on these first, when the new files turn QoS off and so write no tables.
+  std::optional<qos::opensm::Files> interim;
+  std::optional<Succession> succession;  // if the master is known
+
+  const Change& master() const { return changes.front(); }
+};
+
+// With the managers' files and the fabric as they are. Each change still lacks its new files.
+Plan start_plan(Site site, const Controls& controls);
+// Gives a change its `to_install`. Throws Error if the files have changed since start_plan().
+void set_new_files(Change& change, FileSet files);
+// Works out what follows from the new files.
+void complete_plan(Plan& plan, const RolloutOptions& options, const Controls& controls);
 
 // The difference, and what it will disturb or leave undone.
 Report describe(const Plan& plan);
@@ -28,8 +60,10 @@ Report describe(const Plan& plan);
 std::vector<PortRef> ports_changing_lanes(const qos::opensm::Options& options,
                                           const Fabric& fabric);
 
-// The keys whose last line differs between the two.
-std::vector<std::string> changed_keys(const qos::opensm::Options& from,
-                                      const qos::opensm::Options& to);
+// Why SIGHUP will not do. Only the master's reasons depend on the ports.
+std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot* ports);
+
+// Throws Error unless the files are still as `to_restore` has them.
+void refuse_if_edited(const Change& change);
 
 }  // namespace ibwarden::rollout

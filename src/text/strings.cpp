@@ -159,7 +159,8 @@ std::string printable(std::string_view text) {
 
 std::string shell_quoted(std::string_view word) {
   const auto plain = [](char c) {
-    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '+' && c <= ':') || c == '_';
+    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '+' && c <= ':') || c == '_' ||
+           c == '@';
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";

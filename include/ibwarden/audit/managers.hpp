@@ -6,9 +6,6 @@
 
 namespace ibwarden::audit {
 
-// Whether `a` wins an election against `b`: by the higher priority, then by the lower GUID.
-bool outranks(const Manager& a, const Manager& b);
-
 // The managers that are in one state, the best first.
 std::vector<Manager> managers_in(const Snapshot& snapshot, ManagerState state);
 

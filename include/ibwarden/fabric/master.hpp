@@ -6,6 +6,9 @@
 
 namespace ibwarden {
 
+// The higher priority wins, and then the lower GUID.
+bool outranks(const Manager& a, const Manager& b);
+
 // The manager that answered as master, if exactly one did.
 std::optional<Manager> sole_master(const Snapshot& snapshot);
 

@@ -11,10 +11,11 @@ namespace ibwarden::lab {
 // An OpenSM that is to run on the twin.
 struct ManagerPlan {
   PortRef port;
-  std::string opensm_conf;  // an absolute path
+  std::string opensm_conf;  // an absolute path; if it is empty, the lab makes an empty file
   // Files beside opensm.conf that it reads in place of those that opensm.conf names.
   std::optional<std::string> policy_file;
   std::optional<std::string> partition_file;
+  std::optional<std::string> policy_to_copy;  // into the lab, where OpenSM then reads it
   unsigned priority = 0;
   std::vector<std::string> notes;  // for the user
 };

@@ -14,6 +14,9 @@ namespace ibwarden::qos {
 inline constexpr std::string_view kEmittedPolicyHeading =
     "# Written by ibwarden from a policy; change that, and emit again.";
 
+// Starts the comments that are written into opensm.conf, so that the next merge can replace them.
+inline constexpr std::string_view kOwnComment = "# ibwarden: ";
+
 struct EmitOptions {
   // Where the files will be. It must be absolute if OpenSM is to load them.
   std::string folder;
@@ -47,6 +50,11 @@ Emitted emit(const Policy& policy, const EmitOptions& options);
 
 // The same files with no refusal, to be judged but not installed.
 Emitted draft(const Policy& policy, const EmitOptions& options);
+
+// These know emitted files by their comments, whose wording is therefore a stored format.
+bool is_emitted_environment(std::string_view bytes);
+// Whether an opensm.conf came from a policy with the class that has this slug.
+bool names_class(std::string_view opensm_conf, std::string_view slug);
 
 // The settings of an opensm.conf of the site's own that would be lost if `emitted` replaced it.
 std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted);

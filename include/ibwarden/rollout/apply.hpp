@@ -8,25 +8,35 @@
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/qos/drift.hpp"
 #include "ibwarden/qos/policy.hpp"
+#include "ibwarden/rollout/manager_host.hpp"
 
-// Installs a policy in a running OpenSM's files, and takes it out again if it does not hold.
+// Changes the files of running OpenSMs, and changes them back if the fabric does not follow.
 namespace ibwarden::rollout {
 
 // What to ask the SA, once the rest of a snapshot has been read.
 using QueryPlan = std::function<std::vector<PathQuery>(const Snapshot&)>;
 
-// All that a rollout does outside the files.
+// All that a rollout does outside itself.
 struct Controls {
+  std::function<Snapshot()> read_managers;
   // With QoS tables, managers and the SA's answers.
   std::function<Snapshot(const QueryPlan&)> read;
-  // Makes OpenSM read its files, and returns the command's exit status, or nothing if it had not
-  // ended within the patience.
-  std::function<std::optional<int>()> reload;
   std::function<void(const std::string&)> say;
+  ManagerHost here{"", serve};
+  std::string simulator = own_simulator();
+  bool in_lab = is_in_lab();
 };
 
-struct ApplyOptions {
-  std::string opensm_conf;
+struct Standby {
+  ManagerHost host;
+  std::optional<std::string> opensm_conf;
+};
+
+struct RolloutOptions {
+  std::optional<std::string> opensm_conf;  // by default, the one that the master runs on
+  // For the master, and for a standby that needs a restart. By default, each gets SIGHUP.
+  std::optional<std::string> reload_with;
+  std::vector<Standby> standbys;
   bool confirmed = false;  // otherwise only the plan is reported, as inconclusive
   // How long the fabric may go without coming nearer to the files.
   std::chrono::nanoseconds patience = std::chrono::minutes(1);
@@ -34,8 +44,12 @@ struct ApplyOptions {
   qos::drift::Breadth breadth = qos::drift::Breadth::usual;
 };
 
-// Throws Error, with nothing changed, if the policy cannot be installed. Once a file is replaced,
-// every failure and Ctrl-C lead to a rollback, and to the verdict `fail`.
-Report apply(const qos::Policy& policy, const ApplyOptions& options, const Controls& controls);
+// Both throw Error, with nothing changed, if the change cannot be made. Until the master's is
+// proved, every failure and Ctrl-C undo it, and the verdict is `fail`. After that they leave it,
+// and the verdict is `inconclusive`.
+Report apply(const qos::Policy& policy, const RolloutOptions& options, const Controls& controls);
+// To a backup's name or path, or else to the state before the last policy was applied.
+Report roll_back(const std::optional<std::string>& to, const RolloutOptions& options,
+                 const Controls& controls);
 
 }  // namespace ibwarden::rollout

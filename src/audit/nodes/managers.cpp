@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/audit/manager_rules.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -95,10 +96,6 @@ void check_for_embedded_managers(const Snapshot& snapshot, Report& report) {
 }
 
 }  // namespace
-
-bool outranks(const Manager& a, const Manager& b) {
-  return a.priority != b.priority ? a.priority > b.priority : a.guid < b.guid;
-}
 
 std::vector<Manager> managers_in(const Snapshot& snapshot, ManagerState state) {
   std::vector<Manager> found = snapshot.managers.value_or(std::vector<Manager>());

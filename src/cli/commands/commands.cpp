@@ -16,6 +16,7 @@ std::vector<Command> all_commands() {
       qos_import_command(),
       qos_check_command(),
       qos_apply_command(),
+      qos_rollback_command(),
       verify_command(),
       agent_command(),
       sm_command(),

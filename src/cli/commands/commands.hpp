@@ -19,6 +19,7 @@ Command host_emit_command();
 Command trace_command();
 Command qos_command();
 Command qos_apply_command();
+Command qos_rollback_command();
 Command qos_check_command();
 Command qos_emit_command();
 Command qos_import_command();

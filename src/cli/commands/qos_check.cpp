@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "ibwarden/qos/drift.hpp"
+#include "ibwarden/rollout/policy_file_check.hpp"
 #include "overwriting.hpp"
 #include "qos_reading.hpp"
 #include "qos_subject.hpp"
@@ -8,19 +9,50 @@
 namespace ibwarden::cli {
 namespace {
 
-using IntentMaker = std::function<qos::drift::Intent(const Snapshot&)>;
-
-// Reads the files at once, so that a mistake in them is told before the fabric is swept.
-IntentMaker intent_to_check(const Arguments& arguments) {
-  refuse_unclear_subject(arguments);
-  const auto overrides = site_file_overrides(arguments);
-  if (const auto conf = arguments.text("--opensm-conf")) {
-    return [intent = qos::drift::intent_of(qos::opensm::read_config(*conf, overrides))](
-               const Snapshot&) { return intent; };
+// What the fabric is held to. The files that are named are read at once, so that a mistake in them
+// is told before the fabric is swept.
+class CheckSubject {
+ public:
+  explicit CheckSubject(const Arguments& arguments) : is_live_(!arguments.has("--from")) {
+    const bool is_named = arguments.has("POLICY") || arguments.has("--opensm-conf");
+    const bool has_its_options = arguments.has("--base") || arguments.has("--policy-file") ||
+                                 arguments.has("--partitions-file");
+    if (is_named || has_its_options || !is_live_) refuse_unclear_subject(arguments);
+    if (const auto conf = arguments.text("--opensm-conf")) {
+      site_ = read_site_config(*conf, arguments);
+    } else if (is_named) {
+      policy_ = qos::read_policy(*arguments.text("POLICY"));
+      base_ = base_files(arguments);
+    }
   }
-  return [policy = qos::read_policy(*arguments.text("POLICY")), base = base_files(arguments)](
-             const Snapshot& snapshot) { return qos::drift::intent_of(policy, base, snapshot); };
-}
+
+  qos::drift::Intent intent_for(const Snapshot& snapshot) {
+    if (is_live_ && !std::exchange(has_looked_, true)) {
+      if (const auto master = rollout::find_local_master(snapshot)) {
+        masters_ = rollout::config_of(*master);
+      }
+    }
+    if (!policy_ && !site_ && !masters_) {
+      throw Error(
+          "there is nothing to compare with: the master's files were not found on this host",
+          "give POLICY or --opensm-conf FILE, or run this as root on the master's host");
+    }
+    if (!policy_) return qos::drift::intent_of(site_ ? *site_ : *masters_);
+    qos::drift::Intent intent = qos::drift::intent_of(*policy_, base_, snapshot);
+    if (masters_ && !base_) intent.config.options.routing_engine = masters_->options.routing_engine;
+    return intent;
+  }
+
+  const std::optional<qos::opensm::Config>& masters_files() const { return masters_; }
+
+ private:
+  bool is_live_;
+  bool has_looked_ = false;
+  std::optional<qos::Policy> policy_;
+  std::optional<qos::opensm::Files> base_;
+  std::optional<qos::opensm::Config> site_;
+  std::optional<qos::opensm::Config> masters_;
+};
 
 void refuse_partial_snapshot(const std::string& file, const qos::drift::Result& result) {
   const bool is_a_sample = result.tables && result.tables->pairs_read < result.tables->pairs;
@@ -30,14 +62,18 @@ void refuse_partial_snapshot(const std::string& file, const qos::drift::Result& 
 }
 
 int run_qos_check(const Arguments& arguments) {
-  const IntentMaker intent_for = intent_to_check(arguments);
+  CheckSubject subject(arguments);
   const auto queries = [&](const Snapshot& seen) {
-    return qos::drift::path_queries(intent_for(seen), seen, breadth_of(arguments));
+    return qos::drift::path_queries(subject.intent_for(seen), seen, breadth_of(arguments));
   };
   const auto file = arguments.text("--from");
   const Snapshot snapshot = file ? load_snapshot(arguments, {})
                                  : read_qos_state(arguments, *open_transport(arguments), queries);
-  const qos::drift::Result result = qos::drift::compare(intent_for(snapshot), snapshot);
+  const qos::drift::Intent intent = subject.intent_for(snapshot);
+  qos::drift::Result result = qos::drift::compare(intent, snapshot);
+  if (const auto& masters = subject.masters_files()) {
+    rollout::compare_policy_files(intent, *masters, result.report);
+  }
   if (file && reads_whole_tables(arguments)) refuse_partial_snapshot(*file, result);
   if (const auto saved = arguments.text("--output")) save_snapshot(*saved, snapshot);
   return print_report(arguments, result.report, &snapshot);
@@ -52,10 +88,11 @@ Command qos_check_command() {
       .description =
           "Reads the SL-to-VL table, both arbitration tables, the high limit, the number of lanes "
           "and the lifetimes from every port that is up, and asks the subnet administrator for "
-          "paths "
-          "under each match rule, for every host and for the known services. It compares all that "
-          "with what OpenSM makes of the policy, "
-          "or of a site's own files, and says which classes a difference hurts. It only reads.\n\n"
+          "paths under each match rule, for every host and for the known services. It compares all "
+          "that with what OpenSM makes of the policy, or of a site's own files, and says which "
+          "classes a difference hurts. It only reads.\n\n"
+          "On the master's host it also compares the rules in the master's policy file. There it "
+          "needs no argument: it then takes the files that the master runs on.\n\n"
           "A switch has an SL-to-VL table for each pair of ports. By default a diagonal is read, "
           "in which each port is an input and an output, and the report states the fraction.\n\n"
           "With a policy alone, ports need only agree with each other on what it does not state. "

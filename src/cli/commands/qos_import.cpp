@@ -8,8 +8,7 @@ namespace ibwarden::cli {
 namespace {
 
 int run_qos_import(const Arguments& arguments) {
-  const qos::opensm::Config config =
-      qos::opensm::read_config(*arguments.text("--opensm-conf"), site_file_overrides(arguments));
+  const qos::opensm::Config config = read_site_config(*arguments.text("--opensm-conf"), arguments);
   refuse_other_kind_of_file(config.options);
   const qos::Imported imported = qos::import_policy(config);
   if (const auto path = arguments.text("--output")) {

@@ -108,10 +108,15 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   const opensm::File* base = options.base ? &options.base->options : nullptr;
   if (base != nullptr) refuse_unreadable_base(*base);
   const opensm::Options site = site_options(policy, options);
-  const bool keeps_path =
+  const bool has_path =
       site.find(site.qos_policy_file.key) != nullptr && !site.qos_policy_file.value.empty();
   const std::string policy_path =
-      keeps_path ? site.qos_policy_file.value : in_folder(options.folder, "qos-policy.conf");
+      has_path ? site.qos_policy_file.value : in_folder(options.folder, "qos-policy.conf");
+  // A path that only the command line gives is written too, for whoever reads the file alone.
+  const bool keeps_path =
+      has_path && std::ranges::any_of(site.lines, [&](const opensm::OptionLine& line) {
+        return line.key == site.qos_policy_file.key && line.line != 0;
+      });
   FabricFacts stated = policy.fabric;
   if (!stated.data_vls) stated.data_vls = policy.credits.operational_vls;
   Emitted emitted{.target = describe_target(stated, options.snapshot, site),
@@ -163,6 +168,23 @@ Emitted emit(const Policy& policy, const EmitOptions& options) {
   if (problems.empty()) refuse_cut_off_users(policy, emitted, config, problems);
   if (!problems.empty()) throw Error(std::move(problems));
   return emitted;
+}
+
+bool is_emitted_environment(std::string_view bytes) {
+  return bytes.starts_with("# Puts a job in the class ");
+}
+
+bool names_class(std::string_view opensm_conf, std::string_view slug) {
+  const std::string start = std::string(kOwnComment) + "SL";
+  return std::ranges::any_of(text::split(opensm_conf, '\n'), [&](std::string_view line) {
+    const std::size_t verb = line.find(" is ");
+    if (!line.starts_with(start) || verb == std::string_view::npos) return false;
+    // The name may hold commas, and what follows it starts with one.
+    for (std::string_view name = line.substr(verb + 4);; name = name.substr(0, name.rfind(','))) {
+      if (slug_of(name) == slug) return true;
+      if (name.find(',') == std::string_view::npos) return false;
+    }
+  });
 }
 
 std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted) {

@@ -9,9 +9,6 @@
 // The writers of each emitted file.
 namespace ibwarden::qos {
 
-// Starts the comments that are written into opensm.conf, so that the next merge can replace them.
-inline constexpr std::string_view kOwnComment = "# ibwarden: ";
-
 // A file's text, with where each line came from.
 struct TracedText {
   std::string bytes;

@@ -185,6 +185,11 @@ Options parse_options(const std::string& file, std::string_view bytes, const Sta
   return options;
 }
 
+bool is_installed_path(std::string_view path) {
+  return path.starts_with("/etc/") || path.starts_with("/usr/local/etc/") ||
+         path.starts_with("/opt/ufm/");
+}
+
 std::string default_path(std::string_view name, const std::string& opensm_conf,
                          const Startup& startup) {
   if (!startup.folder.empty()) return fmt::format("{}/{}", startup.folder, name);

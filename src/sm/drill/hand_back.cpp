@@ -2,6 +2,7 @@
 
 #include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/sm/rules.hpp"
 #include "ibwarden/text/units.hpp"
 #include "status/checks.hpp"
@@ -125,8 +126,7 @@ void follow_hand_back(const DrillPlan& plan, sweep::ManagerPoller& poller, PortR
     if (old.is_gone()) return recorder.has_waited(stage.status == 0 ? grace : kShortGrace);
     if (!stage.settled) return false;
     const Manager& serving = poller.polled(stage.masters.front()).manager;
-    const bool stays_a_standby =
-        old.is(ManagerState::standby) && !audit::outranks(old.manager, serving);
+    const bool stays_a_standby = old.is(ManagerState::standby) && !outranks(old.manager, serving);
     return serving.port == master || (stays_a_standby && recorder.has_waited(kShortGrace));
   });
 }

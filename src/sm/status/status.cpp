@@ -23,7 +23,7 @@ using text::Json;
 std::vector<Manager> in_order_of_succession(const Snapshot& snapshot) {
   std::vector<Manager> managers = snapshot.managers.value_or(std::vector<Manager>());
   std::ranges::sort(managers, [](const Manager& a, const Manager& b) {
-    return a.state != b.state ? a.state > b.state : audit::outranks(a, b);
+    return a.state != b.state ? a.state > b.state : outranks(a, b);
   });
   return managers;
 }

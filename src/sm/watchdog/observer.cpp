@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibwarden/audit/managers.hpp"
+#include "ibwarden/fabric/master.hpp"
 #include "status/checks.hpp"
 
 namespace ibwarden::sm {
@@ -66,7 +67,7 @@ Look SubnetObserver::judged(sweep::ManagerPoll poll) {
     return {.why = "this host's own port does not answer"};
   if (poll.local_link == LocalLink::down) return {.why = "this host's own port is down"};
   Look seen;
-  std::ranges::sort(poll.managers, audit::outranks);
+  std::ranges::sort(poll.managers, outranks);
   for (const Manager& manager : poll.managers) {
     const KnownManager known{name_of(scanned_.fabric, manager.port), manager.guid};
     if (manager.state == ManagerState::master) seen.masters.push_back(known);

@@ -95,6 +95,9 @@ Options parse_options(const std::string& file, std::string_view bytes, const Sta
 inline constexpr std::string_view kUsualFolder = "/etc/opensm";
 inline constexpr std::string_view kRhelFolder = "/etc/rdma";
 
+// Whether it is where a package, a build or UFM keeps a real manager's files.
+bool is_installed_path(std::string_view path);
+
 // The path that this OpenSM takes for "qos-policy.conf" or "partitions.conf" unless it is told.
 std::string default_path(std::string_view name, const std::string& opensm_conf,
                          const Startup& startup);

@@ -1,4 +1,4 @@
-#include "managed_files.hpp"
+#include "files/managed_files.hpp"
 
 #include <algorithm>
 #include <set>
@@ -13,6 +13,7 @@ namespace {
 std::vector<std::string> lines_beyond(const std::string& a, const std::vector<std::string>& b) {
   std::multiset<std::string, std::less<>> taken(b.begin(), b.end());
   std::vector<std::string> lines;
+  if (a.empty()) return lines;
   const std::string_view body =
       std::string_view(a).substr(0, a.size() - (a.ends_with('\n') ? 1 : 0));
   for (const std::string_view line : text::split(body, '\n')) {
@@ -28,10 +29,12 @@ std::vector<std::string> lines_beyond(const std::string& a, const std::vector<st
 
 }  // namespace
 
-void ManagedFiles::notice_edits() {
-  const FileSet present = present_state(known_);
+void ManagedFiles::notice_edits(const FileSet& wanted) {
+  const FileSet present = host_.read(known_);
   for (std::size_t i = 0; i < present.size(); ++i) {
-    if (present[i] != known_[i] && present[i].bytes) edited_.push_back(present[i]);
+    // Two managers on one machine may share a file, which is then in place already.
+    const bool is_wanted = std::ranges::count(wanted, present[i]) != 0;
+    if (present[i] != known_[i] && present[i].bytes && !is_wanted) edited_.push_back(present[i]);
   }
   if (const auto& theirs = present.front().bytes) {
     std::ranges::copy(lines_beyond(*theirs, lines_beyond(options(), {})),
@@ -44,17 +47,19 @@ void ManagedFiles::notice_edits() {
 }
 
 void ManagedFiles::install(FileSet files) {
-  notice_edits();
+  notice_edits(files);
   if (!lines_added_.empty() || !lines_removed_.empty()) {
     // Of two lines with one key, OpenSM takes the last.
-    std::vector<std::string> lines = lines_beyond(files.front().bytes.value(), lines_removed_);
+    std::vector<std::string> lines = lines_beyond(files.front().bytes.value_or(""), lines_removed_);
     lines.insert(lines.end(), lines_added_.begin(), lines_added_.end());
     files.front().bytes = text::join(lines, "\n") + "\n";
   }
   try {
-    rollout::install(files);
+    host_.install(files);
+  } catch (const ContactLost&) {
+    throw;
   } catch (const Error&) {
-    known_ = present_state(known_);
+    known_ = host_.read(known_);
     throw;
   }
   for (const FileState& file : files)

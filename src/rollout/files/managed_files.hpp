@@ -1,6 +1,6 @@
 #pragma once
 
-#include "installation.hpp"
+#include "ibwarden/rollout/manager_host.hpp"
 
 namespace ibwarden::rollout {
 
@@ -8,19 +8,21 @@ namespace ibwarden::rollout {
 class ManagedFiles {
  public:
   // As they are now. The first is opensm.conf, here and in install().
-  explicit ManagedFiles(FileSet present) : known_(std::move(present)) {}
+  ManagedFiles(ManagerHost host, FileSet present)
+      : host_(std::move(host)), known_(std::move(present)) {}
 
   // The lines that someone added to opensm.conf, or removed from it, stay so.
   void install(FileSet files);
 
   // opensm.conf, as it was last installed.
-  const std::string& options() const { return known_.front().bytes.value(); }
+  std::string options() const { return known_.front().bytes.value_or(""); }
   // Each version that someone else left.
   const FileSet& edited() const { return edited_; }
 
  private:
-  void notice_edits();
+  void notice_edits(const FileSet& wanted);
 
+  ManagerHost host_;
   FileSet known_;
   FileSet edited_;
   std::vector<std::string> lines_added_;

@@ -1,4 +1,4 @@
-#include "installation.hpp"
+#include "files/installation.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,14 +8,10 @@
 #include <csignal>
 #include <filesystem>
 
-#include "ibwarden/os/clock.hpp"
-#include "ibwarden/os/files.hpp"
 #include "ibwarden/os/input.hpp"
 
 namespace ibwarden::rollout {
 namespace {
-
-std::string note_in(const std::string& folder) { return folder + "/.ibwarden-unfinished"; }
 
 // No system call renames two files at once. A child in a session of its own renames them, out of
 // reach of whatever kills this process or its group.
@@ -49,14 +45,21 @@ FileSet present_state(const FileSet& files) {
   return present;
 }
 
-void install(const FileSet& files) {
+std::vector<os::StagedFile> stage_changes(const FileSet& files) {
   const FileSet present = present_state(files);
   std::vector<os::StagedFile> staged;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    if (files[i].bytes && files[i] != present[i]) {
-      staged.emplace_back(files[i].path, std::string_view(*files[i].bytes));
+    if (!files[i].bytes || files[i] == present[i]) continue;
+    if (std::filesystem::is_other(files[i].path)) {
+      throw Error({files[i].path}, "this is not a regular file", "start OpenSM on a real file");
     }
+    staged.emplace_back(files[i].path, std::string_view(*files[i].bytes));
   }
+  return staged;
+}
+
+void install(const FileSet& files) {
+  std::vector<os::StagedFile> staged = stage_changes(files);
   const pid_t child = fork();
   if (child < 0) throw file_error(files.front().path, "replace", errno);
   if (child == 0) commit_as_child(staged, files);
@@ -70,29 +73,26 @@ void install(const FileSet& files) {
   }
 }
 
-std::string back_up(const FileSet& files, const std::string& parent) {
-  std::string stamp = os::timestamp();
-  std::erase_if(stamp, [](char c) { return c == ':' || c == '-'; });
-  // Only its owner can enter it, as befits a file that holds M_Keys.
-  std::string folder = parent + "/ibwarden-backup-" + stamp + "-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw file_error(parent, "write", errno);
-  for (const FileState& file : files) {
-    if (!file.bytes) continue;
-    std::filesystem::path copy = folder / std::filesystem::path(file.path).filename();
-    while (std::filesystem::exists(copy)) copy += ".other";
-    os::replace_file(copy, std::string_view(*file.bytes));
+std::string keep_in_new_folder(const FileSet& files, const std::string& start_of_path) {
+  const std::filesystem::path parent = std::filesystem::path(start_of_path).parent_path();
+  const os::EndDelayed until_whole;
+  // Only its owner can enter it, as befits a file that holds M_Keys. It gets its name last, so
+  // that a part of a backup is never taken for a whole one.
+  constexpr std::size_t kRandomLetters = 6;
+  std::string hidden = parent / ".ibwarden-XXXXXX";
+  if (mkdtemp(hidden.data()) == nullptr) throw file_error(parent, "write", errno);
+  std::string folder = start_of_path + hidden.substr(hidden.size() - kRandomLetters);
+  try {
+    for (const FileState& file : files) {
+      os::replace_file(hidden + "/" + file.path, std::string_view(file.bytes.value()));
+    }
+    if (rename(hidden.c_str(), folder.c_str()) != 0) throw file_error(folder, "write", errno);
+  } catch (const Error&) {
+    std::error_code ignored;
+    std::filesystem::remove_all(hidden, ignored);
+    throw;
   }
   return folder;
-}
-
-void begin_rollout(const std::string& folder, const std::string& backup) {
-  os::replace_file(note_in(folder), std::string_view(backup));
-}
-
-void end_rollout(const std::string& folder) { unlink(note_in(folder).c_str()); }
-
-std::optional<std::string> unfinished_rollout(const std::string& folder) {
-  return present_state({{note_in(folder)}}).front().bytes;
 }
 
 os::Descriptor lock_folder(const std::string& folder) {

@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "ibwarden/qos/opensm/ports.hpp"
+#include "ibwarden/text/units.hpp"
+#include "plan.hpp"
+
+namespace ibwarden::rollout {
+namespace {
+
+namespace opensm = qos::opensm;
+
+// Ports that have lost a table which OpenSM believes to be in place, and will not write again.
+Places lost_tables(const Change& change, const Snapshot& before) {
+  Places lost;
+  const Fabric& fabric = before.fabric;
+  const opensm::Options& from = change.old_intent.config.options;
+  const opensm::Options& to = change.new_intent.config.options;
+  using Kind = qos::drift::Difference::Kind;
+  for (const auto& difference : qos::drift::compare(change.old_intent, before).differences) {
+    const bool of_map = difference.kind == Kind::sl_to_vl;
+    const bool of_table = of_map || difference.kind == Kind::arbitration;
+    if (!of_table || difference.never_loaded) continue;
+    for (const PortRef port : difference.ports) {
+      const auto facts = opensm::facts_of(fabric, port);
+      if (!facts) continue;
+      const opensm::PortProgram was = opensm::program(from, *facts);
+      const opensm::PortProgram will = opensm::program(to, *facts);
+      if (of_map ? was.sl_to_vl == will.sl_to_vl : was.high == will.high || was.low == will.low) {
+        lost.emplace_back(place_of(fabric, port));
+      }
+    }
+  }
+  return lost;
+}
+
+// With QoS off OpenSM has seen no table, and its blank copy equals any table of all zeros.
+Places blank_tables(const Change& change, const Snapshot& before) {
+  if (change.old_intent.config.options.qos.value) return {};
+  Places skipped;
+  const auto blank = [](const auto& table) {
+    return table &&
+           std::ranges::all_of(*table, [](auto entry) { return entry == decltype(entry){}; });
+  };
+  for (const auto& [port, held] : *before.qos) {
+    const auto facts = opensm::facts_of(before.fabric, port);
+    if (!facts) continue;
+    const opensm::PortProgram will = opensm::program(change.new_intent.config.options, *facts);
+    if ((blank(will.high) && !blank(held.high)) || (blank(will.low) && !blank(held.low)) ||
+        (blank(will.sl_to_vl) && !held.sl_to_vl.empty() &&
+         held.sl_to_vl.front().lanes != SlToVl{})) {
+      skipped.emplace_back(place_of(before.fabric, port));
+    }
+  }
+  return skipped;
+}
+
+// Whether the running OpenSM already does what a changed key of its start will ask.
+bool is_in_force_already(const std::string& key, const Change& change) {
+  const opensm::Options& from = change.old_intent.config.options;
+  const opensm::Options& to = change.new_intent.config.options;
+  if (key == to.qos_policy_file.key) {
+    return !to.qos.value || from.qos_policy_file.value == to.qos_policy_file.value;
+  }
+  if (key != "guid") return false;
+  const opensm::OptionLine* line = to.find(key);
+  const auto& seen = change.manager.seen;
+  return line == nullptr || (seen && text::parse_hex(line->value) == number(seen->guid));
+}
+
+}  // namespace
+
+std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot* ports) {
+  const SiteManager& manager = change.manager;
+  const FilePlace conf{manager.host.shown(manager.opensm_conf)};
+  std::vector<RestartReason> reasons;
+  if (!change.to_restore.front().bytes && change.has_new_files()) {
+    reasons.push_back({{conf}, "an OpenSM that started without its file never reads one"});
+  }
+  if (change.unfinished && change.unfinished->needs_restart) {
+    reasons.push_back({{conf}, "the unfinished rollout needed one"});
+  }
+  for (const std::string& key :
+       changed_keys(change.old_files.options.bytes, change.new_files.options.bytes)) {
+    if (!opensm::needs_restart(key) || is_in_force_already(key, change)) continue;
+    reasons.push_back({{conf}, "it reads " + key + " only when it starts"});
+  }
+  if (ports == nullptr) return reasons;
+  const opensm::Config& from = change.old_intent.config;
+  if (from.options.qos.value && from.policy && from.policy->rejection &&
+      change.old_files.policy->bytes.find("qos-ulps") != std::string::npos) {
+    reasons.push_back(
+        {{from.policy->rejection->where},
+         "for one sweep, it adds the qos-ulps rules of a file that it discarded to the next file"});
+  }
+  if (Places lost = lost_tables(change, *ports); !lost.empty()) {
+    reasons.push_back({std::move(lost), "ports have lost tables that it believes them to hold"});
+  }
+  if (Places skipped = blank_tables(change, *ports); !skipped.empty()) {
+    reasons.push_back(
+        {std::move(skipped), "when SIGHUP turns QoS on, it skips a table of all zeros"});
+  }
+  return reasons;
+}
+
+}  // namespace ibwarden::rollout

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "steps/reloader.hpp"
+
+namespace ibwarden::rollout {
+
+// The fabric, against one set of files.
+struct CheckedFabric {
+  Snapshot snapshot;
+  std::vector<qos::drift::Difference> differences;
+  Report report;
+  bool holds = false;
+};
+
+// What a reading must show.
+struct Expectation {
+  const qos::drift::Intent& intent;
+  std::optional<Guid> master;
+  // A difference that this one had too is no fault.
+  const Snapshot* or_as = nullptr;
+};
+
+// Reads the fabric until it agrees with a manager's files.
+class Prover {
+ public:
+  Prover(const Plan& plan, const RolloutOptions& options, const Controls& controls,
+         Reloader& reloader)
+      : plan_(plan), options_(options), controls_(controls), reloader_(reloader) {}
+
+  CheckedFabric look(const Expectation& expected) const;
+  // Waits until two readings in a row hold, or until it comes no nearer for the patience. One
+  // reading could be of a sweep that is still under way. Throws ManagerGone.
+  CheckedFabric settle(const Expectation& expected, const Fabric& at_reload) const;
+
+ private:
+  const Plan& plan_;
+  const RolloutOptions& options_;
+  const Controls& controls_;
+  Reloader& reloader_;
+};
+
+// A rule that one side lacks shows whether OpenSM has let go of it, so both sides' are asked about.
+QueryPlan queries_of(const Plan& plan, qos::drift::Breadth breadth);
+
+}  // namespace ibwarden::rollout
