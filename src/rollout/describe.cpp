@@ -13,6 +13,22 @@ namespace {
 namespace opensm = qos::opensm;
 using text::Json;
 
+using Rows = decltype(Table::rows);
+
+Rows rows_of_tables(Rows rows) {
+  std::erase_if(rows, [](const auto& row) { return !opensm::is_table_key(row.front()); });
+  return rows;
+}
+
+// The tables are most of the rows, and nearly always the same on every manager.
+void leave_out_masters_tables(Table& table, const Report& report) {
+  if (report.tables.empty()) return;
+  const Rows own = rows_of_tables(table.rows);
+  if (own.empty() || own != rows_of_tables(report.tables.front().rows)) return;
+  std::erase_if(table.rows, [](const auto& row) { return opensm::is_table_key(row.front()); });
+  table.title += ", besides the same tables";
+}
+
 Json::Array describe_keys(const Change& change, Report& report) {
   const opensm::Options from = opensm::parse_options("", change.old_files.options.bytes);
   const opensm::Options to = opensm::parse_options("", change.new_files.options.bytes);
@@ -29,6 +45,7 @@ Json::Array describe_keys(const Change& change, Report& report) {
     changes.emplace_back(
         Json::Object{{"key", key}, {"old", value_in(from)}, {"new", value_in(to)}});
   }
+  leave_out_masters_tables(table, report);
   if (!changes.empty()) report.tables.push_back(std::move(table));
   return changes;
 }
@@ -138,7 +155,7 @@ Report describe(const Plan& plan) {
   }
   describe_rules(plan.master(), report);
   report.tables.insert(report.tables.begin(), std::move(table));
-  report.details.emplace_back("managers", std::move(managers));
+  report.details.emplace_back("opensms", std::move(managers));
   const auto needs_restart = [](const Change& change) { return !change.restarts.empty(); };
   report.details.emplace_back("restart_needed", std::ranges::any_of(plan.changes, needs_restart));
   for (const Caution& caution : plan.cautions) report.findings.push_back(caution.finding);

@@ -37,6 +37,21 @@ std::uint8_t priority_after(const Change& change, const Manager& seen) {
 
 }  // namespace
 
+bool Plan::is_late(const Change& change) const {
+  const auto& seen = change.manager.seen;
+  return succession && seen && std::ranges::count(succession->late, seen->guid) != 0;
+}
+
+FileSet Plan::with_first_priority(const Change& change, FileSet files) const {
+  if (!is_late(change)) return files;
+  // OpenSM acts on each line as it reads it, so there must be only one with this key.
+  files.front().bytes =
+      with_keys_from(files.front().bytes.value_or(""),
+                     fmt::format("sm_priority {}\n", change.manager.seen->priority),
+                     [](std::string_view key) { return key == "sm_priority"; });
+  return files;
+}
+
 Plan start_plan(Site site, const Controls& controls) {
   Plan plan{.cautions = std::move(site.cautions)};
   for (SiteManager& manager : site.managers) {

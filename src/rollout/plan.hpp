@@ -44,6 +44,10 @@ struct Plan {
   std::optional<Succession> succession;  // if the master is known
 
   const Change& master() const { return changes.front(); }
+  // Whether the manager keeps its present priority until all have their new files.
+  bool is_late(const Change& change) const;
+  // The files, with the priority that it has until then.
+  FileSet with_first_priority(const Change& change, FileSet files) const;
 };
 
 // With the managers' files and the fabric as they are. Each change still lacks its new files.

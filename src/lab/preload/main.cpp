@@ -12,16 +12,11 @@
 #include <cstring>
 
 #include "ibwarden/mad/transport.hpp"
+#include "lost_requests.hpp"
 #include "ports.hpp"
 
 namespace ibwarden::lab {
 namespace {
-
-struct Packet {
-  std::uint32_t destination_lid, source_lid, destination_qp, source_qp, status;
-  std::uint64_t length;
-  std::array<std::uint8_t, Smp::extent> mad;
-};
 
 struct Control {
   static constexpr std::uint32_t kConnect = 1, kVendor = 4, kNodeInfo = 7;
@@ -43,6 +38,9 @@ std::span<const PortRecord> map_records() {
 
 struct Hooks {
   TwinPorts ports{map_records()};
+  LostRequests lost{[](int socket, const Packet& packet) {
+    [[maybe_unused]] const ssize_t ignored = ::write(socket, &packet, sizeof packet);
+  }};
   int last_connected = -1;
   std::map<int, TwinPorts::Place> by_socket;
   std::map<std::uint32_t, TwinPorts::Place> by_client;
@@ -86,6 +84,7 @@ Function* next(const char* name) {
 extern "C" int connect(int socket, const sockaddr* address, socklen_t size) {
   static auto* const real = next<decltype(::connect)>("connect");
   hooks().last_connected = socket;
+  hooks().lost.forget(socket);
   return real(socket, address, size);
 }
 
@@ -105,6 +104,7 @@ extern "C" ssize_t read(int socket, void* data, std::size_t size) {
   if (got != sizeof(Packet) || !hooks().by_socket.contains(socket)) return got;
   Packet request{};
   std::memcpy(&request, data, sizeof request);
+  hooks().lost.from_client(socket, request);
   hooks().ports.take_request(hooks().by_socket[socket], ntohs(request.destination_lid),
                              request.mad);
   std::memcpy(data, &request, sizeof request);
@@ -118,8 +118,16 @@ extern "C" ssize_t write(int socket, const void* data, std::size_t size) {
   }
   Packet reply{};
   std::memcpy(&reply, data, size);
+  hooks().lost.to_client(socket, reply);
   if (reply.status == 0) hooks().ports.amend_reply(reply.mad);
   return real(socket, &reply, size);
+}
+
+extern "C" int select(int count, fd_set* readable, fd_set* writable, fd_set* failed,
+                      timeval* timeout) {
+  static auto* const real = next<decltype(::select)>("select");
+  if (timeout != nullptr) return real(count, readable, writable, failed, timeout);
+  return hooks().lost.await_input(count, readable, real);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

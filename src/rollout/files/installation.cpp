@@ -58,6 +58,16 @@ std::vector<os::StagedFile> stage_changes(const FileSet& files) {
   return staged;
 }
 
+void remove_leftovers(const std::string& folder) {
+  const std::string_view pattern = ".ibwarden-XXXXXX";
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.size() != pattern.size() || !name.starts_with(".ibwarden-")) continue;
+    std::filesystem::remove_all(entry.path(), ignored);
+  }
+}
+
 void install(const FileSet& files) {
   std::vector<os::StagedFile> staged = stage_changes(files);
   const pid_t child = fork();

@@ -12,6 +12,8 @@ namespace ibwarden::rollout {
 
 FileSet present_state(const FileSet& files);
 std::vector<os::StagedFile> stage_changes(const FileSet& files);
+// What a killed process had staged there.
+void remove_leftovers(const std::string& folder);
 void install(const FileSet& files);
 std::string keep_in_new_folder(const FileSet& files, const std::string& start_of_path);
 

@@ -42,7 +42,10 @@ HostReply serve(const HostRequest& request) {
     case Verb::survey: reply.processes = find_manager_processes(); break;
     case Verb::read: reply.files = present_state(request.files); break;
     case Verb::list: reply.names = names_in(request.words); break;
-    case Verb::stage: stage_changes(request.files); break;
+    case Verb::stage:
+      remove_leftovers(std::filesystem::path(request.files.at(0).path).parent_path());
+      stage_changes(request.files);
+      break;
     case Verb::install: install(request.files); break;
     case Verb::keep: reply.names = {keep_in_new_folder(request.files, request.words)}; break;
     case Verb::hang_up: reply.status = send_hang_up(request.process) ? 0 : 1; break;

@@ -190,7 +190,7 @@ void add_standby(Site& site, const Standby& standby, const Controls& controls,
                 "give that path, or none");
   } else if (!standby.opensm_conf) {
     const char* in_lab = "; inside a lab, --launcher local reaches the lab's own managers";
-    throw Error(fmt::format("no {}OpenSM of this subnet was found on {}", has_any ? "further " : "",
+    throw Error(fmt::format("no {}OpenSM of this subnet was found on {}", has_any ? "standby " : "",
                             address),
                 fmt::format("log in as root; if it is stopped, name its file, as in --standby "
                             "{}:/etc/opensm/opensm.conf{}",

@@ -28,10 +28,10 @@ MasterStep::MasterStep(const Plan& plan, const Controls& controls, Reloader& rel
   if (change_.manager.seen) master_ = change_.manager.seen->guid;
 }
 
-MasterStep::Outcome MasterStep::run(const FileSet& to_install) {
+MasterStep::Outcome MasterStep::run() {
   std::string failure;
   try {
-    failure = go_forward(to_install);
+    failure = go_forward();
   } catch (const os::Interrupted&) {
     failure = "the rollout was interrupted";
   } catch (const ManagerGone& gone) {
@@ -47,7 +47,7 @@ MasterStep::Outcome MasterStep::run(const FileSet& to_install) {
   return {.is_settled = is_back && last_reload_worked_};
 }
 
-std::string MasterStep::go_forward(const FileSet& to_install) {
+std::string MasterStep::go_forward() {
   if (plan_.interim) {
     controls_.say("writing the earlier tables, before QoS goes off");
     const auto intent = intent_as_then(*plan_.interim, {});
@@ -55,11 +55,11 @@ std::string MasterStep::go_forward(const FileSet& to_install) {
       return failure;
     }
   }
-  return load(to_install, change_.new_intent);
+  return load(change_.to_install, change_.new_intent);
 }
 
 std::string MasterStep::load(const FileSet& files, const qos::drift::Intent& intent) {
-  files_.install(files);
+  files_.install(plan_.with_first_priority(change_, files));
   controls_.say("the new files are in place; reloading OpenSM");
   reloaded_ = true;
   if (std::string failure = reloader_.reload(change_.manager); !failure.empty()) return failure;

@@ -17,11 +17,11 @@ class MasterStep {
              ManagedFiles& files, Report& report);
 
   // Throws only if nothing was changed.
-  Outcome run(const FileSet& to_install);
+  Outcome run();
 
  private:
   // Returns why it failed, or nothing.
-  std::string go_forward(const FileSet& to_install);
+  std::string go_forward();
   std::string load(const FileSet& files, const qos::drift::Intent& intent);
   bool undo(const std::string& failure);
   bool restore_tables(const qos::opensm::Files& old);

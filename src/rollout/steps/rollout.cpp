@@ -77,8 +77,7 @@ class Rollout {
     try {
       prepare();
       if (!outcome.proof) {
-        outcome = MasterStep(plan_, controls_, reloader_, prover_, master().files, report_)
-                      .run(first_files(master().change));
+        outcome = MasterStep(plan_, controls_, reloader_, prover_, master().files, report_).run();
       }
     } catch (...) {
       const os::InterruptionDeferred until_tidy;
@@ -152,23 +151,8 @@ class Rollout {
     }
   }
 
-  bool is_late(const Change& change) const {
-    return plan_.succession && std::ranges::count(plan_.succession->late, port_of(change)) != 0;
-  }
-
-  FileSet first_files(const Change& change) const {
-    FileSet files = change.to_install;
-    if (!is_late(change)) return files;
-    // Of two lines with one key OpenSM acts on both, so there must be only one.
-    const auto is_priority = [](std::string_view key) { return key == "sm_priority"; };
-    files.front().bytes =
-        with_keys_from(files.front().bytes.value_or(""),
-                       fmt::format("sm_priority {}\n", change.manager.seen->priority), is_priority);
-    return files;
-  }
-
   Holding after_first_files(const Change& change) const {
-    return is_late(change) ? Holding::old_priority : Holding::new_files;
+    return plan_.is_late(change) ? Holding::old_priority : Holding::new_files;
   }
 
   bool change_standbys(CheckedFabric& proof) {
@@ -201,14 +185,15 @@ class Rollout {
       return;
     }
     note_start(each);
-    install(each, first_files(change));
+    install(each, plan_.with_first_priority(change, change.to_install));
     if (standby.process || standby.seen) {
       controls_.say(
           fmt::format("the new files are in place on {}; reloading its OpenSM", standby.name));
       require_success(standby, change.restarts.empty() ? reloader_.hang_up(standby)
                                                        : reloader_.reload(standby));
       if (standby.seen) {
-        await_priority(change, is_late(change) ? standby.seen->priority : *change.new_priority);
+        await_priority(change,
+                       plan_.is_late(change) ? standby.seen->priority : *change.new_priority);
       }
     }
     each.holding = after_first_files(change);
