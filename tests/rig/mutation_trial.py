@@ -27,9 +27,17 @@ class StandbyHung(AssertionError):
     """On ibsim it waits for ever for a poll that reached the master as that was killed."""
 
 
+OF_THE_FILE = "qos.policy-file-differs"  # which only the master's host sees, so it does not count
+
+
 def remarks(result: Result) -> set[str]:
     return {*(each["rule"] for each in result.json["findings"]),
-            *(each["what"] for each in result.json["not_checked"])}
+            *(each["what"] for each in result.json["not_checked"])} - {OF_THE_FILE}
+
+
+def on_the_wire(result: Result) -> bool:
+    return result.status == 1 and any(each["severity"] != "info" and each["rule"] != OF_THE_FILE
+                                      for each in result.json["findings"])
 
 
 class Site:
@@ -91,10 +99,10 @@ class Site:
         words = ["qos", "check", *self.subjects[subject]]
         result = lab.json(*words)
         if not differs:
-            return "equal" if result.status == 0 else "failed though equal"
-        if result.status == 1:
+            return "failed though equal" if result.status > 1 or on_the_wire(result) else "equal"
+        if on_the_wire(result):
             return "found"
-        if any(lab.json(*words, flag).status == 1 for flag in ("--full-tables", "--full")):
+        if any(on_the_wire(lab.json(*words, flag)) for flag in ("--full-tables", "--full")):
             return "found by --full"
         return "named" if remarks(result) - self.usual[subject] else "passed unnamed"
 

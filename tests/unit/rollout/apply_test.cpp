@@ -4,12 +4,9 @@
 
 #include <filesystem>
 
-#include "ibwarden/os/files.hpp"
-#include "ibwarden/os/input.hpp"
+#include "fake_site.hpp"
+#include "files/installation.hpp"
 #include "ibwarden/os/signals.hpp"
-#include "installation.hpp"
-#include "support/builder.hpp"
-#include "support/programmed.hpp"
 
 // The paths that are hard to reach with the real OpenSM, which the integration tests use.
 namespace ibwarden::rollout {
@@ -18,42 +15,15 @@ namespace {
 using testing::findings_of;
 using ::testing::HasSubstr;
 
-class Apply : public ::testing::Test {
+class Apply : public ::testing::Test, public FakeSite {
  protected:
-  Apply() {
-    os::replace_file(conf, std::string_view(original));
-    reload();
-  }
+  Apply() { options.reload_with = "reload"; }
 
-  int reload() {
-    running = qos::opensm::read_config(conf);
-    testing::program_fabric(tree.snapshot, running.options);
-    return 0;
-  }
+  std::string present() const { return bytes_at(conf); }
 
-  Report apply_policy() {
-    const auto read = [&](const QueryPlan& plan) {
-      before_reading();
-      testing::answer_paths(tree.snapshot, running, plan(tree.snapshot));
-      return tree.snapshot;
-    };
-    const auto policy = qos::parse_policy(
-        "policy.yaml", "classes: [{name: a, sl: 0, share: 25%}, {name: b, sl: 1, share: 75%}]");
-    return apply(policy, {conf, true, std::chrono::milliseconds(20), {}},
-                 {read, [&] { return ++reloads, on_reload(); }, [](const std::string&) {}});
-  }
-
-  std::string present() const { return os::read_bytes(conf, os::kMiB); }
-
-  os::ScratchFolder folder;
-  std::string conf = folder / "opensm.conf";
-  std::string original = "qos TRUE\npartition_config_file " + folder / "none\nqos_policy_file " +
-                         folder / "qos-policy.conf\n";
-  testing::Builder tree = testing::fat_tree(4);
-  qos::opensm::Config running;
-  std::function<int()> on_reload = [this] { return reload(); };
-  std::function<void()> before_reading = [] {};
-  int reloads = 0;
+  FakeManager& master = managers.front();
+  std::string conf = master.conf();
+  std::string original = present();
 };
 
 TEST_F(Apply, RollsBackWhenInterrupted) {
@@ -65,11 +35,11 @@ TEST_F(Apply, RollsBackWhenInterrupted) {
   EXPECT_THAT(findings_of(report, "qos.rolled-back").at(0).message, HasSubstr("interrupted"));
   EXPECT_EQ(present(), original);
   EXPECT_EQ(tree.snapshot.qos, tables);
-  EXPECT_FALSE(std::filesystem::exists(folder / "qos-policy.conf"));
+  EXPECT_FALSE(std::filesystem::exists(master.folder + "/qos-policy.conf"));
 }
 
 TEST_F(Apply, DoesNotClaimARollbackThatThePortsDoNotShow) {
-  on_reload = [&] { return reloads == 1 ? reload() + 7 : 7; };
+  on_reload = [&](FakeManager&) { return reloads == 1 ? reload(master) + 7 : 7; };
   const Report report = apply_policy();
   EXPECT_THAT(findings_of(report, "qos.rollback-failed").at(0).message, HasSubstr("exit status 7"));
   EXPECT_TRUE(findings_of(report, "qos.rolled-back").empty());
@@ -108,8 +78,8 @@ TEST_F(Apply, KeepsAnEditMadeJustBeforeItWouldInstall) {
 TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
   const std::string shared = original;
   os::replace_file(conf, std::string_view(shared + "sm_priority 1\nlog_flags 3\n"));
-  on_reload = [&] {
-    if (reloads > 1) return reload();
+  on_reload = [&](FakeManager&) {
+    if (reloads > 1) return reload(master);
     std::string edited = present();
     edited.replace(edited.find("sm_priority 1"), 13, "sm_priority 9");
     os::replace_file(conf, std::string_view(edited));
@@ -123,10 +93,10 @@ TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
 
 TEST_F(Apply, AnUnfinishedRolloutStaysSoUntilAReloadWorks) {
   ASSERT_EQ(apply_policy().exit_status(), 0);
-  begin_rollout(folder.path(), "a backup");
-  on_reload = [] { return 1; };
+  put(master.folder + "/.ibwarden-unfinished", "a backup");
+  on_reload = [](FakeManager&) { return 1; };
   EXPECT_EQ(apply_policy().exit_status(), 1);
-  on_reload = [this] { return reload(); };
+  on_reload = [this](FakeManager&) { return reload(master); };
   for (const int expected : {1, 0}) {
     reloads = 0;
     EXPECT_EQ(apply_policy().exit_status(), 0);
@@ -134,13 +104,88 @@ TEST_F(Apply, AnUnfinishedRolloutStaysSoUntilAReloadWorks) {
   }
 }
 
+TEST_F(Apply, KeepsTheLanesThatAnOmittedKeyGives) {
+  master.kept["max_op_vls"] = "2";
+  reload(master);
+  const Snapshot before = tree.snapshot;
+  on_reload = [&](FakeManager&) {
+    master.kept.clear();  // a restart
+    return reload(master) + (reloads == 1 ? 1 : 0);
+  };
+  const Report report = apply_policy(std::string(kPolicy) + "credits: {operational_vls: 8}\n");
+  EXPECT_EQ(findings_of(report, "qos.rolled-back").size(), 1);
+  EXPECT_EQ(tree.snapshot.fabric, before.fabric);
+  EXPECT_EQ(tree.snapshot.qos, before.qos);
+}
+
+TEST_F(Apply, ARollbackKeepsQosOnIfTheCommandLineHadIt) {
+  put(conf, "qos FALSE\n");
+  master.process.startup.settings["qos"] = "TRUE";
+  on_reload = [&](FakeManager&) { return reload(master) + (reloads == 1 ? 1 : 0); };
+  EXPECT_EQ(findings_of(apply_policy(), "qos.rolled-back").size(), 1);
+  EXPECT_TRUE(master.running.options.qos.value);
+}
+
+TEST_F(Apply, SeesARoutingEngineOnTheCommandLine) {
+  master.process.startup.settings["routing_engine"] = "lash";
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("lash"));
+}
+
+TEST_F(Apply, SendsOnlyASignalAndNamesTheUnitsRestartWhenThatWillNotDo) {
+  options.reload_with.reset();
+  master.process.unit = "opensm@0x0002c90300000003.service";
+  std::filesystem::remove(conf);
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
+              HasSubstr("--reload-with 'systemctl restart opensm@0x0002c90300000003.service'"));
+  EXPECT_TRUE(std::filesystem::is_empty(master.folder));
+  put(conf, original);
+  const Report report = apply_policy();
+  EXPECT_EQ(report.exit_status(), 0);
+  EXPECT_EQ(report.commands.at(0).command, "kill -HUP 101");
+}
+
+TEST_F(Apply, NamesTheMastersHostWhenThisIsNotIt) {
+  add_manager("node00005", "sm_priority 9\n");
+  options.standbys.clear();
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
+              HasSubstr("not the master: that is on node00005"));
+  options.opensm_conf = conf;
+  options.confirmed = false;
+  EXPECT_EQ(findings_of(apply_policy(), "qos.not-the-master").size(), 1);
+}
+
+TEST_F(Apply, NamesAnOpensmOfAnotherSubnetOnTheSameFile) {
+  bystanders = {{.pid = 7, .opensm_conf = conf, .port = Guid{0xabc}}};
+  const Report report = apply_policy();
+  EXPECT_THAT(findings_of(report, "qos.shared-file").at(0).message, HasSubstr("process 7"));
+  EXPECT_EQ(report.exit_status(), 0);
+}
+
+TEST_F(Apply, LeavesUfmsFilesAloneUnlessToldEverything) {
+  master.process.of_ufm = true;
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("UFM"));
+  EXPECT_EQ(present(), original);
+  options.opensm_conf = conf;
+  EXPECT_EQ(findings_of(apply_policy(), "qos.ufm-files").size(), 1);
+  EXPECT_NE(present(), original);
+}
+
+TEST_F(Apply, InALabWritesNoFileOfTheRealMachine) {
+  put(conf, "qos_policy_file /etc/no-such-folder/qos-policy.conf\n");
+  Controls in_lab = controls();
+  in_lab.in_lab = true;
+  const auto policy = qos::parse_policy("policy.yaml", kPolicy);
+  EXPECT_THAT(testing::error_of([&] { apply(policy, options, in_lab); }),
+              HasSubstr("not the lab's"));
+}
+
 TEST_F(Apply, RefusesToRunBesideAnother) {
-  const os::Descriptor other = lock_folder(folder.path());
+  const os::Descriptor other = lock_folder(master.folder);
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("another rollout"));
 }
 
 TEST_F(Apply, InstallsNoFileUnlessItCanInstallAll) {
-  EXPECT_THAT(testing::error_of([&] { install({{conf, "new"}, {folder / "no/such", "new"}}); }),
+  EXPECT_THAT(testing::error_of([&] { install({{conf, "new"}, {scratch / "no/such", "new"}}); }),
               HasSubstr("no/such"));
   EXPECT_EQ(present(), original);
 }
