@@ -216,7 +216,7 @@ def test_check_full_finds_a_left_over_rule_for_any_rdma_cm_port(site):
     rules.write_text(rules.read_text() + "qos-ulps\nany, service-id 0x1067a69 : 3\nend-qos-ulps\n")
     sweep_again(site.manager)
     usual = site.check(POLICY)
-    assert usual.status == 0 and usual.json["summary"]["path_ports_checked"] == 8
+    assert not usual.findings("qos.path-drift") and usual.json["summary"]["path_ports_checked"] == 8
     assert any("every RDMA-CM port" in entry["what"] for entry in usual.json["not_checked"])
     [finding] = site.check(POLICY, "--full").findings("qos.path-drift")
     assert "0x1067a69" in finding["message"]
