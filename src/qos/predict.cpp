@@ -19,11 +19,13 @@ struct Flow {
   std::optional<double> asked;
   bool is_idle = false;
   bool is_class = true;
+  bool has_priority_turns = false;  // high priority, which the low table gives it
 };
 
 struct Forecast {
   Flow flow;
-  bool is_high = false;
+  bool is_high = false;  // its lane, by either table
+  bool is_in_high_table = false;
   bool shares_lane = false;
   Span guaranteed;  // of what the high-priority lanes leave; for one of those, of the link
   Span all_busy;
@@ -36,8 +38,11 @@ std::vector<Flow> flows_of(const Subject& subject, const PortService& service) {
   std::vector<Flow> flows;
   if (subject.policy) {
     for (const TrafficClass& traffic : subject.policy->classes) {
-      flows.push_back(
-          {traffic.name, {number(traffic.sl)}, service.lane(traffic.sl), traffic.share});
+      flows.push_back({.name = traffic.name,
+                       .levels = {number(traffic.sl)},
+                       .lane = service.lane(traffic.sl),
+                       .asked = traffic.share,
+                       .has_priority_turns = subject.policy->has_priority_turns(traffic)});
     }
     return flows;
   }
@@ -75,10 +80,15 @@ void mark_idle(std::vector<Flow>& flows, const std::vector<std::string>& idle) {
 
 std::vector<Forecast> forecast(const std::vector<Flow>& flows, const Arbiter& arbiter) {
   Lanes busy;
+  Lanes favoured;
+  Lanes ordinary;
   for (const Flow& flow : flows) {
-    if (!flow.is_idle) busy.set(number(flow.lane));
+    if (flow.is_idle) continue;
+    busy.set(number(flow.lane));
+    (flow.has_priority_turns ? favoured : ordinary).set(number(flow.lane));
   }
-  const Lanes high = lanes_of(arbiter.high);
+  // A lane that a high-priority class shares with another is not light.
+  const Lanes high = lanes_of(arbiter.high) | (favoured & ~ordinary);
   std::vector<Forecast> forecasts;
   for (const Flow& flow : flows) {
     if (flow.is_idle) continue;
@@ -86,6 +96,7 @@ std::vector<Forecast> forecast(const std::vector<Flow>& flows, const Arbiter& ar
     const Lanes rivals = high[lane] ? busy : busy & ~high;
     Forecast one{.flow = flow,
                  .is_high = high[lane],
+                 .is_in_high_table = lanes_of(arbiter.high)[lane],
                  .shares_lane = std::ranges::count_if(flows,
                                                       [&](const Flow& other) {
                                                         return other.lane == flow.lane &&
@@ -122,16 +133,19 @@ text::Json span_json(Span span, double scale = 1) {
   return text::Json::Object{{"min", end(span.least)}, {"max", end(span.most)}};
 }
 
+std::string table_serving(const Forecast& one) {
+  if (one.flow.lane == kManagementLane) return "dropped";
+  if (one.others_idle.most == 0) return "starved";
+  if (one.is_in_high_table) return "high";
+  return one.is_high ? "low, often" : "low";
+}
+
 std::vector<std::string> row_of(const Forecast& one, double link_rate) {
   const Flow& flow = one.flow;
-  const bool sends = one.others_idle.most > 0;
   return {flow.name,
           text::ranges(flow.levels),
           fmt::format("{}{}", number(flow.lane), one.shares_lane ? " (shared)" : ""),
-          flow.lane == kManagementLane ? "dropped"
-          : !sends                     ? "starved"
-          : one.is_high                ? "high"
-                                       : "low",
+          table_serving(one),
           flow.asked ? as_percent({*flow.asked, *flow.asked}) : "-",
           as_percent(one.guaranteed),
           as_percent(one.all_busy),
@@ -148,6 +162,7 @@ text::Json json_of(const Forecast& one, double link_rate) {
       {"sls", text::Json::Array(flow.levels.begin(), flow.levels.end())},
       {"vl", number(flow.lane)},
       {"priority", one.is_high ? "high" : "low"},
+      {"table", one.is_in_high_table ? "high" : "low"},
       {"shares_lane", one.shares_lane},
       {"asked_share", flow.asked},
       {"guaranteed_share", span_json(one.guaranteed)},
@@ -218,6 +233,7 @@ struct Outlook {
   text::Json::Array classes;
   std::set<opensm::PortKind> kinds;
   std::size_t ports = 0;
+  bool only_aggregation_links = true;
   std::vector<ShareChart> charts;
   std::vector<ClassFigures> figures;
 };
@@ -235,6 +251,7 @@ void add_outlook(std::vector<Outlook>& outlooks, const PortProfile& profile,
   auto same = std::ranges::find(outlooks, outlook.rows, &Outlook::rows);
   if (same == outlooks.end()) same = outlooks.insert(same, std::move(outlook));
   same->kinds.insert(profile.facts.kind);
+  same->only_aggregation_links &= profile.is_aggregation_link;
   same->ports += profile.ports.size();
 }
 
@@ -246,6 +263,7 @@ void report_outlooks(std::vector<Outlook> outlooks, Report& report) {
     kinds.reserve(outlook.kinds.size());
     for (const opensm::PortKind kind : outlook.kinds) kinds.push_back(opensm::to_string(kind));
     std::string title = outlooks.size() == 1 ? "" : "On " + text::listed(kinds);
+    if (outlook.only_aggregation_links) title = "On ports of links to aggregation nodes";
     if (!title.empty() && outlook.ports != 0)
       title += fmt::format(" ({})", text::with_commas(outlook.ports));
     report.tables.push_back({title,
@@ -275,7 +293,7 @@ void add_spoilers(const Subject& subject, Report& report) {
          {&rules::qos_disabled, &rules::qos_dropped, &rules::qos_starved, &rules::qos_folded,
           &rules::qos_truncated, &rules::qos_wrapped, &rules::qos_routing_engine,
           &rules::qos_policy_rejected, &rules::qos_share_missed, &rules::qos_share_uncertain,
-          &rules::qos_credits_short}) {
+          &rules::qos_credits_short, &rules::qos_high_limit_unreliable}) {
       if (finding.rule == rule->name) report.findings.push_back(finding);
     }
   }
@@ -290,6 +308,13 @@ Report report_forecasts(const Subject& subject, const std::vector<std::string>& 
       "Shares of a saturated link, and waits at one port of {}{}. 'guaranteed' and 'worst wait' "
       "hold while high-priority traffic is light.",
       text::format_bit_rate(target.link_rate), target.rate_assumed ? " (assumed)" : ""));
+  const auto has_turns = [&](const TrafficClass& traffic) {
+    return subject.policy->has_priority_turns(traffic);
+  };
+  if (subject.policy && std::ranges::any_of(subject.policy->classes, has_turns)) {
+    report.headlines.emplace_back(
+        "The high table is idle, so high priority means frequent turns in the low table.");
+  }
   if (!subject.config.options.qos.value) {
     report.headlines.emplace_back("QoS is off, so none of this holds until it is turned on.");
   }

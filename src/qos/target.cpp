@@ -46,6 +46,7 @@ void take_smallest_port(Target& target, std::optional<unsigned> lane_limit) {
   target.data_vls = lane_limit.value_or(15);
   target.arbitration_entries = 64;
   for (const PortProfile& profile : target.profiles) {
+    if (profile.is_aggregation_link) continue;
     const opensm::PortFacts& facts = profile.facts;
     if (!profile.carries_data()) continue;
     target.data_vls = std::min(target.data_vls, facts.link_vls);
@@ -54,6 +55,23 @@ void take_smallest_port(Target& target, std::optional<unsigned> lane_limit) {
       if (!facts.arbitrates || capacity == 0) continue;
       target.arbitration_entries = std::min(target.arbitration_entries, capacity);
     }
+  }
+}
+
+// One with fewer entries than lanes could leave a lane without weight, and so stays a limit.
+void mark_aggregation_links(Target& target) {
+  const auto can_be_marked = [&](const PortProfile& profile) {
+    const auto is_on_link = [&](PortRef port) {
+      return is_on_aggregation_link(target.snapshot->fabric, port);
+    };
+    return profile.facts.low_capacity >= profile.facts.link_vls &&
+           std::ranges::all_of(profile.ports, is_on_link);
+  };
+  const bool has_other_links = std::ranges::any_of(target.profiles, [&](const PortProfile& each) {
+    return each.carries_data() && !can_be_marked(each);
+  });
+  for (PortProfile& each : target.profiles) {
+    each.is_aggregation_link = has_other_links && can_be_marked(each);
   }
 }
 
@@ -75,6 +93,7 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
   Survey survey = snapshot != nullptr ? survey_ports(snapshot->fabric, !lane_limit) : Survey{};
   for (auto& [facts, ports] : survey.profiles) target.profiles.push_back({facts, std::move(ports)});
   const bool surveyed = std::ranges::any_of(target.profiles, &PortProfile::carries_data);
+  if (!stated.high_table && surveyed) mark_aggregation_links(target);
   std::vector<std::string> assumed;
   if (!surveyed) {
     target.profiles =
@@ -121,6 +140,12 @@ std::string to_string(const Target& target) {
   return fmt::format("{}, {} arbitration entries, MTU {}",
                      text::counted(target.data_vls, "data lane"), target.arbitration_entries,
                      target.mtu);
+}
+
+bool is_on_aggregation_link(const Fabric& fabric, PortRef port) {
+  const auto& peer = fabric.port(port).peer;
+  return peer && (fabric.node(port.node).is_aggregation_node() ||
+                  fabric.node(peer->node).is_aggregation_node());
 }
 
 }  // namespace ibwarden::qos

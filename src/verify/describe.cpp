@@ -157,6 +157,15 @@ void describe_run(const Evidence& evidence, Report& report) {
                                   record.receiver.label(), medium, record.started),
                       fmt::format("contended: {}, at {}", record.bottleneck.name,
                                   text::format_bit_rate(record.bottleneck.bits_per_second))};
+  for (const Promise& promise : record.promises) {
+    if (!promise.turns) continue;
+    const std::chrono::duration<double> wait(8.0 * promise.turns->wait_bytes /
+                                             record.bottleneck.bits_per_second);
+    report.headlines.push_back(fmt::format(
+        "{} has its priority from the low table: by the policy, {} of a busy link, and a wait of "
+        "at most {} at that port",
+        promise.name, percent(promise.turns->share), text::format_duration(wait)));
+  }
   report.tables = {share_table(record, alone, contended)};
   if (Table latency = latency_table(record, alone, contended); !latency.rows.empty()) {
     report.tables.push_back(std::move(latency));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "priority_turns.hpp"
+
 namespace ibwarden::verify {
 namespace {
 
@@ -72,7 +74,12 @@ std::vector<Promise> promises_of(const Experiment& experiment) {
     throw Error({experiment.policy.file}, "the policy promises nothing that traffic could test",
                 "it needs two classes with shares, or one and a high-priority class");
   }
+  promise_priority_turns(experiment, promises);
   return promises;
+}
+
+double pushed_part(const Promise& promise) {
+  return std::min(kPushedPart, most_to_ask_of(promise));
 }
 
 void mark_lossy_classes(const qos::Policy& policy, std::vector<Promise>& promises) {

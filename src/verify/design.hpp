@@ -53,4 +53,7 @@ Traffic flows_of(const Experiment& experiment, const std::vector<Promise>& promi
 inline constexpr double kPushedPart = 0.4;       // of the link
 inline constexpr unsigned kAggressorFactor = 4;  // in QPs; its queues are also twice as deep
 
+// kPushedPart, or less if the class is not promised so much.
+double pushed_part(const Promise& promise);
+
 }  // namespace ibwarden::verify

@@ -4,6 +4,7 @@
 
 #include "design.hpp"
 #include "ibwarden/traffic/codec.hpp"
+#include "priority_turns.hpp"
 
 namespace ibwarden::verify {
 namespace {
@@ -173,12 +174,14 @@ class Planner {
     FlowSpec spec = marked_as(promises_[index]);
     spec.depth = 128;
     spec.chain = 1;
-    double bits = std::min(wanted.rate.value_or(rate / 100), rate / 2 / high) / senders_;
+    const double most = std::min(rate / 2 / high, rate * most_to_ask_of(promises_[index]));
+    double bits = std::min(wanted.rate.value_or(rate / 100), most) / senders_;
     spec.size = wanted.workload ? static_cast<std::uint32_t>(wanted.workload->message_bytes)
                                 : about(bits / 8 * 20e-6, 512, 65536);
     if (is_subject(PhaseKind::push, index)) {
       const double solo = conditions_.solo_rates.at(sender);
-      bits = kPushedPart * std::min(rate, solo > 0 ? solo : conditions_.joint_rate) / senders_;
+      bits = pushed_part(promises_[index]) *
+             std::min(rate, solo > 0 ? solo : conditions_.joint_rate) / senders_;
       spec.size = about(sized_for(bits) * 0.002, 4096, 65536);
     } else if (phase_.kind == PhaseKind::push) {
       bits = std::min(bits, (0.5 - kPushedPart) * rate / high / senders_);

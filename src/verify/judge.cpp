@@ -33,7 +33,10 @@ void state_scope(const Evidence& evidence, Report& report) {
   report.not_checked.push_back(
       {"every other port, and the other direction", "the flows did not compete there"});
   for (const Promise& promise : record.promises) {
-    if (promise.high_priority) {
+    if (promise.turns) {
+      report.not_checked.push_back({promise.name + "'s priority beyond its paced rate",
+                                    "a high-priority class is never let loose"});
+    } else if (promise.high_priority) {
       report.not_checked.push_back(
           {promise.name + "'s priority beyond its paced rate, and the high limit",
            "a high-priority class is never let loose"});

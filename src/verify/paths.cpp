@@ -40,17 +40,41 @@ std::string classes_merged(const Record& record, const Treatment& port) {
   return "";
 }
 
+qos::Arbiter arbiter_of(const Treatment& port) {
+  return {port.tables.high, port.tables.low, port.tables.high_limit, port.tables.mtu};
+}
+
+std::string classes_without_priority(const Record& record, const Treatment& port) {
+  const qos::Arbiter arbiter = arbiter_of(port);
+  qos::Lanes all;
+  for (const VirtualLane lane : port.lanes) all.set(number(lane));
+  for (std::size_t i = 0; i < port.lanes.size(); ++i) {
+    const Promise& promise = record.promises[i];
+    const VirtualLane lane = port.lanes[i];
+    if (!promise.high_priority) continue;
+    if (!promise.turns) {
+      if (qos::lanes_of(arbiter.high).test(number(lane))) continue;
+      return fmt::format("lacks {} in its high-priority table", promise.name);
+    }
+    const qos::Span share = qos::shares(arbiter, all).at(number(lane));
+    if (share.least < promise.turns->share - record.tolerance / 2) {
+      return fmt::format("has weights that give {} only {} of a busy link", promise.name,
+                         qos::as_percent(share));
+    }
+    // Turns end on whole packets, and the table may have been made for another MTU.
+    if (qos::worst_wait(arbiter, lane, all).most > promise.turns->wait_bytes + arbiter.mtu) {
+      return fmt::format("leaves too long between the turns of {}", promise.name);
+    }
+  }
+  return "";
+}
+
 std::string classes_misweighed(const Record& record, const Treatment& port) {
   qos::Lanes busy;
   for (std::size_t i = 0; i < port.lanes.size(); ++i) {
-    const Promise& promise = record.promises[i];
-    if (promise.high_priority && !qos::lanes_of(port.tables.high).test(number(port.lanes[i]))) {
-      return fmt::format("lacks {} in its high-priority table", promise.name);
-    }
-    if (promise.share) busy.set(number(port.lanes[i]));
+    if (record.promises[i].share) busy.set(number(port.lanes[i]));
   }
-  const auto shares = qos::shares(
-      {port.tables.high, port.tables.low, port.tables.high_limit, port.tables.mtu}, busy);
+  const auto shares = qos::shares(arbiter_of(port), busy);
   for (std::size_t i = 0; i < port.lanes.size(); ++i) {
     const Promise& promise = record.promises[i];
     const qos::Span share = shares.at(number(port.lanes[i]));
@@ -74,7 +98,8 @@ std::string flaw_at(const Record& record, const Snapshot& snapshot, Turn turn) {
   } catch (const Error&) {
     return "";  // A real run needs no tables.
   }
-  for (const auto look : {classes_dropped, classes_merged, classes_misweighed}) {
+  for (const auto look :
+       {classes_dropped, classes_merged, classes_without_priority, classes_misweighed}) {
     if (std::string flaw = look(record, port); !flaw.empty()) return flaw;
   }
   return "";

@@ -81,8 +81,9 @@ Report plan_of(const Experiment& experiment) {
     plan.headlines.push_back(fmt::format(
         "{} has high priority, and is paced to {}{}", promises[i].name,
         rate ? "at most " + text::format_bit_rate(*rate) : "1% of the link",
-        promises[i].is_pushed ? fmt::format(", or {:g}% while it is pushing", 100 * kPushedPart)
-                              : ""));
+        promises[i].is_pushed
+            ? fmt::format(", or {:.0f}% while it is pushing", 100 * pushed_part(promises[i]))
+            : ""));
   }
   plan.summary = {{"seconds", total.count()},
                   {"links", text::Json::Array(links.begin(), links.end())},

@@ -32,6 +32,12 @@ void declare_place(Fields& fields, PortPlace& place) {
   fields.required("port", place.port);
 }
 
+void declare_turns(Fields& fields, PriorityTurns& turns) {
+  fields.required("share", turns.share);
+  fields.required("wait_bytes", turns.wait_bytes, Range{0, 1U << 24});
+  fields.check(turns.share >= 0 && turns.share <= 1, "a share is not between 0 and 1");
+}
+
 void declare_promise(Fields& fields, Promise& promise) {
   fields.required("name", promise.name);
   fields.required("sl", promise.sl, Range{0, kServiceLevels - 1});
@@ -43,6 +49,7 @@ void declare_promise(Fields& fields, Promise& promise) {
   fields.unless_default("pushed", promise.is_pushed);
   fields.unless_default("has_workload", promise.has_workload);
   fields.unless_default("lossy", promise.is_lossy);
+  fields.unless_default("priority_turns", promise.turns, declare_turns);
 }
 
 void declare_bottleneck(Fields& fields, Bottleneck& bottleneck) {

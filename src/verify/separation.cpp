@@ -14,10 +14,16 @@ using std::chrono::nanoseconds;
 
 enum class Queues { apart, shared, unclear };
 
+constexpr double kLargestEntry = 16384;
+
+// How many of the longest entries a high-priority class may have to wait for.
+double turns_before(const Promise& high) {
+  return high.turns ? std::max(1.0, high.turns->wait_bytes / kLargestEntry) : 1;
+}
+
 // The most that a probe in a lane of its own waits: some packets, the other class's turn at the
 // arbiter, and what the hosts add when they are busy.
 nanoseconds wait_in_own_lane(const Evidence& evidence, std::size_t sender, double turns) {
-  constexpr double kLargestEntry = 16384;
   nanoseconds hosts = std::chrono::microseconds(2);
   if (const Readings* solo = evidence.find(PhaseKind::solo, sender)) {
     for (const std::size_t promise : classes_with_shares(evidence.record)) {
@@ -93,7 +99,8 @@ class Separation {
       return Queues::unclear;
     }
     const auto share = record_.promises[quiet].share;
-    const double turns = share ? *record_.promises[loaded].share / std::max(*share, 0.001) : 1;
+    const double turns = share ? *record_.promises[loaded].share / std::max(*share, 0.001)
+                               : turns_before(record_.promises[quiet]);
     return by_waits(evidence_.added_wait(*phase, sender_, quiet, to_victim),
                     evidence_.added_wait(*phase, sender_, loaded).value,
                     wait_in_own_lane(evidence_, sender_, std::max(turns, 1.0)));
@@ -133,8 +140,9 @@ class Separation {
       const std::size_t nearest = std::ranges::min(shared, {}, [&](std::size_t promise) {
         return std::chrono::abs(wait_of(promise) - own.value);
       });
-      if (own.least > wait_in_own_lane(evidence_, sender_, 1) && own.value > wait_of(nearest) / 2 &&
-          phase->is_symmetric()) {
+      const double turns = turns_before(record_.promises[high]);
+      if (own.least > wait_in_own_lane(evidence_, sender_, turns) &&
+          own.value > wait_of(nearest) / 2 && phase->is_symmetric()) {
         return miss(Miss::Kind::isolation, high, nearest, *phase);
       }
     }

@@ -13,6 +13,11 @@ namespace ibwarden::qos {
 // How far from its share a class may be, under any reading.
 inline constexpr double kShareTolerance = 0.01 + 1e-9;
 
+// As many as most ports' tables hold.
+inline constexpr unsigned kCommonEntries = 8;
+// OpenSM does not program the second block of a 64-entry table.
+inline constexpr unsigned kUsableEntries = 32;
+
 struct LaneShare {
   VirtualLane lane{};
   double share = 0;
@@ -24,6 +29,16 @@ struct LaneShare {
 // It keeps to 8 entries and to multiples of 64 where that is within the tolerance. Such a table
 // suits every MTU and port, so learning more about the fabric does not change it.
 ArbitrationTable fit_weights(const std::vector<LaneShare>& wanted, unsigned entries, unsigned mtu);
+
+struct FittedTable {
+  ArbitrationTable table;
+  double error = 1;  // the furthest that a lane is from its share, under any reading
+
+  bool is_nearer_than(const FittedTable& other) const;
+};
+
+// The same with exactly `entries` entries, which must be no fewer than the lanes.
+FittedTable fit_full_table(const std::vector<LaneShare>& wanted, unsigned entries, unsigned mtu);
 
 struct Compiled {
   SlToVl sl_to_vl{};

@@ -23,6 +23,7 @@ struct NamedClass {
   ServiceLevel sl{};
   std::vector<std::string> programs;  // those that never ask the SA
   bool pinned = false;
+  bool has_priority_turns = false;  // high priority, which the low table gives it
 };
 
 // What the fabric should be doing.

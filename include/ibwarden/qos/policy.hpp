@@ -82,6 +82,7 @@ struct FabricFacts {
   std::optional<unsigned> mtu;
   std::optional<unsigned> arbitration_entries;
   std::optional<double> link_rate;  // in bits a second
+  bool high_table = true;           // false if the switches cannot be trusted with it
   FilePlace place;
 };
 
@@ -150,6 +151,10 @@ struct Policy {
   bool default_assumed = false;  // no class said `default: true`
 
   const TrafficClass& default_class() const;
+  // Whether a class has high priority, and is to get it from the low table.
+  bool has_priority_turns(const TrafficClass& traffic) const {
+    return traffic.high_priority && !fabric.high_table;
+  }
   // The class that names this SL, or null.
   const TrafficClass* class_on(ServiceLevel sl) const;
 };

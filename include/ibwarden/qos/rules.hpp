@@ -123,6 +123,22 @@ inline constexpr Rule qos_high_limit{
     "lane gets half of a busy link or less.",
     "raise the high limit, to at most 254"};
 
+inline constexpr Rule qos_high_limit_unreliable{
+    "qos.high-limit-unreliable", Severity::warning,
+    "NVIDIA's release notes for Switch-IB 2 and Quantum-2 list a known issue, 955641: the high "
+    "limit "
+    "does not act on the arbiter as expected. Their workaround is to use only the low table. It "
+    "was "
+    "still listed for firmware 31.2010.5042; later notes were not seen.",
+    "set 'high_table: false' under 'fabric' in the policy"};
+
+inline constexpr Rule qos_zero_weight{
+    "qos.zero-weight", Severity::info,
+    "NVIDIA's release notes for Switch-IB 2 and Quantum-2 list a known issue, 1249608: a weight of "
+    "0 "
+    "gives unexpected behaviour. OpenSM pads a table that is shorter than the port's with zeros.",
+    "set 'high_table: false' under 'fabric' in the policy, which fills the low table"};
+
 inline constexpr Rule qos_implied{
     "qos.implied", Severity::info,
     "The policy leaves something unsaid, such as which class is the default, and it was filled in.",
@@ -178,6 +194,8 @@ inline constexpr std::array kQosRules = {qos_ipoib_match,
                                          qos_share_missed,
                                          qos_share_uncertain,
                                          qos_high_limit,
+                                         qos_high_limit_unreliable,
+                                         qos_zero_weight,
                                          qos_implied,
                                          qos_credits_unsettable,
                                          qos_credits_short,

@@ -10,10 +10,15 @@
 
 namespace ibwarden::qos {
 
+// Whether a port is at either end of the link inside a switch to its aggregation node.
+bool is_on_aggregation_link(const Fabric& fabric, PortRef port);
+
 // Ports that OpenSM would program alike.
 struct PortProfile {
   opensm::PortFacts facts;
   std::vector<PortRef> ports;  // empty if the profile is assumed
+  // Without the high table, these small ports limit no class: they only have to serve every lane.
+  bool is_aggregation_link = false;
 
   // A switch's own port carries only management traffic, so it limits no class.
   bool carries_data() const { return facts.kind != opensm::PortKind::switch_management; }

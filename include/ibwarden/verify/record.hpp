@@ -14,6 +14,14 @@ namespace ibwarden::verify {
 inline constexpr std::size_t kMostSenders = 64;
 inline constexpr unsigned kMostTurns = 4;
 
+// What a high-priority class gets at one port from the low table alone, while every class is busy.
+struct PriorityTurns {
+  double share = 0;              // of the link, at least
+  std::uint32_t wait_bytes = 0;  // the most that others send between two of its turns
+
+  bool operator==(const PriorityTurns&) const = default;
+};
+
 // What the policy promises one class.
 struct Promise {
   std::string name;
@@ -26,6 +34,7 @@ struct Promise {
   bool is_pushed = false;     // it has high priority, and a phase shows that it gets what it asks
   bool has_workload = false;  // and so a phase in which that runs
   bool is_lossy = false;      // a RoCE switch would drop its excess, so it is paced
+  std::optional<PriorityTurns> turns;  // if it has high priority, and the high table is idle
 
   bool operator==(const Promise&) const = default;
 };

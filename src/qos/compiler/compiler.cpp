@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/low_table.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::qos {
@@ -45,8 +46,13 @@ std::vector<VirtualLane> assign_lanes(const Policy& policy, unsigned count) {
     chosen[i] = policy.classes[i].pinned_lane;
     if (chosen[i]) taken.set(number(opensm::folded(*chosen[i], count)));
   }
+  const auto first_for_default = [&](const TrafficClass& one) {
+    return one.is_default ? 0 : count;
+  };
+  // An idle high table cannot name VL0, so VL0 must not be the lane that is left over.
+  if (!policy.fabric.high_table) offer(first_for_default);
   offer([](const TrafficClass& traffic) { return number(traffic.sl); });
-  offer([&](const TrafficClass& traffic) { return traffic.is_default ? 0 : count; });
+  offer(first_for_default);
   for (unsigned lane = 0; lane < count; ++lane) offer([&](const TrafficClass&) { return lane; });
   std::vector<VirtualLane> lanes;
   lanes.reserve(chosen.size());
@@ -77,7 +83,8 @@ std::string suggest_merges(const Policy& policy, std::size_t excess) {
 
 Problem lack_of_lanes(const Policy& policy, const Target& target) {
   const bool is_limited = std::ranges::all_of(target.profiles, [&](const PortProfile& profile) {
-    return !profile.carries_data() || profile.facts.link_vls > target.data_vls;
+    return !profile.carries_data() || profile.is_aggregation_link ||
+           profile.facts.link_vls > target.data_vls;
   });
   std::string remedy = suggest_merges(policy, policy.classes.size() - target.data_vls);
   const char* limiter = "the smallest port has only";
@@ -97,7 +104,8 @@ Problem lack_of_lanes(const Policy& policy, const Target& target) {
 std::optional<Problem> lack_of_entries(const Policy& policy, const Target& target) {
   std::array<unsigned, 2> needed{};
   for (const TrafficClass& traffic : policy.classes) {
-    if (++needed.at(traffic.high_priority ? 1 : 0) <= target.arbitration_entries) continue;
+    const bool is_in_high_table = traffic.high_priority && policy.fabric.high_table;
+    if (++needed.at(is_in_high_table ? 1 : 0) <= target.arbitration_entries) continue;
     return Problem{
         traffic.place,
         fmt::format(
@@ -109,27 +117,15 @@ std::optional<Problem> lack_of_entries(const Policy& policy, const Target& targe
   return std::nullopt;
 }
 
-}  // namespace
-
-Compiled compile(const Policy& policy, const Target& target) {
-  const std::vector<VirtualLane> lanes =
-      assign_lanes(policy, std::min(lanes_needed(policy), target.data_vls));
-  Compiled compiled{.arbiter = {.mtu = target.mtu}};
-  if (policy.classes.size() > target.data_vls) {
-    compiled.lack_of_lanes = lack_of_lanes(policy, target);
-  } else {
-    compiled.lack_of_lanes = lack_of_entries(policy, target);
-  }
-  compiled.sl_to_vl.fill(lanes.at(&policy.default_class() - policy.classes.data()));
-  std::vector<LaneShare> wanted;
+LaneDemands demands_of(const Policy& policy, const std::vector<VirtualLane>& lanes) {
+  LaneDemands demands;
+  std::vector<LaneShare>& wanted = demands.shares;
   double total = 0;
   for (std::size_t i = 0; i < lanes.size(); ++i) {
     const TrafficClass& traffic = policy.classes[i];
-    compiled.sl_to_vl.at(number(traffic.sl)) = lanes[i];
     if (lanes[i] == kManagementLane) continue;
     if (traffic.high_priority) {
-      compiled.arbiter.high.push_back({lanes[i], kOnePacketWeight});
-      compiled.arbiter.high_limit = kCompiledHighLimit;
+      demands.high.push_back(lanes[i]);
       continue;
     }
     auto lane = std::ranges::find(wanted, lanes[i], &LaneShare::lane);
@@ -139,9 +135,37 @@ Compiled compile(const Policy& policy, const Target& target) {
     total += traffic.share.value_or(kShareTolerance);
   }
   for (LaneShare& lane : wanted) lane.share /= total;
-  if (!wanted.empty()) {
-    compiled.arbiter.low = fit_weights(wanted, target.arbitration_entries, target.mtu);
+  return demands;
+}
+
+Arbiter arbiter_with_high_table(const LaneDemands& demands, const Target& target) {
+  Arbiter arbiter{.mtu = target.mtu};
+  for (const VirtualLane lane : demands.high) arbiter.high.push_back({lane, kOnePacketWeight});
+  if (!demands.high.empty()) arbiter.high_limit = kCompiledHighLimit;
+  if (!demands.shares.empty()) {
+    arbiter.low = fit_weights(demands.shares, target.arbitration_entries, target.mtu);
   }
+  return arbiter;
+}
+
+}  // namespace
+
+Compiled compile(const Policy& policy, const Target& target) {
+  const std::vector<VirtualLane> lanes =
+      assign_lanes(policy, std::min(lanes_needed(policy), target.data_vls));
+  Compiled compiled;
+  if (policy.classes.size() > target.data_vls) {
+    compiled.lack_of_lanes = lack_of_lanes(policy, target);
+  } else {
+    compiled.lack_of_lanes = lack_of_entries(policy, target);
+  }
+  compiled.sl_to_vl.fill(lanes.at(&policy.default_class() - policy.classes.data()));
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
+    compiled.sl_to_vl.at(number(policy.classes[i].sl)) = lanes[i];
+  }
+  const LaneDemands demands = demands_of(policy, lanes);
+  compiled.arbiter = policy.fabric.high_table ? arbiter_with_high_table(demands, target)
+                                              : arbiter_without_high_table(demands, target);
   return compiled;
 }
 

@@ -74,6 +74,10 @@ WantedLines wanted_lines(const Policy& policy, const Compiled& compiled,
     if (traffic.is_default) comment += ", the default";
     want_comment(lines, "qos", comment);
   }
+  if (!policy.fabric.high_table) {
+    want_comment(lines, "qos",
+                 "the high tables are idle on purpose; the low ones serve every class");
+  }
   want(lines, "qos", "TRUE", {policy.file});
   if (!policy_path.empty()) want(lines, "qos_policy_file", policy_path, {policy.file});
   want_tables(lines, policy, compiled);

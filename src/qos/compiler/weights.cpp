@@ -6,15 +6,14 @@
 namespace ibwarden::qos {
 namespace {
 
-constexpr unsigned kCommonEntries = 8;
-// OpenSM does not program the second block of a 64-entry table.
-constexpr unsigned kUsableEntries = 32;
+constexpr double kFinest = 1e-5;
 
 // The tables made of whole units of weight.
 struct Grid {
   unsigned entries;
   unsigned unit;
   unsigned units_per_entry;
+  bool is_full;  // every entry is used
 };
 
 using Units = std::vector<unsigned>;
@@ -54,12 +53,28 @@ std::optional<Units> deal_units(const std::vector<LaneShare>& wanted, const Grid
   return units;
 }
 
+// By lane. A full table's spare entries split the longest turns.
+std::vector<unsigned> deal_entries(const Units& units, const Grid& grid) {
+  std::vector<unsigned> counts;
+  unsigned dealt = 0;
+  for (const unsigned each : units) dealt += counts.emplace_back(entries_for(each, grid));
+  for (; grid.is_full && dealt < grid.entries; ++dealt) {
+    std::size_t longest = 0;
+    for (std::size_t i = 1; i < units.size(); ++i) {
+      if (units[i] * counts[longest] > units[longest] * counts[i]) longest = i;
+    }
+    ++counts[longest];
+  }
+  return counts;
+}
+
 // A lane's entries are spread over the round, to shorten its wait.
 ArbitrationTable table_of_units(const std::vector<LaneShare>& wanted, const Units& units,
                                 const Grid& grid) {
   std::vector<std::pair<double, ArbitrationEntry>> timed;
+  const std::vector<unsigned> counts = deal_entries(units, grid);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const unsigned count = entries_for(units[i], grid);
+    const unsigned count = counts[i];
     const double phase = (static_cast<double>(i) + 0.5) / static_cast<double>(wanted.size());
     for (unsigned j = 0; j < count; ++j) {
       const unsigned weight = (units[i] + count - 1 - j) / count * grid.unit;
@@ -84,14 +99,10 @@ double worst_error(const std::vector<LaneShare>& wanted, const ArbitrationTable&
   return worst;
 }
 
-struct Fit {
-  ArbitrationTable table;
-  double error = 1;
-};
-
-void improve_fit(const std::vector<LaneShare>& wanted, const Grid& grid, unsigned mtu, Fit& best) {
-  constexpr double kFinest = 1e-5;
-  for (unsigned total = 1; total <= grid.entries * grid.units_per_entry; ++total) {
+void improve_fit(const std::vector<LaneShare>& wanted, const Grid& grid, unsigned mtu,
+                 FittedTable& best) {
+  const unsigned fewest = grid.is_full ? grid.entries : 1;
+  for (unsigned total = fewest; total <= grid.entries * grid.units_per_entry; ++total) {
     double impossible = 0;
     double possible = best.error;
     std::optional<Units> units = deal_units(wanted, grid, total, possible);
@@ -108,19 +119,38 @@ void improve_fit(const std::vector<LaneShare>& wanted, const Grid& grid, unsigne
   }
 }
 
+// From coarse weights to fine ones, until they are near enough.
+void try_grids(const std::vector<LaneShare>& wanted, unsigned entries, bool is_full, unsigned mtu,
+               FittedTable& best) {
+  const unsigned packet = mtu / kWeightBytes;
+  const auto try_grid = [&](unsigned unit, unsigned units_per_entry) {
+    improve_fit(wanted, {entries, unit, units_per_entry, is_full}, mtu, best);
+  };
+  try_grid(64, 3);
+  // 255 stands for 256: the same number of packets, and nearly the same number of bytes.
+  if (best.error > kShareTolerance * 0.9) try_grid(64, 4);
+  if (best.error > kShareTolerance) try_grid(packet, 256 / packet);
+}
+
 }  // namespace
+
+bool FittedTable::is_nearer_than(const FittedTable& other) const {
+  return error < other.error - kFinest;
+}
+
+FittedTable fit_full_table(const std::vector<LaneShare>& wanted, unsigned entries, unsigned mtu) {
+  FittedTable best;
+  try_grids(wanted, entries, true, mtu, best);
+  return best;
+}
 
 ArbitrationTable fit_weights(const std::vector<LaneShare>& wanted, unsigned entries, unsigned mtu) {
   const auto lanes = static_cast<unsigned>(wanted.size());
-  const unsigned packet = mtu / kWeightBytes;
-  Fit best;
+  FittedTable best;
   for (const unsigned limit : {kCommonEntries, kUsableEntries}) {
     const unsigned room = std::max(std::min(entries, limit), lanes);
     if (best.error <= kShareTolerance) break;
-    improve_fit(wanted, {room, 64, 3}, mtu, best);
-    // 255 stands for 256: the same number of packets, and nearly the same number of bytes.
-    if (best.error > kShareTolerance * 0.9) improve_fit(wanted, {room, 64, 4}, mtu, best);
-    if (best.error > kShareTolerance) improve_fit(wanted, {room, packet, 256 / packet}, mtu, best);
+    try_grids(wanted, room, false, mtu, best);
   }
   return best.table;
 }

@@ -15,6 +15,7 @@ struct Standing {
   bool starved = false;
   Span share;  // of what the high-priority lanes leave
   std::vector<std::string> lane_mates;
+  bool has_priority_turns = false;  // and then its share is of the whole link
 };
 
 std::vector<Standing> standings(const std::vector<NamedClass>& classes, const Treatment& port) {
@@ -24,12 +25,17 @@ std::vector<Standing> standings(const std::vector<NamedClass>& classes, const Tr
   const auto lane_of = [&](const NamedClass& each) { return port.lanes.at(number(each.sl)); };
   Lanes busy;
   for (const NamedClass& each : classes) busy.set(number(lane_of(each)));
-  const auto lane_shares = shares(port.arbiter, busy & weighted & ~high);
+  Lanes light;
+  for (const NamedClass& each : classes) {
+    if (each.has_priority_turns) light.set(number(lane_of(each)));
+  }
   std::vector<Standing> all;
   for (const NamedClass& each : classes) {
     const unsigned lane = number(lane_of(each));
+    const Lanes rivals = light[lane] ? busy : busy & ~light;
     Standing standing{lane_of(each), high[lane], arbitrates && !weighted[lane],
-                      lane_shares.at(lane)};
+                      shares(port.arbiter, rivals & weighted & ~high).at(lane)};
+    standing.has_priority_turns = each.has_priority_turns;
     for (const NamedClass& other : classes) {
       if (&other != &each && lane_of(other) == standing.lane) {
         standing.lane_mates.push_back(other.name);
@@ -53,6 +59,7 @@ std::string loss_between(const Standing& wanted, const Standing& found, bool wit
   if (found.starved) return fmt::format("stops, since {} has no weight", found.lane);
   if (wanted.high && (!found.high || is_crowded(wanted, found))) return "loses its priority";
   if (is_crowded(wanted, found)) {
+    if (wanted.has_priority_turns) return "loses its priority";
     return with_shares ? "loses its guaranteed " + as_percent(wanted.share) : "loses its own lane";
   }
   if (found.high || found.share.least >= wanted.share.least - 0.01) return "";
@@ -68,8 +75,9 @@ Harm harm_done(const Intent& intent, const Treatment& wanted, const Treatment& f
   const std::vector<Standing> after = standings(intent.classes, found);
   std::vector<std::size_t> by_stake(before.size());
   std::iota(by_stake.begin(), by_stake.end(), 0);
-  std::ranges::stable_sort(by_stake, std::greater(),
-                           [&](std::size_t i) { return before[i].share.most; });
+  std::ranges::stable_sort(by_stake, std::greater(), [&](std::size_t i) {
+    return before[i].has_priority_turns ? 0 : before[i].share.most;
+  });
   Harm harm;
   std::map<VirtualLane, std::size_t> crowds;
   for (const std::size_t i : by_stake) {
@@ -91,7 +99,7 @@ std::vector<ShareBar> share_bars(const Intent& intent, const Treatment& wanted,
   const std::vector<Standing> after = standings(intent.classes, found);
   std::vector<ShareBar> bars;
   for (std::size_t i = 0; i < before.size(); ++i) {
-    if (before[i].high) continue;
+    if (before[i].high || before[i].has_priority_turns) continue;
     const Standing& now = after[i];
     const std::string loss = loss_between(before[i], now, false);
     // The arbiter does not tell apart the classes on one lane.

@@ -103,7 +103,7 @@ Intent intent_of(const Policy& policy, const Emitted& emitted) {
   for (const TrafficClass& each : policy.classes) {
     intent.classes.push_back({each.name, each.sl,
                               each.is_default ? decltype(each.programs)() : each.programs,
-                              each.pinned_lane.has_value()});
+                              each.pinned_lane.has_value(), policy.has_priority_turns(each)});
   }
   intent.origin = [kept = std::make_shared<const Emitted>(emitted)](const FilePlace& place) {
     return kept->origin_of(place);

@@ -146,6 +146,14 @@ std::string classes_yaml(const opensm::Config& config, const ImportedRules& rule
   return yaml;
 }
 
+// Then tables that are compiled later, in place of the raw ones, keep to that too.
+bool avoids_high_table_and_zeros(const opensm::Options& options) {
+  return std::ranges::all_of(options.table_sets, [](const opensm::TableSet& set) {
+    return lanes_of(set.high.value).none() && set.low.value.size() >= kCommonEntries &&
+           std::ranges::count(set.low.value, 0, &ArbitrationEntry::weight) == 0;
+  });
+}
+
 void note_what_stays_behind(const opensm::Config& config, Imported& result) {
   const opensm::Options& options = config.options;
   if (!options.qos.value) {
@@ -174,6 +182,7 @@ Imported import_policy(const opensm::Config& config) {
   const ImportedRules rules = import_rules(config, result);
   std::string body = "version: 1\n" + classes_yaml(config, rules);
   if (!rules.port_groups.empty()) body += "port_groups:\n" + rules.port_groups;
+  if (avoids_high_table_and_zeros(config.options)) body += "fabric:\n  high_table: false\n";
   body += credits_yaml(config.options, result);
   body +=
       "# These are the tables as OpenSM reads them. To have tables compiled from the classes,\n"

@@ -14,6 +14,7 @@ namespace ibwarden::qos {
 void lint_files(const Subject& subject, Report& report);
 void lint_lanes(const Subject& subject, Report& report);
 void lint_arbitration(const Subject& subject, Report& report);
+void lint_switch_firmware(const Subject& subject, Report& report);
 void lint_rules(const Subject& subject, Report& report);
 void lint_ipoib_rules(const Subject& subject, const opensm::PolicyFile& file, Report& report);
 void find_shadowed_rules(const Subject& subject, const opensm::PolicyFile& file, Report& report);
@@ -24,6 +25,11 @@ Report report_on_subject(const Subject& subject);
 
 // Whether the files say anything of QoS, be it on or off.
 bool configures_qos(const opensm::Config& config);
+
+// The lanes that some SL takes.
+Lanes mapped_lanes(const PortService& service);
+// "VL0 and VL3".
+std::string lane_list(Lanes lanes);
 
 // Traced to the policy, with no repeats. Places with no line count only if none has one.
 Places traced_places(const Subject& subject, const std::vector<FilePlace>& places);

@@ -97,6 +97,13 @@ Places traced_places(const Subject& subject, const std::vector<FilePlace>& place
 }
 
 void PortFindings::add(const PortProfile& profile, Cause cause) {
+  // No policy can give such a link more lanes or entries, and only collectives cross it.
+  const bool is_of_size =
+      cause.rule == &rules::qos_folded || cause.rule == &rules::qos_share_missed;
+  if (profile.is_aggregation_link && is_of_size) {
+    cause.severity = Severity::info;
+    cause.fix = "none is needed: these are the links to aggregation nodes, which hold no more";
+  }
   Gathered& one = gathered_[{cause.rule, cause.severity, cause.message, cause.condition}];
   if (one.profiles.empty()) {
     one.cause = std::move(cause);

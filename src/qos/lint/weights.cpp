@@ -36,20 +36,6 @@ void find_cut_entries(const ArbitratingPort& port, PortFindings& findings) {
   check("low", port.written.low, port.service.program.low_entries_cut, facts.low_capacity);
 }
 
-Lanes mapped_lanes(const PortService& service) {
-  Lanes lanes;
-  for (const VirtualLane lane : service.lanes) lanes.set(number(lane));
-  return lanes;
-}
-
-std::string lane_list(Lanes lanes) {
-  std::vector<std::string> names;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    if (lanes[lane]) names.push_back(to_string(VirtualLane(lane)));
-  }
-  return text::listed(names);
-}
-
 void find_unbounded_priority(const ArbitratingPort& port, PortFindings& findings) {
   const Lanes high = lanes_of(port.arbiter.high) & mapped_lanes(port.service);
   const Lanes low = lanes_of(port.arbiter.low) & mapped_lanes(port.service) & ~high;
@@ -100,11 +86,12 @@ void find_missed_shares(const Policy& policy, const ArbitratingPort& port, PortF
     for (const TrafficClass* traffic : classes) asked += traffic->share.value_or(0);
     const Span span = got.at(number(lane));
     const std::string& name = classes.front()->name;
+    const bool needs_high_table = classes.front()->high_priority && policy.fabric.high_table;
     if (std::max(asked - span.least, span.most - asked) > kShareTolerance) {
       misses.push_back(fmt::format("'{}'{} gets {} instead of {}", name,
                                    classes.size() > 1 ? " with the others on its lane" : "",
                                    as_percent(span), as_percent({asked, asked})));
-    } else if (classes.front()->high_priority && !lanes_of(port.arbiter.high)[number(lane)]) {
+    } else if (needs_high_table && !lanes_of(port.arbiter.high)[number(lane)]) {
       misses.push_back(fmt::format("'{}' is not in the high-priority table", name));
     } else {
       continue;
@@ -119,19 +106,37 @@ void find_missed_shares(const Policy& policy, const ArbitratingPort& port, PortF
 
 }  // namespace
 
+Lanes mapped_lanes(const PortService& service) {
+  Lanes lanes;
+  for (const VirtualLane lane : service.lanes) lanes.set(number(lane));
+  return lanes;
+}
+
+std::string lane_list(Lanes lanes) {
+  std::vector<std::string> names;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    if (lanes[lane]) names.push_back(to_string(VirtualLane(lane)));
+  }
+  return text::listed(names);
+}
+
 void lint_arbitration(const Subject& subject, Report& report) {
   PortFindings findings(subject);
+  // Such a table is as long as the largest port's, and is made to be cut.
+  const bool fills_tables =
+      subject.policy && !subject.policy->fabric.high_table && subject.policy->tables.empty();
   for (const PortProfile& profile : subject.target.profiles) {
     const auto service = service_of(subject.config.options, profile.facts, subject.target.mtu);
     if (!service || !service->arbiter || !profile.carries_data()) continue;
     const ArbitratingPort port{profile, subject.config.options.tables(profile.facts.kind), *service,
                                *service->arbiter};
-    find_cut_entries(port, findings);
+    if (!fills_tables) find_cut_entries(port, findings);
     find_unbounded_priority(port, findings);
     find_uncertain_weights(port, findings);
     if (subject.policy) find_missed_shares(*subject.policy, port, findings);
   }
   findings.report_to(report);
+  lint_switch_firmware(subject, report);
 }
 
 }  // namespace ibwarden::qos

@@ -25,6 +25,7 @@ void read_fabric_facts(const yaml::Field& field, Policy& policy) {
                    .mtu = section["mtu"].one_of({256, 512, 1024, 2048, 4096}),
                    .arbitration_entries = section["arbitration_entries"].number(1, 64),
                    .link_rate = read_link_rate(section["link_rate"]),
+                   .high_table = section["high_table"].flag().value_or(true),
                    .place = field.key_place()};
   section.refuse_unknown_keys();
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "ibwarden/qos/arbitration.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "policy/port_types.hpp"
@@ -59,6 +60,12 @@ void read_raw_tables(const yaml::Field& field, Policy& policy) {
                      .low = read_raw_arbitration(section["vlarb_low"])};
     if (const auto limit = section["high_limit"].number(0, 255)) {
       tables.high_limit = {*limit, section["high_limit"].key_place()};
+    }
+    const bool uses_high_table = tables.high && lanes_of(tables.high->value).any();
+    if (uses_high_table && !policy.fabric.high_table) {
+      field.problems().add(tables.high->place,
+                           "this gives weights to the high table, but 'high_table' is false",
+                           "remove one of the two");
     }
     section.refuse_unknown_keys();
     policy.tables.push_back(std::move(tables));
