@@ -1,6 +1,6 @@
 """Is verify's verdict right on the packet model, and how fast is the model?
 
-    PYTHONPATH=tests python3 bench/model.py [--cases 1000] [--first 1]
+    PYTHONPATH=tests python3 bench/model.py [--cases 1000] [--first 1] [--low-table]
 
 It needs the build that scripts/test makes. Every figure is from the model.
 """
@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from rig.product import BUILD
@@ -31,8 +32,8 @@ def print_rates(runs: int = 7) -> None:
               f"({min(figures)} to {max(figures)})")
 
 
-def try_case(seed: int) -> Any:
-    command = [str(BUILD / "tests/verdict-trial"), str(seed), str(seed)]
+def try_case(flags: list[str], seed: int) -> Any:
+    command = [str(BUILD / "tests/verdict-trial"), str(seed), str(seed), *flags]
     return json.loads(subprocess.check_output(command))
 
 
@@ -58,10 +59,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1000)
     parser.add_argument("--first", type=int, default=1)
+    parser.add_argument("--low-table", action="store_true",
+                        help="give every policy 'high_table: false'")
     options = parser.parse_args()
+    trial = partial(try_case, ["--low-table"] if options.low_table else [])
     print_rates()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        cases = list(pool.map(try_case, range(options.first, options.first + options.cases)))
+        cases = list(pool.map(trial, range(options.first, options.first + options.cases)))
     print_table(cases)
     four = [case["seconds"] for case in cases if case["classes"] == 4]
     if four:

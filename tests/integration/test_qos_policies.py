@@ -20,6 +20,13 @@ SHIPPED = {
     "hpc-lustre": ({1: (1, .55), 2: (2, .35), 0: (0, .1)}, 0, {LUSTRE: 2, NVME_OF: 0}),
     "storage": ({1: (1, .45), 2: (2, .25), 3: (3, .2), 0: (0, .1)}, 0,
                 {NVME_OF: 1, ISER: 2, NFS: 3, SMB: 3}),
+    "ai-training-low-table": ({3: (3, None), 1: (1, .6), 2: (2, .3), 0: (0, .1)}, 0, {NVME_OF: 2}),
+    "cloud-low-table": ({7: (2, .4), 5: (3, .3), 1: (1, .25), 0: (0, .05)}, 0,
+                        {NVME_OF: 5, ISER: 5, 0x0106C000: 7}),
+    "hpc-lustre-low-table": ({1: (1, .55), 2: (2, .35), 0: (0, .1)}, 0, {LUSTRE: 2, NVME_OF: 0}),
+    "storage-low-table": ({1: (1, .45), 2: (2, .25), 3: (3, .2), 0: (0, .1)}, 0,
+                          {NVME_OF: 1, ISER: 2, NFS: 3, SMB: 3}),
+    "ndr-two-lanes": ({1: (1, .75), 0: (0, .25)}, 0, {NVME_OF: 0}),
     "roce-lossless": ({6: (1, None), 5: (2, .9), 0: (0, .1)}, 0, {NVME_OF: 5}),
     "roce": ({6: (1, None), 5: (2, .7), 3: (3, .2), 0: (0, .1)}, 0, {NVME_OF: 3}),
 }
@@ -82,12 +89,17 @@ def test_opensm_programs_a_shipped_policy_as_intended(name, tmp_path):
         assert not re.search("ERR|Unrecognized|Invalid|Warning", said)
         for maps, (low, high) in fabric.tables():
             assert maps == {tuple(classes.get(sl, classes[default_sl])[0] for sl in range(16))}
-            assert {lane for lane, _ in high} == {vl for vl, share in classes.values() if not share}
+            first = {lane for lane, share in classes.values() if not share}
+            if name.endswith("-low-table"):
+                assert not high and {lane for lane, _ in low[::2]} >= first
+                low = [entry for entry in low if entry[0] not in first]
+            else:
+                assert {lane for lane, _ in high} == first
             for lane, share in classes.values():
                 weight = sum(weight for entry_lane, weight in low if entry_lane == lane)
                 assert weight / sum(w for _, w in low) == pytest.approx(share or 0, abs=.0101)
         assert fabric.sl() == default_sl
-        assert fabric.sl("--pkey", "0xffff") == (1 if name == "cloud" else default_sl)
+        assert fabric.sl("--pkey", "0xffff") == (1 if name.startswith("cloud") else default_sl)
         for service, sl in services.items():
             assert fabric.sl("--service_id", service) == sl
             assert fabric.sl("--service_id", service, "--pkey", "0xffff") == sl

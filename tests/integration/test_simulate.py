@@ -106,9 +106,10 @@ def test_a_fabric_without_qos_fails(tmp_path):
         assert lab.json(*VERIFY).status == 1
 
 
-@pytest.mark.parametrize("first", range(1, 100, 25))
-def test_no_drawn_case_gets_a_wrong_verdict(first):
-    trial = subprocess.run([BUILD / "tests/verdict-trial", str(first), str(first + 24)],
+@pytest.mark.parametrize("first, flags", [(1, []), (26, []), (51, []), (76, []),
+                                          (1, ["--low-table"])])
+def test_no_drawn_case_gets_a_wrong_verdict(first, flags):
+    trial = subprocess.run([BUILD / "tests/verdict-trial", str(first), str(first + 24), *flags],
                            capture_output=True, text=True)
     cases = [json.loads(line) for line in trial.stdout.splitlines()]
     assert len(cases) == 25 and {"pass", "fail"} <= {case["verdict"] for case in cases}

@@ -108,10 +108,11 @@ void draw_hosts(const Snapshot& snapshot, Dice& dice, verify::Simulation& simula
 
 }  // namespace
 
-Case draw_case(std::uint64_t seed) {
+Case draw_case(std::uint64_t seed, bool high_table) {
   Dice dice(seed);
   Case drawn;
   draw_policy(drawn.experiment, dice);
+  drawn.experiment.policy.fabric.high_table = high_table;
   drawn.details = drawn.experiment.policy.file + ", ";
   Snapshot& snapshot = drawn.world.snapshot = draw_fabric(dice, drawn.details).snapshot;
   const qos::Emitted emitted =

@@ -44,7 +44,7 @@ struct Case {
   bool is_sound() const { return fault == "none" && handicap.empty(); }
 };
 
-Case draw_case(std::uint64_t seed);
+Case draw_case(std::uint64_t seed, bool high_table);
 
 // Each changes the world, and names what it did.
 void plant_fault(Case& drawn, Dice& dice);

@@ -93,10 +93,25 @@ class Observer {
     }
   }
 
+  // Without the high table, a class can count only on most of its part of a sound port's weights.
+  double most_for(const qos::TrafficClass& high) const {
+    if (drawn_.experiment.policy.fabric.high_table) return HUGE_VAL;
+    const PortQos& tables = drawn_.twin.snapshot.qos->at(receiver_);
+    const VirtualLane lane = tables.sl_to_vl.front().lanes.at(number(high.sl));
+    double own = 0;
+    double all = 0;
+    for (const ArbitrationEntry& entry : tables.low.value()) {
+      own += entry.lane == lane ? entry.weight : 0;
+      all += entry.weight;
+    }
+    return 0.8 * own / all;
+  }
+
   double asked_of(const Load& load, std::size_t sender) const {
-    double part = 0.4;
+    const double most = most_for(*load.pushing);
+    double part = std::min(0.4, most);
     for (const auto& [port, slow] : drawn_.world.faults.slow) part *= slow;
-    return load.pushing->rate.value_or(part * rates_[sender]) /
+    return std::min(load.pushing->rate.value_or(part * rates_[sender]), most * rates_[sender]) /
            static_cast<double>(load.senders.size());
   }
 

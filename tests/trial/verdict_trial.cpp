@@ -1,4 +1,5 @@
-// verdict-trial FIRST LAST: judges the case of each seed, and prints a line of JSON for each.
+// verdict-trial FIRST LAST [--low-table]: judges the case of each seed, and prints a line of JSON
+// for each. With the flag, every policy has 'high_table: false'.
 #include <chrono>
 #include <cstdio>
 
@@ -31,9 +32,9 @@ verify::Record without_tables(verify::Record record) {
   return record;
 }
 
-text::Json try_case(std::uint64_t seed) {
+text::Json try_case(std::uint64_t seed, bool high_table) {
   constexpr std::array kTruths = {"kept", "borderline", "latent", "broken"};
-  const Case drawn = draw_case(seed);
+  const Case drawn = draw_case(seed, high_table);
   const auto started = std::chrono::steady_clock::now();
   const verify::Record record = record_of(drawn);
   const Report report = verify::judge(without_tables(record));
@@ -67,9 +68,12 @@ text::Json try_case(std::uint64_t seed) {
 }  // namespace ibwarden::trial
 
 int main(int count, char** words) try {
-  if (count != 3) throw std::invalid_argument("usage: verdict-trial FIRST LAST");
+  const bool low_table = count == 4 && std::string_view(words[3]) == "--low-table";
+  if (count != 3 && !low_table) {
+    throw std::invalid_argument("usage: verdict-trial FIRST LAST [--low-table]");
+  }
   for (std::uint64_t seed = std::stoull(words[1]); seed <= std::stoull(words[2]); ++seed) {
-    fmt::print("{}\n", to_string(ibwarden::trial::try_case(seed)));
+    fmt::print("{}\n", to_string(ibwarden::trial::try_case(seed, !low_table)));
     std::fflush(stdout);
   }
   return 0;

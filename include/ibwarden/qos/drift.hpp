@@ -32,6 +32,8 @@ struct Intent {
   std::vector<NamedClass> classes;
   // A site's files name only the SLs that the SA hands out, so what share each gets is not known.
   bool knows_all_classes = false;
+  // A policy without the high table is not meant to part its classes on such small links.
+  bool excuses_aggregation_links = false;
   // False for a policy alone, which knows neither the site's partitions nor the settings that it
   // does not state. Ports must then only agree with each other on those.
   bool knows_site = true;

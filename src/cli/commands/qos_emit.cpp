@@ -97,7 +97,7 @@ Command qos_emit_command() {
           "engine chooses SLs itself, or if SL0, the manager's SL or a partition's would have no "
           "weight.",
       .examples =
-          {"ibwarden qos emit policies/ai-training.yaml -o out",
+          {"ibwarden qos emit policies/ai-training-low-table.yaml -o out",
            "ibwarden qos emit site.yaml -o out --base /etc/opensm/opensm.conf --from fabric.json"},
       .options = combined(
           {{{.names = "POLICY",

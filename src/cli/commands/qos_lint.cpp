@@ -24,7 +24,7 @@ Command qos_lint_command() {
           "engine that takes over the SLs, and unknown keys.\n\n"
           "Without --from, ports are taken to have 8 data lanes and 8 arbitration entries, "
           "unless the policy says otherwise. The report states what was assumed.",
-      .examples = {"ibwarden qos lint policies/ai-training.yaml",
+      .examples = {"ibwarden qos lint policies/ai-training-low-table.yaml",
                    "ibwarden qos lint --opensm-conf /etc/opensm/opensm.conf --from fabric.json"},
       .options = combined({subject_options(), report_options()}),
       .run = run_qos_lint};

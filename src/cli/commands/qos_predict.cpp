@@ -33,7 +33,7 @@ Command qos_predict_command() {
           "class is busy. 'all busy' is its part of the link if high-priority traffic floods "
           "too. 'worst wait' is the longest that a packet at the head of its lane waits for "
           "other lanes, at one port.",
-      .examples = {"ibwarden qos predict policies/ai-training.yaml --idle gpu",
+      .examples = {"ibwarden qos predict policies/ai-training-low-table.yaml --idle gpu",
                    "ibwarden qos predict --opensm-conf /etc/opensm/opensm.conf"},
       .options = combined({subject_options(),
                            {{.names = "--idle",

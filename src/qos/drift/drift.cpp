@@ -103,13 +103,18 @@ void note_folded_classes(Comparison& with) {
     }
   }
   for (const auto& [names, ports] : meetings) {
+    const bool is_excused =
+        with.intent.excuses_aggregation_links && std::ranges::all_of(ports, [&](PortRef port) {
+          return is_on_aggregation_link(with.snapshot.fabric, port);
+        });
     // Whoever pins lanes has heard of this from lint, and chose it.
     with.report
         .add(rules::qos_folded, with.places(ports),
              fmt::format("{} and {} share one lane on {}, which have too few to part them",
                          names.first, names.second, with.extent(ports)))
-        .severity =
-        std::ranges::any_of(classes, &NamedClass::pinned) ? Severity::info : Severity::warning;
+        .severity = is_excused || std::ranges::any_of(classes, &NamedClass::pinned)
+                        ? Severity::info
+                        : Severity::warning;
   }
 }
 

@@ -99,7 +99,9 @@ Intent intent_of(const Snapshot& snapshot) {
 }
 
 Intent intent_of(const Policy& policy, const Emitted& emitted) {
-  Intent intent{.config = opensm::parse_config(emitted.files), .knows_all_classes = true};
+  Intent intent{.config = opensm::parse_config(emitted.files),
+                .knows_all_classes = true,
+                .excuses_aggregation_links = !policy.fabric.high_table};
   for (const TrafficClass& each : policy.classes) {
     intent.classes.push_back({each.name, each.sl,
                               each.is_default ? decltype(each.programs)() : each.programs,

@@ -177,8 +177,9 @@ TEST(Lint, NamesThePortsWithFewerLanes) {
 TEST(Lint, SaysWhatItAssumedOfADump) {
   const Snapshot dump = testing::fat_tree(4).as_dump().snapshot;
   const Report report = lint(drafted(four_classes(), {.snapshot = &dump}));
-  ASSERT_EQ(report.not_checked.size(), 1U);
+  ASSERT_EQ(report.not_checked.size(), 2U);
   EXPECT_THAT(report.not_checked[0].why, HasSubstr("assumed 8 data lanes, 8 arbitration entries"));
+  EXPECT_THAT(report.not_checked[1].what, HasSubstr("high limit works on 6 Quantum switches"));
 }
 
 TEST(LintPolicy, PointsIntoThePolicy) {
