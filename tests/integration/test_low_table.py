@@ -48,6 +48,8 @@ def assert_safe(lab, lanes):
 
 def with_four_lanes(name, folder):
     text = (POLICIES / f"{name}.yaml").read_text()
+    target = fat_tree(4)["node00002 mlx5_0"].guid + 1
+    text = re.sub(r"srp-targets: \[.*", f"srp-targets: [{target:#x}]", text)
     text += "" if "\ncredits:" in text else "credits:\n"
     (folder / "site.yaml").write_text(text + "  operational_vls: 4\n")
     return folder / "site.yaml"
@@ -102,9 +104,9 @@ def test_priority_from_the_low_table_passes_on_the_model_until_a_switch_is_reset
         assert lab.json("verify", "--reexamine", "record").content == sound.content
         lab.inject("reset-qos", "leaf002")
         assert lab.json(*verify).json["verdict"] == "fail"
-        [drift] = lab.json("qos", "check", policy).findings("qos.sl2vl-drift")
-    assert "gpu loses its guaranteed 60%" in drift["message"]
-    assert "management loses its priority" in drift["message"]
+        check = lab.ibwarden("qos", "check", policy)
+    assert check.status == 1 and "gpu loses its guaranteed 60%" in check.out
+    assert "management loses its priority" in check.out
     management, *others = sound.json["classes"]
     assert management["loaded_latency_seconds"]["p99"] < 10e-6
     assert [one["measured_share"] for one in others] == pytest.approx([.6, .3, .1], abs=.01)

@@ -37,7 +37,7 @@ class Result:
         return document
 
     @property
-    def content(self):
+    def content(self) -> dict[str, Any]:
         """The report, without when and by what it was made."""
         return {name: value for name, value in self.json.items()
                 if name not in ("generated_at", "version", "command")}

@@ -36,6 +36,24 @@ std::vector<PlannedFlow> planned(const Experiment& experiment, const Phase& phas
   return flows_of(experiment, promises_of(experiment), phase, {.rate = 100e9}).at(0);
 }
 
+TEST(Design, PriorityFromTheLowTableIsNotPushedPastItsTurns) {
+  const Experiment experiment = experiment_with(R"(classes:
+  - {name: control, sl: 3, priority: high}
+  - {name: a, sl: 0, share: 55%}
+  - {name: b, sl: 1, share: 35%}
+  - {name: c, sl: 2, share: 10%}
+fabric: {high_table: false}
+)");
+  // It has two entries of four packets each, and the others' turns come to 20 packets.
+  const double share = 8.0 / 28;
+  EXPECT_NEAR(promises_of(experiment).at(0).turns.value().share, share, 0.002);
+  const PlannedFlow pushed = flows_of(experiment, promises_of(experiment), {PhaseKind::push, 0},
+                                      {.rate = 100e9, .solo_rates = {100e9}})
+                                 .at(0)
+                                 .at(1);
+  EXPECT_NEAR(pushed.messages_per_second * pushed.spec.size * 8 / 100e9, 0.8 * share, 0.002);
+}
+
 TEST(Judge, ThePolicysWeightsPass) { EXPECT_EQ(outcome_of(kWeighted.run()), "pass"); }
 
 TEST(Judge, ChartsMarkOnlyWhatTheVerdictBlames) {
