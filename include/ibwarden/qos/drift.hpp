@@ -23,6 +23,7 @@ struct NamedClass {
   ServiceLevel sl{};
   std::vector<std::string> programs;  // those that never ask the SA
   bool pinned = false;
+  bool has_priority_turns = false;  // high priority, which the low table gives it
 };
 
 // What the fabric should be doing.
@@ -31,6 +32,8 @@ struct Intent {
   std::vector<NamedClass> classes;
   // A site's files name only the SLs that the SA hands out, so what share each gets is not known.
   bool knows_all_classes = false;
+  // A policy without the high table is not meant to part its classes on such small links.
+  bool excuses_aggregation_links = false;
   // False for a policy alone, which knows neither the site's partitions nor the settings that it
   // does not state. Ports must then only agree with each other on those.
   bool knows_site = true;

@@ -67,11 +67,13 @@ Intent intent_of(const Snapshot& snapshot) {
 }
 
 Intent intent_of(const Policy& policy, const Emitted& emitted) {
-  Intent intent{.config = opensm::parse_config(emitted.files), .knows_all_classes = true};
+  Intent intent{.config = opensm::parse_config(emitted.files),
+                .knows_all_classes = true,
+                .excuses_aggregation_links = !policy.fabric.high_table};
   for (const TrafficClass& each : policy.classes) {
     intent.classes.push_back({each.name, each.sl,
                               each.is_default ? decltype(each.programs)() : each.programs,
-                              each.pinned_lane.has_value()});
+                              each.pinned_lane.has_value(), policy.has_priority_turns(each)});
   }
   if (emitted.keeps_running_lanes) intent.config.options.max_op_vls.basis = opensm::Basis::fabric;
   intent.origin = [kept = std::make_shared<const Emitted>(emitted)](const FilePlace& place) {

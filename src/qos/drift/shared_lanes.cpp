@@ -126,12 +126,17 @@ void find_shared_lanes(Comparison& comparison) {
   }
   // Whoever pins lanes has heard of this from lint, and chose it.
   const bool was_chosen = std::ranges::any_of(comparison.intent.classes, &NamedClass::pinned);
+  const auto is_excused = [&](PortRef port) {
+    return comparison.intent.excuses_aggregation_links &&
+           is_on_aggregation_link(comparison.snapshot.fabric, port);
+  };
   for (const auto& [names, ports] : folded) {
+    const bool is_harmless = was_chosen || std::ranges::all_of(ports, is_excused);
     comparison.report
         .add(rules::qos_folded, comparison.places(ports),
              fmt::format("{} and {} share one lane on {}, which have too few to part them",
                          names.first, names.second, comparison.extent(ports)))
-        .severity = was_chosen ? Severity::info : Severity::warning;
+        .severity = is_harmless ? Severity::info : Severity::warning;
   }
 }
 
