@@ -9,6 +9,17 @@
 #include "reporting.hpp"
 
 namespace ibwarden::cli {
+namespace {
+
+std::optional<std::uint64_t> common_key(const Arguments& arguments) {
+  const auto given = arguments.text("--m_key");
+  if (!given) return std::nullopt;
+  const auto key = text::parse_unsigned(*given);
+  if (!key) throw Error("the M_Key is not a number", "give it in decimal, or as 0x and 16 digits");
+  return key;
+}
+
+}  // namespace
 
 Options access_options() {
   return {{"-C,--Ca", "DEVICE",
@@ -53,13 +64,13 @@ sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRe
 
 sweep::SweepRequest with_keys(const Arguments& arguments, sweep::SweepRequest request) {
   if (const auto file = arguments.text("--m-key-file")) request.keys = sweep::read_keys(*file);
-  if (const auto given = arguments.text("--m_key")) {
-    const auto key = text::parse_unsigned(*given);
-    if (!key)
-      throw Error("the M_Key is not a number", "give it in decimal, or as 0x and 16 digits");
-    request.keys.common = *key;
-  }
+  request.keys.common = common_key(arguments).value_or(request.keys.common);
   return request;
+}
+
+sweep::KeyRenewal key_renewal(const Arguments& arguments) {
+  const auto file = arguments.text("--m-key-file");
+  return file ? sweep::follow_keys(*file, common_key(arguments), log) : sweep::KeyRenewal();
 }
 
 void apply_names(const Arguments& arguments, Snapshot& snapshot) {

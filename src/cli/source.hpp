@@ -20,6 +20,8 @@ std::unique_ptr<mad::Transport> open_transport(const Arguments& arguments);
 // Adds the pacing and keys that the options give.
 sweep::SweepRequest with_live_options(const Arguments& arguments, sweep::SweepRequest request);
 sweep::SweepRequest with_keys(const Arguments& arguments, sweep::SweepRequest request);
+// For a command that runs for long enough to see the keys of --m-key-file rotate.
+sweep::KeyRenewal key_renewal(const Arguments& arguments);
 void apply_names(const Arguments& arguments, Snapshot& snapshot);
 // For a command with live_options(). The result refers to both arguments.
 sweep::Connection connection_over(mad::Transport& transport, const Arguments& arguments);

@@ -275,7 +275,7 @@ void add_spoilers(const Subject& subject, Report& report) {
          {&rules::qos_disabled, &rules::qos_dropped, &rules::qos_starved, &rules::qos_folded,
           &rules::qos_truncated, &rules::qos_wrapped, &rules::qos_routing_engine,
           &rules::qos_policy_rejected, &rules::qos_share_missed, &rules::qos_share_uncertain,
-          &rules::qos_credits_short}) {
+          &rules::qos_credits_short, &rules::qos_rate_limit}) {
       if (finding.rule == rule->name) report.findings.push_back(finding);
     }
   }

@@ -1,8 +1,10 @@
 #include "ibwarden/sweep/keys.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <functional>
+#include <tuple>
 
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -42,6 +44,18 @@ std::uint64_t commonest_key(const std::map<Guid, std::uint64_t>& by_port) {
   return std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; })->first;
 }
 
+std::filesystem::path neighbours_beside(const std::string& guid2mkey) {
+  return std::filesystem::path(guid2mkey).replace_filename("neighbors");
+}
+
+// A file that is missing has a stamp too.
+auto stamp_of(const std::filesystem::path& file) {
+  std::error_code missing;
+  return std::tuple(std::filesystem::last_write_time(file, missing),
+                    std::filesystem::file_size(file, missing),
+                    std::filesystem::status(file, missing).permissions());
+}
+
 }  // namespace
 
 std::uint64_t Keys::of(Guid port) const {
@@ -67,7 +81,7 @@ Keys read_keys(const std::string& guid2mkey) {
   }
   keys.common = commonest_key(keys.by_port);
 
-  const auto neighbours = std::filesystem::path(guid2mkey).replace_filename("neighbors");
+  const auto neighbours = neighbours_beside(guid2mkey);
   std::error_code ignored;
   if (!std::filesystem::exists(neighbours, ignored)) return keys;
   read_pairs(neighbours, "0xGUID:PORT 0xGUID:PORT", [&](std::string_view a, std::string_view b) {
@@ -77,6 +91,28 @@ Keys read_keys(const std::string& guid2mkey) {
     return near_end && far_end;
   });
   return keys;
+}
+
+KeyRenewal follow_keys(const std::string& guid2mkey, std::optional<std::uint64_t> common,
+                       std::function<void(const std::string&)> say) {
+  std::error_code ignored;
+  if (guid2mkey == "-" || std::filesystem::is_other(guid2mkey, ignored)) return {};
+  using Stamps = std::array<decltype(stamp_of({})), 2>;
+  return [guid2mkey, common, say = std::move(say),
+          seen = std::optional<Stamps>()](Keys& keys) mutable {
+    const Stamps stamps = {stamp_of(guid2mkey), stamp_of(neighbours_beside(guid2mkey))};
+    if (std::exchange(seen, stamps) == stamps) return false;
+    try {
+      Keys read = read_keys(guid2mkey);
+      read.common = common.value_or(read.common);
+      if (read == keys) return false;
+      keys = std::move(read);
+      return true;
+    } catch (const Error& error) {
+      say(fmt::format("going on with the M_Keys as they were: {}", error.what()));
+      return false;
+    }
+  };
 }
 
 }  // namespace ibwarden::sweep

@@ -26,6 +26,7 @@ void read_opensm_files(const std::string& input) {
   qos::opensm::Files files{{"opensm.conf", std::string(parts.empty() ? "" : parts[0])}};
   if (parts.size() > 1) files.policy = {"qos-policy.conf", std::string(parts[1])};
   if (parts.size() > 2) files.partitions = {"partitions.conf", std::string(parts[2])};
+  if (files.policy) files.enhanced_qos = {"enhanced.conf", files.policy->bytes};
   const qos::opensm::Config config = qos::opensm::parse_config(files);
   judge_qos(qos::subject_of(config, {}, nullptr));
   qos::import_policy(config);

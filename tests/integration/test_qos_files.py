@@ -62,6 +62,7 @@ def test_a_shell_loads_the_environment_of_a_class_with_any_name(tmp_path):
     assert "gpu-jobs.env" in result.findings("qos.needs-environment")[0]["message"]
     shown = run("sh", "-c", ". out/gpu-jobs.env; env", cwd=tmp_path).out.splitlines()
     assert {"NCCL_IB_SL=5", "UCX_IB_SL=5", "OMPI_MCA_btl_openib_ib_service_level=5",
+            "NVSHMEM_IB_SL=5", "MV2_DEFAULT_SERVICE_LEVEL=5", "NVSHMEM_IB_TRAFFIC_CLASS=104",
             "NCCL_IB_TC=104", "UCX_IB_TRAFFIC_CLASS=104"} <= set(shown)
 
 

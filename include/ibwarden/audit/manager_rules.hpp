@@ -30,6 +30,13 @@ inline constexpr Rule sm_split = {
     "ignore each other: their sm_key or m_key differs, or ignore_other_sm is set.",
     "stop all masters but one, give every manager the same sm_key and m_key, and start them again"};
 
+inline constexpr Rule sm_outranked = {
+    "sm.outranked", Severity::info,
+    "A standby has a higher priority than the master, so a handover is due. NVIDIA's OpenSM takes "
+    "on master_sm_priority, 14 by default, when it becomes master. If the standbys' sm_priority is "
+    "above that, no master keeps its place.",
+    "look again in a minute; if it lasts, give 'ibwarden sm status' each manager's --opensm-conf"};
+
 inline constexpr Rule sm_embedded = {
     "sm.embedded", Severity::info,
     "A manager runs inside a switch. It is configured on that switch, so no host's opensm.conf, "
@@ -38,6 +45,7 @@ inline constexpr Rule sm_embedded = {
     "because nobody turned it off. On ibsim, an OpenSM without SIM_HOST may look like one.",
     "nothing, if it is meant to manage the subnet; otherwise disable it on the switch"};
 
-inline constexpr std::array kManagerRules = {sm_none, sm_no_standby, sm_split, sm_embedded};
+inline constexpr std::array kManagerRules = {sm_none, sm_no_standby, sm_split, sm_outranked,
+                                             sm_embedded};
 
 }  // namespace ibwarden::rules

@@ -10,13 +10,15 @@ namespace ibwarden::monitor {
 // Opens the local port again after a failure, but never another, which may be on another fabric.
 class WatchedPort {
  public:
-  WatchedPort(std::unique_ptr<mad::Transport> opened, sweep::SweepRequest request);
+  WatchedPort(std::unique_ptr<mad::Transport> opened, sweep::SweepRequest request,
+              sweep::KeyRenewal renew_keys = {});
 
   // Without queries, it reads no QoS.
   Snapshot sweep(const rollout::QueryPlan& qos_queries);
 
  private:
   sweep::SweepRequest request_;
+  sweep::KeyRenewal renew_keys_;
   std::unique_ptr<mad::Transport> transport_;
   mad::PortChoice choice_;
 };

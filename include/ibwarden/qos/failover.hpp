@@ -30,6 +30,15 @@ std::string time_to_notice(const Polling& polling);
 
 Polling polling_of(const opensm::Options& options);
 
+// What a manager's SMInfo shows. NVIDIA's OpenSM takes on master_sm_priority when it becomes
+// master.
+struct Priorities {
+  unsigned as_standby = 0;
+  unsigned as_master = 0;
+};
+
+Priorities priorities_of(const opensm::Options& options);
+
 // What OpenSM makes of a key that takes a number up to `most`: the last line that it accepts.
 std::optional<std::uint64_t> number_in(const opensm::Options& options, std::string_view key,
                                        std::uint64_t most);
@@ -53,7 +62,8 @@ struct FailoverPlan {
 FailoverPlan plan_failover(const Policy& policy, const Emitted& emitted);
 
 // FOLDER/opensm-NAME.conf for each manager of `ha:`, or none: the emitted opensm.conf with that
-// manager's priority and the polling. Throws Error if the timeout cannot be met.
+// manager's priority and the polling. Under NVIDIA's OpenSM all priorities are below
+// master_sm_priority. Throws Error if the timeout cannot be met.
 std::vector<opensm::File> manager_files(const Policy& policy, const Emitted& emitted);
 
 // The plan as a table and as details, with what is wrong with it. Nothing without `ha:`.

@@ -87,9 +87,25 @@ inline constexpr Rule qos_unreachable_rule{
 
 inline constexpr Rule qos_routing_engine{
     "qos.routing-engine", Severity::error,
-    "lash, dfsssp, torus-2QoS and nue with several lanes choose each path's SL to avoid deadlock. "
-    "Their choice replaces the policy's, and remapping their lanes can deadlock the fabric.",
-    "use an engine that leaves SLs alone, such as ftree or updn, or remove the QoS settings"};
+    "lash, dfsssp, torus-2QoS and nue with several lanes choose each path's SL to avoid deadlock, "
+    "and NVIDIA's engines for dragonflies, tori and hypercubes may use lanes of their own. Their "
+    "choice replaces the policy's, and remapping their lanes can deadlock the fabric. They need "
+    "QoS on. torus-2QoS offers two levels, SL0 and SL8, with weights that you set.",
+    "keep 'qos TRUE', and remove the tables and rules that the engine does not allow; only on a "
+    "fat tree, use ftree, updn, ar_ftree or ar_updn instead"};
+
+inline constexpr Rule qos_enhanced_file{
+    "qos.enhanced-file", Severity::error,
+    "NVIDIA's OpenSM takes rate limits for each SL from enhanced_qos_policy_file. Its manual calls "
+    "the result of a file that does not parse undefined, and an empty or malformed one is reported "
+    "to leave the manager stuck.",
+    "mend the file before OpenSM reads it again, or set enhanced_qos_policy_file to (null)"};
+
+inline constexpr Rule qos_rate_limit{
+    "qos.rate-limit", Severity::info,
+    "NVIDIA's enhanced QoS limits the rate of an SL on some ports, whatever share the arbitration "
+    "tables give it. The shares that are predicted do not take that into account.",
+    "raise or remove the limit, if the class is to get its share"};
 
 inline constexpr Rule qos_partition_sl{
     "qos.partition-sl", Severity::info,
@@ -173,6 +189,8 @@ inline constexpr std::array kQosRules = {qos_ipoib_match,
                                          qos_partitions_rejected,
                                          qos_unreachable_rule,
                                          qos_routing_engine,
+                                         qos_enhanced_file,
+                                         qos_rate_limit,
                                          qos_partition_sl,
                                          qos_needs_environment,
                                          qos_share_missed,

@@ -87,6 +87,7 @@ struct WatchPlan {
   std::function<Action(const Environment&)> on_failure;
   std::function<Action(const Environment&)> on_recovery;
   std::function<void(const Event&)> tell;
+  sweep::KeyRenewal renew_keys;
 };
 
 // Ends only by throwing, as os::Interrupted does.

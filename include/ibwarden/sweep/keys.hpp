@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -18,9 +20,19 @@ struct Keys {
 
   std::uint64_t of(Guid port) const;
   std::uint64_t beyond(Guid port, PortNumber number) const;
+  bool operator==(const Keys&) const = default;
 };
 
 // Reads OpenSM's guid2mkey, and the file "neighbors" beside it if there is one. Throws Error.
 Keys read_keys(const std::string& guid2mkey);
+
+// Brings keys up to date, and says whether that changed them. It may be empty.
+using KeyRenewal = std::function<bool(Keys&)>;
+
+// Reads guid2mkey again whenever it has been written, as it is when a manager rotates the keys.
+// `common` wins over the file's commonest key. While the file cannot be read, the keys stay as they
+// are, and `say` is told once. A pipe can be read only once, so it gives an empty function.
+KeyRenewal follow_keys(const std::string& guid2mkey, std::optional<std::uint64_t> common,
+                       std::function<void(const std::string&)> say);
 
 }  // namespace ibwarden::sweep

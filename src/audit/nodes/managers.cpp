@@ -73,6 +73,18 @@ void check_for_a_standby(const Snapshot& snapshot, const Manager& master, Report
                                           : "every standby is on the same host"));
 }
 
+// A standby shows sm_priority, and NVIDIA's master shows master_sm_priority.
+void check_for_a_higher_standby(const Snapshot& snapshot, const Manager& master, Report& report) {
+  std::vector<Manager> higher = managers_in(snapshot, ManagerState::standby);
+  std::erase_if(higher,
+                [&](const Manager& standby) { return standby.priority <= master.priority; });
+  if (higher.empty()) return;
+  report.add(rules::sm_outranked, places_of_all_managers(snapshot),
+             fmt::format("the standby on {} has a higher priority than the master on {}",
+                         names_of_managers(snapshot.fabric, higher),
+                         names_of_managers(snapshot.fabric, {master})));
+}
+
 void check_for_embedded_managers(const Snapshot& snapshot, Report& report) {
   std::vector<Manager> embedded;
   Places places;
@@ -152,6 +164,7 @@ void check_managers(const Snapshot& snapshot, Report& report) {
     report_no_master(snapshot, report);
   } else {
     check_for_a_standby(snapshot, masters.front(), report);
+    check_for_a_higher_standby(snapshot, masters.front(), report);
   }
   check_for_embedded_managers(snapshot, report);
 }

@@ -37,7 +37,8 @@ int run_sm_watch(const Arguments& arguments) {
                 time_up_to_an_hour(arguments, "--rescan", std::chrono::seconds(1))},
       .on_failure = command_for("--on-failure"),
       .on_recovery = command_for("--on-recovery"),
-      .tell = [as_json](const sm::Event& event) { print_manager_event(event, as_json); }};
+      .tell = [as_json](const sm::Event& event) { print_manager_event(event, as_json); },
+      .renew_keys = key_renewal(arguments)};
   const auto transport = open_transport(arguments);
   try {
     sm::watch(connection_over(*transport, arguments), plan);
@@ -54,7 +55,8 @@ Command sm_watch_command() {
       .summary = "Log changes of master, and run a command when the subnet has none",
       .description =
           "Asks the known managers and the SA once in each interval, and prints a line for each "
-          "change, until it is stopped. It scans the fabric only to find managers.\n\n"
+          "change, until it is stopped. It scans the fabric only to find managers. It reads "
+          "--m-key-file again when that changes.\n\n"
           "When no master has answered queries for the grace time, and a fresh scan finds none, "
           "that is an outage, and --on-failure runs once. It runs again only after a master has "
           "served for the recovery time. It never runs while this host's own port is down, or the "

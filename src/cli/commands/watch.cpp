@@ -129,7 +129,7 @@ int run_watch(const Arguments& arguments) {
                                     .managers = true,
                                     .fec_counters = !arguments.has("--no-fec"),
                                     .firmware = true});
-  monitor::WatchedPort port(open_transport(arguments), request);
+  monitor::WatchedPort port(open_transport(arguments), request, key_renewal(arguments));
   std::unique_ptr<monitor::HistoryWriter> history;
   if (const auto file = arguments.text("--history")) {
     history = std::make_unique<monitor::HistoryWriter>(
@@ -167,8 +167,8 @@ Command watch_command() {
           "When a sweep fails or is overdue, /healthz gives 503, the report says that it is stale, "
           "and the fabric's metrics are left out. Watch goes on until it is stopped, and then "
           "exits "
-          "with 0. The policy, the waivers and the node-name map are read again before each "
-          "sweep.\n\n"
+          "with 0. The policy, the waivers, the node-name map and --m-key-file are read again "
+          "before each sweep.\n\n"
           "With --history it records errors, traffic and changes, for 'ibwarden history'.",
       .examples =
           {"ibwarden watch",

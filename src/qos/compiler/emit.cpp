@@ -131,6 +131,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   emitted.files.policy = {policy_path, std::move(rules.bytes)};
   if (options.base) {
     emitted.files.partitions = options.base->partitions;
+    emitted.files.enhanced_qos = options.base->enhanced_qos;
     emitted.files.startup = options.base->startup;
   }
   emitted.option_origins = std::move(conf.origins);
@@ -154,10 +155,10 @@ Emitted emit(const Policy& policy, const EmitOptions& options) {
   if (const auto owner = opensm::sl_owner(config.options)) {
     problems.push_back(
         {emitted.origin_of(config.options.routing_engine.where),
-         fmt::format("the routing engine {} chooses SLs itself to avoid deadlock, so the classes "
-                     "would not hold, and remapping its lanes can deadlock the fabric",
-                     owner->engine),
-         "use an engine that leaves SLs alone, such as ftree or updn, or keep its own QoS files"});
+         to_string(*owner) + ", so the classes may not hold, and remapping its lanes can deadlock "
+                             "the fabric",
+         "keep the QoS files that the engine needs; only on a fat tree, use ftree, updn, ar_ftree "
+         "or ar_updn instead"});
   }
   if (emitted.compiled.lack_of_lanes) problems.push_back(*emitted.compiled.lack_of_lanes);
   if (problems.empty()) refuse_cut_off_users(policy, emitted, config, problems);

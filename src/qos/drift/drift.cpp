@@ -7,6 +7,7 @@
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/qos/opensm/running.hpp"
+#include "ibwarden/qos/opensm/unmodelled.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -69,12 +70,33 @@ void note_file_faults(Comparison& with) {
              "OpenSM discards the whole partition file: " + problem->cause)
         .fix = problem->remedy;
   }
-  for (const opensm::OptionLine& line : with.options.vendor_qos) {
-    with.report.add(rules::qos_not_modelled, {with.intent.origin({with.options.file, line.line})},
+  if (!config.enhanced_qos || !with.options.qos.value) return;
+  for (const Problem& fault : config.enhanced_qos->faults) {
+    with.report.add(rules::qos_enhanced_file, {fault.where}, fault.cause).fix = fault.remedy;
+  }
+}
+
+void note_unmodelled_keys(Comparison& with) {
+  for (const opensm::UnmodelledKey& key : opensm::unmodelled_keys(with.options)) {
+    const FilePlace where = with.intent.origin(key.where);
+    with.report.not_checked.push_back(
+        {fmt::format("{} at {}", key.key, to_string(where)), std::string(key.effect)});
+    if (!key.changes_tables) continue;
+    with.report.add(rules::qos_not_modelled, {where},
                     fmt::format("{} is taken to have no effect, which is wrong if the master is "
                                 "NVIDIA's OpenSM",
-                                line.key));
+                                key.key));
   }
+}
+
+// The tables do not show it: a master with QoS off leaves the last ones in the ports.
+void find_master_without_qos(Comparison& with) {
+  const std::optional<Manager> master = sole_master(with.snapshot);
+  if (!master || master->runs_qos != false) return;
+  with.report
+      .add(rules::qos_disabled, {place_of(with.snapshot.fabric, master->port)},
+           "the master runs with QoS off, so a port that comes up gets no tables")
+      .fix = "see that the master runs on these files, and restart it";
 }
 
 void note_omitted_keys(Comparison& with) {
@@ -98,9 +120,15 @@ void note_omitted_keys(Comparison& with) {
 void note_sl_owner(Comparison& with, const opensm::SlOwner& owner) {
   const std::string what =
       owner.rewrites_tables ? "the tables and the SA's answers" : "the SA's answers";
-  with.report.add(rules::qos_not_modelled, {with.intent.origin(with.options.routing_engine.where)},
-                  fmt::format("the routing engine {} decides {}", owner.engine, what));
+  const FilePlace where = with.intent.origin(with.options.routing_engine.where);
+  with.report.add(rules::qos_not_modelled, {where},
+                  fmt::format("{}, so {} were not compared", to_string(owner), what));
   with.report.not_checked.push_back({what, "the routing engine decides them"});
+  if (owner.way == opensm::SlOwner::Way::torus && !with.options.qos.value) {
+    with.report
+        .add(rules::qos_routing_engine, {where}, "torus-2QoS routes nothing while QoS is off")
+        .fix = "write 'qos TRUE', and restart OpenSM";
+  }
 }
 
 void note_programs(Comparison& with) {
@@ -184,6 +212,8 @@ Result compare(const Intent& written, const Snapshot& snapshot) {
   const auto owner = opensm::sl_owner(with.options);
   note_file_faults(with);
   note_omitted_keys(with);
+  note_unmodelled_keys(with);
+  if (with.options.qos.value) find_master_without_qos(with);
   if (owner) note_sl_owner(with, *owner);
   if (!with.options.qos.value) {
     note_disabled(with);

@@ -170,9 +170,6 @@ void compare_settings(Comparison& comparison) {
   if (!not_stored.empty()) {
     not_checked.push_back({text::listed(not_stored), "ibsim does not store them"});
   }
-  if (comparison.options.congestion_control.value) {
-    not_checked.push_back({"congestion control", "its settings are not read from the ports"});
-  }
 }
 
 }  // namespace ibwarden::qos::drift

@@ -96,18 +96,28 @@ void require_own_ports(const Failover& wanted, const Emitted& emitted,
 
 std::string file_name_of(const ManagerSpec& manager) { return "opensm-" + manager.slug + ".conf"; }
 
-unsigned priority_at(std::size_t rank) {
-  return kHighestManagerPriority - static_cast<unsigned>(rank);
+// NVIDIA's master takes on master_sm_priority. A standby that came up to it would take the subnet
+// from a healthy master, and then lose it in the same way. The site's value is kept if it leaves
+// room.
+Priorities priorities_at(std::size_t rank, const Failover& wanted, const opensm::Options& options) {
+  const auto below = static_cast<unsigned>(rank);
+  if (!options.is_nvidias)
+    return {kHighestManagerPriority - below, kHighestManagerPriority - below};
+  const unsigned sites = priorities_of(options).as_master;
+  const bool has_room = sites >= wanted.managers.size() && sites <= kHighestManagerPriority;
+  const unsigned master = has_room ? sites : kHighestManagerPriority;
+  return {master - 1 - below, master};
 }
 
 // The last of two equal keys wins, but the earlier is removed, so that it cannot mislead.
 std::string text_for_manager(const opensm::File& shared, const opensm::Options& options,
-                             const ManagerSpec& manager, unsigned priority,
+                             const ManagerSpec& manager, const Priorities& priorities,
                              const Polling& polling) {
   std::map<std::string, std::string> own = {
-      {"sm_priority", std::to_string(priority)},
+      {"sm_priority", std::to_string(priorities.as_standby)},
       {"sminfo_polling_timeout", std::to_string(polling.interval.count())},
       {"polling_retry_number", std::to_string(polling.retries)}};
+  if (options.is_nvidias) own.emplace("master_sm_priority", std::to_string(priorities.as_master));
   if (manager.port) own.emplace("guid", to_string(*manager.port));
   const std::vector<std::string_view> lines = text::split(shared.bytes, '\n');
   std::vector<bool> replaced(lines.size());
@@ -160,7 +170,8 @@ std::vector<opensm::File> manager_files(const Policy& policy, const Emitted& emi
   for (const ManagerSpec& manager : policy.failover->managers) {
     files.push_back(
         {std::filesystem::path(shared.name).replace_filename(file_name_of(manager)),
-         text_for_manager(shared, options, manager, priority_at(files.size()), plan.polling)});
+         text_for_manager(shared, options, manager,
+                          priorities_at(files.size(), *policy.failover, options), plan.polling)});
   }
   return files;
 }
@@ -172,9 +183,9 @@ void describe_failover(const Policy& policy, const Emitted& emitted, Report& rep
   for (const Problem& problem : plan.problems) {
     report.add(rules::sm_timeout_unmet, {problem.where}, problem.cause).fix = problem.remedy;
   }
+  const opensm::Options options = emitted_options(emitted);
   check_takeover_hazards(
-      emitted_options(emitted), [&](const FilePlace& place) { return emitted.origin_of(place); },
-      report);
+      options, [&](const FilePlace& place) { return emitted.origin_of(place); }, report);
   if (!plan.problems.empty()) return;
   check_polling(plan.polling, {wanted.place}, report);
 
@@ -186,13 +197,19 @@ void describe_failover(const Policy& policy, const Emitted& emitted, Report& rep
               {"manager", "file", "priority", "polling"}};
   text::Json::Array managers;
   for (const ManagerSpec& manager : wanted.managers) {
-    const unsigned priority = priority_at(managers.size());
+    const unsigned priority = priorities_at(managers.size(), wanted, options).as_standby;
     table.rows.push_back(
         {manager.name, file_name_of(manager), std::to_string(priority), to_string(plan.polling)});
     managers.emplace_back(text::Json::Object{
         {"name", manager.name}, {"file", file_name_of(manager)}, {"priority", priority}});
   }
   report.tables.push_back(std::move(table));
+  if (options.is_nvidias) {
+    report.headlines.push_back(fmt::format(
+        "NVIDIA's OpenSM gives the master priority {}, so a standby that has taken over stays "
+        "master when {} returns",
+        priorities_at(0, wanted, options).as_master, wanted.managers.front().name));
+  }
   report.details.emplace_back(
       "ha", text::Json::Object{{"managers", std::move(managers)},
                                {"sminfo_polling_timeout", plan.polling.interval.count()},

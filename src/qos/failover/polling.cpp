@@ -65,6 +65,15 @@ Polling polling_of(const opensm::Options& options) {
   return polling;
 }
 
+Priorities priorities_of(const opensm::Options& options) {
+  constexpr unsigned kNvidiasMasterPriority = 14;
+  const auto priority = [&](std::string_view key, unsigned usual) {
+    return static_cast<unsigned>(number_in(options, key, 255).value_or(usual));
+  };
+  const unsigned own = priority("sm_priority", 0);
+  return {own, options.is_nvidias ? priority("master_sm_priority", kNvidiasMasterPriority) : own};
+}
+
 void check_polling(const Polling& polling, Places where, Report& report) {
   constexpr std::chrono::seconds kShortestSafeSilence{2};
   if (polling.retries != 0 && polling.soonest() >= kShortestSafeSilence) return;

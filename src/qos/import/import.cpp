@@ -8,6 +8,7 @@
 #include <set>
 
 #include "ibwarden/qos/compiler.hpp"
+#include "ibwarden/qos/opensm/unmodelled.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "import/rules.hpp"
@@ -148,17 +149,22 @@ std::string classes_yaml(const opensm::Config& config, const ImportedRules& rule
 
 void note_what_stays_behind(const opensm::Config& config, Imported& result) {
   const opensm::Options& options = config.options;
-  if (!options.qos.value) {
+  const bool is_on_by_default = options.is_nvidias && options.find(options.qos.key) == nullptr;
+  if (!options.qos.value && !is_on_by_default) {
     result.notes.emplace_back("QoS is off in these files; the emitted ones turn it on");
   }
   if (const auto owner = opensm::sl_owner(options)) {
-    result.losses.push_back(fmt::format(
-        "the routing engine {} chooses the SLs, which no policy can do", owner->engine));
+    result.losses.push_back(to_string(*owner) + ", and no policy can stand for that");
   }
-  for (const opensm::OptionLine& line : options.vendor_qos) {
-    auto& remarks = opensm::is_table_key(line.key) ? result.losses : result.notes;
-    remarks.push_back(fmt::format("{}:{}: {} is NVIDIA's own, and is left out", options.file,
-                                  line.line, line.key));
+  const auto left_out = [](const std::string& key, const FilePlace& where) {
+    return fmt::format("{}: {} has no place in a policy, and is left out", to_string(where), key);
+  };
+  for (const opensm::UnmodelledKey& key : opensm::unmodelled_keys(options)) {
+    (key.changes_tables ? result.losses : result.notes).push_back(left_out(key.key, key.where));
+  }
+  for (const auto* limit :
+       {&options.max_op_vls_ca, &options.max_op_vls_sw, &options.max_op_vls_rtr}) {
+    if (limit->value != 0) result.notes.push_back(left_out(limit->key, limit->where));
   }
   for (const opensm::Surprise& surprise : config.surprises) {
     if (surprise.kind != opensm::Oddity::missing_file) continue;

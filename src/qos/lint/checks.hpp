@@ -12,6 +12,8 @@
 namespace ibwarden::qos {
 
 void lint_files(const Subject& subject, Report& report);
+void lint_routing_engine(const Subject& subject, Report& report);
+void lint_enhanced_qos(const Subject& subject, Report& report);
 void lint_lanes(const Subject& subject, Report& report);
 void lint_arbitration(const Subject& subject, Report& report);
 void lint_rules(const Subject& subject, Report& report);

@@ -114,19 +114,6 @@ void find_qos_off(const Subject& subject, Report& report) {
   if (!was_meant) finding.severity = Severity::info;
 }
 
-void find_sl_owner(const Subject& subject, Report& report) {
-  const opensm::Options& options = subject.config.options;
-  const auto owner = opensm::sl_owner(options);
-  if (!owner) return;
-  Finding& finding =
-      report.add(rules::qos_routing_engine, traced_places(subject, {options.routing_engine.where}),
-                 fmt::format("the routing engine {} chooses paths' SLs itself{}", owner->engine,
-                             owner->rewrites_tables ? ", and rewrites the tables"
-                                                    : ", in place of any rule's"));
-  // These engines need QoS on, so that alone is no mistake.
-  if (!configures_qos(subject.config)) finding.severity = Severity::info;
-}
-
 void find_mtu_conflict(const Policy& policy, Report& report) {
   if (!policy.roce || !policy.roce->mtu || !policy.fabric.mtu) return;
   const unsigned possible = rdma_mtu_within(*policy.roce->mtu);
@@ -143,7 +130,7 @@ void find_mtu_conflict(const Policy& policy, Report& report) {
 
 void lint_files(const Subject& subject, Report& report) {
   find_qos_off(subject, report);
-  find_sl_owner(subject, report);
+  lint_routing_engine(subject, report);
   if (subject.policy) find_mtu_conflict(*subject.policy, report);
   if (const auto& problem = subject.config.partitions.rejection) {
     report

@@ -8,6 +8,7 @@
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/failover.hpp"
 #include "ibwarden/qos/opensm/running.hpp"
+#include "ibwarden/qos/opensm/unmodelled.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "lint/checks.hpp"
 
@@ -53,10 +54,10 @@ Report report_on_subject(const Subject& subject) {
         {text::counted(unmapped, "port"),
          "OpenSM gives them no SL-to-VL table, so the classes do not hold there"});
   }
-  for (const opensm::OptionLine& line : subject.config.options.vendor_qos) {
-    const FilePlace place = subject.origin_of({subject.config.options.file, line.line});
-    report.not_checked.push_back({fmt::format("{} at {}", line.key, to_string(place)),
-                                  "only NVIDIA's OpenSM reads it, and it may change the tables"});
+  for (const opensm::UnmodelledKey& key : opensm::unmodelled_keys(subject.config.options)) {
+    report.not_checked.push_back(
+        {fmt::format("{} at {}", key.key, to_string(subject.origin_of(key.where))),
+         std::string(key.effect)});
   }
   return report;
 }
@@ -66,13 +67,14 @@ Report lint(const Subject& subject) {
   lint_files(subject, report);
   const auto owner = opensm::sl_owner(subject.config.options);
   if (owner && owner->rewrites_tables) {
-    report.not_checked.push_back({"the tables", owner->engine + " writes its own"});
+    report.not_checked.push_back({"the tables", to_string(*owner)});
   } else if (subject.config.options.qos.value || configures_qos(subject.config)) {
     lint_lanes(subject, report);
     lint_arbitration(subject, report);
   }
   lint_rules(subject, report);
   lint_credits(subject, report);
+  lint_enhanced_qos(subject, report);
   if (subject.policy && subject.emitted) {
     describe_failover(*subject.policy, *subject.emitted, report);
   }

@@ -42,6 +42,21 @@ std::optional<File> named_file(const Setting<std::string>& name, bool usual, Sur
   return std::nullopt;
 }
 
+// In a copy of a site's folder, it lies beside opensm.conf.
+std::optional<File> enhanced_qos_file(const Setting<std::string>& name, Surprises& surprises) {
+  if (!name.value.starts_with('/') || !is_missing(name.value)) {
+    return named_file(name, false, surprises);
+  }
+  const std::string copy = std::filesystem::path(name.where.file)
+                               .replace_filename(std::filesystem::path(name.value).filename());
+  const bool has_copy = !name.value.ends_with('/') && !is_missing(copy);
+  surprises.push_back({Oddity::missing_file, name.where, name.key,
+                       fmt::format("{} names {}, which does not exist on this machine{}", name.key,
+                                   name.value, has_copy ? "; " + copy + " was read instead" : ""),
+                       "mend the path, or run this on the manager's host"});
+  return has_copy ? std::optional(file_at(copy)) : std::nullopt;
+}
+
 }  // namespace
 
 Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
@@ -61,6 +76,7 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
   files.partitions = overrides.partitions
                          ? file_at(*overrides.partitions)
                          : named_file(partitions, usual_partitions, files.surprises);
+  files.enhanced_qos = enhanced_qos_file(options.enhanced_qos_policy_file, files.surprises);
   return files;
 }
 
@@ -74,6 +90,9 @@ Config parse_config(const Files& files) {
           : parse_partitions(config.options.partition_config_file.value, std::nullopt, qos);
   if (files.policy) {
     config.policy = parse_policy_file(files.policy->name, files.policy->bytes, config.partitions);
+  }
+  if (files.enhanced_qos) {
+    config.enhanced_qos = parse_enhanced_qos(files.enhanced_qos->name, files.enhanced_qos->bytes);
   }
   const auto add = [&](const Surprises& more) {
     config.surprises.insert(config.surprises.end(), more.begin(), more.end());

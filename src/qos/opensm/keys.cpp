@@ -85,6 +85,7 @@ constexpr std::string_view kVendorKeys =
     "offsweep_balancing_enabled offsweep_balancing_window osm_perflog_dump_limit "
     "osm_stats_dump_limit osm_stats_dump_per_sm_port osm_stats_interval override_create_mcg_sl "
     "pfrn_mask_clear_timeout pfrn_mask_force_clear_timeout pfrn_over_router_enabled pfrn_sl "
+    "periodic_key_update "
     "pgrp_policy_file plugin_name plugin_options port_ame_bit_change_action "
     "port_ext_speed2_change_action port_ext_speed_change_action port_mepi_speed_change_action "
     "port_mtu_change_action port_speed_change_action port_vl_change_action ppcc_algo_dir "

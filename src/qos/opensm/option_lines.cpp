@@ -30,18 +30,11 @@ std::optional<OptionLine> option_line(const Piece& piece) {
   return OptionLine{std::string(key), std::string(bare_value(text.substr(key.size()))), piece.line};
 }
 
-bool changes_vendor_qos(const OptionLine& line) {
-  if (line.key == "qos_sw2sw_high_limit") return line.value != "-1";
-  if (line.key == "qos_sw2sw_max_vls") return false;
-  return line.key.starts_with("qos_sw2sw_") && line.value != "(null)";
-}
-
 void note_foreign_key(Options& options, const OptionLine& line) {
   const FilePlace where{options.file, line.line};
   const KeyKind kind = kind_of_key(line.key);
   if (kind == KeyKind::vendor) {
     options.is_nvidias = true;
-    if (changes_vendor_qos(line)) options.vendor_qos.push_back(line);
     note(options.surprises, {Oddity::vendor_key, where, line.key,
                              fmt::format("only NVIDIA's OpenSM reads {}", line.key),
                              "keep it if that is the OpenSM that you run"});

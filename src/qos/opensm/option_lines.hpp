@@ -7,7 +7,7 @@
 
 namespace ibwarden::qos::opensm {
 
-// Fills in Options::lines and vendor_qos, with the surprises that do not depend on a key's type.
+// Fills in Options::lines and is_nvidias, with the surprises that do not depend on a key's type.
 void split_option_lines(std::string_view bytes, Options& options);
 
 // `ignored` are the lines whose values OpenSM refuses, which therefore override nothing.

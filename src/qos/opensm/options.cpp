@@ -6,6 +6,7 @@
 #include "c_reading.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "option_lines.hpp"
+#include "routing.hpp"
 #include "tables.hpp"
 
 namespace ibwarden::qos::opensm {
@@ -180,6 +181,10 @@ Options parse_options(const std::string& file, std::string_view bytes, const Sta
       read.words("qos_policy_file", default_path("qos-policy.conf", file, startup), "");
   const std::string partitions = default_path("partitions.conf", file, startup);
   options.partition_config_file = read.words("partition_config_file", partitions, partitions);
+  options.enhanced_qos_policy_file = read.words("enhanced_qos_policy_file", "", "");
+  // UFM's manual spells it without the brackets.
+  if (options.enhanced_qos_policy_file.value == "null") options.enhanced_qos_policy_file.value = "";
+  if (names_nvidias_engine(options)) options.is_nvidias = true;
   note_repeated_keys(options, read.ignored());
   std::ranges::stable_sort(options.surprises, {}, [](const Surprise& s) { return s.where.line; });
   return options;
@@ -215,19 +220,6 @@ unsigned code_of_data_vls(unsigned data_vls) {
   unsigned code = 1;
   while (code < 5 && data_vls_of_code(code) < data_vls) ++code;
   return code;
-}
-
-std::optional<SlOwner> sl_owner(const Options& options) {
-  std::string names = options.routing_engine.value;
-  std::ranges::replace_if(names, [](char c) { return c == ' ' || c == '\t'; }, ',');
-  for (const std::string_view name : text::split(names, ',')) {
-    if (name == "torus-2QoS") return SlOwner{std::string(name), true};
-    if (name == "lash" || name == "dfsssp" ||
-        (name == "nue" && options.nue_max_num_vls.value != 1)) {
-      return SlOwner{std::string(name)};
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace ibwarden::qos::opensm

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <set>
 
+#include "checks.hpp"
 #include "ibwarden/qos/failover.hpp"
 #include "ibwarden/sm/files.hpp"
 #include "ibwarden/sm/rules.hpp"
@@ -225,6 +226,7 @@ class FilePair {
 
 void check_files(const std::vector<ManagerFiles>& files, Report& report) {
   for (std::size_t i = 1; i < files.size(); ++i) FilePair(files[0], files[i], report).compare();
+  check_priorities(files, report);
   std::vector<std::pair<qos::Polling, Places>> pollings;
   for (const ManagerFiles& each : files) {
     const qos::opensm::Options& options = each.config.options;

@@ -6,6 +6,7 @@
 
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/qos/failover.hpp"
+#include "ibwarden/qos/opensm/running.hpp"
 #include "shared_keys.hpp"
 
 namespace ibwarden::sm {
@@ -51,8 +52,14 @@ std::optional<path> locate_named_file(const opensm::Options& own,
   return may_exist(named) ? std::optional(named) : std::nullopt;
 }
 
-std::uint64_t number_or_zero(const ManagerFiles& files, std::string_view key, std::uint64_t most) {
-  return qos::number_in(files.config.options, key, most).value_or(0);
+// Under NVIDIA's OpenSM every file may give a master the same priority. The master's is then the
+// one that is no other manager's.
+bool explains_priority(const ManagerFiles& files, const Manager& manager,
+                       const std::vector<Manager>& all) {
+  const qos::Priorities priorities = qos::priorities_of(files.config.options);
+  if (priorities.as_standby == manager.priority) return true;
+  return manager.state == ManagerState::master && priorities.as_master == manager.priority &&
+         std::ranges::count(all, priorities.as_standby, &Manager::priority) == 0;
 }
 
 }  // namespace
@@ -80,6 +87,7 @@ std::vector<ManagerFiles> read_manager_files(const std::vector<std::string>& pat
     };
     all[i].config =
         opensm::parse_config({texts[i], named("qos_policy_file"), named("partition_config_file")});
+    opensm::fill_in_omitted_keys(all[i].config, nullptr);
   }
   return all;
 }
@@ -88,11 +96,11 @@ const ManagerFiles* files_of(const Manager& manager, const std::vector<Manager>&
                              const std::vector<ManagerFiles>& files) {
   std::vector<const ManagerFiles*> by_priority;
   for (const ManagerFiles& each : files) {
-    const Guid bound{number_or_zero(each, "guid", std::numeric_limits<std::uint64_t>::max())};
+    const Guid bound{
+        qos::number_in(each.config.options, "guid", std::numeric_limits<std::uint64_t>::max())
+            .value_or(0)};
     if (bound == manager.guid) return &each;
-    if (bound == Guid{} && number_or_zero(each, "sm_priority", 255) == manager.priority) {
-      by_priority.push_back(&each);
-    }
+    if (bound == Guid{} && explains_priority(each, manager, all)) by_priority.push_back(&each);
   }
   const bool is_clear =
       by_priority.size() == 1 && std::ranges::count(all, manager.priority, &Manager::priority) == 1;

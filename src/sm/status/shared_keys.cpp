@@ -15,7 +15,10 @@ constexpr std::array<std::pair<Topic, std::string_view>, 7> kKeysByTopic = {
       "qos=FALSE max_op_vls=5 sm_sl=0 packet_life_time=18 subnet_timeout=18 vl_stall_count=7 "
       "leaf_vl_stall_count=7 head_of_queue_lifetime=18 leaf_head_of_queue_lifetime=16 "
       "congestion_control=FALSE qos_policy_file@=/etc/opensm/qos-policy.conf "
-      "enhanced_qos_policy_file@= congestion_control_policy_file@="},
+      "enhanced_qos_policy_file@= congestion_control_policy_file@= device_configuration_file@= "
+      "max_op_vls_ca=0 max_op_vls_sw=0 max_op_vls_rtr=0 qos_sw2sw_sl2vl= qos_sw2sw_vlarb_high= "
+      "qos_sw2sw_vlarb_low= qos_sw2sw_high_limit=-1 qos_config_vl_enabled=FALSE "
+      "mlnx_congestion_control=0 override_create_mcg_sl=255"},
      {Topic::partitions,
       "no_partition_enforcement=FALSE part_enforce=both allow_both_pkeys=FALSE "
       "keep_pkey_indexes=TRUE disable_multicast=FALSE consolidate_ipv6_snm_req=FALSE "
@@ -42,13 +45,14 @@ constexpr std::array<std::pair<Topic, std::string_view>, 7> kKeysByTopic = {
 
 // Families of keys, by how they start. Most are of NVIDIA's OpenSM, whose defaults are not known.
 constexpr std::array<std::pair<Topic, std::string_view>, 4> kFamiliesByTopic = {
-    {{Topic::qos, "cc_sw_ cc_ca_ cc_cct qos_sw2sw_ qos_config_ max_op_vls_ mlnx_congestion_"},
+    {{Topic::qos, "cc_sw_ cc_ca_ cc_cct qos_sw2sw_ enhanced_qos_ enable_vl_packing"},
      {Topic::routing, "ar_ adv_routing_ dfp_ hbf_ shield_ updn_ pqft_ routing_flags"},
-     {Topic::keys, "m_key_ cc_key_ vs_key_ n2n_key_ key_mgr_ allowed_sm_guids"},
+     {Topic::keys, "m_key_ cc_key_ vs_key_ n2n_key_ key_mgr_ periodic_key_ allowed_sm_guids"},
      {Topic::links, "force_link_ max_neighbor_mtu"}}};
 
 constexpr std::string_view kEachHostsOwn =
-    "guid sm_priority sminfo_polling_timeout polling_retry_number daemon console log_ "
+    "guid sm_priority master_sm_priority sminfo_polling_timeout polling_retry_number daemon "
+    "console log_ "
     "force_log_flush accum_log_file per_module_logging_file syslog_ dump_files_dir event_ perfmgr "
     "node_name_map_name sa_db_ plugin_";
 
@@ -92,8 +96,11 @@ std::optional<Topic> topic_of_other_key(std::string_view key) {
 bool is_secret(std::string_view key) { return key.ends_with("_key") || key == "key_mgr_seed"; }
 
 std::string value_in(const qos::opensm::Options& options, const SharedKey& key) {
+  // What these two are when omitted depends on whose OpenSM it is.
+  if (key.key == options.qos.key) return options.qos.value ? "TRUE" : "FALSE";
+  if (key.key == options.max_op_vls.key) return std::to_string(options.max_op_vls.value);
   const qos::opensm::OptionLine* line = options.find(key.key);
-  if (line == nullptr || line->value == "(null)") return key.usual;
+  if (line == nullptr || line->value == "(null)" || line->value == key.usual) return key.usual;
   if (key.usual == "TRUE" || key.usual == "FALSE") return line->value == "TRUE" ? "TRUE" : "FALSE";
   const auto value = qos::number_in(options, key.key, std::numeric_limits<std::uint64_t>::max());
   if (value) return spelled_number(*value);

@@ -15,7 +15,7 @@ enum class Topic : std::uint8_t { qos, partitions, routing, keys, lids, links, s
 struct SharedKey {
   std::string key;
   Topic topic = Topic::other;
-  std::string usual;  // OpenSM 3.3.23's default; empty for none, or if it is not known
+  std::string usual;  // OpenSM 3.3.23's default, or else NVIDIA's; empty if none is known
   bool names_file = false;
 };
 

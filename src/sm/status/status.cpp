@@ -114,6 +114,14 @@ void name_the_successor(const Snapshot& snapshot, const std::vector<ManagerFiles
     }
   }
   report.headlines.push_back(std::move(line));
+  const ManagerFiles* own = files_of(*master, snapshot.managers.value(), files);
+  if (own == nullptr) return;
+  const qos::Priorities written = qos::priorities_of(own->config.options);
+  if (written.as_standby != master->priority && written.as_master == master->priority) {
+    report.headlines.push_back(
+        fmt::format("The master's priority is its master_sm_priority; as a standby it has {}",
+                    written.as_standby));
+  }
 }
 
 // Stopping a stalled manager helps only if it holds up a standby.

@@ -8,17 +8,29 @@
 namespace ibwarden::sm {
 
 Look SubnetObserver::look() {
+  follow_keys();
   if (!routes_ || connection_.now() >= scanned_at_ + times_.rescan) return scan_and_look();
   const Look seen = poll();
   return is_scan_doubtful(seen) ? scan_and_look() : seen;
 }
 
 Look SubnetObserver::scan_and_look() {
+  follow_keys();
   scan();
   Look seen = routes_ ? poll() : judged({});
   sm_lid_at_scan_ = sm_lid_;
   was_up_ = is_up_;
   return seen;
+}
+
+// Routes hold their ports' keys. A scan with gaps may have been made with keys that were stale.
+void SubnetObserver::follow_keys() {
+  if (!renew_keys_ || !renew_keys_(connection_.request.keys)) return;
+  if (routes_ && scanned_.complete()) {
+    routes_.emplace(scanned_, connection_.request.keys);
+  } else {
+    routes_.reset();
+  }
 }
 
 void SubnetObserver::scan() {

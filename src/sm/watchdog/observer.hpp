@@ -11,20 +11,23 @@ namespace ibwarden::sm {
 // there may be others.
 class SubnetObserver {
  public:
-  SubnetObserver(const sweep::Connection& connection, const WatchTimes& times)
-      : connection_(connection), times_(times) {}
+  SubnetObserver(sweep::Connection connection, const WatchTimes& times,
+                 sweep::KeyRenewal renew_keys)
+      : connection_(std::move(connection)), times_(times), renew_keys_(std::move(renew_keys)) {}
 
   Look look();
   Look scan_and_look();
 
  private:
+  void follow_keys();
   void scan();
   bool is_scan_doubtful(const Look& seen) const;
   Look poll();
   Look judged(sweep::ManagerPoll poll);
 
-  const sweep::Connection& connection_;
+  sweep::Connection connection_;
   const WatchTimes& times_;
+  sweep::KeyRenewal renew_keys_;
   Snapshot scanned_;
   std::optional<sweep::DirectedRoutes> routes_;
   sweep::Instant scanned_at_;

@@ -48,7 +48,7 @@ class EventCommands {
 }  // namespace
 
 void watch(const sweep::Connection& connection, const WatchPlan& plan) {
-  SubnetObserver observer(connection, plan.times);
+  SubnetObserver observer(connection, plan.times, plan.renew_keys);
   Watchdog watchdog(plan.times);
   EventCommands commands(plan);
   for (;;) {

@@ -157,6 +157,14 @@ TEST_F(OmittedKeys, TheMasterSaysWhetherAnOmittedQosIsOn) {
   EXPECT_EQ(check_of_files().exit_status(), 1);
 }
 
+TEST_F(OmittedKeys, TablesLeftBehindByAMasterWithQosOffDoNotPass) {
+  tree.snapshot.managers->front().runs_qos = false;
+  for (const Report& report : checks(two)) {
+    EXPECT_EQ(testing::findings_of(report, "qos.disabled").size(), 1);
+    EXPECT_EQ(report.exit_status(), 1);
+  }
+}
+
 TEST_F(OmittedKeys, ALimitByTypeHoldsOnBothEndsOfItsLinks) {
   files.options.bytes += "max_op_vls 4\nmax_op_vls_ca 2\n";
   run_master_on_files("");

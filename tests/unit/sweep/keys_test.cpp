@@ -24,6 +24,25 @@ void lock_every_port(FakeSubnet& subnet, const os::ScratchFolder& cache) {
   os::replace_file(cache / "neighbors", neighbours);
 }
 
+TEST(Keys, AFileIsFollowedAndABadOneChangesNothing) {
+  const os::ScratchFolder cache;
+  os::replace_file(cache / "guid2mkey", "0x1 0xa\n");
+  Keys keys = read_keys(cache / "guid2mkey");
+  unsigned complaints = 0;
+  const KeyRenewal renew =
+      follow_keys(cache / "guid2mkey", std::nullopt, [&](const std::string&) { ++complaints; });
+  EXPECT_FALSE(renew(keys));
+  os::replace_file(cache / "guid2mkey", "");
+  EXPECT_FALSE(renew(keys));
+  EXPECT_FALSE(renew(keys));
+  EXPECT_EQ(std::pair(complaints, keys.of(Guid{1})), std::pair(1U, std::uint64_t{0xa}));
+  os::replace_file(cache / "guid2mkey", "0x1 0xb\n");
+  EXPECT_TRUE(renew(keys));
+  EXPECT_EQ(keys.of(Guid{1}), 0xb);
+  EXPECT_TRUE(follow_keys(cache / "guid2mkey", 0xc, {})(keys));
+  EXPECT_EQ(keys.of(Guid{2}), 0xc);
+}
+
 TEST(Keys, EachPortGetsItsOwnKeyAndNoWrongOneIsTried) {
   const os::ScratchFolder cache;
   FakeSubnet subnet(random_fabric(3).snapshot);

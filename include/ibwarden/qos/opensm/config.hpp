@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "ibwarden/qos/opensm/enhanced_qos.hpp"
 #include "ibwarden/qos/opensm/options.hpp"
 #include "ibwarden/qos/opensm/partitions.hpp"
 #include "ibwarden/qos/opensm/policy_file.hpp"
@@ -19,8 +20,9 @@ struct Files {
   File options;
   std::optional<File> policy;  // absent if there is no such file, as is the next
   std::optional<File> partitions;
-  Surprises surprises;  // about finding them
-  Startup startup;      // of the OpenSM that runs on them, if that is known
+  Surprises surprises;               // about finding them
+  Startup startup;                   // of the OpenSM that runs on them, if that is known
+  std::optional<File> enhanced_qos;  // NVIDIA's enhanced_qos_policy_file
 };
 
 // For a copy of a site's files, whose opensm.conf names paths on another machine.
@@ -40,6 +42,7 @@ struct Config {
   std::optional<PolicyFile> policy;  // parsed even while QoS is off, when OpenSM never opens it
   Partitions partitions;
   Surprises surprises;  // of all the files
+  std::optional<EnhancedQos> enhanced_qos;
 
   // Null if QoS is off, or there is no policy file, or OpenSM discards it.
   const PolicyFile* policy_in_force() const;

@@ -76,10 +76,9 @@ struct Options {
   Setting<std::string> routing_engine;  // this and the next are empty for "(null)"
   Setting<std::string> qos_policy_file;
   Setting<std::string> partition_config_file;
+  Setting<std::string> enhanced_qos_policy_file;  // NVIDIA's; empty if there is none
 
   std::vector<OptionLine> lines;  // then the command line's settings, as line 0
-  // Lines with which NVIDIA's OpenSM would program other tables or lanes than are modelled here.
-  std::vector<OptionLine> vendor_qos;
   bool is_nvidias = false;  // it has a key or a routing engine that only NVIDIA's OpenSM knows
   Surprises surprises;
 
@@ -115,12 +114,23 @@ unsigned data_vls_of_code(unsigned code);
 // The lowest code that gives at least this many.
 unsigned code_of_data_vls(unsigned data_vls);
 
-// An engine in `routing_engine` that chooses paths' SLs itself, to avoid deadlock.
+// An engine in `routing_engine` that is not known to leave SLs and lanes alone.
 struct SlOwner {
+  enum class Way : std::uint8_t {
+    chooses_sls,  // to avoid deadlock, and relies on the lanes that they have
+    torus,        // keeps one bit of each SL, and writes the SL-to-VL tables
+    unknown,      // it may do either
+  };
+
   std::string engine;
-  bool rewrites_tables = false;
+  Way way{};
+  bool rewrites_tables = false;  // or may
 };
 
+// "the routing engine lash chooses paths' SLs itself, to avoid deadlock".
+std::string to_string(const SlOwner& owner);
+
+// Of several, the one that leaves least to opensm.conf.
 std::optional<SlOwner> sl_owner(const Options& options);
 
 // As opensm.conf spells them: "0,1,2,..." and "0:64,1:192".
