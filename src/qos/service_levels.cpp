@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ibwarden::qos {
 
 std::vector<SlUser> sl_users(const opensm::Config& config, const Policy* policy) {
@@ -35,6 +37,21 @@ std::vector<SlUser> sl_users(const opensm::Config& config, const Policy* policy)
     }
   }
   return users;
+}
+
+Lanes meant_lanes(const opensm::TableSet& tables, const std::vector<SlUser>& users) {
+  static const opensm::TableSet stock = opensm::parse_options("", "").table_sets.front();
+  const SlToVl& map = tables.sl_to_vl.value;
+  Lanes weighted;
+  if (tables.high.value != stock.high.value) weighted |= lanes_of(tables.high.value);
+  if (tables.low.value != stock.low.value) weighted |= lanes_of(tables.low.value);
+  const bool is_stock = std::equal(map.begin(), map.end() - 1, stock.sl_to_vl.value.begin());
+  Lanes meant;
+  for (const VirtualLane lane : map) {
+    if (weighted[number(lane)] || !is_stock) meant.set(number(lane));
+  }
+  for (const SlUser& user : users) meant.set(number(map.at(number(user.sl))));
+  return meant;
 }
 
 bool PortService::starves(ServiceLevel sl) const {

@@ -22,6 +22,10 @@ struct SlUser {
 // With a policy, its classes stand for the levels of the emitted policy file.
 std::vector<SlUser> sl_users(const opensm::Config& config, const Policy* policy);
 
+// The lanes that the tables' author means to use. OpenSM's own map names 15 lanes, so there only a
+// lane that has a user or was given weight counts.
+Lanes meant_lanes(const opensm::TableSet& tables, const std::vector<SlUser>& users);
+
 // What a port does with each SL, once OpenSM has programmed it.
 struct PortService {
   SlToVl lanes{};

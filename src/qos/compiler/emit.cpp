@@ -46,8 +46,11 @@ bool must_spell_out_lanes(const opensm::Options& site) {
          (site.max_op_vls.value != opensm::kAllLanesCode || site.is_nvidias);
 }
 
-// A policy sets only max_op_vls, which these keys override.
-void name_limits_by_type(const opensm::Options& site, const Target& target, Problem& lack) {
+void explain_lane_limits(const opensm::Options& site, const Target& target, Problem& lack) {
+  if (site.max_op_vls.basis == opensm::Basis::nvidias_default) {
+    lack.cause += fmt::format(" ({} omits max_op_vls, and NVIDIA's default is 2 lanes)", site.file);
+  }
+  // A policy sets only max_op_vls, which these keys override.
   for (const auto* limit : {&site.max_op_vls_ca, &site.max_op_vls_sw, &site.max_op_vls_rtr}) {
     if (opensm::data_vls_of_code(limit->value) != target.data_vls) continue;
     lack.remedy += fmt::format("; for more lanes, also set {} to 0 at {}", limit->key,
@@ -118,7 +121,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
                   .keeps_running_lanes = must_spell_out_lanes(site)};
   emitted.compiled = compile(policy, emitted.target);
   if (has_raw_map(policy)) emitted.compiled.lack_of_lanes.reset();
-  if (auto& lack = emitted.compiled.lack_of_lanes) name_limits_by_type(site, emitted.target, *lack);
+  if (auto& lack = emitted.compiled.lack_of_lanes) explain_lane_limits(site, emitted.target, *lack);
 
   Policy spelled = policy;
   if (emitted.keeps_running_lanes) {

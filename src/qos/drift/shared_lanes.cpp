@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "comparison.hpp"
-#include "ibwarden/qos/arbitration.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "service_levels.hpp"
 
 // The ports can hold just what the files say, and yet be unable to keep two classes apart.
 namespace ibwarden::qos::drift {
@@ -33,14 +33,11 @@ bool has_unasked_limit(const Comparison& with, const ExpectedPort& port) {
          opensm::lanes_given(with.options, port.facts) < port.facts.link_vls;
 }
 
-// A site's files name only the SLs that the SA hands out. But a lane that they give weight to is
+// A site's files name only the SLs that the SA hands out. But a lane that they set up is
 // meant for someone, such as a job that sets its own SL.
-std::vector<NamedClass> with_weighted_lanes(std::vector<NamedClass> classes,
-                                            const opensm::TableSet& tables) {
-  Lanes unnamed;
-  for (const auto* table : {&tables.high, &tables.low}) {
-    if (table->given()) unnamed |= lanes_of(table->value);
-  }
+std::vector<NamedClass> with_unnamed_lanes(std::vector<NamedClass> classes,
+                                           const opensm::TableSet& tables) {
+  Lanes unnamed = meant_lanes(tables, {});
   const SlToVl& map = tables.sl_to_vl.value;
   for (const NamedClass& each : classes) unnamed.reset(number(map.at(number(each.sl))));
   for (unsigned sl = 0; sl < kServiceLevels; ++sl) {
@@ -68,7 +65,7 @@ Meetings meetings_on(const Comparison& with, const ExpectedPort& port) {
   const bool knows_all = with.intent.knows_all_classes;
   return {
       classes_meeting(classes, written, offered),
-      classes_meeting(knows_all ? classes : with_weighted_lanes(classes, tables), offered, held)};
+      classes_meeting(knows_all ? classes : with_unnamed_lanes(classes, tables), offered, held)};
 }
 
 // "gpu with storage and control with bulk".

@@ -9,11 +9,6 @@
 namespace ibwarden::qos {
 namespace {
 
-const opensm::TableSet& default_tables() {
-  static const opensm::TableSet tables = opensm::parse_options("", "").table_sets.front();
-  return tables;
-}
-
 std::string numbered(std::string_view prefix, const std::vector<unsigned>& numbers) {
   return fmt::format("{}{}", prefix, numbers.size() > 1 ? "s " : "") + text::ranges(numbers);
 }
@@ -54,7 +49,7 @@ class LaneCheck {
   // True if lanes that the author meant to keep apart meet.
   bool find_folded(unsigned data_vls, bool is_hypothetical) const {
     std::map<VirtualLane, std::vector<VirtualLane>> meeting;
-    const Lanes meant = meant_lanes();
+    const Lanes meant = meant_lanes(tables_, users_);
     for (unsigned lane = 0; lane < number(kManagementLane); ++lane) {
       if (meant[lane])
         meeting[opensm::folded(VirtualLane(lane), data_vls)].push_back(VirtualLane(lane));
@@ -113,23 +108,6 @@ class LaneCheck {
            std::vector<FilePlace> where, std::string message) const {
     where.insert(where.end(), victims.where.begin(), victims.where.end());
     findings_.add(profile_, {&rule, severity, std::move(message), std::move(where)});
-  }
-
-  // OpenSM's own map names 15 lanes, so there only a lane that is in use or was given weight
-  // counts.
-  Lanes meant_lanes() const {
-    const SlToVl& map = tables_.sl_to_vl.value;
-    Lanes weighted;
-    if (tables_.high.value != default_tables().high.value) weighted |= lanes_of(tables_.high.value);
-    if (tables_.low.value != default_tables().low.value) weighted |= lanes_of(tables_.low.value);
-    const bool is_stock =
-        std::equal(map.begin(), map.end() - 1, default_tables().sl_to_vl.value.begin());
-    Lanes meant;
-    for (const VirtualLane lane : map) {
-      if (weighted[number(lane)] || !is_stock) meant.set(number(lane));
-    }
-    for (const SlUser& user : users_) meant.set(number(map.at(number(user.sl))));
-    return meant;
   }
 
   std::string describe_meeting(VirtualLane onto, const std::vector<VirtualLane>& lanes,

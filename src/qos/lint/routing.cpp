@@ -158,8 +158,8 @@ void lint_routing_engine(const Subject& subject, Report& report) {
                  to_string(*owner));
   if (!options.qos.value && owner->way != Way::unknown) {
     const bool is_torus = owner->way == Way::torus;
-    finding.message += is_torus ? ", and routes nothing while QoS is off"
-                                : ", and its SLs get no lanes of their own while QoS is off";
+    finding.message = fmt::format("QoS is off, so the routing engine {} {}", owner->engine,
+                                  is_torus ? "routes nothing" : "cannot prevent deadlock");
     finding.severity =
         is_torus || configures_qos(subject.config) ? Severity::error : Severity::warning;
     finding.fix = "write 'qos TRUE', and restart OpenSM";

@@ -93,13 +93,15 @@ TEST_F(OmittedKeys, ClassesThatShareALaneNeverPass) {
   }
 }
 
-TEST_F(OmittedKeys, LanesWithWeightThatMeetNeverPassButStockTablesDo) {
+TEST_F(OmittedKeys, LanesThatASiteSetUpAndThatMeetNeverPassButStockTablesDo) {
   files = site_files("qos TRUE\n");
   run_master_on_files("max_op_vls 2\n");
   EXPECT_EQ(check_of_files().exit_status(), 0);
-  files.options.bytes += "qos_vlarb_low 0:64,1:64,2:128\n";
-  run_master_on_files("max_op_vls 2\n");
-  EXPECT_EQ(check_of_files().exit_status(), 1);
+  for (const char* line : {"qos_vlarb_low 0:64,1:64,2:128\n", "qos_sl2vl 0,1,2\n"}) {
+    files = site_files(std::string("qos TRUE\n") + line);
+    run_master_on_files("max_op_vls 2\n");
+    EXPECT_EQ(check_of_files().exit_status(), 1) << line;
+  }
 }
 
 TEST_F(OmittedKeys, PortsThatDisagreeNeverPass) {
