@@ -32,8 +32,7 @@ std::string_view without_c_blanks(std::string_view text) {
 }
 
 bool is_one_word(std::string_view word) {
-  const auto is_word_character = [](char c) { return c > ' ' && c < 127 && c != ':' && c != ','; };
-  return !word.empty() && std::ranges::all_of(word, is_word_character);
+  return !word.empty() && word.find_first_of(" \t\r:,") == std::string_view::npos;
 }
 
 // Such as a later release may add.
@@ -81,6 +80,10 @@ class EnhancedQosReader {
   }
 
   void read_line(std::string_view line) {
+    if (std::ranges::any_of(line, [](unsigned char byte) { return byte > 127; })) {
+      doubt("the line has a character that is not ASCII, such as an accent or a no-break space",
+            "type it again in plain ASCII");
+    }
     if (line == kRateNames || line == kRateRules) {
       section_ = line == kRateNames ? Section::names : Section::rules;
       headings_.emplace(line);

@@ -124,6 +124,7 @@ TEST(EnhancedQos, EachFaultIsFoundOnItsLine) {
            {names + "default =\n", "error qos.enhanced-file e.conf:4"},
            {names + "0x2c9zz = 1:slow\n", "error qos.enhanced-file e.conf:4"},
            {names + "0x01 = 1:slow\n0x1 = 2:slow\n", "warning qos.enhanced-file e.conf:5"},
+           {"BW_NAMES\nslow\xc2\xa0= 5\nBW_RULES\n", "warning qos.enhanced-file e.conf:2"},
            {"BW_NAMES\r\nBW_RULES\r\n", "warning qos.enhanced-file e.conf:1"}}) {
     EXPECT_THAT(complaints(lint_of_site(with_rate_limits(bytes))), Contains(expected)) << bytes;
   }
