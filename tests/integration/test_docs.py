@@ -20,6 +20,7 @@ from rig.sysfs import Host
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The null device delivers nothing, so perf's round trips never end either.
 ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf )")
+BACKUP = "ibwarden-backup-20260131T120000Z-a1B2c3"
 SAMPLE = ROOT / "examples/sample-fabric.txt"
 
 
@@ -52,7 +53,12 @@ def site(tmp_path_factory):
     etc = tmp_path_factory.mktemp("etc")
     assert ibwarden("qos", "emit", folder / "site.yaml", "-o", etc).status == 0
     with Subnet(SAMPLE) as subnet:
-        subnet.start_manager("-F", etc / "opensm.conf")
+        subnet.start_manager("-F", etc / "opensm.conf", "-p", 9)
+        shutil.copytree(etc, standby := tmp_path_factory.mktemp("standby"), dirs_exist_ok=True)
+        subnet.start_manager("-F", standby / "opensm.conf", wait="Entering STANDBY",
+                             host=re.search(r'"(H-\w+)".*"node00002 ', SAMPLE.read_text())[1])
+        (etc / BACKUP).mkdir()
+        shutil.copy(etc / "opensm.conf", etc / BACKUP)
         environment = {**os.environ, **subnet.env, "HOME": str(folder), "XDG_STATE_HOME": "",
                        "PATH": f"{folder}/bin:{BUILD}:{PATH}"}
         subprocess.run(["sh", "-ec", """
@@ -106,7 +112,9 @@ def on_the_sample(command):
     """These look their hosts up in the fabric, and inject needs a lab."""
     if command.startswith("ibwarden inject "):
         command = f"ibwarden lab fabric.json --manager sm1=qos/opensm.conf -- {command}"
-    if "--simulate" in command or "--manager" in command:
+    if "--standby" in command and "--launcher" not in command:
+        command += " --launcher local"
+    if "--standby" in command or "--simulate" in command or "--manager" in command:
         return re.sub(r" (?:node|gpu0|sm)(\d)\b", r" node0000\1", command)
     return command
 

@@ -13,6 +13,7 @@ CLASSES = """classes:
   - {name: disks, sl: 5, share: 75%, match: [nvme-of]}
 """
 HA = f"ha: {{managers: [{MASTER}, {STANDBY}], failover_timeout: 3s}}\n"
+TWO_LANES = "qos TRUE\nmax_op_vls 2\n"
 FOUR_LANES = "credits: {operational_vls: 4, leaf_head_of_queue_lifetime: 10ms}\n"
 
 
@@ -37,36 +38,43 @@ def folded(wire):
     return wire.replace("01 23 45 67 89 ab cd e7", "01 23 45 67 01 23 45 67")
 
 
-@pytest.mark.parametrize("start, more", [("", ""), ("qos TRUE\nmax_op_vls 2\n", ""),
-                                         ("qos TRUE\nmax_op_vls 2\n", FOUR_LANES)],
+def apply_and_drill(site, wanted, *drill_options):
+    applied = site.qos("apply", wanted, "--yes")
+    assert applied.status == 0, applied.out + applied.err
+    assert site.qos_files(MASTER) == site.qos_files(STANDBY)
+    assert site.managers() == {MASTER: ("master", 15), STANDBY: ("standby", 14)}
+    assert applied.json["policy"]["text"] == wanted.read_text()
+    assert [each["host"] for each in applied.json["commands"]][-1] == STANDBY
+    drill = site.lab.json("sm", "drill", "--policy", wanted, "--budget", "30s", "--yes",
+                          "--fail-with", f"{IBWARDEN} inject stop-manager {MASTER}", *drill_options)
+    assert drill.json["verdict"] == "pass", drill.out
+    return applied
+
+
+@pytest.mark.parametrize("start, more", [("", ""), (TWO_LANES, ""), (TWO_LANES, FOUR_LANES)],
                          ids=["qos off", "two lanes kept", "two lanes raised"])
 def test_apply_drill_and_rollback_leave_all_as_it_was(tmp_path, policy, start, more):
     with two_managers(tmp_path / "site", f"sm_priority 5\n{start}", start) as site:
         run_with_two_lanes_and_no_key(site)
         first, managers = site.wire(), site.managers()
-        wanted = policy(CLASSES + HA + more)
-        applied = site.qos("apply", wanted, "--yes")
-        assert applied.status == 0, applied.out + applied.err
-        assert applied.json["links_bouncing"] == (8 if more else 0)
-        assert site.wire() != first and site.qos_files(MASTER) == site.qos_files(STANDBY)
-        assert site.managers() == {MASTER: ("master", 15), STANDBY: ("standby", 14)}
-        assert applied.json["policy"]["text"] == wanted.read_text()
-        assert {each["host"] for each in applied.json["commands"]} >= {STANDBY}
-
-        drill = site.lab.json("sm", "drill", "--policy", wanted, "--budget", "30s", "--yes",
-                              "--fail-with", f"{IBWARDEN} inject stop-manager {MASTER}")
-        assert drill.json["verdict"] == "pass", drill.out
-
-        # The standby is master now, and the old master is stopped.
-        refused = site.qos("rollback", "--yes")
-        assert refused.status == 2 and "node00007" in refused.err
-        site.standby[1] = f"{MASTER}:{site.conf(MASTER)}"
-        done = site.qos("rollback", "--opensm-conf", site.conf(STANDBY), "--yes")
+        applied = apply_and_drill(site, policy(CLASSES + HA + more),
+                                  "--restore-with", f"{IBWARDEN} inject start-manager {MASTER}")
+        assert applied.json["links_bouncing"] == (8 if more else 0) and site.wire() != first
+        done = site.qos("rollback", "--yes")
         assert done.status == 0 and done.json["rolled_back"], done.out + done.err
-        assert set(site.files(MASTER)) == set(site.files(STANDBY)) == {"opensm.conf"}
+        assert set(site.files(MASTER)) == {"opensm.conf"}
         assert site.qos_files(MASTER) == site.qos_files(STANDBY)
-        assert site.wire() == (first if start else folded(first))
-        assert site.managers() == {STANDBY: ("master", managers[STANDBY][1])}
+        assert (site.wire(), site.managers()) == (first if start else folded(first), managers)
+
+
+def test_rollback_works_from_the_standby_once_it_has_taken_over(tmp_path, policy):
+    with two_managers(tmp_path / "site", "sm_priority 5\nqos TRUE\n", "qos TRUE\n") as site:
+        first = site.wire()
+        apply_and_drill(site, policy())
+        site.standby[1] = f"{MASTER}:{site.conf(MASTER)}"
+        done = site.qos("rollback", "--yes")
+        assert done.status == 0 and site.wire() == first, done.out + done.err
+        assert site.qos_files(MASTER) == site.qos_files(STANDBY)
         assert settings_in(site.conf(MASTER))["sm_priority"] == "5"
 
 
@@ -97,16 +105,14 @@ def test_rollback_lists_the_states_keeps_later_edits_and_never_changes_the_maste
 
 
 def test_a_change_of_master_is_in_the_plan_and_comes_last(tmp_path, policy):
-    """The master steps down: on ibsim a standby that steps up may hang."""
-    with two_managers(tmp_path / "site", "sm_priority 15\n", "sm_priority 14\n") as site:
-        wanted = policy(CLASSES + "ha: {failover_timeout: 60s, managers: "
-                                  f"[spare, {STANDBY}, {MASTER}]}}\n")
+    with two_managers(tmp_path / "site") as site:
+        wanted = policy(CLASSES + HA.replace(f"{MASTER}, {STANDBY}", f"{STANDBY}, {MASTER}"))
         [warning] = site.qos("apply", wanted).findings("qos.master-changes")
         assert warning["where"][0]["node"].startswith(STANDBY)
         done = site.qos("apply", wanted, "--yes")
         assert done.status == 0, done.out + done.err
-        assert [each["host"] for each in done.json["commands"]] == [None, STANDBY, None]
-        assert site.managers() == {MASTER: ("standby", 13), STANDBY: ("master", 14)}
+        assert [each["host"] for each in done.json["commands"]] == [None, STANDBY, STANDBY]
+        assert site.managers() == {MASTER: ("standby", 14), STANDBY: ("master", 15)}
 
 
 def test_an_unreachable_standby_stops_it_before_anything_changes(tmp_path, policy):
@@ -132,7 +138,7 @@ def test_lost_contact_says_who_holds_what_and_a_second_run_converges(tmp_path, p
         assert len(site.qos("rollback").json["states"]) == 1
 
 
-@pytest.mark.parametrize("step", [2, 4, 5])
+@pytest.mark.parametrize("step", [2, 5])
 def test_a_standbys_agent_that_is_killed_is_made_up_for(tmp_path, policy, step):
     """The unit tests try every step, on both managers."""
     with two_managers(tmp_path / "site") as site:

@@ -46,8 +46,11 @@ bool must_spell_out_lanes(const opensm::Options& site) {
          (site.max_op_vls.value != opensm::kAllLanesCode || site.is_nvidias);
 }
 
-// A policy sets only max_op_vls, which these keys override.
-void name_limits_by_type(const opensm::Options& site, const Target& target, Problem& lack) {
+void explain_lane_limits(const opensm::Options& site, const Target& target, Problem& lack) {
+  if (site.max_op_vls.basis == opensm::Basis::nvidias_default) {
+    lack.cause += fmt::format(" ({} omits max_op_vls, and NVIDIA's default is 2 lanes)", site.file);
+  }
+  // A policy sets only max_op_vls, which these keys override.
   for (const auto* limit : {&site.max_op_vls_ca, &site.max_op_vls_sw, &site.max_op_vls_rtr}) {
     if (opensm::data_vls_of_code(limit->value) != target.data_vls) continue;
     lack.remedy += fmt::format("; for more lanes, also set {} to 0 at {}", limit->key,
@@ -123,7 +126,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
                   .keeps_running_lanes = must_spell_out_lanes(site)};
   emitted.compiled = compile(policy, emitted.target);
   if (has_raw_map(policy)) emitted.compiled.lack_of_lanes.reset();
-  if (auto& lack = emitted.compiled.lack_of_lanes) name_limits_by_type(site, emitted.target, *lack);
+  if (auto& lack = emitted.compiled.lack_of_lanes) explain_lane_limits(site, emitted.target, *lack);
 
   Policy spelled = policy;
   if (emitted.keeps_running_lanes) {
@@ -136,6 +139,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   emitted.files.policy = {policy_path, std::move(rules.bytes)};
   if (options.base) {
     emitted.files.partitions = options.base->partitions;
+    emitted.files.enhanced_qos = options.base->enhanced_qos;
     emitted.files.startup = options.base->startup;
   }
   emitted.option_origins = std::move(conf.origins);
@@ -159,10 +163,10 @@ Emitted emit(const Policy& policy, const EmitOptions& options) {
   if (const auto owner = opensm::sl_owner(config.options)) {
     problems.push_back(
         {emitted.origin_of(config.options.routing_engine.where),
-         fmt::format("the routing engine {} chooses SLs itself to avoid deadlock, so the classes "
-                     "would not hold, and remapping its lanes can deadlock the fabric",
-                     owner->engine),
-         "use an engine that leaves SLs alone, such as ftree or updn, or keep its own QoS files"});
+         to_string(*owner) + ", so the classes may not hold, and remapping its lanes can deadlock "
+                             "the fabric",
+         "keep the QoS files that the engine needs; only on a fat tree, use ftree, updn, ar_ftree "
+         "or ar_updn instead"});
   }
   if (emitted.compiled.lack_of_lanes) problems.push_back(*emitted.compiled.lack_of_lanes);
   if (problems.empty()) refuse_cut_off_users(policy, emitted, config, problems);
