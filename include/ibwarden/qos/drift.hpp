@@ -56,7 +56,7 @@ enum class Breadth : std::uint8_t {
 };
 
 // In order, with no repeats.
-std::vector<PathQuery> path_queries(const Intent& intent, const Snapshot& snapshot,
+std::vector<PathQuery> path_queries(const Intent& written, const Snapshot& snapshot,
                                     Breadth breadth = Breadth::usual);
 
 // One way in which ports, or the SA's answers, differ from the files.
@@ -94,7 +94,7 @@ struct Result {
 };
 
 // Both throw Error if the snapshot holds no QoS tables.
-Result compare(const Intent& intent, const Snapshot& snapshot);
+Result compare(const Intent& written, const Snapshot& snapshot);
 inline Report check(const Intent& intent, const Snapshot& snapshot) {
   return compare(intent, snapshot).report;
 }
