@@ -107,6 +107,7 @@ ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& hos
   if (const auto* line = options.find("sm_priority")) {
     plan.priority = text::parse_unsigned(line->value).value_or(0);
   }
+  plan.sweeps_twice = options.qos.value && options.max_op_vls.given();
   find_emitted_policy(options, plan);
   leave_installed_policy(options, plan);
   find_partitions(options, plan);

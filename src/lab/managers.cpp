@@ -3,10 +3,12 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/input.hpp"
+#include "ibwarden/os/signals.hpp"
 
 namespace ibwarden::lab {
 
@@ -65,6 +67,12 @@ void LabManager::start() {
   await(
       *process_, "OpenSM", [&] { return log_.says(kSubnetUp) || log_.says("Entering STANDBY"); },
       said);
+  if (!plan_.sweeps_twice || log_.says("Entering STANDBY")) return;
+  log_.skip();
+  // OpenSM is slow to act on a signal that comes before it has started to wait for one.
+  os::sleep_for(std::chrono::milliseconds(50));
+  process_->signal(SIGHUP);
+  await(*process_, "OpenSM", [&] { return log_.says(kSubnetUp); }, said);
 }
 
 void LabManager::stop() {

@@ -19,7 +19,7 @@ struct Survey {
   std::size_t unknown_ports = 0;
 };
 
-Survey survey_ports(const Fabric& fabric, bool keep_running_lanes) {
+Survey survey_ports(const Fabric& fabric, bool keep_running_lanes, bool excuse_aggregation_links) {
   Survey survey;
   for (const NodeId id : fabric.ids()) {
     for (const PortRef ref : fabric.ports_of(id)) {
@@ -30,7 +30,9 @@ Survey survey_ports(const Fabric& fabric, bool keep_running_lanes) {
         survey.unknown_ports += port.peer && !port.settings ? 1 : 0;
         continue;
       }
-      if (port.peer) survey.offered_vls = std::min(survey.offered_vls, facts->link_vls);
+      const bool is_excused = excuse_aggregation_links && is_on_aggregation_link(fabric, ref);
+      if (port.peer && !is_excused)
+        survey.offered_vls = std::min(survey.offered_vls, facts->link_vls);
       const unsigned running = port.settings->operational_vls;
       if (keep_running_lanes && port.state == PortState::active && running != 0) {
         facts->link_vls = std::min(facts->link_vls, running);
@@ -110,7 +112,9 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
                        const opensm::Options& options) {
   Target target{.snapshot = snapshot};
   const bool sets_lanes = options.max_op_vls.given() && options.max_op_vls.value != 0;
-  Survey survey = snapshot != nullptr ? survey_ports(snapshot->fabric, !sets_lanes) : Survey{};
+  Survey survey = snapshot != nullptr
+                      ? survey_ports(snapshot->fabric, !sets_lanes, !stated.high_table)
+                      : Survey{};
   for (auto& [facts, ports] : survey.profiles) target.profiles.push_back({facts, std::move(ports)});
   const bool surveyed = std::ranges::any_of(target.profiles, &PortProfile::carries_data);
   if (!stated.high_table && surveyed) mark_aggregation_links(target);

@@ -5,6 +5,7 @@
 #include "ibwarden/qos/failover.hpp"
 #include "ibwarden/qos/lint.hpp"
 #include "ibwarden/qos/opensm/paths.hpp"
+#include "ibwarden/qos/rules.hpp"
 #include "managers/ha_names.hpp"
 #include "steps/rollout.hpp"
 
@@ -72,7 +73,11 @@ Report apply(const qos::Policy& policy, const RolloutOptions& options, const Con
                                         places.empty() ? std::nullopt : std::optional(places[i]));
     if (i != 0) continue;
     for (Finding& finding : qos::lint(qos::subject_of(policy, std::move(emitted))).findings) {
-      if (finding.severity != Severity::info) plan.cautions.push_back({std::move(finding)});
+      if (finding.severity == Severity::info) continue;
+      Caution& caution = plan.cautions.emplace_back(Caution{std::move(finding)});
+      // OpenSM may hang on reading that file, and no rollback would then reach it.
+      if (caution.finding.rule != rules::qos_enhanced_file.name) continue;
+      caution.refusal = {.cause = caution.finding.message, .remedy = caution.finding.fix};
     }
   }
   complete_plan(plan, options, controls);

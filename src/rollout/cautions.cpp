@@ -64,12 +64,28 @@ bool is_in_plan(const Plan& plan, Guid port) {
   });
 }
 
+bool shares_file(const SiteManager& manager, const ManagerProcess& other) {
+  if (other.confined) return false;
+  const bool is_here = manager.host.name().empty();
+  return is_here ? is_same_path(other.opensm_conf, manager.opensm_conf)
+                 : other.opensm_conf == manager.opensm_conf;
+}
+
+// qos.shared-file speaks of those.
+bool is_on_masters_file(const Plan& plan, Guid port) {
+  const SiteManager& master = plan.master().manager;
+  return std::ranges::any_of(master.others, [&](const ManagerProcess& other) {
+    return other.port == port && shares_file(master, other);
+  });
+}
+
 void name_other_managers(Plan& plan) {
   const Fabric& fabric = plan.before.fabric;
   Places where;
   std::vector<std::string> names;
   for (const Manager& manager : plan.before.managers.value_or(std::vector<Manager>())) {
     if (manager.state == ManagerState::master || is_in_plan(plan, manager.guid)) continue;
+    if (is_on_masters_file(plan, manager.guid)) continue;
     names.push_back(fabric.node(manager.port.node).name());
     where.emplace_back(place_of(
         fabric, manager.port,
@@ -154,10 +170,6 @@ void warn_of_ufm(Plan& plan, const Change& change, const RolloutOptions& options
   if (!options.opensm_conf || !options.reload_with) refuse_for(caution, conf_of(change));
 }
 
-bool is_one_file(const SiteManager& manager, const std::string& a, const std::string& b) {
-  return manager.host.name().empty() ? is_same_path(a, b) : a == b;
-}
-
 // A manager's process is among the others of each manager on its machine.
 const Change* change_of(const Plan& plan, const ManagerProcess& process) {
   const auto found = std::ranges::find_if(plan.changes, [&](const Change& change) {
@@ -172,7 +184,7 @@ void warn_of_sharing(Plan& plan, const Change& change, bool in_lab) {
   std::vector<std::string> sharers;
   bool is_shared_beyond_lab = false;
   for (const ManagerProcess& other : manager.others) {
-    if (other.confined || !is_one_file(manager, other.opensm_conf, manager.opensm_conf)) continue;
+    if (!shares_file(manager, other)) continue;
     if (const Change* planned = change_of(plan, other)) {
       if (planned->to_install.front() == change.to_install.front()) continue;
       throw Error(conf_of(change),

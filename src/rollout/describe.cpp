@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/failover.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "plan.hpp"
@@ -41,6 +42,10 @@ Json::Array describe_keys(const Change& change, Report& report) {
       const opensm::OptionLine* line = options.find(key);
       return line != nullptr ? std::optional(line->value) : std::nullopt;
     };
+    const auto number_in = [&](const opensm::Options& options) {
+      return qos::number_in(options, key, UINT64_MAX);
+    };
+    if (number_in(from) && number_in(from) == number_in(to)) continue;  // 0x12 is 18
     table.rows.push_back({key, value_in(from).value_or("-"), value_in(to).value_or("-")});
     changes.emplace_back(
         Json::Object{{"key", key}, {"old", value_in(from)}, {"new", value_in(to)}});
@@ -75,7 +80,8 @@ Json::Array describe_files(const Change& change, Report& report) {
     const FileState& file = change.to_install[i];
     if (file == change.to_restore[i]) continue;
     paths.emplace_back(file.path);
-    (file.bytes ? written : removed).push_back(std::filesystem::path(file.path).filename());
+    const bool stays = file.bytes && !(i == 0 && change.ends_without_conf);
+    (stays ? written : removed).push_back(std::filesystem::path(file.path).filename());
   }
   const std::string& address = change.manager.host.name();
   const std::string where = address.empty() ? "" : " on " + change.manager.name;

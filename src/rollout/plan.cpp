@@ -18,21 +18,26 @@ Error edited_meanwhile(const SiteManager& manager) {
           "try again"};
 }
 
+// NVIDIA's OpenSM shows master_sm_priority while it is master.
+bool has_masters_priority(const Change& change, const Manager& seen) {
+  const opensm::Options& options = change.old_intent.config.options;
+  return seen.state == ManagerState::master && options.is_nvidias &&
+         qos::priorities_of(options).as_master == seen.priority;
+}
+
 // What SMInfo will show once the manager has read the new file.
 std::uint8_t priority_after(const Change& change, const Manager& seen) {
-  const auto in_file = [](const opensm::Files& files, std::string_view key) {
-    return qos::number_in(opensm::parse_options("", files.options.bytes), key, 15);
-  };
-  const auto written = in_file(change.new_files, "sm_priority");
+  const opensm::Options from = opensm::parse_options("", change.old_files.options.bytes);
+  const opensm::Options to = opensm::parse_options("", change.new_files.options.bytes);
+  if (has_masters_priority(change, seen)) {
+    return static_cast<std::uint8_t>(qos::priorities_of(to).as_master);
+  }
+  const auto written = qos::number_in(to, "sm_priority", 15);
   // The command line holds until the file's value changes.
   const bool is_overridden = change.old_files.startup.settings.contains("sm_priority") &&
-                             written == in_file(change.old_files, "sm_priority") &&
+                             written == qos::number_in(from, "sm_priority", 15) &&
                              !change.unfinished;
-  if (!written || is_overridden) return seen.priority;
-  const bool is_raised = seen.state == ManagerState::master &&
-                         in_file(change.new_files, "master_sm_priority") == seen.priority;
-  const auto priority = static_cast<std::uint8_t>(*written);
-  return is_raised ? std::max(priority, seen.priority) : priority;
+  return written && !is_overridden ? static_cast<std::uint8_t>(*written) : seen.priority;
 }
 
 }  // namespace
@@ -68,7 +73,7 @@ Plan start_plan(Site site, const Controls& controls) {
     opensm::fill_in_omitted_keys(change.old_intent.config, &plan.before);
     change.running = running;
     const auto& seen = change.manager.seen;
-    if (seen && change.old_intent.config.options.find("master_sm_priority") == nullptr) {
+    if (seen && !has_masters_priority(change, *seen)) {
       change.running.settings["sm_priority"] = std::to_string(seen->priority);
     }
   }

@@ -5,6 +5,7 @@
 #include "files/installation.hpp"
 #include "ibwarden/qos/emit.hpp"
 #include "ibwarden/qos/opensm/running.hpp"
+#include "ibwarden/qos/rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "steps/rollout.hpp"
@@ -226,6 +227,12 @@ Report roll_back(const std::optional<std::string>& to, const RolloutOptions& opt
 
   auto [report, after] = conclude(plan, options, controls);
   list_states(backups, state, report);
+  // That is what was asked for.
+  std::erase_if(report.findings,
+                [](const Finding& finding) { return finding.rule == rules::qos_disabled.name; });
+  if (after && !to && report.commands.empty()) {
+    report.headlines.emplace_back("To go further back, name an earlier state with --to");
+  }
   if (after && plan.interim && state.running &&
       running_state(*after, master.new_intent.config.options).tables != state.running->tables) {
     report.not_checked.push_back(

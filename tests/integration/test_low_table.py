@@ -1,16 +1,12 @@
 """'high_table: false', as the real OpenSM programs it into a twin of an NDR site."""
-import os
 import re
 import shutil
-import signal
-from contextlib import contextmanager
 
 import pytest
 
 from rig.lab import Lab
 from rig.ndr import AGGREGATION_PORT, write_ndr_site
 from rig.product import ROOT, ibwarden
-from rig.subnet import wait_until
 from rig.topology import fat_tree
 
 POLICIES = ROOT / "policies"
@@ -55,14 +51,8 @@ def with_four_lanes(name, folder):
     return folder / "site.yaml"
 
 
-@contextmanager
 def widened_twin(site, folder):
-    """OpenSM folds the tables for the lanes that ports ran before, until its second sweep."""
-    with Lab(folder, site, "--opensm-conf", "out/opensm.conf") as lab:
-        os.kill(int(lab.env["IBWARDEN_LAB_SM_PID"]), signal.SIGHUP)
-        wait_until(lambda: not lab.json("qos", "check", "site.yaml", "--full-tables")
-                   .findings("qos.sl2vl-drift"), "the second sweep")
-        yield lab
+    return Lab(folder, site, "--opensm-conf", "out/opensm.conf")
 
 
 def test_two_lanes_suit_an_ndr_site_as_delivered(site, tmp_path):
@@ -147,3 +137,9 @@ def test_what_the_first_release_programmed_is_still_emitted_and_still_passes(nam
     with Lab(tmp_path, net, "--opensm-conf", "earlier/opensm.conf") as lab:
         check = lab.ibwarden("qos", "check", policy, "--full-tables")
     assert check.status == 0, check.out
+
+
+def test_too_many_classes_for_a_site_as_delivered_are_told_how_to_get_more_lanes(site, tmp_path):
+    refused = ibwarden("qos", "emit", POLICIES / "ai-training-low-table.yaml", "--from", site,
+                       "-o", tmp_path)
+    assert refused.status == 2 and "operational_vls" in refused.err

@@ -11,7 +11,8 @@ inline constexpr Rule sm_none = {
     "No subnet manager is master. Open connections go on, but nothing answers path queries or "
     "multicast joins, so new connections fail, and a link that drops stays down. Either the only "
     "manager has stopped, or a standby has not yet noticed that the master is gone.",
-    "start OpenSM on a host of this subnet (systemctl start opensm), and read why the last one "
+    "start OpenSM on a host of this subnet (systemctl restart opensm, or opensmd on DOCA), and "
+    "read why the last one "
     "stopped in its log"};
 
 inline constexpr Rule sm_no_standby = {

@@ -17,6 +17,8 @@ struct ManagerPlan {
   std::optional<std::string> partition_file;
   std::optional<std::string> policy_to_copy;  // into the lab, where OpenSM then reads it
   unsigned priority = 0;
+  // OpenSM folds the tables for the lanes that a port has, before it changes them.
+  bool sweeps_twice = false;
   std::vector<std::string> notes;  // for the user
 };
 

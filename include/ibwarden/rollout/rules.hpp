@@ -36,7 +36,7 @@ inline constexpr Rule qos_rollback_failed{
     "qos.rollback-failed", Severity::error,
     "The previous settings are back in OpenSM's files, but the fabric was not seen to hold them. "
     "Usually OpenSM did not come back or did not read them, or some nodes did not answer.",
-    "restart OpenSM, then run 'ibwarden qos check --opensm-conf FILE'"};
+    "restart OpenSM, then run 'ibwarden qos check' on its host"};
 
 inline constexpr Rule qos_edited_meanwhile{
     "qos.edited-meanwhile", Severity::warning,

@@ -137,9 +137,11 @@ Command sm_drill_command() {
           "did "
           "not end, or if something could not be seen. A --restore-with that exits with 0 and "
           "brings no manager back is the warning sm.no-standby, and the drill can still pass.",
-      .examples = {"ibwarden sm drill --fail-with 'ssh sm1 systemctl stop opensm'",
-                   "ibwarden sm drill --fail-with 'ssh sm1 systemctl stop opensm' --restore-with "
-                   "'ssh sm1 systemctl start opensm' --policy site.yaml --budget 10s --yes"},
+      .examples = {"ibwarden sm drill --fail-with 'ssh sm1 \"systemctl stop opensm || systemctl "
+                   "stop opensmd\"'",
+                   "ibwarden sm drill --fail-with 'ssh sm1 \"systemctl stop opensm || systemctl "
+                   "stop opensmd\"' --restore-with 'ssh sm1 \"systemctl restart opensm || "
+                   "systemctl restart opensmd\"' --policy site.yaml --budget 10s --yes"},
       .options =
           combined({sm_drill_options(), launcher_options(), live_options(), report_options()}),
       .run = run_sm_drill};

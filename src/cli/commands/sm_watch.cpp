@@ -66,7 +66,8 @@ Command sm_watch_command() {
           "master in IBWARDEN_MASTER and IBWARDEN_MASTER_GUID. The unit ibwarden-sm-watch.service "
           "runs this command.",
       .examples = {"ibwarden sm watch",
-                   "ibwarden sm watch --grace 30s --on-failure 'systemctl start opensm'"},
+                   "ibwarden sm watch --grace 30s --on-failure "
+                   "'systemctl restart opensm || systemctl restart opensmd'"},
       .options = combined(
           {{{"--on-failure", "COMMAND", "Runs once for each outage"},
             {"--on-recovery", "COMMAND", "Runs once when the outage is over"},

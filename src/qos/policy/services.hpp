@@ -24,7 +24,7 @@ inline constexpr std::array<KnownService, 7> kKnownServices = {{{"nvme-of", 4420
                                                                 {"smb-direct", 5445}}};
 
 // These set the SL on their own queue pairs.
-inline constexpr std::array<std::string_view, 4> kProgramsWithoutSa = {"nccl", "ucx", "open-mpi",
-                                                                       "mpi"};
+inline constexpr std::array<std::string_view, 5> kProgramsWithoutSa = {"nccl", "nvshmem", "ucx",
+                                                                       "open-mpi", "mpi"};
 
 }  // namespace ibwarden::qos

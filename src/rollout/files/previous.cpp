@@ -123,6 +123,9 @@ bool is_answered_as_before(const PathQuery& query, const Snapshot& before, const
 
 RunningState running_state(const Snapshot& snapshot, const opensm::Options& master) {
   RunningState state{opensm::values_in_force(snapshot)};
+  if (const auto code = opensm::running_lane_code(master, snapshot.fabric)) {
+    state.settings[master.max_op_vls.key] = std::to_string(*code);
+  }
   std::erase_if(state.settings, [&](const auto& one) { return master.find(one.first) != nullptr; });
   if (!snapshot.qos) return state;
   for (const opensm::PortKind kind : opensm::kPortKinds) {

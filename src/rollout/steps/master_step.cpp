@@ -9,6 +9,8 @@
 namespace ibwarden::rollout {
 namespace {
 
+using Kind = qos::drift::Difference::Kind;
+
 FileSet file_set_of(const qos::opensm::Files& files) {
   return {{files.options.name, files.options.bytes}, {files.policy->name, files.policy->bytes}};
 }
@@ -71,7 +73,15 @@ std::string MasterStep::load(const FileSet& files, const qos::drift::Intent& int
     finding.fix.clear();
     report_.findings.push_back(std::move(finding));
   }
-  return "the check did not pass, and came no nearer within --patience";
+  const bool had_no_effect =
+      last_.report.complete && last_.snapshot.qos == plan_.before.qos &&
+      (last_.differs_in(Kind::sl_to_vl) || last_.differs_in(Kind::arbitration));
+  if (!had_no_effect) return "the check did not pass, and came no nearer within --patience";
+  const std::string restart = restart_command(change_.manager, controls_.in_lab);
+  return fmt::format(
+      "the check did not pass, and no table changed within --patience: if OpenSM started before {} "
+      "existed, it needs a restart{}",
+      change_.manager.opensm_conf, restart.empty() ? "" : " (" + restart + ")");
 }
 
 // A reload that fails may have had no effect the first time either, so the reading decides.
@@ -140,11 +150,13 @@ bool MasterStep::undo(const std::string& failure) {
     if (finding.severity != Severity::error) continue;
     where.insert(where.end(), finding.where.begin(), finding.where.end());
   }
+  const bool has_old_files = files_.options() == previous.options;
   if (is_back) {
     report_undone(failure, previous);
   } else {
     report_.add(rules::qos_rollback_failed, std::move(where),
-                failure + ", and the fabric was not seen to return to the previous settings");
+                fmt::format("{}; {}the fabric was not seen to return to the previous settings",
+                            failure, has_old_files ? "the old files are back, but " : ""));
   }
   return is_back;
 }

@@ -18,13 +18,11 @@ std::size_t distance_of(const CheckedFabric& seen) {
   return ports;
 }
 
-bool has_its_settings(const CheckedFabric& seen) {
-  return seen.report.complete &&
-         std::ranges::count(seen.differences, drift::Difference::Kind::port_setting,
-                            &drift::Difference::kind) == 0;
-}
-
 }  // namespace
+
+bool CheckedFabric::differs_in(drift::Difference::Kind kind) const {
+  return std::ranges::count(differences, kind, &drift::Difference::kind) != 0;
+}
 
 QueryPlan queries_of(const Plan& plan, drift::Breadth breadth) {
   return [&master = plan.master(), breadth](const Snapshot& seen) {
@@ -81,7 +79,8 @@ CheckedFabric Prover::settle(const Expectation& expected, const Fabric& at_reloa
       controls_.say("no master answers since the reload; waiting for one");
     }
     // OpenSM folds the tables for the lanes that a port has, before it changes them.
-    if (second_sweep_due && has_its_settings(seen)) {
+    if (second_sweep_due && seen.report.complete &&
+        !seen.differs_in(drift::Difference::Kind::port_setting)) {
       second_sweep_due = false;
       controls_.say("the lanes have changed; reloading OpenSM again, to refit the tables");
       reloader_.reload(master);

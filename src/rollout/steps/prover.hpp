@@ -10,6 +10,8 @@ struct CheckedFabric {
   std::vector<qos::drift::Difference> differences;
   Report report;
   bool holds = false;
+
+  bool differs_in(qos::drift::Difference::Kind kind) const;
 };
 
 // What a reading must show.

@@ -29,7 +29,9 @@ std::optional<ManagerProcess> present_process(const SiteManager& manager) {
 }  // namespace
 
 std::string Reloader::reload(const SiteManager& manager) {
-  return options_.reload_with ? run_command(manager) : hang_up(manager);
+  // The command may be what stopped it, and someone has since started it again.
+  const bool was_revived = reported_gone_.contains(&manager) && present_process(manager);
+  return options_.reload_with && !was_revived ? run_command(manager) : hang_up(manager);
 }
 
 std::string Reloader::hang_up(const SiteManager& manager) {
