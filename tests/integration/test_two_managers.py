@@ -196,8 +196,8 @@ def test_a_lab_finds_only_its_own_manager(tmp_path, policy):
     with two_managers(tmp_path / "outside") as outside, two_managers(tmp_path / "in") as inside:
         before = outside.wire(), outside.files(MASTER), outside.files(STANDBY)
         done = inside.qos("apply", policy(), "--yes")
-        assert [each["pid"] for each in done.json["opensms"]] == [inside.pid(MASTER),
-                                                                   inside.pid(STANDBY)]
+        found = [each["pid"] for each in done.json["opensms"]]
+        assert found == [inside.pid(MASTER), inside.pid(STANDBY)]
         inside.standby[1] = f"{STANDBY}:{outside.conf(STANDBY)}"
         assert inside.qos("apply", policy(), "--yes").status == 2
         os.kill(inside.pid(STANDBY), signal.SIGTERM)
