@@ -38,7 +38,9 @@ class TwoManagers:
         settings = settings_in(self.conf(host))
         for key in ("sm_priority", "qos_policy_file"):
             settings.pop(key, None)
-        return {**self.files(host), "opensm.conf": settings}
+        others = self.files(host)
+        del others["opensm.conf"]
+        return settings, others
 
     def qos(self, *words: Word, env: Mapping[str, str] = {}) -> Result:
         return run(IBWARDEN, "qos", *words, *self.standby, "--format", "json",
