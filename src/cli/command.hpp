@@ -51,6 +51,8 @@ struct Command {
   int (*run)(const Arguments&) = nullptr;
   // Whether this output may replace the file of this input, which it then renews.
   bool (*renews)(const Arguments&, std::string_view output, std::string_view input) = nullptr;
+  // Whether the start of a long option will do, if no other option starts so.
+  bool takes_prefixes = false;
 };
 
 // Each group comes before its members.

@@ -30,6 +30,21 @@ Error unexpected(const Command& command, const std::string& word, const std::str
   return {"unknown option " + name, meant ? "did you mean " + *meant + "?" : see_help};
 }
 
+// As getopt_long() does.
+std::string completed(const Command& command, const std::string& word) {
+  const std::string start = word.substr(0, word.find('='));
+  if (!command.takes_prefixes || !start.starts_with("--") || start == "--") return word;
+  std::vector<std::string> names;
+  for (const Option& option : command.options) {
+    if (option.key() == start) return word;
+    if (option.key().starts_with(start)) names.emplace_back(option.key());
+  }
+  if (names.size() > 1) {
+    throw Error(start + " is the start of several options", "write " + text::listed(names, "or"));
+  }
+  return names.empty() ? word : names.front() + word.substr(start.size());
+}
+
 void check_values(const Option& option, const Arguments& arguments, const std::string& see_help) {
   const std::string key(option.key());
   if (option.required && !arguments.has(key)) throw Error(key + " is required", see_help);
@@ -81,8 +96,10 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   std::vector<CLI::Option*> declared;
   declared.reserve(command.options.size());
   for (const Option& option : command.options) declared.push_back(declare(app, option));
+  std::vector<std::string> last_first(words.rbegin(), words.rend());
+  for (std::string& word : last_first) word = completed(command, word);
   try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    app.parse(std::move(last_first));
   } catch (const CLI::ParseError& error) {
     throw Error(error.what(), see_help);
   }

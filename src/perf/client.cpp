@@ -23,6 +23,16 @@ Latency latency_of(const traffic::Histogram& round_trips, Operation operation) {
           shown(round_trips.quantile(0.999))};
 }
 
+Direction direction_of(const traffic::Throughput& sent) {
+  return {static_cast<double>(sent.messages) / std::max(Seconds(sent.elapsed).count(), 1e-9),
+          sent.peak_messages_per_second};
+}
+
+Trial warm_up_for(Trial trial) {
+  trial.extent = {.size = trial.extent.size, .messages = trial.flow.depth};
+  return trial;
+}
+
 // A fault of this machine should show before anything is asked of the server.
 os::Descriptor connect_if_able(const Meeting& meeting) {
   if (!meeting.device.through_rdma_cm) const traffic::Device trial(meeting.device);
@@ -61,8 +71,9 @@ Trial fitted_to_iwarp(Trial trial) {
   constexpr std::uint64_t kNotYetReplaced = 16;  // receives are posted again in batches
   traffic::FlowSpec& flow = trial.flow;
   if (trial.test.latency || !traffic::consumes_receives(flow)) return trial;
-  const std::uint64_t needed =
-      trial.extent.messages * (flow.shared_receive_queue ? flow.queue_pairs : 1) + kNotYetReplaced;
+  const std::uint64_t needed = (trial.extent.messages + (trial.warms_up ? flow.depth : 0)) *
+                                   (flow.shared_receive_queue ? flow.queue_pairs : 1) +
+                               kNotYetReplaced;
   if (trial.extent.duration.count() != 0 || needed > traffic::kDeepestQueue) {
     throw Error("on iWARP this test needs a receive posted for every message",
                 "give a smaller -n and no -D, or measure writes or reads without --check");
@@ -95,6 +106,7 @@ class Client::State {
     return link_.reporting_errors([&] {
       const Trial trial = device_->info().iwarp ? fitted_to_iwarp(wanted) : wanted;
       if (!endpoint_ || trial.flow != flow_) connect(trial);
+      if (trial.warms_up && !trial.test.latency) measure(warm_up_for(trial));
       const Result result = measure(trial);
       link_.send(text::encode(ShowRequest{result}));
       return result;
@@ -139,6 +151,10 @@ class Client::State {
         static_cast<double>(sent) / Seconds(std::max(own.elapsed, theirs.sent.elapsed)).count();
     result.peak_messages_per_second =
         own.peak_messages_per_second + theirs.sent.peak_messages_per_second;
+    if (trial.both_ways) {
+      result.from_client = direction_of(own);
+      result.from_server = direction_of(theirs.sent);
+    }
     if (flow_.operation == Operation::send && flow_.transport != traffic::Transport::rc) {
       const std::uint64_t received =
           theirs.received + traffic::messages_received(*endpoint_) - received_before;

@@ -1,5 +1,7 @@
 #include "ibwarden/perf/columns.hpp"
 
+#include <algorithm>
+
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::perf {
@@ -27,6 +29,36 @@ std::string column_names(const Trial& trial, bool gigabits) {
          "t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec]\n";
 }
 
+// "RDMA_Write Bidirectional BW Test".
+std::string title_of(const Trial& trial) {
+  constexpr std::array kTitles = {"Send", "RDMA_Write", "RDMA_Read"};
+  return fmt::format("{} {}{} Test", kTitles.at(number(trial.flow.operation)),
+                     trial.both_ways ? "Bidirectional " : "",
+                     trial.test.latency ? "Latency" : "BW");
+}
+
+text::Json::Object figures_as_json(const Result& result, bool gigabits) {
+  const std::uint32_t size = result.conditions.size;
+  const Latency& time = result.latency;
+  if (result.conditions.test.latency) {
+    return {{"MsgSize", size},
+            {"n_iterations", result.iterations},
+            {"t_min", time.min},
+            {"t_max", time.max},
+            {"t_typical", time.typical},
+            {"t_avg", time.average},
+            {"t_stdev", time.deviation},
+            {"percentile_99", time.p99},
+            {"percentile_99.9", time.p99_9},
+            {"tps_average", result.messages_per_second}};
+  }
+  return {{"MsgSize", size},
+          {"n_iterations", result.iterations},
+          {"BW_peak", bandwidth_in(result.peak_messages_per_second * size, gigabits)},
+          {"BW_average", bandwidth_in(result.bytes_per_second(), gigabits)},
+          {"MsgRate", result.messages_per_second / 1e6}};
+}
+
 }  // namespace
 
 double bandwidth_in(double bytes_per_second, bool gigabits) {
@@ -37,12 +69,9 @@ std::string closing_rule() { return std::string(87, '-') + "\n"; }
 
 std::string heading(const Session& session, const Trial& trial, const Result& first,
                     bool gigabits) {
-  constexpr std::array kTitles = {"Send", "RDMA_Write", "RDMA_Read"};
   const traffic::FlowSpec& flow = trial.flow;
   std::string lines = closing_rule();
-  lines +=
-      fmt::format("{:20}{} {}{} Test\n", "", kTitles.at(number(flow.operation)),
-                  trial.both_ways ? "Bidirectional " : "", trial.test.latency ? "Latency" : "BW");
+  lines += fmt::format("{:20}{}\n", "", title_of(trial));
   const auto setting = [&](std::string_view name, const auto& value) {
     lines += fmt::format(" {:<16}: {}\n", name, value);
   };
@@ -74,6 +103,35 @@ std::string row(const Trial& trial, const Result& result, bool gigabits) {
       " {:<7} {:<13} {:<14.2f} {:<12.2f} {:<18.2f} {:<14.2f} {:<15.2f} {:<22.2f} {:.2f}\n", size,
       result.iterations, time.min, time.max, time.typical, time.average, time.deviation, time.p99,
       time.p99_9);
+}
+
+std::string each_direction(const Trial& trial, const Result& result, bool is_server,
+                           bool gigabits) {
+  if (!result.from_client || !result.from_server) return "";
+  const auto table = [&](std::string_view whose, const Direction& direction) {
+    Result one_way = result;
+    one_way.messages_per_second = direction.messages_per_second;
+    one_way.peak_messages_per_second = direction.peak_messages_per_second;
+    return fmt::format("{0}\n {1} results: \n{0}{2}{3}", closing_rule(), whose,
+                       column_names(trial, gigabits), row(trial, one_way, gigabits));
+  };
+  return table("Local", is_server ? *result.from_server : *result.from_client) +
+         table("Remote", is_server ? *result.from_client : *result.from_server);
+}
+
+text::Json perftest_json(const Session& session, const Trial& trial, const Result& result,
+                         bool is_server, bool gigabits) {
+  const traffic::PortInfo& port = (is_server ? session.server : session.client).port;
+  std::string title = title_of(trial);
+  std::ranges::replace(title, ' ', '_');
+  const text::Json::Object about = {{"test", title},
+                                    {"Device", port.device},
+                                    {"Number_of_qps", trial.flow.queue_pairs},
+                                    {"Connection_type", to_string(trial.flow.transport)},
+                                    {"TX_depth", trial.flow.depth},
+                                    {"Mtu", result.mtu},
+                                    {"Link_type", port.ethernet ? "Ethernet" : "IB"}};
+  return text::Json::Object{{"test_info", about}, {"results", figures_as_json(result, gigabits)}};
 }
 
 }  // namespace ibwarden::perf

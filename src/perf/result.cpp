@@ -21,6 +21,11 @@ void latency_fields(text::Fields& fields, Latency& latency) {
   fields.required("p99_9", latency.p99_9);
 }
 
+void direction_fields(text::Fields& fields, Direction& direction) {
+  fields.required("messages_per_second", direction.messages_per_second);
+  fields.required("peak_messages_per_second", direction.peak_messages_per_second);
+}
+
 // A session is in two members of its report.
 void summary_fields(text::Fields& fields, Session& session) {
   fields.constant("schema", kSessionSchema);
@@ -84,6 +89,8 @@ void declare(text::Fields& fields, Result& result) {
     fields.required("latency_usec", result.latency, latency_fields);
   } else {
     fields.required("peak_messages_per_second", result.peak_messages_per_second);
+    fields.unless_default("from_client", result.from_client, direction_fields);
+    fields.unless_default("from_server", result.from_server, direction_fields);
     fields.derived("mib_per_second", bandwidth_in(result.bytes_per_second(), false));
     fields.derived("gbit_per_second", bandwidth_in(result.bytes_per_second(), true));
   }

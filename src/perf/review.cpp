@@ -35,11 +35,12 @@ const Result* best_of(const Session& session, Test test) {
 
 std::string slot_that_limits(double bytes_per_second) {
   // What each carries before PCIe's own headers, which take up to a quarter.
-  constexpr std::array<std::pair<double, std::string_view>, 4> kSlots = {
+  constexpr std::array<std::pair<double, std::string_view>, 5> kSlots = {
       {{3.94e9, "PCIe 3.0 x4"},
        {7.88e9, "PCIe 3.0 x8"},
        {15.75e9, "PCIe 4.0 x8 or 3.0 x16"},
-       {31.5e9, "PCIe 5.0 x8 or 4.0 x16"}}};
+       {31.5e9, "PCIe 5.0 x8 or 4.0 x16"},
+       {63e9, "PCIe 5.0 x16"}}};
   for (const auto& [raw, name] : kSlots) {
     if (bytes_per_second >= 0.75 * raw && bytes_per_second <= 1.1 * raw) {
       return fmt::format("; that is about what a {} slot carries", name);
@@ -48,15 +49,36 @@ std::string slot_that_limits(double bytes_per_second) {
   return "";
 }
 
+// In bits a second.
+double rate_for(const traffic::PortInfo& port, std::uint32_t queue_pairs) {
+  const auto member = port.bond_member_bits_per_second;
+  return member ? std::min(port.bits_per_second, *member * queue_pairs) : port.bits_per_second;
+}
+
+// A QP can have only 16 reads outstanding, which no longer fill the link at XDR.
+double most_of_reads(const Result& reads, const Result& writes, Report& report) {
+  constexpr double kReadsOfOneQp = 35e9;
+  const double limit = kReadsOfOneQp * reads.conditions.queue_pairs;
+  if (limit >= writes.bytes_per_second()) return writes.bytes_per_second();
+  report.not_checked.push_back(
+      {"whether reads can fill the link", "one QP's reads peak near 35 GB/s; -q gives more QPs"});
+  return limit;
+}
+
 void review_bandwidth(const Session& session, Report& report) {
   const Result* writes = best_of(session, {Operation::write, false});
   const Result* reads = best_of(session, {Operation::read, false});
-  const double link =
-      std::min(session.client.port.bits_per_second, session.server.port.bits_per_second);
+  const std::uint32_t queue_pairs = writes != nullptr ? writes->conditions.queue_pairs : 1;
+  const double link = std::min(rate_for(session.client.port, queue_pairs),
+                               rate_for(session.server.port, queue_pairs));
   if (writes == nullptr || link == 0) {
     report.not_checked.push_back({"bandwidth against the link's rate",
                                   "that takes plain writes of 64 KiB or more, and a known rate"});
     return;
+  }
+  if (link < std::min(session.client.port.bits_per_second, session.server.port.bits_per_second)) {
+    report.not_checked.push_back(
+        {"the bond's other members", "one QP uses one member; -q gives more QPs"});
   }
   const double line_rate =
       link / 8 * writes->mtu / (writes->mtu + traffic::framing_of(session.client.port).on_wire);
@@ -66,23 +88,48 @@ void review_bandwidth(const Session& session, Report& report) {
                            megabytes(reached), 100 * reached / line_rate, megabytes(line_rate),
                            text::format_bit_rate(link), slot_that_limits(reached)));
   }
-  if (reads != nullptr && reads->bytes_per_second() < 0.65 * writes->bytes_per_second()) {
+  if (reads != nullptr &&
+      reads->bytes_per_second() < 0.65 * most_of_reads(*reads, *writes, report)) {
     report.add(rules::perf_slow_reads, {},
                fmt::format("reads reach {} and writes {}, which suggests flow control",
                            figure_of(*reads), figure_of(*writes)));
   }
 }
 
-void review_latency(const Session& session, Report& report) {
+// In microseconds. The healthy figures are those that DeepSeek published for its cluster: 2.8
+// within a leaf and 3.7 across leaves on InfiniBand, and 3.6 and 5.6 on RoCE.
+double latency_limit(Operation operation, bool is_roce, unsigned switches) {
+  constexpr double kMargin = 1.25;
+  const double first_switch = is_roce ? 3.6 : 2.8;
+  const double further = (is_roce ? 1.0 : 0.45) * (switches - 1);
+  // A read's figure is a whole round trip, but it needs no CPU at the far end.
+  if (operation == Operation::read) return kMargin * (1.25 * first_switch + 2 * further);
+  return kMargin * (first_switch + further);
+}
+
+void review_latency(const Session& session, std::optional<unsigned> known_switches,
+                    Report& report) {
+  constexpr unsigned kAcrossLeaves = 3;
+  const unsigned switches = known_switches.value_or(kAcrossLeaves);
+  const bool is_roce = session.client.port.ethernet;
+  const std::string path = fmt::format("{} across {}", medium_of(session.client.port),
+                                       text::counted(switches, "switch"));
   std::vector<std::string> slow;
+  bool rests_on_assumption = false;
   for (const Operation operation : {Operation::send, Operation::write, Operation::read}) {
     const Result* best = best_of(session, {operation, true});
-    const double suspect = operation == Operation::read ? 2.5 : 2;
-    if (best == nullptr || best->latency.typical <= suspect) continue;
-    slow.push_back(fmt::format("a {} takes {}, and over {:g} us is suspect", to_string(operation),
-                               figure_of(*best), suspect));
+    if (best == nullptr) continue;
+    const double limit = latency_limit(operation, is_roce, switches);
+    if (best->latency.typical > limit) {
+      slow.push_back(fmt::format("a {} takes {}, and over {:.1f} us is suspect on {}",
+                                 to_string(operation), figure_of(*best), limit, path));
+    }
+    rests_on_assumption |= best->latency.typical > latency_limit(operation, is_roce, 1);
   }
   if (!slow.empty()) report.add(rules::perf_high_latency, {}, text::join(slow, "; "));
+  if (known_switches || !rests_on_assumption) return;
+  report.not_checked.push_back({"latency against the path's real length",
+                                "it is taken to cross 3 switches; --hops gives the number"});
 }
 
 void compare(const Session& session, const Session& baseline, double tolerance, Report& report) {
@@ -125,7 +172,8 @@ double gain_over(const Result& result, const Result& before) {
              : growth(result.bytes_per_second(), before.bytes_per_second());
 }
 
-Report review(const Session& session, const Session* baseline, double tolerance) {
+Report review(const Session& session, const Session* baseline, double tolerance,
+              std::optional<unsigned> switches) {
   Report report = report_on(session);
   const traffic::PortInfo& slowest =
       (session.client.port.software ? session.client : session.server).port;
@@ -146,7 +194,7 @@ Report review(const Session& session, const Session* baseline, double tolerance)
         {"the rules of thumb", "they are for adapters, not for " + medium_of(slowest)});
   } else {
     review_bandwidth(session, report);
-    review_latency(session, report);
+    review_latency(session, switches, report);
   }
   if (baseline != nullptr) compare(session, *baseline, tolerance, report);
   report.charts = charts_of(session, baseline, tolerance);

@@ -89,6 +89,7 @@ void declare(text::Fields& fields, PortInfo& port) {
   fields.required("numa_node", port.numa_node);
   fields.added("iwarp", port.iwarp);
   fields.unless_default("forced_traffic_class", port.forced_traffic_class);
+  fields.unless_default("bond_member_bits_per_second", port.bond_member_bits_per_second);
 }
 
 }  // namespace ibwarden::traffic

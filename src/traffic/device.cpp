@@ -189,6 +189,7 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   if (!info_.ethernet && verbs.opened) verbs.p_key = p_key_at(verbs, info_);
   info_.bits_per_second = rate_of(verbs, info_);
   if (info_.ethernet) info_.forced_traffic_class = forced_class_in_sysfs(info_);
+  if (info_.ethernet) info_.bond_member_bits_per_second = bond_member_rate(verbs.interface);
   info_.numa_node = numa_node_of(info_.device);
   verbs.domain = own(ibv_alloc_pd(verbs.context), "allocate a protection domain");
 }

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "ibwarden/fabric/rate.hpp"
@@ -65,6 +67,22 @@ std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& int
   std::erase_if(names, [](char letter) { return letter == ' ' || letter == ')'; });
   const auto rate = parse_rate(names);
   return rate && rate->known() ? std::optional(rate->bits_per_second()) : std::nullopt;
+}
+
+std::optional<double> bond_member_rate(const std::string& interface, const std::string& sysfs) {
+  constexpr std::string_view kBelow = "lower_";
+  const std::string folder = sysfs + "/class/net/" + interface;
+  std::error_code missing;
+  const bool is_bond = std::filesystem::exists(folder + "/bonding", missing);
+  std::optional<double> fastest;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(kBelow)) continue;
+    const std::string below = name.substr(kBelow.size());
+    fastest = std::max(fastest, is_bond ? rate_in_sysfs({.ethernet = true}, below, sysfs)
+                                        : bond_member_rate(below, sysfs));
+  }
+  return fastest;
 }
 
 PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,

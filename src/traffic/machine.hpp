@@ -10,6 +10,9 @@ namespace ibwarden::traffic {
 
 std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& interface,
                                     const std::string& sysfs = "/sys");
+// If the interface is a bond, or a VLAN on one.
+std::optional<double> bond_member_rate(const std::string& interface,
+                                       const std::string& sysfs = "/sys");
 PortTraffic traffic_in_sysfs(const PortInfo& port, const std::string& interface,
                              const std::string& sysfs = "/sys");
 std::optional<std::uint8_t> forced_class_in_sysfs(const PortInfo& port,

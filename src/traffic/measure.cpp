@@ -126,6 +126,14 @@ class Transmission {
   double peak_ = 0;
 };
 
+// How long one message and its echo can take. RC tries eight times, and then reports a loss itself.
+os::Clock::duration longest_round_trip(const FlowSpec& flow, std::uint32_t size) {
+  constexpr std::chrono::microseconds kByteOnTheSlowestLink{2};  // there and back
+  const std::chrono::nanoseconds retries(8 * (std::int64_t{4096} << flow.ack_timeout));
+  return std::chrono::seconds(5) + size * kByteOnTheSlowestLink +
+         (flow.transport == Transport::rc ? retries : std::chrono::nanoseconds(0));
+}
+
 // One message at a time, in each direction. A write announces itself by changing its last byte.
 class Rally {
  public:
@@ -146,9 +154,7 @@ class Rally {
 
   void hit() {
     if (watches_memory()) sent_ = std::byte{++hits_};
-    while (outbox_.post_some(1) == 0) {
-      if (outbox_.reap() == 0) lookout_.idled();
-    }
+    while (outbox_.post_some(1) == 0) await_completion();
   }
 
   // What can wait until the message is on its way.
@@ -171,12 +177,21 @@ class Rally {
   }
 
   void drain() {
-    while (outbox_.outstanding() != 0) {
-      if (outbox_.reap() == 0) lookout_.idled();
-    }
+    while (outbox_.outstanding() != 0) await_completion();
   }
 
  private:
+  void await_completion() {
+    if (outbox_.reap() != 0) return;
+    const auto deadline = os::Clock::now() + longest_round_trip(end_.spec, size_);
+    while (outbox_.reap() == 0) {
+      if (os::Clock::now() > deadline) {
+        throw Fault("a message neither completed nor failed", "see the kernel's log on both hosts");
+      }
+      lookout_.idled();
+    }
+  }
+
   bool watches_memory() const { return end_.spec.operation == Operation::write && !end_.inbox; }
 
   bool has_arrived() {
@@ -222,13 +237,11 @@ std::uint64_t messages_received(Endpoint& endpoint) {
 }
 
 Histogram time_round_trips(Endpoint& endpoint, const Extent& extent, const Watch& watch) {
-  // Without RC nothing notices a lost message, or a lost reply.
-  constexpr std::chrono::seconds kLost{5};
-  const bool reliable = endpoint.spec().transport == Transport::rc;
+  const auto longest = longest_round_trip(endpoint.spec(), extent.size);
   auto sent = os::Clock::now();
   Rally rally(endpoint.verbs(), extent.size, [&] {
     watch();
-    return !reliable && os::Clock::now() - sent > kLost;
+    return os::Clock::now() - sent > longest;
   });
   Histogram round_trips;
   const auto end = sent + extent.duration;
@@ -241,7 +254,10 @@ Histogram time_round_trips(Endpoint& endpoint, const Extent& extent, const Watch
     rally.hit();
     rally.tidy();
     if (!rally.await()) {
-      throw Fault("a message or its echo was lost", "check the path and the MTU, or use RC");
+      const bool is_reliable = endpoint.spec().transport == Transport::rc;
+      throw Fault("a message or its echo was lost",
+                  is_reliable ? "check the path, and the kernel's log on both hosts"
+                              : "check the path and the MTU, or use RC");
     }
     const auto now = os::Clock::now();
     if (warm) round_trips.record(now - sent);

@@ -18,7 +18,7 @@ from rig.subnet import Subnet
 from rig.sysfs import Host
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# The null device delivers nothing, so perf's round trips never end either.
+# The null device delivers nothing, so perf's round trips take seconds to fail.
 ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf )")
 BACKUP = "ibwarden-backup-20260131T120000Z-a1B2c3"
 SAMPLE = ROOT / "examples/sample-fabric.txt"

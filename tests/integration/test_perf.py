@@ -1,6 +1,7 @@
 """perf's table, its baselines, and how its two ends treat each other, on null devices."""
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -48,6 +49,32 @@ def test_flags_and_columns_are_those_of_the_real_perftest(test, flags):
         their_names, their_row = table(run(*perftest, "127.0.0.1", env=NULL_DEVICE).out)
     names, row = table(pair(test, *flags).out)
     assert (names, row[:2], len(row)) == (their_names, their_row[:2], len(their_row))
+
+
+def test_a_health_checks_flags_give_what_the_real_perftest_gives(tmp_path):
+    port = free_port()
+    flags = ["-d", "null0", "-n", 200, "-F", "-b", "--report_gbit", "--perform_warm_up",
+             "--report-both", "--out_json"]
+    perftest = ["ib_write_bw", *flags, "-p", port]
+    with server(port, *perftest, f"--out_json_file={tmp_path}/server"):
+        theirs = run(*perftest, f"--out_json_file={tmp_path}/theirs", "127.0.0.1", env=NULL_DEVICE)
+    ours = pair("write-bw", *flags, f"--out_json_file={tmp_path}/ours")
+
+    def outline(output):
+        return re.findall(r"(?:Local|Remote) results|BW average\S*|^ 65536 +200 ", output, re.M)
+    assert [each.split() for each in outline(ours.out)] == [
+        each.split() for each in outline(theirs.out)] != []
+    total, local, remote = map(float, re.findall(r"^ 65536 +200 +\S+ +(\S+)", ours.out, re.M))
+    assert 0 < total <= (local + remote) * 1.001
+    saved = json.loads((tmp_path / "ours").read_text())
+    assert saved["results"]["BW_average"] == pytest.approx(total, abs=0.01)
+    assert {*saved["test_info"], *saved["results"]} <= set(
+        re.findall(r'(\w+)"? ?:', (tmp_path / "theirs").read_text()))
+
+
+def test_a_latency_test_whose_echo_never_comes_ends():
+    lost = pair("send-lat")  # a null device delivers nothing
+    assert lost.status == 3 and "lost" in lost.err
 
 
 def test_a_megabyte_is_two_to_the_twenty():
@@ -116,6 +143,8 @@ def test_a_server_that_dies_or_hangs_is_noticed_during_a_test(how, words):
 @pytest.mark.parametrize("words, message", [
     ("read-bw -c UD", "UD cannot read"), ("write-lat -e", "raises no event"),
     ("send-lat -q 2", "one QP"), ("send-bw -m 1500", "1500 is not an MTU"),
+    ("write-bw --use_cuda=0", "GPU memory"), ("write-bw --use_cuda 0", "GPU memory"),
+    ("write-bw --report", "--report_gbits or --report-both"),
     ("send-bw -l 200", "do not fit a queue of 128"), ("send-bw -d mlx9", "use null0, null1")])
 def test_a_test_that_cannot_run_is_refused(words, message):
     refused = ibwarden("perf", *words.split(), "127.0.0.1", "-p", free_port(), env=NULL_DEVICE)

@@ -26,6 +26,7 @@ struct Trial {
   traffic::Extent extent;
   bool both_ways = false;
   bool class_given = false;  // if not, RDMA-CM takes the host's default, as perftest's does
+  bool warms_up = false;     // a latency test always does
 };
 
 // iWARP cannot hold a sender back: it ends the connection when a message finds no receive. So a

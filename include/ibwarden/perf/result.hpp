@@ -55,6 +55,14 @@ struct Conditions {
   bool operator==(const Conditions&) const = default;
 };
 
+// What one end sent.
+struct Direction {
+  double messages_per_second = 0;
+  double peak_messages_per_second = 0;
+
+  bool operator==(const Direction&) const = default;
+};
+
 struct Result {
   Conditions conditions;
   std::uint32_t mtu = 0;
@@ -63,6 +71,8 @@ struct Result {
   double messages_per_second = 0;
   double peak_messages_per_second = 0;
   Latency latency;
+  std::optional<Direction> from_client;  // only if both ends sent, as is the next
+  std::optional<Direction> from_server;
 
   double bytes_per_second() const { return messages_per_second * conditions.size; }
   bool operator==(const Result&) const = default;

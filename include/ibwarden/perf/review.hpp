@@ -6,7 +6,9 @@ namespace ibwarden::perf {
 
 // A table of the results, what the rules of thumb say of them, and, if there is a baseline, which
 // are worse than it by more than the tolerance, a part from 0 to 1.
-Report review(const Session& session, const Session* baseline, double tolerance);
+// `switches` is how many the path crosses, if that is known.
+Report review(const Session& session, const Session* baseline, double tolerance,
+              std::optional<unsigned> switches = std::nullopt);
 
 // How much better it is than another, as a part of that: negative if it is worse.
 double gain_over(const Result& result, const Result& before);

@@ -21,9 +21,8 @@ inline constexpr Rule perf_slow_reads = {
 
 inline constexpr Rule perf_high_latency = {
     "perf.high-latency", Severity::warning,
-    "A small message took longer than is usual across one or two switches: 1.2 to 1.5 us for a "
-    "send, and 1.5 to 1.8 us for a read. CPU power saving, a far NUMA node, a long route and other "
-    "traffic all add to it.",
+    "A small message took longer than is usual for this kind of link and this number of switches. "
+    "CPU power saving, a far NUMA node, a longer route and other traffic all add to it.",
     "set the CPU governor to performance, and measure again on idle hosts under one switch"};
 
 inline constexpr Rule perf_regression = {

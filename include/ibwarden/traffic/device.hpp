@@ -39,6 +39,8 @@ struct PortInfo {
   std::optional<unsigned> numa_node;
   bool iwarp = false;
   std::optional<std::uint8_t> forced_traffic_class;  // on RoCE, it overrides every QP's
+  // If the port is a bond, the rate of its fastest member. One QP uses only one member.
+  std::optional<double> bond_member_bits_per_second;
 
   bool operator==(const PortInfo&) const = default;
 };

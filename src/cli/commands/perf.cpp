@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "commands.hpp"
+#include "ibwarden/os/files.hpp"
 #include "ibwarden/perf/columns.hpp"
 #include "ibwarden/perf/review.hpp"
 #include "ibwarden/report/render.hpp"
@@ -26,6 +27,11 @@ class PerfPrinter {
     if (result.lost != 0) {
       log(text::counted(result.lost, "message") + " never arrived; the bandwidth is the sender's");
     }
+    if (arguments_.has("--out_json") || arguments_.has("--out_json_file")) {
+      os::replace_file(
+          arguments_.text("--out_json_file").value_or("perftest_out.json"),
+          to_string(perf::perftest_json(session, trial, result, is_server(), gigabits_)) + "\n");
+    }
     if (format_ != "text") return;
     os::write_stdout([&](os::Output& out) {
       if (only_) return out.print("{:f}\n", figure_of(result));
@@ -33,6 +39,9 @@ class PerfPrinter {
         out.write(perf::heading(session, trial, result, gigabits_));
       }
       out.write(perf::row(trial, result, gigabits_));
+      if (arguments_.has("--report-both")) {
+        out.write(perf::each_direction(trial, result, is_server(), gigabits_));
+      }
     });
   }
 
@@ -54,6 +63,8 @@ class PerfPrinter {
   }
 
  private:
+  bool is_server() const { return !arguments_.has("SERVER"); }
+
   double figure_of(const perf::Result& result) const {
     if (only_ == "latency") return result.latency.average;
     if (only_ == "message_rate") return result.messages_per_second / 1e6;
@@ -76,9 +87,28 @@ double pace_from(const Arguments& arguments, std::uint32_t size) {
   throw arguments.invalid("--rate_limit", "a number above 0, in the units of --rate_units");
 }
 
+// They are options only so that they can be refused in plain words.
+Options gpu_options() {
+  constexpr std::string_view kHelp = "Refused: GPU memory is not offered";
+  return {{"--use_cuda", "N", kHelp},
+          {"--use_cuda_bus_id", "ID", kHelp},
+          {"--use_cuda_dmabuf", "", kHelp},
+          {"--use_rocm", "N", kHelp}};
+}
+
+void refuse_gpu_memory(const Arguments& arguments) {
+  for (const Option& option : gpu_options()) {
+    if (!arguments.has(option.key())) continue;
+    throw Error(fmt::format("{} asks for GPU memory, which ibwarden does not offer", option.key()),
+                "leave it out to measure host memory, or use perftest");
+  }
+}
+
 perf::Trial trial_from(const Arguments& arguments, perf::Test test) {
   constexpr std::uint32_t kLargestOfAll = 1 << 23;
+  refuse_gpu_memory(arguments);
   perf::Trial trial = perf::usual_trial(test);
+  trial.warms_up = arguments.has("--perform_warm_up");
   if (arguments.has("--run_infinitely")) trial.extent.duration = std::chrono::seconds(5);
   apply_message_options(arguments, trial);
   apply_tuning_options(arguments, trial);
@@ -129,21 +159,28 @@ Command test_command(std::string_view name, std::string_view summary, std::strin
       {"--rate_units", "UNIT", "Gb/s, MiB/s or messages a second", "g", {"g", "M", "p"}},
       {"--run_infinitely", "", "Repeat until stopped, with a line for each duration"},
       {"--report_gbits", "", "Give bandwidth in Gb/sec, and not in MB/sec of 2^20 bytes"},
+      {"--report-both", "", "With -b, also give each direction's bandwidth"},
+      {"--perform_warm_up", "", "Fill each queue once before measuring"},
+      {"--out_json", "", "Also save the last result as perftest's JSON, in perftest_out.json"},
+      {"--out_json_file", "FILE", "The same, in this file"},
       {"--output", "FIGURE", "Print only this", "", {"bandwidth", "message_rate", "latency"}},
       {"-N,--noPeak", "", "Has no effect: finding the peak costs nothing"},
       {"--format", "FORMAT", "perftest's table, JSON or a page", "text", {"text", "json", "html"}}};
-  return {
-      .name = name,
-      .summary = summary,
-      .description =
-          "Takes perftest's usual flags and defaults, and prints its columns. Start it on one "
-          "host without SERVER, and then on the other. The server uses its own device options, "
-          "and runs the test as the client describes it. Both ends must be ibwarden.",
-      .examples = {example},
-      .options = combined({meeting_options(), message_options(), tuning_options(), own}),
-      .run = [](const Arguments& arguments) {
-        return unanswered_on_fault([&] { return run_perf_test(arguments, perf::kTests[kIndex]); });
-      }};
+  return {.name = name,
+          .summary = summary,
+          .description =
+              "Takes perftest's usual flags and defaults, and prints its columns. Start it on one "
+              "host without SERVER, and then on the other. The server uses its own device options, "
+              "and runs the test as the client describes it. Both ends must be ibwarden.",
+          .examples = {example},
+          .options = combined(
+              {meeting_options(), message_options(), tuning_options(), own, gpu_options()}),
+          .run =
+              [](const Arguments& arguments) {
+                return unanswered_on_fault(
+                    [&] { return run_perf_test(arguments, perf::kTests[kIndex]); });
+              },
+          .takes_prefixes = true};
 }
 
 }  // namespace

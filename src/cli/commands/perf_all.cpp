@@ -75,9 +75,10 @@ int run_perf_all(const Arguments& arguments) {
   const std::vector<perf::Trial> trials = trials_from(arguments);
   const double tolerance =
       static_cast<double>(arguments.number("--tolerance", 1, 100).value()) / 100;
+  const std::optional<unsigned> switches = arguments.number("--hops", 1, 63);
   if (!arguments.has("SERVER")) {
     const perf::Session served = serve_perf(arguments, [](const auto&...) {});
-    print_report(arguments, perf::review(served, nullptr, tolerance));
+    print_report(arguments, perf::review(served, nullptr, tolerance, switches));
     return 0;
   }
   std::optional<perf::Session> baseline;
@@ -93,7 +94,7 @@ int run_perf_all(const Arguments& arguments) {
     }
     session.results.push_back(client.run(trial));
   }
-  Report report = perf::review(session, baseline ? &*baseline : nullptr, tolerance);
+  Report report = perf::review(session, baseline ? &*baseline : nullptr, tolerance, switches);
   save_results(arguments, session, report);
   return print_report(arguments, report);
 }
@@ -106,6 +107,7 @@ Command perf_all_command() {
       {"-q,--qp", "N", "How many QPs the bandwidth tests use", "1"},
       {"--baseline", "FILE", "Compare with results that were saved earlier"},
       {"--tolerance", "PERCENT", "How much worse than the baseline a result may be", "10"},
+      {"--hops", "N", "How many switches the path crosses; by default it is taken to be 3"},
       {"--save-to", "DIR", "Where the dated results go; by default ~/.local/state/ibwarden"}};
   return {
       .name = "perf all",

@@ -37,6 +37,39 @@ TEST(Review, LineRateNeedsNoComment) {
   EXPECT_EQ(messages_on(session_with(11'700, 11'600, 1.4)), "");
 }
 
+TEST(Review, LatencyIsJudgedByTheMediumAndThePathsLength) {
+  const auto status = [](double latency, bool is_roce, std::optional<unsigned> switches) {
+    Session session = session_with(11'700, 11'600, latency);
+    session.client.port.ethernet = session.server.port.ethernet = is_roce;
+    return review(session, nullptr, 0.1, switches).exit_status();
+  };
+  EXPECT_EQ(status(2.8, false, 1) + status(3.7, false, {}) + status(5.6, true, {}), 0);
+  EXPECT_EQ(status(3.7, false, 1), 1);
+  EXPECT_EQ(status(5.6, true, 1), 1);
+  EXPECT_EQ(status(5.6, false, {}), 1);
+  EXPECT_EQ(status(5.6, false, 5), 0);
+  EXPECT_EQ(review(session_with(11'700, 11'600, 3.7), nullptr, 0.1).not_checked.size(), 1);
+}
+
+TEST(Review, OneQpIsHeldToOneMemberOfABond) {
+  Session session = session_with(11'400, 11'400, 1.4);
+  for (Side* side : {&session.client, &session.server}) {
+    side->port.bits_per_second = 200e9;
+    side->port.bond_member_bits_per_second = 100e9;
+  }
+  EXPECT_EQ(messages_on(session), "");
+  session.results[0].conditions.queue_pairs = 4;
+  EXPECT_THAT(messages_on(session), HasSubstr("200 Gb/s"));
+}
+
+TEST(Review, AtXdrOneQpsReadsNeedNotFillTheLink) {
+  Session session = session_with(93'000, 33'000, 1.4);
+  session.client.port.bits_per_second = session.server.port.bits_per_second = 800e9;
+  EXPECT_EQ(messages_on(session), "");
+  session.results[1].conditions.queue_pairs = 4;
+  EXPECT_THAT(messages_on(session), HasSubstr("flow control"));
+}
+
 TEST(Review, ASweepIsChartedAgainstItsBaseline) {
   Session baseline = session_with(11'700, 11'600, 1.4);
   baseline.results.push_back(baseline.results.front());
@@ -54,7 +87,7 @@ TEST(Review, ASweepIsChartedAgainstItsBaseline) {
 TEST(Review, PoorNumbersAreExplained) {
   EXPECT_THAT(messages_on(session_with(8000, 8000, 1.4)), HasSubstr("PCIe 3.0 x8"));
   EXPECT_THAT(messages_on(session_with(11'700, 5800, 1.4)), HasSubstr("flow control"));
-  EXPECT_THAT(messages_on(session_with(11'700, 11'600, 2.1)), HasSubstr("over 2 us is suspect"));
+  EXPECT_THAT(messages_on(session_with(11'700, 11'600, 4.7)), HasSubstr("over 4.6 us is suspect"));
 }
 
 TEST(Review, OnlyWhatGotWorseThanTheToleranceIsARegression) {

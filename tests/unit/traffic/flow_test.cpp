@@ -69,6 +69,18 @@ TEST(Sysfs, GivesRatesAfterLineCodingAndCountersInBytes) {
   EXPECT_FALSE(traffic_in_sysfs({"mlx5_0"}, "", sysfs.path()).rdma);
 }
 
+TEST(Sysfs, FindsTheMembersOfABondUnderAVlan) {
+  const os::ScratchFolder sysfs;
+  for (const char* folder : {"vlan/lower_bond0", "bond0/bonding", "bond0/lower_a", "bond0/lower_b",
+                             "a", "b", "plain/lower_a"}) {
+    std::filesystem::create_directories(sysfs / "class/net/" + folder);
+  }
+  os::replace_file(sysfs / "class/net/a/speed", "100000\n");
+  os::replace_file(sysfs / "class/net/b/speed", "-1\n");
+  EXPECT_EQ(bond_member_rate("vlan", sysfs.path()), 100e9);
+  EXPECT_EQ(bond_member_rate("plain", sysfs.path()), std::nullopt);
+}
+
 TEST(Sysfs, GivesLossesAndAForcedTrafficClassOnlyWhereTheDriverHasThem) {
   const os::ScratchFolder sysfs;
   const std::string folder = sysfs / "class/infiniband/mlx5_0/";
