@@ -100,7 +100,7 @@ ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& hos
   ManagerPlan plan{.port = host ? manager_port(snapshot.fabric, *host)
                                 : snapshot.origin.local_port.value()};
   if (!opensm_conf) return plan;
-  plan.opensm_conf = std::filesystem::absolute(*opensm_conf);
+  plan.opensm_conf = std::filesystem::absolute(*opensm_conf).lexically_normal();
   const qos::opensm::Options options =
       qos::opensm::parse_options(*opensm_conf, os::read_bytes(*opensm_conf, kLargestFile));
   refuse_unusable_settings(options);

@@ -47,7 +47,7 @@ StagedFile::StagedFile(const std::string& path) : target_(behind_links(path)) {}
 StagedFile::StagedFile(const std::string& path, const Writer& writer) : StagedFile(path) {
   std::error_code ignored;
   if (fs::is_directory(target_, ignored)) throw file_error(path, "write", EISDIR);
-  std::string name = folder_of(target_) + "/.ibwarden-XXXXXX";
+  std::string name = folder_of(target_) + "/" + std::string(kStagedPrefix) + "XXXXXX";
   const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
   if (!file) throw file_error(path, "write", errno);
   staged_ = name;

@@ -40,6 +40,7 @@ qos::Emitted merge_policy(const qos::Policy& policy, const Snapshot& before, Cha
   change.new_intent = qos::drift::intent_of(policy, emitted);
   change.new_files = emitted.files;
   if (place_under_ha) {
+    change.has_ha_settings = true;
     change.new_files.options.bytes = with_failover(policy, emitted, change, *place_under_ha);
   }
   FileSet files = {{manager.opensm_conf, change.new_files.options.bytes},
@@ -54,6 +55,18 @@ qos::Emitted merge_policy(const qos::Policy& policy, const Snapshot& before, Cha
                 problem->remedy);
   }
   return emitted;
+}
+
+// A standby's findings are mostly the master's again, so only those that stop the rollout are kept.
+void add_lint(Report lint, const Change& change, Plan& plan) {
+  const bool is_master = &change == &plan.master();
+  for (Finding& finding : lint.findings) {
+    // OpenSM may hang on reading that file, and no rollback would then reach it.
+    const bool stops_it = finding.rule == rules::qos_enhanced_file.name;
+    if (finding.severity == Severity::info || !(is_master || stops_it)) continue;
+    Caution& caution = plan.cautions.emplace_back(Caution{std::move(finding)});
+    if (stops_it) refuse_for(caution, conf_of(change));
+  }
 }
 
 }  // namespace
@@ -71,14 +84,7 @@ Report apply(const qos::Policy& policy, const RolloutOptions& options, const Con
   for (std::size_t i = 0; i < plan.changes.size(); ++i) {
     qos::Emitted emitted = merge_policy(policy, plan.before, plan.changes[i],
                                         places.empty() ? std::nullopt : std::optional(places[i]));
-    if (i != 0) continue;
-    for (Finding& finding : qos::lint(qos::subject_of(policy, std::move(emitted))).findings) {
-      if (finding.severity == Severity::info) continue;
-      Caution& caution = plan.cautions.emplace_back(Caution{std::move(finding)});
-      // OpenSM may hang on reading that file, and no rollback would then reach it.
-      if (caution.finding.rule != rules::qos_enhanced_file.name) continue;
-      caution.refusal = {.cause = caution.finding.message, .remedy = caution.finding.fix};
-    }
+    add_lint(qos::lint(qos::subject_of(policy, std::move(emitted))), plan.changes[i], plan);
   }
   complete_plan(plan, options, controls);
   Report report = conclude(plan, options, controls).report;

@@ -1,25 +1,18 @@
 #include "cautions.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "ibwarden/qos/opensm/ports.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
+#include "sharing.hpp"
 
 namespace ibwarden::rollout {
 namespace {
 
 namespace opensm = qos::opensm;
-
-FilePlace conf_of(const Change& change) {
-  return {change.manager.host.shown(change.manager.opensm_conf)};
-}
-
-void refuse_for(Caution& caution, FilePlace where) {
-  caution.refusal = {std::move(where), caution.finding.message, caution.finding.fix};
-}
 
 // One command has to do on the master, and on each standby that needs a restart.
 std::string restart_advice(const Plan& plan, bool in_lab) {
@@ -64,18 +57,11 @@ bool is_in_plan(const Plan& plan, Guid port) {
   });
 }
 
-bool shares_file(const SiteManager& manager, const ManagerProcess& other) {
-  if (other.confined) return false;
-  const bool is_here = manager.host.name().empty();
-  return is_here ? is_same_path(other.opensm_conf, manager.opensm_conf)
-                 : other.opensm_conf == manager.opensm_conf;
-}
-
 // qos.shared-file speaks of those.
 bool is_on_masters_file(const Plan& plan, Guid port) {
   const SiteManager& master = plan.master().manager;
   return std::ranges::any_of(master.others, [&](const ManagerProcess& other) {
-    return other.port == port && shares_file(master, other);
+    return other.port == port && runs_on_conf_of(other, master);
   });
 }
 
@@ -102,12 +88,14 @@ void warn_of_succession(Plan& plan, const RolloutOptions& options) {
   const SiteManager& master = plan.master().manager;
   const Fabric& fabric = plan.before.fabric;
   const std::vector<Manager>& managers = *plan.before.managers;
-  const bool may_restart = options.reload_with && !plan.master().restarts.empty();
-  if (may_restart && managers.size() > 1) {
-    add_caution(plan.cautions, rules::qos_master_changes, {conf_of(plan.master())},
-                fmt::format("while the master on {} restarts, a standby may take over for a time, "
-                            "with its old files",
-                            master.name));
+  if (options.reload_with && managers.size() > 1) {
+    const bool is_a_restart = !plan.master().restarts.empty();
+    add_caution(
+        plan.cautions, rules::qos_master_changes, {conf_of(plan.master())},
+        fmt::format("{} the master on {} restarts, a standby may take over for a time, with "
+                    "its old files",
+                    is_a_restart ? "while" : "if --reload-with means that", master.name))
+        .finding.severity = is_a_restart ? Severity::warning : Severity::info;
   }
   if (plan.succession->master == master.seen->guid) return;
   const PortRef port = std::ranges::find(managers, plan.succession->master, &Manager::guid)->port;
@@ -146,18 +134,24 @@ void compare_standbys(Plan& plan) {
   }
 }
 
-void warn_of_command_line(Plan& plan, const Change& change) {
+void warn_of_command_line(Plan& plan, const Change& change, const RolloutOptions& options) {
   const opensm::Options written = opensm::parse_options("", change.new_files.options.bytes);
-  for (const std::string& key :
-       changed_keys(change.old_files.options.bytes, change.new_files.options.bytes)) {
-    const auto started = change.old_files.startup.settings.find(key);
+  const std::vector<std::string> changed =
+      changed_keys(change.old_files.options.bytes, change.new_files.options.bytes);
+  for (const auto& [key, started_with] : change.old_files.startup.settings) {
     const opensm::OptionLine* line = written.find(key);
-    if (started == change.old_files.startup.settings.end() || line == nullptr) continue;
-    if (line->value == started->second) continue;
-    add_caution(plan.cautions, rules::qos_command_line, {conf_of(change)},
-                fmt::format("the command line of the OpenSM on {} sets {} to {}, which replaces "
-                            "the file's {} at each start",
-                            change.manager.name, key, started->second, line->value));
+    const bool is_changed = std::ranges::count(changed, key) != 0;
+    const bool is_from_ha = change.has_ha_settings && key == "sm_priority";
+    if (line == nullptr || line->value == started_with || !(is_changed || is_from_ha)) continue;
+    Caution& caution =
+        add_caution(plan.cautions, rules::qos_command_line, {conf_of(change)},
+                    fmt::format("the command line of the OpenSM on {} sets {} to {}, which "
+                                "replaces the file's {} at each start",
+                                change.manager.name, key, started_with, line->value));
+    // A reload takes the file's value only when that changes, and a command may be a restart.
+    const bool will_be_in_force =
+        !options.reload_with && change.new_priority == text::parse_unsigned(line->value);
+    if (is_from_ha && !will_be_in_force) refuse_for(caution, conf_of(change));
   }
 }
 
@@ -170,66 +164,14 @@ void warn_of_ufm(Plan& plan, const Change& change, const RolloutOptions& options
   if (!options.opensm_conf || !options.reload_with) refuse_for(caution, conf_of(change));
 }
 
-// A manager's process is among the others of each manager on its machine.
-const Change* change_of(const Plan& plan, const ManagerProcess& process) {
-  const auto found = std::ranges::find_if(plan.changes, [&](const Change& change) {
-    const auto& own = change.manager.process;
-    return own && own->pid == process.pid && own->started == process.started;
-  });
-  return found == plan.changes.end() ? nullptr : &*found;
-}
-
-void warn_of_sharing(Plan& plan, const Change& change, bool in_lab) {
-  const SiteManager& manager = change.manager;
-  std::vector<std::string> sharers;
-  bool is_shared_beyond_lab = false;
-  for (const ManagerProcess& other : manager.others) {
-    if (!shares_file(manager, other)) continue;
-    if (const Change* planned = change_of(plan, other)) {
-      if (planned->to_install.front() == change.to_install.front()) continue;
-      throw Error(conf_of(change),
-                  fmt::format("the managers on {} and {} share this file, and need different ones",
-                              manager.name, planned->manager.name),
-                  "start each on its own, with -F");
-    }
-    sharers.push_back(fmt::format("process {}{}", other.pid,
-                                  other.port ? " on port " + to_string(*other.port) : ""));
-    const bool is_of_lab = manager.process && other.simulator == manager.process->simulator;
-    is_shared_beyond_lab = is_shared_beyond_lab || (in_lab && !is_of_lab);
-  }
-  if (sharers.empty()) return;
-  Caution& caution = add_caution(
-      plan.cautions, rules::qos_shared_file, {conf_of(change)},
-      fmt::format(
-          "other OpenSMs run on this file too, and take it up unchecked at their next heavy "
-          "sweep: {}",
-          text::listed(sharers)));
-  if (!is_shared_beyond_lab) return;
-  caution.finding.fix = "rehearse on a copy, since one of them is outside this lab";
-  refuse_for(caution, conf_of(change));
-}
-
-// A lab's own file may name a real manager's, or a standby's path may be one.
-void keep_within_lab(const Change& change, const RolloutOptions& options) {
-  const SiteManager& manager = change.manager;
-  const bool was_named = manager.process || (manager.host.name().empty() && options.opensm_conf);
-  for (std::size_t i = 0; i < change.to_install.size(); ++i) {
-    const std::string& path = change.to_install[i].path;
-    if (change.to_install[i] == change.to_restore[i] || !opensm::is_installed_path(path)) continue;
-    if (was_named && std::filesystem::path(path).parent_path() == manager.folder()) continue;
-    throw Error({manager.host.shown(path)}, "this is a real machine's file, and not the lab's",
-                "rehearse on copies, and give those to 'ibwarden lab'");
-  }
-}
-
 }  // namespace
 
 void add_cautions(Plan& plan, const RolloutOptions& options, bool in_lab) {
   for (const Change& change : plan.changes) {
-    if (in_lab) keep_within_lab(change, options);
     warn_of_ufm(plan, change, options);
     warn_of_sharing(plan, change, in_lab);
-    warn_of_command_line(plan, change);
+    if (in_lab) keep_within_lab(change, options);
+    warn_of_command_line(plan, change, options);
   }
   warn_of_restarts(plan, options, in_lab);
   warn_of_succession(plan, options);

@@ -42,6 +42,12 @@ std::uint8_t priority_after(const Change& change, const Manager& seen) {
 
 }  // namespace
 
+bool Change::changes_qos() const {
+  return to_install[1] != to_restore[1] ||
+         std::ranges::any_of(changed_keys(old_files.options.bytes, new_files.options.bytes),
+                             is_qos_key);
+}
+
 bool Plan::is_late(const Change& change) const {
   const auto& seen = change.manager.seen;
   return succession && seen && std::ranges::count(succession->late, seen->guid) != 0;

@@ -21,6 +21,7 @@ struct Change {
   FileSet to_install;              // opensm.conf, the policy file, then any others
   FileSet to_restore;              // the same paths, as they were
   bool ends_without_conf = false;  // the new opensm.conf goes, once OpenSM has read it
+  bool has_ha_settings = false;
   std::optional<Unfinished> unfinished;
   RunningState running;
   // complete_plan() adds these.
@@ -28,10 +29,15 @@ struct Change {
   std::vector<RestartReason> restarts;
 
   bool has_new_files() const { return to_install != to_restore; }
+  bool changes_qos() const;
   bool changes_priority() const { return new_priority && *new_priority != manager.seen->priority; }
   // Whether the manager may be running on something else than the new files.
   bool is_due() const { return has_new_files() || unfinished || changes_priority(); }
 };
+
+inline FilePlace conf_of(const Change& change) {
+  return {change.manager.host.shown(change.manager.opensm_conf)};
+}
 
 struct Plan {
   std::vector<Change> changes;  // the master's first

@@ -70,8 +70,7 @@ bool is_in_force_already(const std::string& key, const Change& change) {
 }  // namespace
 
 std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot* ports) {
-  const SiteManager& manager = change.manager;
-  const FilePlace conf{manager.host.shown(manager.opensm_conf)};
+  const FilePlace conf = conf_of(change);
   std::vector<RestartReason> reasons;
   if (!change.to_restore.front().bytes && change.has_new_files()) {
     reasons.push_back({{conf}, "an OpenSM that started without its file never reads one"});

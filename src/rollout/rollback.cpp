@@ -178,7 +178,11 @@ void warn_of_assumptions(Plan& plan, const Backup& state, const PreviousSettings
     add_caution(plan.cautions, rules::qos_state_assumed, where,
                 fmt::format("the backup does not say what the fabric had for {}, so "
                             "OpenSM's defaults are written",
-                            text::listed(assumed)));
+                            text::listed(assumed)))
+        .finding.fix =
+        std::ranges::count(assumed, "max_op_vls") != 0
+            ? "if the ports then ran fewer lanes than they offer, give that number with --data-vls"
+            : rules::qos_state_assumed.fix;
   }
   if (previous.keys_left.empty()) return;
   add_caution(
@@ -207,19 +211,20 @@ void plan_standby(Plan& plan, Change& change, const Backup& state) {
 
 }  // namespace
 
-Report roll_back(const std::optional<std::string>& to, const RolloutOptions& options,
-                 const Controls& controls) {
+Report roll_back(const EarlierState& to, const RolloutOptions& options, const Controls& controls) {
   Site site = find_site(options, controls);
   const os::Descriptor lock =
       options.confirmed ? lock_folder(site.managers.front().folder()) : os::Descriptor();
   const Backups backups = backups_of(site.managers.front());
-  const Backup state = chosen_state(site.managers.front(), backups, to);
+  const Backup state = chosen_state(site.managers.front(), backups, to.backup);
   Plan plan = start_plan(std::move(site), controls);
   plan.kind = Backup::Kind::rollback;
   Change& master = plan.changes.front();
-  const PreviousSettings previous =
-      return_to(earlier_files(master, backups_since(backups.all, state)),
-                state.running.value_or(RunningState()).settings, plan.before, master);
+  Settings then = state.running.value_or(RunningState()).settings;
+  if (to.data_vls)
+    then.emplace("max_op_vls", std::to_string(opensm::code_of_data_vls(*to.data_vls)));
+  const PreviousSettings previous = return_to(
+      earlier_files(master, backups_since(backups.all, state)), then, plan.before, master);
   plan_tables(plan, state);
   warn_of_assumptions(plan, state, previous);
   for (std::size_t i = 1; i < plan.changes.size(); ++i) plan_standby(plan, plan.changes[i], state);
@@ -230,7 +235,7 @@ Report roll_back(const std::optional<std::string>& to, const RolloutOptions& opt
   // That is what was asked for.
   std::erase_if(report.findings,
                 [](const Finding& finding) { return finding.rule == rules::qos_disabled.name; });
-  if (after && !to && report.commands.empty()) {
+  if (after && !to.backup && report.commands.empty()) {
     report.headlines.emplace_back("To go further back, name an earlier state with --to");
   }
   if (after && plan.interim && state.running &&

@@ -70,6 +70,7 @@ def test_apply_drill_and_rollback_leave_all_as_it_was(tmp_path, policy, start, m
 def test_rollback_works_from_the_standby_once_it_has_taken_over(tmp_path, policy):
     with two_managers(tmp_path / "site", "sm_priority 5\nqos TRUE\n", "qos TRUE\n") as site:
         first = site.wire()
+        assert site.lab.json("qos", "check", "--opensm-conf", site.conf(MASTER)).status == 0
         apply_and_drill(site, policy())
         site.standby[1] = f"{MASTER}:{site.conf(MASTER)}"
         done = site.qos("rollback", "--yes")

@@ -8,6 +8,9 @@
 
 namespace ibwarden::os {
 
+// Starts the name of what waits to be renamed. Only a killed process leaves one behind.
+inline constexpr std::string_view kStagedPrefix = ".ibwarden-staged-";
+
 // A file's next content, whole and synced, waiting beside it. Stage every file of a set before
 // committing the first, so that a full disk changes none. An existing file's mode and owner are
 // kept, and a symbolic link is followed. Destroyed without commit(), it leaves nothing.

@@ -48,8 +48,13 @@ struct RolloutOptions {
 // proved, every failure and Ctrl-C undo it, and the verdict is `fail`. After that they leave it,
 // and the verdict is `inconclusive`.
 Report apply(const qos::Policy& policy, const RolloutOptions& options, const Controls& controls);
-// To a backup's name or path, or else to the state before the last policy was applied.
-Report roll_back(const std::optional<std::string>& to, const RolloutOptions& options,
-                 const Controls& controls);
+
+struct EarlierState {
+  // A backup's name or path. By default, the state before the last policy was applied.
+  std::optional<std::string> backup;
+  std::optional<unsigned> data_vls;  // that the ports ran then, if the backup does not say
+};
+
+Report roll_back(const EarlierState& to, const RolloutOptions& options, const Controls& controls);
 
 }  // namespace ibwarden::rollout

@@ -5,7 +5,8 @@ namespace ibwarden::cli {
 namespace {
 
 int run_qos_rollback(const Arguments& arguments) {
-  return run_rollout(arguments, std::bind_front(rollout::roll_back, arguments.text("--to")));
+  const rollout::EarlierState to{arguments.text("--to"), arguments.number("--data-vls", 1, 15)};
+  return run_rollout(arguments, std::bind_front(rollout::roll_back, to));
 }
 
 }  // namespace
@@ -26,7 +27,12 @@ Command qos_rollback_command() {
           "--to can return to that.",
       .examples = {"ibwarden qos rollback", "ibwarden qos rollback --standby sm2 --yes",
                    "ibwarden qos rollback --to ibwarden-backup-20260131T120000Z-a1B2c3 --yes"},
-      .options = combined({{{"--to", "BACKUP", "The state to return to, as the list names it"}},
+      .options = combined({{{"--to", "BACKUP", "The state to return to, as the list names it"},
+                            {"--data-vls",
+                             "N",
+                             "The lanes that ports ran then, if the backup does not say",
+                             "",
+                             {"1", "2", "4", "8", "15"}}},
                            rollout_options()}),
       .run = run_qos_rollback};
 }

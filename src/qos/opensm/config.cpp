@@ -65,9 +65,14 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
   const Options options = parse_options(opensm_conf, files.options.bytes, startup);
   const auto& policy = options.qos_policy_file;
   const auto& partitions = options.partition_config_file;
+  // 'ibwarden lab' starts OpenSM with this in place of the default.
+  const bool is_labs_default =
+      !policy.given() && policy.value == std::filesystem::absolute(opensm_conf)
+                                             .replace_filename("qos-policy.conf")
+                                             .lexically_normal();
   // A stock file names both, under its build's prefix, whether they exist or not.
-  const bool usual_policy =
-      policy.value == default_path("qos-policy.conf", opensm_conf, startup) || !options.qos.value;
+  const bool usual_policy = policy.value == default_path("qos-policy.conf", opensm_conf, startup) ||
+                            is_labs_default || !options.qos.value;
   const bool usual_partitions =
       partitions.value.ends_with("/etc/opensm/partitions.conf") ||
       partitions.value == default_path("partitions.conf", opensm_conf, startup);

@@ -106,6 +106,17 @@ std::optional<Backup> backup_in(const SiteManager& manager, const std::string& f
   return backup;
 }
 
+// The first format has no sequence, so only its time places it among the others.
+std::vector<Backup> in_order(std::vector<Backup> by_time) {
+  unsigned latest = 0;
+  for (Backup& backup : by_time) {
+    if (!backup.running) backup.sequence = latest;
+    latest = std::max(latest, backup.sequence);
+  }
+  std::ranges::stable_sort(by_time, {}, &Backup::sequence);
+  return by_time;
+}
+
 FileSet files_in(const SiteManager& manager, const Backup& backup) {
   FileSet files;
   for (const Backup::Entry& entry : backup.files) {
@@ -152,7 +163,7 @@ Backups backups_of(const SiteManager& manager) {
                                     "run this as root, move the folder away, or give --to"});
     }
   }
-  std::ranges::stable_sort(backups.all, {}, &Backup::sequence);
+  backups.all = in_order(std::move(backups.all));
   return backups;
 }
 

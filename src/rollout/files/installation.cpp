@@ -59,11 +59,10 @@ std::vector<os::StagedFile> stage_changes(const FileSet& files) {
 }
 
 void remove_leftovers(const std::string& folder) {
-  const std::string_view pattern = ".ibwarden-XXXXXX";
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.size() != pattern.size() || !name.starts_with(".ibwarden-")) continue;
+    if (!name.starts_with(os::kStagedPrefix)) continue;
     std::filesystem::remove_all(entry.path(), ignored);
   }
 }
@@ -89,7 +88,7 @@ std::string keep_in_new_folder(const FileSet& files, const std::string& start_of
   // Only its owner can enter it, as befits a file that holds M_Keys. It gets its name last, so
   // that a part of a backup is never taken for a whole one.
   constexpr std::size_t kRandomLetters = 6;
-  std::string hidden = parent / ".ibwarden-XXXXXX";
+  std::string hidden = parent / (std::string(os::kStagedPrefix) + "XXXXXX");
   if (mkdtemp(hidden.data()) == nullptr) throw file_error(parent, "write", errno);
   std::string folder = start_of_path + hidden.substr(hidden.size() - kRandomLetters);
   try {

@@ -32,6 +32,7 @@ std::vector<std::string> lines_beyond(const std::string& a, const std::vector<st
 void ManagedFiles::notice_edits(const FileSet& wanted) {
   const FileSet present = host_.read(known_);
   for (std::size_t i = 0; i < present.size(); ++i) {
+    if (std::ranges::count(perhaps_installed_, present[i]) != 0) known_[i] = present[i];
     // Two managers on one machine may share a file, which is then in place already.
     const bool is_wanted = std::ranges::count(wanted, present[i]) != 0;
     if (present[i] != known_[i] && present[i].bytes && !is_wanted) edited_.push_back(present[i]);
@@ -54,14 +55,9 @@ void ManagedFiles::install(FileSet files) {
     lines.insert(lines.end(), lines_added_.begin(), lines_added_.end());
     files.front().bytes = text::join(lines, "\n") + "\n";
   }
-  try {
-    host_.install(files);
-  } catch (const ContactLost&) {
-    throw;
-  } catch (const Error&) {
-    known_ = host_.read(known_);
-    throw;
-  }
+  perhaps_installed_ = files;
+  host_.install(files);
+  perhaps_installed_.clear();
   for (const FileState& file : files)
     *std::ranges::find(known_, file.path, &FileState::path) = file;
 }

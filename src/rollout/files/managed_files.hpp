@@ -24,6 +24,7 @@ class ManagedFiles {
 
   ManagerHost host_;
   FileSet known_;
+  FileSet perhaps_installed_;  // by a call that threw
   FileSet edited_;
   std::vector<std::string> lines_added_;
   std::vector<std::string> lines_removed_;

@@ -228,6 +228,10 @@ Caution& add_caution(Cautions& cautions, const Rule& rule, Places where, std::st
   return cautions.emplace_back(Report().add(rule, std::move(where), std::move(message)));
 }
 
+void refuse_for(Caution& caution, FilePlace where) {
+  caution.refusal = {std::move(where), caution.finding.message, caution.finding.fix};
+}
+
 std::optional<ManagerProcess> master_process(const Processes& processes, const Snapshot& snapshot,
                                              const std::string& simulator) {
   const auto master = sole_master(snapshot);
@@ -278,6 +282,7 @@ qos::opensm::Files files_of(const SiteManager& manager, const FileSet& changes) 
       opensm::parse_options(files.options.name, files.options.bytes, files.startup);
   files.policy = file_at(options.qos_policy_file.value);
   files.partitions = file_at(options.partition_config_file.value);
+  files.enhanced_qos = file_at(options.enhanced_qos_policy_file.value);
   return files;
 }
 

@@ -31,6 +31,9 @@ using Cautions = std::vector<Caution>;
 
 Caution& add_caution(Cautions& cautions, const Rule& rule, Places where, std::string message);
 
+// In the finding's own words.
+void refuse_for(Caution& caution, FilePlace where);
+
 struct Site {
   std::vector<SiteManager> managers;  // the master first
   Cautions cautions;

@@ -107,17 +107,23 @@ class Rollout {
     note_start(master());
   }
 
+  // A run may finish an earlier one's work, or bring the master's policy to the standbys. The state
+  // before both is then the one that counts.
+  std::string rollout_to_continue() const {
+    const Change& own = plan_.master();
+    std::vector<Backup> earlier = backups_of(own.manager).all;
+    std::erase_if(earlier, [](const Backup& one) { return one.kind == Backup::Kind::undone; });
+    if (earlier.empty() || earlier.back().kind != plan_.kind) return "";
+    const bool resumes = own.unfinished && own.unfinished->backup == earlier.back().folder;
+    const bool catches_up =
+        !own.changes_qos() && std::ranges::any_of(plan_.changes, &Change::changes_qos);
+    return resumes || catches_up ? earlier.back().rollout : "";
+  }
+
   void back_up() {
     Backup backup{.taken_at = os::timestamp(), .kind = plan_.kind, .policy = plan_.policy};
     for (const Change& change : plan_.changes) backup.managers.push_back(change.manager.name);
-    // A second run finishes the first one's work, and the state before both is the one that counts.
-    if (const auto& unfinished = plan_.master().unfinished) {
-      for (const Backup& earlier : backups_of(plan_.master().manager).all) {
-        const bool is_the_same_work =
-            earlier.folder == unfinished->backup && earlier.kind == plan_.kind;
-        if (is_the_same_work) backup.rollout = earlier.rollout;
-      }
-    }
+    backup.rollout = rollout_to_continue();
     for (Progress& each : managers_) {
       const Change& change = each.change;
       backup.keys = changed_keys(change.old_files.options.bytes, change.new_files.options.bytes);

@@ -179,6 +179,46 @@ TEST_F(Apply, InALabWritesNoFileOfTheRealMachine) {
               HasSubstr("not the lab's"));
 }
 
+TEST_F(Apply, IsUndoneWholeWhenInterruptedAtAnyStep) {
+  const auto tables = tree.snapshot.qos;
+  int left = 0;
+  at_each_step = [&](const FakeManager&) {
+    if (--left == 0) throw os::Interrupted();
+  };
+  for (int step = 1; tree.snapshot.qos == tables; ++step) {
+    ASSERT_EQ(present(), original) << step;
+    left = step;
+    try {
+      const Report report = apply_policy();
+      ASSERT_EQ(report.exit_status() == 1, tree.snapshot.qos == tables) << step;
+    } catch (const os::Interrupted&) {
+      ASSERT_EQ(tree.snapshot.qos, tables) << step;
+    }
+  }
+}
+
+TEST_F(Apply, InALabWritesNoFileThatAnOpensmOutsideReads) {
+  const std::string shared = "qos TRUE\nqos_policy_file " + scratch / "rules.conf\n";
+  put(conf, shared);
+  put(scratch / "real.conf", shared);
+  master.process.simulator = "twin";
+  bystanders = {{.pid = 7, .opensm_conf = scratch / "real.conf"}};
+  Controls in_lab = controls();
+  in_lab.in_lab = true;
+  in_lab.simulator = "twin";
+  const auto policy = qos::parse_policy("policy.yaml", kPolicy);
+  EXPECT_THAT(testing::error_of([&] { apply(policy, options, in_lab); }),
+              HasSubstr("outside this lab"));
+}
+
+TEST_F(Apply, RemovesOnlyWhatItHadStaged) {
+  put(master.folder + "/.ibwarden-staged-a1B2c3", "left by a kill");
+  put(master.folder + "/.ibwarden-backup", "a user's");
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  EXPECT_FALSE(master.files().contains(".ibwarden-staged-a1B2c3"));
+  EXPECT_TRUE(master.files().contains(".ibwarden-backup"));
+}
+
 TEST_F(Apply, RefusesToRunBesideAnother) {
   const os::Descriptor other = lock_folder(master.folder);
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }), HasSubstr("another rollout"));

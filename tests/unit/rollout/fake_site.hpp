@@ -113,7 +113,7 @@ class FakeSite {
     return apply(qos::parse_policy("policy.yaml", text), options, controls());
   }
   Report roll_back_to(const std::optional<std::string>& to = {}) {
-    return roll_back(to, options, controls());
+    return roll_back({to}, options, controls());
   }
 
   static constexpr std::string_view kPolicy =

@@ -65,6 +65,25 @@ TEST_F(Rollback, OpensEveryFormatOfBackup) {
   }
 }
 
+TEST_F(Rollback, PlacesABackupOfTheFirstFormatByItsTime) {
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  const std::string later = master.folder + "/ibwarden-backup-29990101T000000Z-a1B2c3";
+  os::make_folder(later);
+  fs::copy(master.conf(), later);
+  EXPECT_EQ(listed_states().front(), later);
+}
+
+TEST_F(Rollback, IsToldTheLanesThatABackupOfTheFirstFormatLacks) {
+  master.kept["max_op_vls"] = "2";
+  reload(master);
+  const Snapshot first = tree.snapshot;
+  ASSERT_EQ(apply_policy(std::string(kPolicy) + "credits: {operational_vls: 4}\n").exit_status(),
+            0);
+  fs::remove(listed_states().front() + "/ibwarden-backup.json");
+  EXPECT_EQ(roll_back({.data_vls = 2}, options, controls()).exit_status(), 0);
+  EXPECT_EQ(tree.snapshot.fabric, first.fabric);
+}
+
 TEST_F(Rollback, GivesAStandbyWithNoBackupTheMastersSettings) {
   const auto first = tree.snapshot.qos;
   ASSERT_EQ(apply_policy().exit_status(), 0);

@@ -126,6 +126,38 @@ TEST(TwoManagers, AManagerThatWasNotNamedNeverBecomesMaster) {
       ::testing::HasSubstr("keeps its old files"));
 }
 
+TEST(TwoManagers, ARollbackTakesAPolicyOffAStandbyThatGotItLater) {
+  Pair site;
+  const auto first = std::pair(site.state_of(0), site.state_of(1));
+  const std::vector<Standby> standbys = std::exchange(site.options.standbys, {});
+  ASSERT_EQ(apply_with_ha(site).exit_status(), 0);
+  site.options.standbys = standbys;
+  ASSERT_EQ(apply_with_ha(site).exit_status(), 0);
+  EXPECT_EQ(site.roll_back_to().exit_status(), 0);
+  EXPECT_EQ(std::pair(site.state_of(0), site.state_of(1)), first);
+}
+
+TEST(TwoManagers, APriorityThatTheCommandLineOverridesIsRefused) {
+  Pair site;
+  put(site.managers[0].conf(), "qos TRUE\nsm_priority 15\n");
+  site.managers[0].process.startup.settings["sm_priority"] = "5";
+  EXPECT_THAT(testing::error_of([&] { apply_with_ha(site); }),
+              ::testing::HasSubstr("command line"));
+}
+
+TEST(TwoManagers, ThePlanSaysThatAReloadCommandMayHandOver) {
+  Pair site;
+  site.options.reload_with = "restart";
+  EXPECT_EQ(testing::findings_of(apply_with_ha(site), "qos.master-changes").size(), 1);
+}
+
+TEST(TwoManagers, AStandbyIsNotMadeToReadAFileThatMayHangIt) {
+  Pair site;
+  put(site.scratch / "limits", "");
+  put(site.managers[1].conf(), "qos TRUE\nenhanced_qos_policy_file " + site.scratch / "limits\n");
+  EXPECT_THAT(testing::error_of([&] { apply_with_ha(site); }), ::testing::HasSubstr("node00005:"));
+}
+
 TEST(TwoManagers, NamesUnderHaAreNeverGuessed) {
   Pair site;
   EXPECT_THAT(testing::error_of([&] { site.apply_policy(policy_with_ha("left, right")); }),
