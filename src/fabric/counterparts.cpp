@@ -21,6 +21,13 @@ std::optional<PathQuery> same_query(PathQuery query, const Fabric& from, const F
   return query;
 }
 
+std::optional<PathQuery> same_active_query(const PathQuery& query, const Fabric& from,
+                                           const Fabric& to) {
+  const auto same = same_query(query, from, to);
+  const auto is_active = [&](PortRef port) { return to.port(port).state == PortState::active; };
+  return same && is_active(same->source) && is_active(same->destination) ? same : std::nullopt;
+}
+
 const PathAnswer* find_answer(const Snapshot& snapshot, const PathQuery& query) {
   if (!snapshot.paths) return nullptr;
   const auto found = std::ranges::lower_bound(*snapshot.paths, query, {}, &PathAnswer::query);

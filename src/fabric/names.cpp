@@ -52,6 +52,11 @@ std::optional<Board> board_of(const Node& node) {
                static_cast<unsigned>(*chip)};
 }
 
+bool is_spine_chip(const Node& node) {
+  const auto board = board_of(node);
+  return board && board->kind == Board::Kind::spine;
+}
+
 bool is_internal(const Fabric& fabric, const Link& link) {
   const Node& a = fabric.node(link.a.node);
   const Node& b = fabric.node(link.b.node);

@@ -148,7 +148,7 @@ void raise_chassis_spines(const Fabric& fabric, const Backbone& backbone,
                           std::vector<unsigned>& tiers) {
   const auto board = [&](unsigned id) { return board_of(fabric.node(NodeId{id})); };
   for (const unsigned id : backbone.switches) {
-    if (!board(id) || board(id)->kind != Board::Kind::spine) continue;
+    if (!is_spine_chip(fabric.node(NodeId{id}))) continue;
     unsigned highest = 0;
     for (const unsigned other : backbone.neighbours[id]) {
       if (board(other) && board(other)->kind == Board::Kind::line) {

@@ -10,6 +10,9 @@ namespace ibwarden {
 std::optional<PortRef> same_port(PortRef port, const Fabric& from, const Fabric& to);
 // Nothing if either end has gone, or has no LID.
 std::optional<PathQuery> same_query(PathQuery query, const Fabric& from, const Fabric& to);
+// Nothing also if either end is not active.
+std::optional<PathQuery> same_active_query(const PathQuery& query, const Fabric& from,
+                                           const Fabric& to);
 // Of a snapshot whose answers are in order, as a sweep leaves them. Null if there is none.
 const PathAnswer* find_answer(const Snapshot& snapshot, const PathQuery& query);
 

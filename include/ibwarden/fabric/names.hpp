@@ -26,6 +26,7 @@ struct Board {
 };
 
 std::optional<Board> board_of(const Node& node);
+bool is_spine_chip(const Node& node);
 
 // True of a link that no one plugs in: to an aggregation node, or between the boards of a director.
 bool is_internal(const Fabric& fabric, const Link& link);

@@ -9,8 +9,7 @@ using Downlinks = std::map<NodeId, std::size_t>;  // how many cables lead to eac
 
 bool are_like_switches(const Node& a, const Node& b) {
   const auto kind_of = [](const Node& node) {
-    const auto board = board_of(node);
-    return std::tuple(node.device_id, family_of(node), board && board->kind == Board::Kind::spine);
+    return std::tuple(node.device_id, family_of(node), is_spine_chip(node));
   };
   return kind_of(a) == kind_of(b);
 }

@@ -275,9 +275,8 @@ void check_uplinks(Shape& shape, Report& report) {
     if (shape.sight.sees_all_of(id)) {
       // The spine chips of an edge director are level with the core's line chips, but lead nowhere.
       const Node& node = shape.fabric.node(id);
-      const auto board = board_of(node);
-      const bool is_inside = board && board->kind == Board::Kind::spine;
-      cohorts[{shape.tiers.of(id), node.device_id, is_inside}].push_back(std::move(found));
+      cohorts[{shape.tiers.of(id), node.device_id, is_spine_chip(node)}].push_back(
+          std::move(found));
     } else {
       ++unseen;
     }

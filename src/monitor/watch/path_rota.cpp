@@ -13,11 +13,8 @@ std::vector<PathQuery> PathRota::next(const qos::drift::Intent& intent, const Sn
   const std::size_t turns = all.size() / kShare + 1;
   for (std::size_t i = turn_++ % turns; i < all.size(); i += turns) queries.push_back(all[i]);
   for (const PathQuery& query : wrong_) {
-    const auto same = same_query(query, wrong_in_, snapshot.fabric);
-    if (same && snapshot.fabric.port(same->source).state == PortState::active &&
-        snapshot.fabric.port(same->destination).state == PortState::active) {
+    if (const auto same = same_active_query(query, wrong_in_, snapshot.fabric))
       queries.push_back(*same);
-    }
   }
   drop_repeats(queries);
   return queries;

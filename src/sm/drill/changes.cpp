@@ -215,12 +215,8 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
 
 // Null if an end is no longer active.
 const PathAnswer* Changes::answer_now(const PathQuery& old_query) const {
-  const auto query = same_query(old_query, before_.fabric, after_.fabric);
-  const auto is_active = [&](PortRef port) {
-    return after_.fabric.port(port).state == PortState::active;
-  };
-  if (!query || !is_active(query->source) || !is_active(query->destination)) return nullptr;
-  return find_answer(after_, *query);
+  const auto query = same_active_query(old_query, before_.fabric, after_.fabric);
+  return query ? find_answer(after_, *query) : nullptr;
 }
 
 // A rule or a partition may name the master as SELF. The two managers then trade their answers.
