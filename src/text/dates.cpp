@@ -33,6 +33,15 @@ std::optional<DateFields> take_fields(std::string_view& rest, DateFormats format
   return std::nullopt;
 }
 
+// When %T does not fit, date 3.0 converts seconds that it never read.
+std::optional<DateFields> take_clock(std::string_view& rest) {
+  std::string_view after = rest;
+  if (!take_fields(after, {" %R"})) return std::nullopt;
+  const bool has_seconds = after.size() > 1 && after[0] == ':' &&
+                           std::isdigit(static_cast<unsigned char>(after[1])) != 0;
+  return take_fields(rest, {has_seconds ? " %T" : " %R"});
+}
+
 Day day_of(const std::optional<DateFields>& fields, int earliest_year) {
   if (!fields) return std::nullopt;
   const date::year_month_day day = fields->calendar.ymd;
@@ -79,7 +88,7 @@ std::optional<IsoTime> parse_iso_time(std::string_view text) {
     time.day = day_of(date, 1970);
     if (!time.day) return std::nullopt;
   }
-  if (const auto clock = take_fields(rest, {" %T", " %R"})) {
+  if (const auto clock = take_clock(rest)) {
     if (!clock->calendar.tod.in_conventional_range()) return std::nullopt;
     time.time_of_day = std::chrono::floor<std::chrono::seconds>(clock->calendar.tod.to_duration());
   }
