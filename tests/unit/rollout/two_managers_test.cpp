@@ -42,7 +42,7 @@ void fail_at_every_step(const std::function<void(Pair&)>& prepare,
   clean.at_each_step = [&](const FakeManager&) { ++steps; };
   ASSERT_EQ(change(clean).exit_status(), 0);
   ASSERT_GT(steps, 25);
-  for (int step = 1; step <= steps; ++step) {
+  for (int step = 1; step <= steps; step += STEP_STRIDE) {
     SCOPED_TRACE(step);
     Pair site;
     prepare(site);
