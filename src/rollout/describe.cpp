@@ -80,7 +80,7 @@ Json::Array describe_files(const Change& change, Report& report) {
     const FileState& file = change.to_install[i];
     if (file == change.to_restore[i]) continue;
     paths.emplace_back(file.path);
-    const bool stays = file.bytes && !(i == 0 && change.ends_without_conf);
+    const bool stays = file.bytes && (i != 0 || !change.ends_without_conf);
     (stays ? written : removed).push_back(std::filesystem::path(file.path).filename());
   }
   const std::string& address = change.manager.host.name();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "files/installation.hpp"
@@ -59,16 +60,15 @@ void list_states(const Backups& backups, const Backup& chosen, Report& report) {
               {"", "backup", "as it was at", "before", "managers"}};
   text::Json::Array states;
   const std::vector<Backup> all = states_among(backups.all);
-  for (auto state = all.rbegin(); state != all.rend(); ++state) {
-    table.rows.push_back({state->rollout == chosen.rollout ? "*" : "", state->name(),
-                          state->taken_at, what_followed(*state),
-                          text::join(state->managers, ", ")});
+  for (const Backup& state : std::views::reverse(all)) {
+    table.rows.push_back({state.rollout == chosen.rollout ? "*" : "", state.name(), state.taken_at,
+                          what_followed(state), text::join(state.managers, ", ")});
     states.emplace_back(text::Json::Object{
-        {"backup", state->folder},
-        {"taken_at", state->taken_at},
-        {"before", to_string(state->kind)},
-        {"policy", state->policy},
-        {"managers", text::Json::Array(state->managers.begin(), state->managers.end())}});
+        {"backup", state.folder},
+        {"taken_at", state.taken_at},
+        {"before", to_string(state.kind)},
+        {"policy", state.policy},
+        {"managers", text::Json::Array(state.managers.begin(), state.managers.end())}});
   }
   report.tables.insert(report.tables.begin(), std::move(table));
   report.details.emplace_back("states", std::move(states));

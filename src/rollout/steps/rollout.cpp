@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <ranges>
 
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/rollout/rules.hpp"
@@ -267,9 +268,9 @@ class Rollout {
 
   // The master's note goes last, so that a second run knows what the first was at.
   void finish() {
-    for (auto each = managers_.rbegin(); each != managers_.rend(); ++each) {
-      const SiteManager& manager = each->change.manager;
-      if (each->change.ends_without_conf) manager.host.install({{manager.opensm_conf}});
+    for (const Progress& each : std::views::reverse(managers_)) {
+      const SiteManager& manager = each.change.manager;
+      if (each.change.ends_without_conf) manager.host.install({{manager.opensm_conf}});
       note_unfinished(manager, std::nullopt);
     }
   }
