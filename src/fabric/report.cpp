@@ -1,6 +1,7 @@
 #include "ibwarden/fabric/report.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace ibwarden {
 
@@ -10,6 +11,11 @@ std::string to_string(Severity severity) {
 
 std::string to_string(Verdict verdict) {
   return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "inconclusive";
+}
+
+std::string to_string(PortOutcome::State state) {
+  constexpr std::array kNames = {"pass", "fail", "inconclusive", "unprovable", "planned"};
+  return kNames.at(number(state));
 }
 
 PortPlace place_of(const Fabric& fabric, NodeId node) {

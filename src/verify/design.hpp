@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ibwarden/verify/experiment.hpp"
+#include "ibwarden/verify/rig.hpp"
 
 // The phases of an experiment, and the traffic in each.
 namespace ibwarden::verify {
@@ -20,17 +20,6 @@ std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t s
 
 // From the first request to the last.
 std::chrono::nanoseconds length_of(const Phase& phase);
-
-struct PlannedFlow {
-  std::size_t promise = 0;
-  traffic::FlowSpec spec;
-  double messages_per_second = 0;  // 0 is unpaced
-  bool is_probe = false;
-  bool to_victim = false;
-};
-
-// By sender.
-using Traffic = std::vector<std::vector<PlannedFlow>>;
 
 // What the receiver's end of a flow is made from.
 traffic::FlowSpec far_end_of(traffic::FlowSpec spec);

@@ -57,6 +57,17 @@ struct Finding {
   Places where;
 };
 
+// What became of one output port in a test of many.
+struct PortOutcome {
+  enum class State : std::uint8_t { pass, fail, inconclusive, unprovable, planned };
+
+  Guid node{};
+  PortNumber port{};
+  State state = State::planned;
+};
+
+std::string to_string(PortOutcome::State state);
+
 struct Table {
   std::string title;
   std::vector<std::string> columns;
@@ -94,6 +105,7 @@ struct Report {
   std::vector<TestFigures> test_figures;
   std::optional<QuotedFile> policy;  // as evidence of a drill or a rollout, as is the next
   std::vector<CommandRun> commands;
+  std::vector<PortOutcome> port_outcomes;  // for the page's map
 
   // Starts from the rule's severity and fix; change them on the result to suit the case.
   Finding& add(const Rule& rule, Places where, std::string message);
