@@ -45,6 +45,9 @@ void Wiring::lay_ways(QueuePair& pair) {
 
 std::vector<Step> Wiring::way_of(QueuePair& pair) {
   const Connection& connection = pair.connection;
+  if (pair.peer->port == pair.port) {  // A loopback crosses the slot, and no cable.
+    return {{&slot_behind(pair.port), nullptr, 0, true, Step::Then::delivered, &pair}};
+  }
   const Route route = follow(snapshot_, {pair.port, snapshot_.fabric.lid(pair.port)},
                              {pair.peer->port, connection.destination});
   if (is_unknown(route.fate)) throw missing(snapshot_, kForwardingTable, route.stop);

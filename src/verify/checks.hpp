@@ -55,8 +55,6 @@ Suspects suspects_for(const Record& record, Sender sender, bool back_too);
 
 // The headlines, tables and JSON figures.
 void describe_run(const Evidence& evidence, Report& report);
-// Marks a report of a simulated run as that, for people and for programs.
-void describe_model(const Record& record, Report& report);
 void chart_run(const Evidence& evidence, const Misses& blamed, Report& report);
 
 Report judge_sl_sweep(const Record& record, const Phase& sweep);

@@ -4,6 +4,7 @@
 #include "checks.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
+#include "ibwarden/verify/judge.hpp"
 #include "record_json.hpp"
 
 namespace ibwarden::verify {
@@ -122,18 +123,19 @@ Table latency_table(const Record& record, const Phases& alone, const Phases& con
 
 }  // namespace
 
-void describe_model(const Record& record, Report& report) {
-  report.details.emplace_back("simulated", record.model.has_value());
-  report.summary.emplace_back("simulated", record.model.has_value());
-  if (!record.model) return;
-  const Model& model = *record.model;
-  report.title = "ibwarden verify, simulated";
+void describe_model(const std::optional<Model>& simulated, Report& report) {
+  report.details.emplace_back("simulated", simulated.has_value());
+  report.summary.emplace_back("simulated", simulated.has_value());
+  if (!simulated) return;
+  const Model& model = *simulated;
+  report.title = (report.title.empty() ? "ibwarden verify" : report.title) + ", simulated";
   report.headlines.insert(report.headlines.begin(),
                           "SIMULATED: no traffic was sent. All figures come from a packet model "
                           "with this fabric's tables.");
   report.headlines.push_back(fmt::format("model, by seed {}: {}", model.seed, model.hardware));
   for (const std::string& fault : model.planted) report.headlines.push_back("planted: " + fault);
-  for (Table& table : report.tables) table.title = "simulated";
+  for (Table& table : report.tables)
+    table.title += table.title.empty() ? "simulated" : " (simulated)";
   for (Finding& finding : report.findings) finding.message.insert(0, "in the model, ");
   for (Chart& chart : report.charts) {
     std::visit([](auto& one) { one.title += " (simulated)"; }, chart);

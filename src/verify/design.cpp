@@ -1,6 +1,7 @@
 #include "design.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "priority_turns.hpp"
 
@@ -115,6 +116,16 @@ std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t s
 
 std::chrono::nanoseconds length_of(const Phase& phase) {
   return phase.lead + phase.interval * phase.intervals + phase.lead / 2;
+}
+
+bool comes_before(const Phase& one, const Phase& other) {
+  constexpr std::array kOrder = {PhaseKind::pilot, PhaseKind::idle,     PhaseKind::alone,
+                                 PhaseKind::solo,  PhaseKind::together, PhaseKind::aggressor,
+                                 PhaseKind::push,  PhaseKind::workload};
+  const auto place = [&](const Phase& phase) {
+    return std::tuple(std::ranges::find(kOrder, phase.kind), phase.subject, phase.turn);
+  };
+  return place(one) < place(other);
 }
 
 }  // namespace ibwarden::verify

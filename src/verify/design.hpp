@@ -2,27 +2,15 @@
 
 #include <vector>
 
-#include "ibwarden/verify/rig.hpp"
+#include "ibwarden/verify/conductor.hpp"
 
 // The phases of an experiment, and the traffic in each.
 namespace ibwarden::verify {
-
-std::vector<Promise> promises_of(const Experiment& experiment);
 
 // Only the classes that a policy's `roce:` section makes lossless are safe to flood a switch with.
 void mark_lossy_classes(const qos::Policy& policy, std::vector<Promise>& promises);
 
 inline constexpr std::chrono::seconds kUsualWindow{2};
-
-// Their timing depends on no measurement, so that the plan can be told beforehand.
-std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t senders,
-                             std::optional<std::chrono::nanoseconds> window, double timescale = 1);
-
-// From the first request to the last.
-std::chrono::nanoseconds length_of(const Phase& phase);
-
-// What the receiver's end of a flow is made from.
-traffic::FlowSpec far_end_of(traffic::FlowSpec spec);
 
 // What earlier phases have found. Rates are in bits a second, and 0 until they are measured.
 struct Conditions {

@@ -32,6 +32,10 @@ void state_scope(const Evidence& evidence, Report& report) {
   }
   report.not_checked.push_back(
       {"every other port, and the other direction", "the flows did not compete there"});
+}
+
+void state_limits(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
   for (const Promise& promise : record.promises) {
     if (promise.turns) {
       report.not_checked.push_back({promise.name + "'s priority beyond its paced rate",
@@ -81,36 +85,79 @@ void report_unfelt_flaws(const Record& record, Report& report) {
   }
 }
 
-Report judge_experiment(const Record& record) {
-  Evidence evidence(record);
-  Report report;
-  describe_run(evidence, report);
-  if (!report_dead_classes(record, report)) {
-    evidence.sound = sound_phases(evidence, report);
-    Misses misses;
-    check_shares(evidence, misses, report);
-    check_latency(evidence, misses, report);
-    check_separation(evidence, misses, report);
-    check_paced_rates(evidence, misses);
-    chart_run(evidence, assign_blame(evidence, std::move(misses), report), report);
-    report.complete = record.interruption.empty() && evidence.is_whole();
-  }
+// Returns the misses for which it blames the fabric, or nothing if a class is dead.
+std::optional<Misses> examine(Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
+  if (report_dead_classes(record, report)) return std::nullopt;
+  evidence.sound = sound_phases(evidence, report);
+  Misses misses;
+  check_shares(evidence, misses, report);
+  check_latency(evidence, misses, report);
+  check_separation(evidence, misses, report);
+  check_paced_rates(evidence, misses);
+  misses = assign_blame(evidence, std::move(misses), report);
+  report.complete = record.interruption.empty() && evidence.is_whole();
   if (!report.complete) {
     report.add(rules::verify_interrupted, {},
                record.interruption.empty() ? "the record lacks some phases" : record.interruption);
   }
+  return misses;
+}
+
+Report judge_experiment(const Record& record) {
+  Evidence evidence(record);
+  Report report;
+  describe_run(evidence, report);
+  if (const auto blamed = examine(evidence, report)) chart_run(evidence, *blamed, report);
   if (verdict_of(report) == Verdict::pass) report_unfelt_flaws(record, report);
   state_scope(evidence, report);
+  state_limits(evidence, report);
   report.verdict = verdict_of(report);
   return report;
 }
 
+std::vector<double> rates_in(const Evidence& evidence, PhaseKind kind) {
+  const Record& record = evidence.record;
+  std::vector<double> rates(record.senders.size());
+  if (std::ranges::any_of(record.promises, &Promise::is_lossy)) return rates;  // they were paced
+  for (std::size_t i = 0; i < rates.size(); ++i) {
+    const Readings* phase = evidence.find(kind, kind == PhaseKind::solo ? i : 0);
+    if (phase != nullptr && ran_cleanly(record, *phase)) rates[i] = phase->sent_by(i);
+  }
+  return rates;
+}
+
 }  // namespace
+
+Ruling rule_on(const Record& record, std::vector<NotChecked>& not_checked) {
+  Evidence evidence(record);
+  Report report;
+  const bool loses_a_class = !examine(evidence, report);
+  state_limits(evidence, report);
+  Ruling ruling = {.verdict = verdict_of(report),
+                   .loses_a_class = loses_a_class,
+                   .carried_every_class = !loses_a_class && report.complete,
+                   .solo_rates = rates_in(evidence, PhaseKind::solo),
+                   .joint_rates = rates_in(evidence, PhaseKind::together)};
+  if (ruling.verdict != Verdict::pass) {
+    // An interruption explains the warnings before it.
+    const Finding& decisive =
+        ruling.verdict == Verdict::inconclusive && !report.complete
+            ? report.findings.back()
+            : *std::ranges::max_element(report.findings, {}, &Finding::severity);
+    ruling.rule = decisive.rule;
+    ruling.message = decisive.message;
+  }
+  for (const NotChecked& one : report.not_checked) {
+    if (std::ranges::count(not_checked, one) == 0) not_checked.push_back(one);
+  }
+  return ruling;
+}
 
 Report judge(const Record& record) {
   const bool swept = !record.phases.empty() && record.phases[0].kind == PhaseKind::sl_sweep;
   Report report = swept ? judge_sl_sweep(record, record.phases[0]) : judge_experiment(record);
-  describe_model(record, report);
+  describe_model(record.model, report);
   report.details.emplace_back("record", to_json(record));
   return report;
 }

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "ibwarden/verify/judge.hpp"
+
 namespace ibwarden::verify {
 namespace {
 
@@ -44,6 +46,11 @@ double sum_of(const std::vector<double>& values) {
 }
 
 }  // namespace
+
+double bits_per_second_of(const Party& sender, const Phase& phase) {
+  return bytes_sent(phase.senders.at(0), traffic::framing_of(sender.port).on_wire) * 8 /
+         phase.measured().count();
+}
 
 Classes classes_with_shares(const Record& record) {
   Classes classes;

@@ -72,17 +72,6 @@ void declare_path(Fields& fields, Path& path) {
   fields.required("back", path.back, List{0, kMostHops, declare_hop});
 }
 
-void declare_model(Fields& fields, Model& model) {
-  const auto assumption = [](Fields& inner, NotChecked& one) {
-    inner.required("what", one.what);
-    inner.required("why", one.why);
-  };
-  fields.required("seed", model.seed);
-  fields.required("hardware", model.hardware);
-  fields.required("planted", model.planted);
-  fields.required("assumptions", model.assumptions, List{0, text::kAnyNumber, assumption});
-}
-
 void declare_phase(Fields& fields, Phase& phase, const Record& record) {
   const std::size_t senders = record.senders.size();
   fields.required("kind", phase.kind, text::Names(kPhaseKinds));
@@ -114,7 +103,7 @@ void declare_record(Fields& fields, Record& record) {
   fields.required("bottleneck", record.bottleneck, declare_bottleneck);
   fields.unless_default("paths", record.paths,
                         List{record.senders.size(), record.senders.size(), declare_path});
-  fields.unless_default("model", record.model, declare_model);
+  fields.unless_default("model", record.model);
   const auto phase = [&](Fields& inner, Phase& one) { declare_phase(inner, one, record); };
   fields.required("phases", record.phases, List{0, kMostPhases, phase});
   fields.required("interruption", record.interruption);
@@ -124,6 +113,17 @@ void declare_record(Fields& fields, Record& record) {
 
 std::chrono::nanoseconds time_at(const Json& object, std::string_view key) {
   return text::decode<std::chrono::nanoseconds>(object.at(key));
+}
+
+void declare(Fields& fields, Model& model) {
+  const auto assumption = [](Fields& inner, NotChecked& one) {
+    inner.required("what", one.what);
+    inner.required("why", one.why);
+  };
+  fields.required("seed", model.seed);
+  fields.required("hardware", model.hardware);
+  fields.required("planted", model.planted);
+  fields.required("assumptions", model.assumptions, List{0, text::kAnyNumber, assumption});
 }
 
 void declare(Fields& fields, Party& party) {

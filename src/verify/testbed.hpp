@@ -13,8 +13,7 @@ class Testbed {
 
   // Fills in the record's senders, receiver and victim.
   virtual void open(Record& record) = 0;
-  // By how much its windows are shorter than a real run's.
-  virtual double timescale(const Record& /*record*/) const { return 1; }
+  virtual Clocking clocking() const { return Clocking::real; }
   // Connects the flows, runs them, and fills in the phase's contributions.
   virtual void run(const Traffic& flows, const Record& record, Phase& phase) = 0;
 };

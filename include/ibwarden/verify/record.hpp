@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/text/fields.hpp"
 #include "ibwarden/traffic/load.hpp"
 
 // All that a run measured. The verdict is a function of this alone, so it can be examined again.
@@ -97,6 +98,8 @@ struct Model {
 
   bool operator==(const Model&) const = default;
 };
+
+void declare(text::Fields& fields, Model& model);
 
 struct FlowRecord {
   std::size_t promise = 0;

@@ -4,7 +4,7 @@
 
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/packets/hardware.hpp"
-#include "ibwarden/verify/experiment.hpp"
+#include "ibwarden/verify/rig.hpp"
 
 // An experiment on the packet model, with the tables that a snapshot holds.
 namespace ibwarden::verify {
@@ -28,5 +28,10 @@ PortRef host_port(const Fabric& fabric, const Resolver& resolver, std::string_vi
 // lacks a table, a route is broken, or the ports share no partition.
 Record simulate_experiment(Experiment experiment, const Snapshot& snapshot,
                            const Simulation& simulation);
+
+// Its adapters are these, in order. The snapshot must outlive it. It throws Error where the
+// snapshot lacks a table.
+std::unique_ptr<Rig> model_rig(const Snapshot& snapshot, std::vector<PortRef> adapters,
+                               const packets::Hardware& hardware, const packets::Faults& faults);
 
 }  // namespace ibwarden::verify

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/rounds/outlets.hpp"
+
+// The adapters that take part in a test, and the routes between them, laid out for many questions.
+namespace ibwarden::rounds {
+
+using MemberId = std::uint32_t;
+using NodeIndex = std::uint32_t;
+
+inline constexpr PortId kNoPort = UINT32_MAX;
+
+// An adapter's port that can send and receive.
+struct Member {
+  PortId port = 0;
+  Lid lid{};
+  std::uint32_t host = 0;  // members of one host have the same, as those of one table do the next
+  std::uint32_t tenancy = 0;
+};
+
+// An adapter of a network whose switches cannot be seen.
+struct LoneAdapter {
+  std::string host;
+  std::string device;
+  Outlet outlet;
+};
+
+class Map {
+ public:
+  // Members are in the order of `adapters`, which must have cables. The snapshot must outlive it.
+  Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters);
+  // Devices of one name are taken to be on one rail, and each rail to be one switch.
+  explicit Map(const std::vector<LoneAdapter>& adapters);
+
+  const Outlets& outlets() const { return outlets_; }
+  const std::vector<Member>& members() const { return members_; }
+  double rate(PortId port) const { return rates_[port]; }
+  // Only of a map that was made from a snapshot.
+  PortRef ref(PortId port) const { return refs_.at(port); }
+
+  std::size_t node_count() const { return nodes_.size(); }
+  NodeIndex node_of(PortId port) const { return node_of_[port]; }
+  NodeIndex node_beyond(PortId port) const { return node_of_[peer_of(port)]; }
+  // Those that are cabled to the node.
+  const std::vector<MemberId>& members_at(NodeIndex node) const { return nodes_[node].members; }
+  // The ports of other switches that lead to the node.
+  const Ports& trunks_into(NodeIndex node) const { return nodes_[node].trunks_in; }
+  std::optional<MemberId> member_with(PortId port) const;
+
+  // By which port a node sends a member's packets on, or kNoPort if they get no further.
+  PortId next(NodeIndex node, MemberId to) const;
+  // False unless it arrives.
+  bool route(MemberId from, MemberId to, Ports& way) const;
+
+  // Those that it is in, the default one first. A member whose table is not known is in that alone.
+  const std::vector<PartitionKey>& keys_of(MemberId member) const;
+  bool knows_partitions() const { return knows_partitions_; }
+  // Whether a member can talk to one that holds the key.
+  bool talks_to(MemberId member, PartitionKey key) const;
+
+ private:
+  struct Junction {
+    std::optional<KnownTable> table;
+    Ports by_number;  // kNoPort where no data leaves
+    Ports trunks_in;
+    std::vector<MemberId> members;
+  };
+
+  void add_member(PortId port, Lid lid, std::uint32_t host, std::uint32_t tenancy);
+
+  Outlets outlets_;
+  std::vector<double> rates_;
+  std::vector<PortRef> refs_;
+  std::vector<NodeIndex> node_of_;
+  std::vector<Junction> nodes_;
+  std::vector<Member> members_;
+  std::vector<std::vector<PartitionKey>> tenancies_;
+  bool knows_partitions_ = false;
+};
+
+}  // namespace ibwarden::rounds

@@ -1,0 +1,1 @@
+ibwarden_part(rounds USES fabric)
