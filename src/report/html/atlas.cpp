@@ -6,8 +6,10 @@
 
 namespace ibwarden::report {
 
-Atlas::Atlas(const Fabric& fabric, std::span<const Finding* const> findings)
+Atlas::Atlas(const Fabric& fabric, std::span<const Finding* const> findings,
+             std::span<const PortOutcome> outcomes)
     : fabric_(fabric), tiers_(fabric), worst_(fabric.nodes().size(), Severity::info) {
+  if (!outcomes.empty()) grades_.emplace(fabric, outcomes);
   for (const NodeId id : fabric.ids()) {
     const Node& node = fabric.node(id);
     const NodeId first = fabric.find(node.guid).value_or(id);

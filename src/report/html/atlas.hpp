@@ -8,6 +8,7 @@
 
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/fabric/tiers.hpp"
+#include "verdicts.hpp"
 
 namespace ibwarden::report {
 
@@ -19,14 +20,17 @@ struct Mark {
   std::string_view note;
 };
 
-// Where in a fabric the findings are.
+// Where in a fabric the findings and the ports' verdicts are.
 class Atlas {
  public:
-  Atlas(const Fabric& fabric, std::span<const Finding* const> findings);
+  Atlas(const Fabric& fabric, std::span<const Finding* const> findings,
+        std::span<const PortOutcome> outcomes = {});
 
   const Fabric& fabric() const { return fabric_; }
   unsigned tier_of(NodeId node) const { return tiers_.of(node); }
   const std::vector<Mark>& marks() const { return marks_; }
+  // Null if the report gives no port a verdict.
+  const PortGrades* grades() const { return grades_ ? &*grades_ : nullptr; }
 
   // Nothing for a node that only a plan or an older snapshot has.
   std::optional<PortRef> find(const PortPlace& place) const;
@@ -41,6 +45,7 @@ class Atlas {
   std::unordered_map<std::string, NodeId> repeats_;  // by GUID and name, but for a GUID's first
   std::vector<Mark> marks_;
   std::vector<Severity> worst_;
+  std::optional<PortGrades> grades_;
 };
 
 }  // namespace ibwarden::report

@@ -134,6 +134,7 @@ class DataWriter {
     write_array("marks", atlas_.marks(), [&](const Mark& mark) { write_mark(mark); });
     write_array("notes", notes_.values(),
                 [&](std::string_view note) { out_.write(script_string(note)); });
+    if (const PortGrades* grades = atlas_.grades()) write_verdicts(*grades);
     out_.write("}");
   }
 
@@ -188,6 +189,21 @@ class DataWriter {
                mark.near_end.port);
     if (mark.far_end) out_.print(",{},{}", number(mark.far_end->node), mark.far_end->port);
     out_.write("]");
+  }
+
+  // As assets/verdicts.js describes.
+  void write_verdicts(const PortGrades& grades) {
+    write_array("grades", kGradeLooks, [&](const GradeLook& look) {
+      out_.print(R"(["{}","{}","{}"])", look.name, look.sign, look.words);
+    });
+    write_array("verdicts", snapshot_.fabric.ids(), [&](NodeId id) {
+      std::string digits;
+      for (unsigned port = 0; port <= snapshot_.fabric.node(id).port_count(); ++port) {
+        const auto grade = grades.at({id, static_cast<PortNumber>(port)});
+        digits += grade ? static_cast<char>('0' + number(*grade)) : '-';
+      }
+      out_.print("\"{}\"", digits);
+    });
   }
 
   os::Output& out_;

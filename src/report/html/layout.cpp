@@ -114,6 +114,15 @@ std::vector<Group> grouped(const Atlas& atlas, const SwitchesByTier& switches, u
   return groups;
 }
 
+// Greater for a host that has more claim to a box of its own, and kNoConcern for none.
+using Concern = std::pair<Severity, Grade>;
+constexpr Concern kNoConcern = {Severity::info, Grade::pass};
+
+Concern concern_for(const Atlas& atlas, NodeId host) {
+  const Grade grade = atlas.grades() != nullptr ? atlas.grades()->around(host) : Grade::pass;
+  return {atlas.worst_at(host), grade >= Grade::inconclusive ? grade : Grade::pass};
+}
+
 MapRow host_row(const Atlas& atlas, const std::vector<MapRow>& above) {
   const Fabric& fabric = atlas.fabric();
   std::vector<std::size_t> position(fabric.nodes().size());
@@ -134,10 +143,11 @@ MapRow host_row(const Atlas& atlas, const std::vector<MapRow>& above) {
       if (under != 0 || !port.peer || !fabric.node(port.peer->node).is_switch()) continue;
       under = position[number(port.peer->node)];
     }
-    if (under == 0 || atlas.worst_at(id) != Severity::info) shown.push_back(id);
+    if (under == 0 || concern_for(atlas, id) != kNoConcern) shown.push_back(id);
   }
   sort_naturally(fabric, shown);
-  std::ranges::stable_sort(shown, std::greater(), [&](NodeId id) { return atlas.worst_at(id); });
+  std::ranges::stable_sort(shown, std::greater(),
+                           [&](NodeId id) { return concern_for(atlas, id); });
   shown.resize(std::min(shown.size(), kMostHostBoxes));
   std::ranges::stable_sort(shown, {}, [&](NodeId id) { return position[number(id)]; });
   if (!shown.empty()) row.groups = {boxes_of(atlas, shown)};

@@ -26,7 +26,7 @@ struct MapRow {
 };
 
 // From the top tier down. Hosts are folded into their switches, but for those that have none, and
-// the first few that have findings.
+// the first few that have findings, or a cable that failed or was inconclusive.
 std::vector<MapRow> lay_out(const Atlas& atlas);
 
 }  // namespace ibwarden::report

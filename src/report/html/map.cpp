@@ -26,19 +26,39 @@ bool names_each_box(Density density) {
   return density == Density::level || density == Density::upright;
 }
 
-std::string tooltip_of(const Box& box, const Fabric& fabric) {
+// Those that one port can have, worst first.
+constexpr std::array kGradesOfPorts = {Grade::fail,    Grade::inconclusive, Grade::unprovable,
+                                       Grade::planned, Grade::untested,     Grade::pass};
+
+// "1 fail, 11 pass"
+std::string counts_in_words(const GradeCounts& counts) {
+  std::vector<std::string> parts;
+  for (const Grade grade : kGradesOfPorts) {
+    if (counts.of(grade) == 0) continue;
+    parts.push_back(fmt::format("{} {}", counts.of(grade), look_of(grade).words));
+  }
+  return parts.empty() ? "none to test" : text::join(parts, ", ");
+}
+
+std::string tooltip_of(const Box& box, const Fabric& fabric,
+                       const std::optional<GradeCounts>& counts) {
   std::string words = fabric.node(box.node).name();
   if (box.hosts != 0) words += ", " + text::counted(box.hosts, "adapter");
   if (box.bad_hosts != 0) words += fmt::format(" ({} with findings)", box.bad_hosts);
   if (box.worst != Severity::info) words += ": " + to_string(box.worst);
+  if (counts) words += "; ports: " + counts_in_words(*counts);
   return markup_escaped(words);
 }
 
 void write_box(os::Output& out, const Box& box, Density density, const Atlas& atlas) {
   const bool bad = box.worst != Severity::info;
-  out.print(R"(<a class="box{}" href="#{}" title="{}">)", bad ? " " + to_string(box.worst) : "",
-            atlas.key_of(box.node), tooltip_of(box, atlas.fabric()));
+  std::optional<GradeCounts> counts;
+  if (atlas.grades() != nullptr) counts = atlas.grades()->in_box(box.node);
+  out.print(R"(<a class="box{}" href="#{}" title="{}"{}>)", bad ? " " + to_string(box.worst) : "",
+            atlas.key_of(box.node), tooltip_of(box, atlas.fabric(), counts),
+            counts ? fmt::format(R"( data-verdict="{}")", look_of(counts->worst()).name) : "");
   if (bad) out.print("<b>{}</b>", sign_of(box.worst));
+  if (counts) out.print("<i>{}</i>", look_of(counts->worst()).sign);
   if (names_each_box(density)) {
     out.print("<span>{}</span>", markup_escaped(box.label));
     if (box.hosts != 0) {
@@ -85,6 +105,31 @@ void write_map_row(os::Output& out, const MapRow& row, const Atlas& atlas) {
   out.write("</div>\n</div>\n");
 }
 
+void write_legend_entry(os::Output& out, Grade grade, std::string_view words) {
+  out.print(R"(<span data-verdict="{}"><b>{}</b> {}<svg aria-hidden="true">)"
+            R"(<line x2="100%" y1="50%" y2="50%"/></svg></span>)"
+            "\n",
+            look_of(grade).name, look_of(grade).sign, words);
+}
+
+void write_verdicts_legend(os::Output& out, const PortGrades& grades) {
+  out.write("<p class=\"legend\" id=\"verdicts\"><span>Output ports:</span>\n");
+  for (const Grade grade : kGradesOfPorts) {
+    const std::string count = text::with_commas(grades.totals().of(grade));
+    write_legend_entry(out, grade, fmt::format("{} {}", count, look_of(grade).words));
+  }
+  write_legend_entry(out, Grade::partial, "some pass, others not tested");
+  out.write(
+      "</p>\n<p class=\"legend\">A box or a line shows the worst of the ports that it stands for, "
+      "and a switch stands for its adapters too.");
+  if (grades.unplaced() != 0) {
+    out.print(
+        " The map has no place for {}: the port is not in this fabric, or its GUID is repeated.",
+        text::counted(grades.unplaced(), "verdict"));
+  }
+  out.write("</p>\n");
+}
+
 }  // namespace
 
 void write_map(os::Output& out, const Atlas& atlas) {
@@ -101,8 +146,9 @@ void write_map(os::Output& out, const Atlas& atlas) {
     if (!row.groups.empty()) write_map_row(out, row, atlas);
     if (row.tier == 0) write_hosts_caption(out, row, atlas);
   }
-  out.print(R"(</div>
-<p class="legend"><span class="error"><b>{}</b> error<i></i></span>
+  out.write("</div>\n");
+  if (atlas.grades() != nullptr) write_verdicts_legend(out, *atlas.grades());
+  out.print(R"(<p class="legend"><span class="error"><b>{}</b> error<i></i></span>
 <span class="warning"><b>{}</b> warning<i></i></span>
 <span id="map-hint">Cables, search and ports need scripts: open this page in a browser.</span></p>
 <div id="inspector" tabindex="-1" hidden></div>

@@ -19,7 +19,8 @@ std::string title_of(const Report& report, const PageOptions& options) {
   return markup_escaped(options.command.empty() ? "ibwarden" : "ibwarden " + options.command);
 }
 
-void write_page_head(os::Output& out, const Report& report, const PageOptions& options) {
+void write_page_head(os::Output& out, const Report& report, const PageOptions& options,
+                     bool has_verdicts) {
   out.write(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -37,8 +38,9 @@ void write_page_head(os::Output& out, const Report& report, const PageOptions& o
         "<noscript><meta http-equiv=\"refresh\" content=\"{0}\"></noscript>\n",
         std::max<std::int64_t>(options.reload_every->count(), 1));
   }
-  out.print("<title>{} &middot; {}</title>\n<style>\n{}</style>\n</head>\n",
-            outcome_in_words(report), title_of(report, options), kPageStyle);
+  out.print("<title>{} &middot; {}</title>\n<style>\n{}{}</style>\n</head>\n",
+            outcome_in_words(report), title_of(report, options), kPageStyle,
+            has_verdicts ? kVerdictsStyle : "");
 }
 
 // The class and the sign of the outcome.
@@ -155,8 +157,9 @@ void write_html(os::Output& out, const Report& report, const PageOptions& option
   const auto notes = std::ranges::find(findings, Severity::info, &Finding::severity);
   std::optional<Atlas> atlas;
   if (options.snapshot != nullptr && !options.snapshot->fabric.nodes().empty()) {
-    atlas.emplace(options.snapshot->fabric, findings);
+    atlas.emplace(options.snapshot->fabric, findings, report.port_outcomes);
   }
+  const bool has_verdicts = atlas && atlas->grades() != nullptr;
   FindingWriter writer(out, options, atlas ? &*atlas : nullptr);
   const auto write_findings_section = [&](std::string_view id, std::string_view title, auto from,
                                           auto to) {
@@ -166,7 +169,7 @@ void write_html(os::Output& out, const Report& report, const PageOptions& option
     out.write("</section>\n");
   };
 
-  write_page_head(out, report, options);
+  write_page_head(out, report, options, has_verdicts);
   out.write("<body>\n");
   write_page_header(out, report, options);
   out.write("<main>\n");
@@ -183,7 +186,8 @@ void write_html(os::Output& out, const Report& report, const PageOptions& option
   }
   if (atlas) write_fabric_data(out, *options.snapshot, *atlas, findings);
   if (atlas || options.reload_every) {
-    out.print("<script type=\"module\">\n{}</script>\n", kPageScript);
+    out.print("<script type=\"module\">\n{}{}{}</script>\n", kPageScript,
+              has_verdicts ? kVerdictsScript : "", kStartScript);
   }
   out.write("</body>\n</html>\n");
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "html/layout.hpp"
 #include "html/scale.hpp"
@@ -39,7 +40,7 @@ text::Json data_of(const std::string& page) {
 // Each row as "a b | c d", with "!" after a marked box.
 std::vector<std::string> map_of(const Fabric& fabric, const Report& report = {}) {
   std::vector<std::string> rows;
-  for (const MapRow& row : lay_out(Atlas(fabric, worst_first(report)))) {
+  for (const MapRow& row : lay_out(Atlas(fabric, worst_first(report), report.port_outcomes))) {
     std::vector<std::string> groups;
     for (const Group& group : row.groups) {
       std::vector<std::string> labels;
@@ -204,6 +205,132 @@ TEST(Map, AnyFabricHasOneBoxForEachSwitchAndDataForEachNode) {
     EXPECT_EQ(data_of(as_page({}, {.snapshot = &snapshot})).at("nodes").as_array().size(),
               snapshot.fabric.nodes().size());
   }
+}
+
+using State = PortOutcome::State;
+
+// A fabric, and a report in which every cabled port has passed.
+struct Tested {
+  explicit Tested(testing::Builder built) : tree(std::move(built)) {
+    for (const Link& link : tree.snapshot.fabric.links()) {
+      for (const PortRef end : {link.a, link.b}) {
+        report.port_outcomes.push_back(
+            {tree.snapshot.fabric.node(end.node).guid, end.port, State::pass});
+      }
+    }
+  }
+
+  // Without a state, the port is not tested.
+  void set(std::string_view end, std::optional<State> state) {
+    const PortRef ref = tree.ref(end);
+    const Guid guid = tree.snapshot.fabric.node(ref.node).guid;
+    std::erase_if(report.port_outcomes, [&](const PortOutcome& each) {
+      return each.node == guid && each.port == ref.port;
+    });
+    if (state) report.port_outcomes.push_back({guid, ref.port, *state});
+  }
+
+  std::string page() const { return as_page(report, {.snapshot = &tree.snapshot}); }
+  std::string legend() const { return between(page(), "id=\"verdicts\"", "map-hint"); }
+  std::string box(const std::string& name) const {
+    return between(between(page(), "title=\"" + name, "</a>"), "data-verdict=\"", "\"");
+  }
+
+  testing::Builder tree;
+  Report report;
+};
+
+TEST(Verdicts, ABoxShowsTheWorstOfItsPorts) {
+  Tested tested(testing::fat_tree(8));
+  EXPECT_EQ(tested.box("leaf001"), "pass");
+  tested.set("leaf001/8", std::nullopt);
+  EXPECT_EQ(tested.box("leaf001"), "partial");
+  unsigned port = 0;
+  for (const State state : {State::planned, State::unprovable, State::inconclusive, State::fail}) {
+    tested.set(fmt::format("leaf001/{}", ++port), state);
+    EXPECT_EQ(tested.box("leaf001"), to_string(state));
+  }
+  EXPECT_EQ(tested.box("spine004"), "pass");
+  tested.report.port_outcomes.resize(1);
+  EXPECT_EQ(tested.box("leaf008"), "untested");
+}
+
+TEST(Verdicts, ASwitchStandsForTheAdaptersPortsThatNoOtherSwitchHas) {
+  testing::Builder tree;
+  tree.add_switch("left", 2).add_switch("right", 2).add_adapter("host", 3);
+  Tested tested(tree.cable("host/1", "left/1").cable("host/2", "right/1"));
+  tested.set("host/2", State::unprovable);
+  EXPECT_EQ(tested.box("left"), "pass");
+  EXPECT_EQ(tested.box("right"), "unprovable");
+  tested.set("host/3", State::planned);
+  EXPECT_EQ(tested.box("left"), "planned");
+}
+
+TEST(Verdicts, EmptyPortsAndSharpEnginesNeedNoTestButALinkToAnUnseenNodeDoes) {
+  testing::Builder tree;
+  const std::string engine = "Mellanox Technologies Aggregation Node";
+  tree.add_switch("leaf", 3).add_switch("bare", 2).add_adapter("host").add_adapter(engine);
+  Tested tested(tree.cable("host/1", "leaf/1").cable(engine + "/1", "leaf/3"));
+  tested.set("leaf/3", std::nullopt);
+  tested.set(engine + "/1", std::nullopt);
+  EXPECT_EQ(tested.box("leaf"), "pass");
+  EXPECT_EQ(tested.box("bare"), "untested");
+  tested.tree.port("leaf/2").state = PortState::active;
+  EXPECT_EQ(tested.box("leaf"), "partial");
+}
+
+TEST(Verdicts, AHostComesOutOfItsLeafIfEitherEndOfItsCableIsSuspect) {
+  Tested tested(testing::fat_tree(4));
+  tested.set("node00001 mlx5_0/1", State::inconclusive);
+  tested.set("leaf002/1", State::fail);
+  tested.set("node00005 mlx5_0/1", State::unprovable);
+  EXPECT_EQ(map_of(tested.tree.snapshot.fabric, tested.report).back(),
+            "node00001 mlx5_0 node00003 mlx5_0");
+}
+
+TEST(Verdicts, TheLegendCountsEachPortOnceByItsWorstOutcome) {
+  Tested tested(testing::fat_tree(4));
+  tested.set("leaf001/1", std::nullopt);
+  tested.set("leaf001/2", State::fail);
+  tested.report.port_outcomes.push_back(
+      {tested.tree.node("leaf001").guid, PortNumber{2}, State::pass});
+  EXPECT_THAT(tested.legend(), AllOf(HasSubstr(" 1 fail<"), HasSubstr(" 1 not tested<"),
+                                     HasSubstr(" 30 pass<"), Not(HasSubstr("no place"))));
+  const text::Json data = data_of(tested.page());
+  EXPECT_EQ(data.at("verdicts").as_array().at(number(tested.tree.id("leaf001"))).as_string(),
+            "-2600");
+}
+
+TEST(Verdicts, AnOutcomeThatNamesNoOnePortIsCountedButNotDrawn) {
+  Fabric fabric;
+  for (const unsigned guid : {1, 1, 2}) {
+    fabric.grow(fabric.add({.type = NodeType::switch_, .guid = Guid{guid}}), 1);
+  }
+  const Snapshot snapshot{.fabric = fabric};
+  const Report report{.port_outcomes = {{Guid{1}, PortNumber{1}, State::pass},
+                                        {Guid{2}, PortNumber{0}, State::pass},
+                                        {Guid{2}, PortNumber{9}, State::fail},
+                                        {Guid{7}, PortNumber{1}, State::fail}}};
+  const std::string page = as_page(report, {.snapshot = &snapshot});
+  EXPECT_THAT(page, AllOf(HasSubstr(" 2 fail<"), HasSubstr("no place for 4 verdicts")));
+  EXPECT_THAT(between(page, "id=\"map\"", "id=\"verdicts\""), Not(HasSubstr("\"pass\"")));
+}
+
+TEST(Verdicts, LeaveAFindingsMarkAndKeepANameText) {
+  Tested tested(testing::fat_tree(4));
+  tested.report.add(kSlow, {place_of(tested.tree.snapshot.fabric, tested.tree.id("leaf001"))}, "");
+  tested.tree.node("leaf001").description = "\"><evil>";
+  EXPECT_THAT(between(tested.page(), "class=\"box warning\"", "</a>"),
+              AllOf(HasSubstr("warning; ports: 6 pass\""), HasSubstr("</b><i>\u2713</i>"),
+                    Not(HasSubstr("<evil"))));
+}
+
+TEST(Verdicts, CostAFewBytesAPortAndOtherPagesNothing) {
+  Tested tested(testing::fat_tree(64));
+  const std::string with = tested.page();
+  const std::size_t ports = std::exchange(tested.report.port_outcomes, {}).size();
+  EXPECT_LT(with.size() - tested.page().size(), 5 * ports);
+  EXPECT_EQ(tested.page().find("verdict"), std::string::npos);
 }
 
 }  // namespace
