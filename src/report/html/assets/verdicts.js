@@ -38,7 +38,7 @@ class Strand {
 // A strand for each pair of boxes or of groups, whichever way round.
 class Strands {
   #byEnds = new Map();
-  all = [];
+  #all = [];
 
   between(one, other) {
     return this.#byEnds.get(one)?.get(other);
@@ -51,10 +51,25 @@ class Strands {
         if (!this.#byEnds.has(from)) this.#byEnds.set(from, new Map());
         this.#byEnds.get(from).set(to, strand);
       }
-      this.all.push({ one, other, strand });
+      this.#all.push({ one, other, strand });
     }
     this.between(one, other).add(port);
   }
+
+  worstLast() {
+    return this.#all.sort((a, b) => a.strand.grade.rank - b.strand.grade.rank);
+  }
+}
+
+// Those to draw singly. If a grade has too many, only its hosts' cables are: some of the rest would
+// make one part of the fabric look worse than another.
+function suspectAmong(cables) {
+  const from = least => cables.filter(({ strand: { grade, worst } }) => {
+    if (grade.rank < GRADES.inconclusive.rank) return false;
+    return grade.rank >= least || !worst.node.isSwitch || !worst.peer.node.isSwitch;
+  });
+  return [GRADES.inconclusive.rank, GRADES.fail.rank].map(from)
+    .find(some => some.length <= MOST_MARKED_CABLES) ?? from(Infinity);
 }
 
 FabricMap = class extends FabricMap {
@@ -74,8 +89,7 @@ FabricMap = class extends FabricMap {
     }
     // The worst are drawn last, on top.
     this.cables.sort((a, b) => a.grade.rank - b.grade.rank);
-    this.suspect = ofBoxes.all.filter(({ strand }) => strand.grade.rank >= GRADES.inconclusive.rank)
-      .sort((a, b) => a.strand.grade.rank - b.strand.grade.rank).slice(-MOST_MARKED_CABLES);
+    this.suspect = suspectAmong(ofBoxes.worstLast());
   }
 
   // Among passes, a line that is not one must not fade into the crowd.
@@ -99,7 +113,7 @@ FabricMap = class extends FabricMap {
       const far = this.boxes.get(port.peer?.node);
       if (far) strands.add(box, far, port);
     }
-    return strands.all.map(({ other, strand }) => shape(
+    return strands.worstLast().map(({ other, strand }) => shape(
       'path', { class: 'chosen', 'data-verdict': strand.grade.name, d: curve(box, other).d }));
   }
 
@@ -143,5 +157,14 @@ portDetails = (fabric, port) => {
   const ends = port.peer ? [port, port.peer] : [port];
   table.querySelector('tr').after(rowOf(['verdict', ...ends.map(end => verdictOf(end) ?? '-')]));
   return [findings, table];
+};
+
+// start.js comes after this, but its functions are hoisted.
+const startFabricAlone = startFabric;
+startFabric = fabric => {
+  startFabricAlone(fabric);
+  const isBundled = byId('map').classList.contains('bundled');
+  byId('map-hint').textContent = `${isBundled ? 'A line between two groups is all their cables. ' : ''
+  }Click a switch or a marked cable to see its ports' verdicts.`;
 };
 
