@@ -7,6 +7,7 @@
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/fleet/rules.hpp"
 #include "ibwarden/host/rules.hpp"
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/perf/rules.hpp"
@@ -35,6 +36,7 @@ std::vector<Rule> all_rules() {
   add(rules::kRolloutRules);
   add(rules::kVerifyRules);
   add(rules::kPerfRules);
+  add(rules::kFleetRules);
   add(rules::kMonitorRules);
   std::ranges::sort(all, {}, &Rule::name);
   return all;

@@ -157,6 +157,18 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
   return report.exit_status();
 }
 
+void try_output(const Arguments& arguments) {
+  const auto path = arguments.text("--output");
+  if (path && !path->starts_with("/dev/")) const os::StagedFile trial(*path, "");
+}
+
+void refuse_beside_reexamine(const Arguments& arguments, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (arguments.has(key))
+      throw Error(fmt::format("--reexamine does not take {}", key), "the record has it all");
+  }
+}
+
 bool wants_page(const Arguments& arguments) { return arguments.text("--format") == "html"; }
 
 Failure log_current_exception() {

@@ -26,6 +26,11 @@ report::Provenance provenance_of(const Arguments& arguments);
 int print_report(const Arguments& arguments, const Report& report,
                  const Snapshot* snapshot = nullptr);
 
+// Throws Error if --output cannot be written, which should show before a fabric is loaded.
+void try_output(const Arguments& arguments);
+// Throws Error if one of these options is given.
+void refuse_beside_reexamine(const Arguments& arguments, std::initializer_list<const char*> keys);
+
 // For a command that would have to copy its snapshot to give it.
 bool wants_page(const Arguments& arguments);
 

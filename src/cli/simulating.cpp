@@ -30,17 +30,13 @@ verify::Simulation simulation_on(const Fabric& fabric, const Arguments& argument
   const auto port_of = [&](const std::string& words) {
     return verify::host_port(fabric, resolver, words);
   };
-  verify::Simulation simulation = {
-      .receiver = port_of(arguments.text("--receiver").value()),
-      .hardware = packets::draw_hardware(arguments.number("--seed", 0, UINT64_MAX).value())};
+  verify::Simulation simulation = {.receiver = port_of(arguments.text("--receiver").value()),
+                                   .hardware = hardware_from(arguments)};
   for (const std::string& sender : arguments.all("--sender")) {
     simulation.senders.push_back(port_of(sender));
   }
   if (const auto victim = arguments.text("--victim-receiver")) simulation.victim = port_of(*victim);
-  for (const std::string& given : arguments.all("--slow")) {
-    const auto [port, part] = slow_port_from(fabric, resolver, given);
-    simulation.faults.slow[port] = part;
-  }
+  simulation.faults = faults_from(fabric, arguments);
   return simulation;
 }
 
@@ -53,6 +49,27 @@ Options simulation_options() {
            .value = "PORT=50%",
            .help = "In the model, a port carries only that part of its rate",
            .repeatable = true}};
+}
+
+void require_the_model(const Arguments& arguments) {
+  for (const char* option : {"--seed", "--slow"}) {
+    if (!arguments.has(option) || arguments.has("--simulate")) continue;
+    throw Error(fmt::format("{} is only for the packet model", option), "give --simulate too");
+  }
+}
+
+packets::Hardware hardware_from(const Arguments& arguments) {
+  return packets::draw_hardware(arguments.number("--seed", 0, UINT64_MAX).value());
+}
+
+packets::Faults faults_from(const Fabric& fabric, const Arguments& arguments) {
+  const Resolver resolver(fabric);
+  packets::Faults faults;
+  for (const std::string& given : arguments.all("--slow")) {
+    const auto [port, part] = slow_port_from(fabric, resolver, given);
+    faults.slow[port] = part;
+  }
+  return faults;
 }
 
 Simulated simulation_from(const Arguments& arguments) {

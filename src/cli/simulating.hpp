@@ -9,6 +9,11 @@ namespace ibwarden::cli {
 // --simulate, --seed and --slow.
 Options simulation_options();
 
+// Throws Error if --seed or --slow comes without --simulate.
+void require_the_model(const Arguments& arguments);
+packets::Hardware hardware_from(const Arguments& arguments);
+packets::Faults faults_from(const Fabric& fabric, const Arguments& arguments);
+
 struct Simulated {
   Snapshot snapshot;
   verify::Simulation simulation;

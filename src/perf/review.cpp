@@ -6,6 +6,7 @@
 #include "ibwarden/perf/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
+#include "ibwarden/traffic/slots.hpp"
 
 namespace ibwarden::perf {
 namespace {
@@ -34,19 +35,8 @@ const Result* best_of(const Session& session, Test test) {
 }
 
 std::string slot_that_limits(double bytes_per_second) {
-  // What each carries before PCIe's own headers, which take up to a quarter.
-  constexpr std::array<std::pair<double, std::string_view>, 5> kSlots = {
-      {{3.94e9, "PCIe 3.0 x4"},
-       {7.88e9, "PCIe 3.0 x8"},
-       {15.75e9, "PCIe 4.0 x8 or 3.0 x16"},
-       {31.5e9, "PCIe 5.0 x8 or 4.0 x16"},
-       {63e9, "PCIe 5.0 x16"}}};
-  for (const auto& [raw, name] : kSlots) {
-    if (bytes_per_second >= 0.75 * raw && bytes_per_second <= 1.1 * raw) {
-      return fmt::format("; that is about what a {} slot carries", name);
-    }
-  }
-  return "";
+  const std::string slot = traffic::slot_that_carries(bytes_per_second);
+  return slot.empty() ? "" : "; that is about what a " + slot + " slot carries";
 }
 
 // In bits a second.

@@ -8,7 +8,7 @@
 namespace ibwarden::verify {
 namespace {
 
-// Jobs share no cable, so each runs on a model of its own, and as many at once as there are CPUs.
+// Jobs that share no cable run on models of their own, as many at once as there are CPUs.
 class ModelRig : public Rig {
  public:
   ModelRig(const Snapshot& snapshot, std::vector<PortRef> ports, const packets::Hardware& hardware,
@@ -28,7 +28,11 @@ class ModelRig : public Rig {
     const auto work = [&] {
       for (std::size_t i = next++; i < jobs.size(); i = next++) {
         os::throw_if_interrupted();
-        run_one(jobs[i]);
+        if (jobs[i].meets_the_one_before) continue;
+        std::vector<ModelStage::Act> acts = {act_of(jobs[i])};
+        for (std::size_t j = i + 1; j < jobs.size() && jobs[j].meets_the_one_before; ++j)
+          acts.push_back(act_of(jobs[j]));
+        stage_.run(acts);
       }
     };
     std::vector<std::future<void>> others;
@@ -46,14 +50,14 @@ class ModelRig : public Rig {
   }
 
  private:
-  void run_one(Job& job) {
+  ModelStage::Act act_of(Job& job) const {
     const auto seat = [&](std::size_t adapter) {
       return ModelStage::Seat{ports_[adapter], &parties_[adapter]};
     };
     ModelStage::Seats seats = {.receiver = seat(job.receiver),
                                .partition = job.partition.value_or(kDefaultPartition)};
     for (const std::size_t sender : job.senders) seats.senders.push_back(seat(sender));
-    stage_.run(seats, job.flows, job.phase);
+    return {std::move(seats), job.flows, job.phase};
   }
 
   ModelStage stage_;

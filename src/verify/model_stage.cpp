@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <span>
 
 #include "ibwarden/traffic/simulator.hpp"
 #include "ibwarden/verify/conductor.hpp"
@@ -10,7 +11,7 @@
 namespace ibwarden::verify {
 namespace {
 
-void take_results(std::vector<traffic::LoadResult> results, Phase& phase) {
+void take_results(std::span<traffic::LoadResult> results, Phase& phase) {
   const auto rate_of = [&](std::uint64_t bytes) {
     return static_cast<double>(bytes) * 8 / phase.measured().count();
   };
@@ -25,6 +26,38 @@ void take_results(std::vector<traffic::LoadResult> results, Phase& phase) {
     part.port_bits_per_second = rate_of(results[i].counted.sent);
   }
   phase.receiver.port_bits_per_second = rate_of(results.back().counted.received);
+}
+
+// One for each sender, and then the receiver's.
+void add_loads(const Snapshot& snapshot, traffic::Simulator& simulator, const ModelStage::Act& act,
+               std::deque<traffic::Endpoint>& ends, std::vector<traffic::Load>& loads) {
+  const ModelStage::Seats& seats = act.seats;
+  const Traffic& flows = act.flows;
+  const auto open_port = [&](ModelStage::Seat seat) {
+    return &simulator.open(seat.port, seat.party->port,
+                           packets::membership(snapshot, seat.port, seats.partition).value());
+  };
+  const traffic::Device* receiver = open_port(seats.receiver);
+  const traffic::Device* victim = seats.victim ? open_port(*seats.victim) : receiver;
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    const traffic::Device* sender = open_port(seats.senders[i]);
+    traffic::Load& load = loads.emplace_back(traffic::Load{seats.senders[i].port});
+    Contribution& part = act.phase.senders.emplace_back();
+    for (const PlannedFlow& flow : flows[i]) {
+      traffic::Endpoint& near = ends.emplace_back(*sender, flow.spec);
+      traffic::Endpoint& far =
+          ends.emplace_back(flow.to_victim ? *victim : *receiver, far_end_of(flow.spec));
+      near.connect(far.address());
+      far.connect(near.address());
+      (flow.is_probe ? load.probes : load.streams).push_back({&near, flow.messages_per_second});
+      if (flow.is_probe) {
+        part.probes.push_back({.promise = flow.promise, .to_victim = flow.to_victim});
+      } else {
+        part.flows.push_back({flow.promise, near.spec(), flow.messages_per_second});
+      }
+    }
+  }
+  loads.push_back({seats.receiver.port});
 }
 
 }  // namespace
@@ -50,38 +83,19 @@ Party ModelStage::party_at(PortRef port) {
   return party;
 }
 
-void ModelStage::run(const Seats& seats, const Traffic& flows, Phase& phase) {
+void ModelStage::run(const std::vector<Act>& acts) {
   traffic::Simulator simulator(snapshot_, hardware_, faults_);
-  const auto open_port = [&](Seat seat) {
-    return &simulator.open(seat.port, seat.party->port,
-                           packets::membership(snapshot_, seat.port, seats.partition).value());
-  };
-  const traffic::Device* receiver = open_port(seats.receiver);
-  const traffic::Device* victim = seats.victim ? open_port(*seats.victim) : receiver;
   std::deque<traffic::Endpoint> ends;
   std::vector<traffic::Load> loads;
-  for (std::size_t i = 0; i < flows.size(); ++i) {
-    const traffic::Device* sender = open_port(seats.senders[i]);
-    traffic::Load& load = loads.emplace_back(traffic::Load{seats.senders[i].port});
-    Contribution& part = phase.senders.emplace_back();
-    for (const PlannedFlow& flow : flows[i]) {
-      traffic::Endpoint& near = ends.emplace_back(*sender, flow.spec);
-      traffic::Endpoint& far =
-          ends.emplace_back(flow.to_victim ? *victim : *receiver, far_end_of(flow.spec));
-      near.connect(far.address());
-      far.connect(near.address());
-      (flow.is_probe ? load.probes : load.streams).push_back({&near, flow.messages_per_second});
-      if (flow.is_probe) {
-        part.probes.push_back({.promise = flow.promise, .to_victim = flow.to_victim});
-      } else {
-        part.flows.push_back({flow.promise, near.spec(), flow.messages_per_second});
-      }
-    }
+  for (const Act& act : acts) add_loads(snapshot_, simulator, act, ends, loads);
+  const Phase& timed = acts.front().phase;
+  std::vector<traffic::LoadResult> results =
+      simulator.run(loads, {{}, timed.lead, timed.interval, timed.intervals, timed.lead / 2});
+  std::span<traffic::LoadResult> left = results;
+  for (const Act& act : acts) {
+    take_results(left.first(act.flows.size() + 1), act.phase);
+    left = left.subspan(act.flows.size() + 1);
   }
-  loads.push_back({seats.receiver.port});
-  take_results(
-      simulator.run(loads, {{}, phase.lead, phase.interval, phase.intervals, phase.lead / 2}),
-      phase);
   for (const NotChecked& assumed : simulator.network().assumptions()) assume(assumed);
 }
 

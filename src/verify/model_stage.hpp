@@ -28,8 +28,14 @@ class ModelStage {
     unsigned partition = kDefaultPartition;
   };
 
-  // Fills in the phase's contributions.
-  void run(const Seats& seats, const Traffic& flows, Phase& phase);
+  struct Act {
+    Seats seats;
+    const Traffic& flows;
+    Phase& phase;  // it gets the contributions
+  };
+
+  // All on one model, with the timing of the first. No adapter has a part in two.
+  void run(const std::vector<Act>& acts);
 
   void assume(const NotChecked& assumption);
   Model model() const;

@@ -87,7 +87,7 @@ class ModelTestbed : public Testbed {
       seats.senders.push_back({simulation_.senders[i], &record.senders[i]});
     }
     if (record.victim) seats.victim = {simulation_.victim.value(), &*record.victim};
-    stage_.run(seats, flows, phase);
+    stage_.run({{seats, flows, phase}});
   }
 
   Model model() {

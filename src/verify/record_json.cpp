@@ -166,7 +166,17 @@ Json to_json(const Record& record) { return text::encode(record, declare_record)
 Record record_from(const Json& json) { return text::decode<Record>(json, declare_record); }
 
 Record read_record(const std::string& path) {
-  const Json json = text::parse_json(os::read_text(path, 64 * os::kMiB), {path});
+  os::TextInput input = os::TextInput::open(path, SIZE_MAX);
+  return read_record(input);
+}
+
+Record read_record(os::TextInput& input) {
+  constexpr std::size_t kLargest = 64 * os::kMiB;
+  const std::string& path = input.name();
+  const std::string_view whole = input.peek(kLargest + 1);
+  if (whole.size() > kLargest)
+    throw Error({path}, "it is larger than 64 MiB", "give a file that 'ibwarden verify -o' wrote");
+  const Json json = text::parse_json(whole, {path});
   try {
     const Json* inside = json.find("record");
     return record_from(inside != nullptr ? *inside : json);

@@ -19,6 +19,8 @@ struct Ruling {
   // In bits a second, and 0 where the phase is missing or a host disturbed it.
   std::vector<double> solo_rates;
   std::vector<double> joint_rates;  // by sender too
+
+  bool operator==(const Ruling&) const = default;
 };
 
 // Adds what the run could not check to `not_checked`, unless that has it.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/os/input.hpp"
 #include "ibwarden/text/fields.hpp"
 #include "ibwarden/traffic/load.hpp"
 
@@ -188,6 +189,7 @@ std::string name_of(const Phase& phase, const std::vector<Promise>& promises);
 text::Json to_json(const Record& record);
 // Reads a record, or a JSON report that holds one. Throws Error.
 Record read_record(const std::string& path);
+Record read_record(os::TextInput& input);
 Record record_from(const text::Json& json);
 
 }  // namespace ibwarden::verify

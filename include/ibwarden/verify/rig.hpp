@@ -30,8 +30,9 @@ struct Job {
   std::optional<unsigned> partition;  // without its top bit; absent for the experiment's index
   std::size_t classes = 1;
   Traffic flows;
-  Phase phase;          // comes with its timing, and gets the contributions
-  std::string failure;  // why it has none; it names the host
+  Phase phase;                        // comes with its timing, and gets the contributions
+  std::string failure;                // why it has none; it names the host
+  bool meets_the_one_before = false;  // on a cable, which jobs otherwise never do
 };
 
 // A host, or an adapter of one, that takes no part or no further part.

@@ -43,6 +43,7 @@ std::vector<Command> all_commands() {
       perf_test_command(5),
       perf_all_command(),
       perf_ping_command(),
+      perf_scan_command(),
       explain_command(),
       manual_command(),
       completion_command(),

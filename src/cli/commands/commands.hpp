@@ -41,5 +41,6 @@ Command perf_command();
 Command perf_test_command(std::size_t test);  // one of perftest's six
 Command perf_all_command();
 Command perf_ping_command();
+Command perf_scan_command();
 
 }  // namespace ibwarden::cli

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "fleet_testing.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "ibwarden/os/files.hpp"
@@ -9,6 +10,7 @@
 #include "ibwarden/verify/experiment.hpp"
 #include "ibwarden/verify/judge.hpp"
 #include "launching.hpp"
+#include "loading.hpp"
 #include "reporting.hpp"
 #include "simulating.hpp"
 #include "source.hpp"
@@ -26,25 +28,12 @@ std::optional<double> tolerance_from(const Arguments& arguments) {
   throw arguments.invalid("--tolerance", "percentage points, from 0.25 to 25");
 }
 
-std::optional<double> link_rate_from(const Arguments& arguments) {
-  if (!arguments.has("--link-rate")) return std::nullopt;
-  const auto rate = text::parse_bit_rate(*arguments.text("--link-rate"));
-  if (rate && *rate >= 1e5 && *rate <= 1e13) return rate;
-  throw arguments.invalid("--link-rate", "a rate like 100Gbit, from 100kbit to 10Tbit");
-}
-
-std::optional<std::chrono::nanoseconds> time_within(const Arguments& arguments,
-                                                    std::string_view key,
-                                                    std::chrono::milliseconds least) {
-  return arguments.duration(key, {least, std::chrono::minutes(10)});
-}
-
 void require_hosts(const Arguments& arguments) {
   if (!arguments.has("--sender") || arguments.all("--receiver").size() != 1 ||
       arguments.all("--sender").size() > verify::kMostSenders) {
     throw Error(
         fmt::format("a run needs from 1 to {} senders, and one receiver", verify::kMostSenders),
-        "give --sender HOST for each, and --receiver HOST");
+        "give --sender HOST for each, and --receiver HOST; or test many ports with --hosts LIST");
   }
 }
 
@@ -78,48 +67,31 @@ void read_hosts(const Arguments& arguments, verify::Experiment& experiment) {
     experiment.victim = host_from(*victim);
 }
 
-verify::Experiment experiment_from(const Arguments& arguments) {
-  verify::Experiment experiment = {.sl_sweep = arguments.has("--sl-sweep"),
-                                   .launcher = launcher_from(arguments),
-                                   .program = agent_program(arguments),
-                                   .version = IBWARDEN_VERSION};
+verify::Experiment policy_experiment(const Arguments& arguments) {
+  verify::Experiment experiment = experiment_from(arguments);
+  experiment.sl_sweep = arguments.has("--sl-sweep");
   if (const auto path = arguments.text("POLICY")) {
     experiment.policy_text = os::read_text(*path, os::kMiB);
     experiment.policy = qos::parse_policy(*path, experiment.policy_text);
   } else if (!experiment.sl_sweep) {
     throw Error("POLICY is required", "see 'ibwarden verify --help'");
   }
-  require_hosts(arguments);
-  experiment.patience = time_within(arguments, "--timeout", std::chrono::seconds(3)).value();
-  experiment.gid_index = arguments.number("--gid-index", 0, 255);
-  experiment.pkey_index = arguments.number("--pkey-index", 0, 65535).value();
-  experiment.rdma_cm = arguments.has("--rdma-cm");
-  if (const auto wait = arguments.text("--wait"); wait != "auto") {
-    experiment.waiting = wait == "poll" ? verify::Waiting::poll : verify::Waiting::events;
-  }
-  experiment.link_rate = link_rate_from(arguments);
-  experiment.window = time_within(arguments, "--window", std::chrono::milliseconds(300));
   experiment.queue_pairs = arguments.number("--qps", 1, 64).value();
   experiment.tolerance = tolerance_from(arguments).value_or(experiment.tolerance);
   return experiment;
 }
 
 int reexamine(const Arguments& arguments) {
-  for (const char* other : {"POLICY", "--sender", "--receiver", "--link-rate", "--output",
-                            "--simulate", "--victim-receiver"}) {
-    if (arguments.has(other)) {
-      throw Error(fmt::format("--reexamine does not take {}", other), "the record has it all");
-    }
+  refuse_beside_reexamine(arguments, {"POLICY", "--sender", "--receiver", "--link-rate", "--output",
+                                      "--simulate", "--victim-receiver", "--hosts"});
+  os::TextInput input =
+      os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
+  if (fleet::purpose_of_record(input)) {
+    return print_report(arguments, judge(fleet::read_record(input, tolerance_from(arguments))));
   }
-  verify::Record record = verify::read_record(*arguments.text("--reexamine"));
+  verify::Record record = verify::read_record(input);
   record.tolerance = tolerance_from(arguments).value_or(record.tolerance);
   return print_report(arguments, verify::judge(record));
-}
-
-// A file that cannot be written should show before the fabric is loaded.
-void try_output(const Arguments& arguments) {
-  const auto path = arguments.text("--output");
-  if (path && !path->starts_with("/dev/")) const os::StagedFile trial(*path, "");
 }
 
 int conclude(const Arguments& arguments, const verify::Record& record, const Snapshot* snapshot) {
@@ -134,19 +106,36 @@ int conclude(const Arguments& arguments, const verify::Record& record, const Sna
 }
 
 int simulate(const Arguments& arguments) {
-  const verify::Experiment experiment = experiment_from(arguments);
+  const verify::Experiment experiment = policy_experiment(arguments);
+  require_hosts(arguments);
   try_output(arguments);
   const auto [snapshot, simulation] = simulation_from(arguments);
   return conclude(arguments, verify::simulate_experiment(experiment, snapshot, simulation),
                   &snapshot);
 }
 
-int run_verify(const Arguments& arguments) {
-  for (const char* option : {"--seed", "--slow"}) {
-    if (!arguments.has(option) || arguments.has("--simulate")) continue;
-    throw Error(fmt::format("{} is only for the packet model", option), "give --simulate too");
+bool tests_many_hosts(const Arguments& arguments) {
+  constexpr std::array kOfOnePort = {"--sender", "--receiver", "--victim-receiver", "--sl-sweep",
+                                     "--contend"};
+  const auto* of_one =
+      std::ranges::find_if(kOfOnePort, [&](const char* key) { return arguments.has(key); });
+  if (of_one == kOfOnePort.end()) return host_list_from(arguments).has_value();
+  for (const Option& option : fleet_options()) {
+    if (!arguments.has(option.key())) continue;
+    throw Error(
+        fmt::format("{} is for a test of many hosts, and {} for one port", option.key(), *of_one),
+        "leave out one of them");
   }
+  return false;
+}
+
+int run_verify(const Arguments& arguments) {
+  require_the_model(arguments);
   if (arguments.has("--reexamine")) return reexamine(arguments);
+  if (tests_many_hosts(arguments)) {
+    return test_fleet(
+        arguments, {.purpose = fleet::Purpose::proof, .experiment = policy_experiment(arguments)});
+  }
   if (arguments.has("--simulate") && !arguments.has("--contend")) return simulate(arguments);
   std::optional<Snapshot> snapshot;
   if (const auto from = arguments.text("--from")) {
@@ -162,7 +151,8 @@ int run_verify(const Arguments& arguments) {
                         verify::suggest_hosts(*snapshot, select_port(snapshot->fabric, *port)),
                         &*snapshot);
   }
-  verify::Experiment experiment = experiment_from(arguments);
+  verify::Experiment experiment = policy_experiment(arguments);
+  require_hosts(arguments);
   if (snapshot) experiment.snapshot = &*snapshot;
   read_hosts(arguments, experiment);
   const Report plan = verify::plan_of(experiment);
@@ -183,15 +173,10 @@ Options verify_options() {
       {"--victim-receiver", "HOST[:DEV[:PORT]]",
        "An idle host near the receiver; probes to it tell a shared lane from a slow receiver"},
       {"--yes", "", "Load the links; without this, only the plan is printed"},
-      {"--link-rate", "RATE", "The bottleneck's rate, such as 100Gbit; by default the adapters'"},
-      {"--gid-index", "N", "Address by this GID; by default LIDs, or RoCE v2 over IPv4"},
-      {"--pkey-index", "N", "The partition, as an index into each port's P_Key table", "0"},
-      {"--rdma-cm", "", "On RoCE, connect as storage protocols do; iWARP always does"},
       {"--tolerance", "POINTS", "How far a share may be from the policy's; 5 by default"},
-      {"--window", "TIME", "How long each contended phase measures; 2s or less by default"},
+      {"--window", "TIME",
+       "How long each contended phase measures; 2s or less, and 1s with --hosts"},
       {"--qps", "N", "QPs for each class on each sender; an aggressor has four times that", "2"},
-      {"--wait", "HOW", "How agents wait for completions", "auto", {"auto", "poll", "events"}},
-      {"--timeout", "TIME", "How long an agent may be silent; it gets thrice that to start", "10s"},
       {"--sl-sweep", "", "Only show which of the 16 SLs carry traffic; POLICY is optional"},
       {"--from", "SNAPSHOT", "Take routes from it, and with --simulate all tables"},
       {"--contend", "SWITCH/PORT", "Only suggest hosts that contend this port; needs --from"},
@@ -217,15 +202,23 @@ Command verify_command() {
           "not saturated, a host was slow or short of CPU, packets were lost, other traffic shared "
           "the link, or the measurements are too uncertain.\n\n"
           "A run tests only the port where its flows compete. One sender tests its own adapter; "
-          "several test the switch port where their routes meet.",
+          "several test the switch port where their routes meet.\n\n"
+          "With --hosts it tests every port that those hosts can contend, in rounds of experiments "
+          "that share no cable, and reads the tables of the rest. Failures are traced to the "
+          "fewest "
+          "switches or ports that explain them. Even with --yes it refuses to run while the "
+          "counters show other traffic on the links.",
       .examples =
           {"ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --yes",
            "ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --simulate",
+           "ibwarden verify policy.yaml --hosts 'node[1-4]' --yes",
+           "ibwarden verify policy.yaml --hosts all --simulate",
            "ibwarden verify --sl-sweep --sender node1:mlx5_0 --receiver node2:mlx5_0 --yes",
            "ibwarden verify --from fabric.json --contend leaf001/5",
            "ibwarden verify --reexamine run.json --tolerance 2"},
-      .options = combined({verify_options(), simulation_options(), launcher_options(),
-                           report_options(), access_options()}),
+      .options =
+          combined({verify_options(), fleet_options(), loading_options(), simulation_options(),
+                    launcher_options(), report_options(), access_options()}),
       .run = run_verify};
 }
 

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::rules {
+
+inline constexpr Rule verify_wrong_table = {
+    "verify.wrong-table", Severity::error,
+    "A port's tables, as they were read, do not keep the policy. Traffic did not show it, since no "
+    "flows could be made to compete there, or their test had no verdict.",
+    "see what is wrong with 'ibwarden qos check', and mend it with 'ibwarden qos apply'"};
+
+inline constexpr Rule verify_unread_table = {
+    "verify.unread-table", Severity::warning,
+    "Traffic could not prove a port, and its tables were not read either, so nothing is known of "
+    "it. The snapshot lacks them, the port did not answer, or the switch is an Ethernet one.",
+    "leave out --from, or take the snapshot with --qos; more hosts can also contend more ports"};
+
+inline constexpr std::string_view kSlowAdapter =
+    "An adapter moved less than 90% of its link's rate, also with partners that are known to be "
+    "good. It was as slow in loopback, where no cable is used, unless the finding says otherwise. "
+    "Usually it is in a narrow or old PCIe slot.";
+inline constexpr std::string_view kSlowAdapterFix =
+    "run 'ibwarden host check' on that host, which compares the slot with the adapter";
+inline constexpr std::string_view kSlowLink =
+    "A link carried less than 90% of its rate between adapters that are fast by other links, or it "
+    "trained below its like. Usually the cable or a module is failing, and packets are sent again.";
+inline constexpr std::string_view kSlowLinkFix =
+    "look at its counters with 'ibwarden audit --sample 10s --cables'; reseat or replace the cable";
+inline constexpr std::string_view kAbsentHost =
+    "A host or an adapter took no part, or stopped taking part. It is down, cannot be logged in "
+    "to, lacks ibwarden, or is not on the fabric. Only the tests that needed it are missing.";
+inline constexpr std::string_view kAbsentHostFix = "bring it back and run again, or leave it out";
+
+inline constexpr Rule verify_slow_adapter = {"verify.slow-adapter", Severity::error, kSlowAdapter,
+                                             kSlowAdapterFix};
+inline constexpr Rule perf_slow_adapter = {"perf.slow-adapter", Severity::error, kSlowAdapter,
+                                           kSlowAdapterFix};
+inline constexpr Rule verify_slow_link = {"verify.slow-link", Severity::error, kSlowLink,
+                                          kSlowLinkFix};
+inline constexpr Rule perf_slow_link = {"perf.slow-link", Severity::error, kSlowLink, kSlowLinkFix};
+inline constexpr Rule verify_absent_host = {"verify.absent-host", Severity::warning, kAbsentHost,
+                                            kAbsentHostFix};
+inline constexpr Rule perf_absent_host = {"perf.absent-host", Severity::warning, kAbsentHost,
+                                          kAbsentHostFix};
+
+inline constexpr Rule perf_unsteady = {
+    "perf.unsteady", Severity::warning,
+    "A pair was slow, though every port on its way was fast in another round. The fault comes and "
+    "goes, other traffic got in the way, or a host's adapters share a PCIe link that cannot serve "
+    "them all at once.",
+    "scan again; if the same hosts come up, run 'ibwarden host check' on them"};
+
+inline constexpr Rule perf_not_measured = {
+    "perf.not-measured", Severity::warning,
+    "A port was not shown to reach its rate, and no slow adapter or link explains that. It has no "
+    "partner that it may talk to, its tests were disturbed, or flows could not be steered through "
+    "it.",
+    "mend the cause that the finding gives, and scan again"};
+
+inline constexpr std::array kFleetRules = {
+    verify_wrong_table, verify_unread_table, verify_slow_adapter, verify_slow_link,
+    verify_absent_host, perf_slow_adapter,   perf_slow_link,      perf_absent_host,
+    perf_unsteady,      perf_not_measured};
+
+}  // namespace ibwarden::rules

@@ -1,0 +1,1 @@
+ibwarden_part(fleet USES verify rounds)

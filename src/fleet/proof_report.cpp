@@ -1,0 +1,181 @@
+#include <algorithm>
+
+#include "ibwarden/fabric/by_cause.hpp"
+#include "ibwarden/fleet/rules.hpp"
+#include "ibwarden/verify/rules.hpp"
+#include "proof_findings.hpp"
+#include "reports.hpp"
+#include "wording.hpp"
+
+namespace ibwarden::fleet {
+namespace {
+
+constexpr std::array<std::string_view, 3> kTableWords = {"unread", "right", "wrong"};
+
+class ProofWriter {
+ public:
+  explicit ProofWriter(const Record& record)
+      : record_(record),
+        speeds_(speeds_in(record)),
+        proofs_(proofs_in(record, speeds_)),
+        is_slow_(slow_for_sure(record, speeds_)),
+        listed_(listed_ports(record)),
+        outcomes_(record.outlets.size()) {}
+
+  Report write() && {
+    for (const PortId port : listed_) {
+      const PortProof& proof = proofs_.ports[port];
+      const Run* own = proof.pass != nullptr ? proof.pass : proof.last;
+      outcomes_[port] = {state_of(port), own != nullptr ? own->round : 0};
+    }
+    report_faults(record_, proofs_, report_);
+    report_culprits(record_, speeds_, report_);
+    report_the_inconclusive();
+    report_the_unprovable();
+    const auto tables = [&](PortId port, text::Json::Object& object) {
+      object.emplace_back("tables", kTableWords.at(number(record_.entries[port].tables)));
+    };
+    list_outcomes(record_, outcomes_, tables, report_);
+    tabulate();
+    if (!record_.setting.policy_text.empty()) {
+      report_.details.emplace_back("policy_file", record_.setting.policy_file);
+    }
+    conclude(record_, report_);
+    return std::move(report_);
+  }
+
+ private:
+  bool is_unprovable(PortId port) const {
+    const bool strays =
+        record_.ending.routes_adapt && rounds::joins_switches(record_.outlets, port);
+    return record_.entries[port].standing != Standing::planned ||
+           (strays && proofs_.ports[port].pass == nullptr);
+  }
+
+  State state_of(PortId port) const {
+    const PortProof& proof = proofs_.ports[port];
+    if (is_slow_[port] || proof.failure != nullptr) return State::fail;
+    if (is_unprovable(port)) return State::unprovable;
+    if (record_.entries[port].tables == Tables::wrong)
+      return proof.pass != nullptr ? State::inconclusive : State::fail;
+    return proof.pass != nullptr && !proof.is_suspect && !speeds_.ports[port].is_unexplained
+               ? State::pass
+               : State::inconclusive;
+  }
+
+  // A port that another's fault kept from its test is not named, since nothing speaks against it.
+  void report_the_inconclusive() {
+    Ports blocked;
+    Ports lost;
+    ByCause<const Rule*, Ports> doubts;
+    for (const PortId port : listed_) {
+      const PortProof& proof = proofs_.ports[port];
+      if (outcomes_[port].state != State::inconclusive || proof.is_suspect ||
+          record_.entries[port].tables == Tables::wrong)
+        continue;
+      const bool has_ruling = proof.last != nullptr && proof.last->failure.empty() &&
+                              proof.last->ruling.verdict != Verdict::pass;
+      if (proof.is_blocked || is_slowed(speeds_, port)) {
+        blocked.push_back(port);
+      } else if (!has_ruling && !record_.ending.absentees.empty()) {
+        lost.push_back(port);
+      } else {
+        doubts[has_ruling ? &rule_of(proof.last->ruling) : &rules::verify_interrupted].push_back(
+            port);
+      }
+    }
+    for (const auto& [rule, ports] : doubts) {
+      report_
+          .add(*rule, places_at(record_, ports),
+               fmt::format("{} got no verdict; at {}: {}", count_of(ports),
+                           name_of(record_.outlets, ports.front()),
+                           doubt_of(proofs_.ports[ports.front()].last)))
+          .severity = Severity::warning;
+    }
+    if (!blocked.empty()) {
+      report_.not_checked.push_back(
+          {count_of(blocked),
+           "every test of them passes a port that is at fault; mend that, and run again"});
+    }
+    if (!lost.empty())
+      report_.not_checked.push_back({count_of(lost), "their tests need hosts that were absent"});
+  }
+
+  static std::string doubt_of(const Run* last) {
+    if (last == nullptr) return "its test could not be run";
+    if (!last->failure.empty()) return last->failure;
+    if (last->ruling.verdict != Verdict::pass) return last->ruling.message;
+    return "the counters of the links on its way could not be read, so its flows may have gone by "
+           "others";
+  }
+
+  void report_the_unprovable() {
+    Ports unread;
+    std::map<bool, Ports> by_steering;
+    for (const PortId port : listed_) {
+      if (outcomes_[port].state != State::unprovable) continue;
+      const Entry& entry = record_.entries[port];
+      if (entry.tables == Tables::unread) unread.push_back(port);
+      by_steering[entry.standing != Standing::beyond_reach].push_back(port);
+    }
+    for (const auto& [is_unsteerable, ports] : by_steering) {
+      report_.not_checked.push_back(
+          {"what traffic gets at " + count_of(ports),
+           is_unsteerable ? "flows cannot be steered through them, so only their tables count"
+                          : "these hosts cannot contend them, so only their tables count"});
+    }
+    if (!unread.empty()) {
+      report_.add(rules::verify_unread_table, places_at(record_, unread),
+                  "nothing is known of " + count_of(unread) +
+                      ": traffic cannot prove them, and their tables were not read");
+    } else if (!listed_.empty() && std::ranges::none_of(record_.entries, [](const Entry& one) {
+                 return one.standing == Standing::planned;
+               })) {
+      report_
+          .add(rules::verify_not_saturated, {},
+               "these hosts cannot contend any of the ports, so only tables were read")
+          .fix = "list more hosts, which share a partition";
+    }
+  }
+
+  void tabulate() {
+    constexpr std::size_t kVerdicts = 3;
+    std::array<std::array<std::size_t, kVerdicts + kTableWords.size()>, kPortKinds.size()> counts{};
+    for (const PortId port : listed_) {
+      const State state = outcomes_[port].state;
+      const std::size_t column = state == State::unprovable
+                                     ? kVerdicts + number(record_.entries[port].tables)
+                                     : number(state);
+      ++counts.at(number(kind_of(record_.outlets, port))).at(column);
+    }
+    const auto add_table = [&](Table table, std::array<std::size_t, kVerdicts> columns) {
+      for (std::size_t kind = 0; kind < counts.size(); ++kind) {
+        std::vector<std::string> row = {std::string(kPortKinds.at(kind))};
+        std::size_t all = 0;
+        for (const std::size_t column : columns) {
+          all += counts.at(kind).at(column);
+          row.push_back(text::with_commas(counts.at(kind).at(column)));
+        }
+        if (all != 0) table.rows.push_back(std::move(row));
+      }
+      if (!table.rows.empty()) report_.tables.push_back(std::move(table));
+    };
+    add_table({"tested with traffic", {"", "pass", "fail", "inconclusive"}}, {0, 1, 2});
+    add_table({"unprovable, so read from their tables", {"", "right", "wrong", "unread"}},
+              {kVerdicts + 1, kVerdicts + 2, kVerdicts});
+  }
+
+  const Record& record_;
+  Speeds speeds_;
+  Proofs proofs_;
+  std::vector<bool> is_slow_;
+  Ports listed_;
+  Outcomes outcomes_;
+  Report report_;
+};
+
+}  // namespace
+
+Report report_proof(const Record& record) { return ProofWriter(record).write(); }
+
+}  // namespace ibwarden::fleet

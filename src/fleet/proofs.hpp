@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "speeds.hpp"
+
+// What the experiments in a record say of each port, and which ports are to blame for failures.
+namespace ibwarden::fleet {
+
+struct PortProof {
+  const Run* last = nullptr;  // of its own tests, as is the next
+  const Run* pass = nullptr;
+  const Run* failure = nullptr;  // a test, its own or not, whose failure is blamed on it alone
+  unsigned tests = 0;
+  bool is_suspect = false;     // it is one of several that may be to blame
+  bool is_blocked = false;     // another port's fault explains why its last test did not pass
+  bool is_in_the_way = false;  // its fault explains why a test did not pass
+  bool may_drop = false;       // it was on the way of a lost class, and never carried them all
+};
+
+struct Suspicion {
+  Ports ports;  // which cannot be told apart
+  const Run* failure = nullptr;
+};
+
+struct Proofs {
+  std::vector<PortProof> ports;
+  std::vector<Suspicion> suspicions;
+};
+
+// It points into the record.
+Proofs proofs_in(const Record& record, const Speeds& speeds);
+
+// Whether the port, its cable or the adapter behind it is slow, or may be.
+inline bool is_slowed(const Speeds& speeds, PortId port) {
+  return speeds.ports[port].is_slow || speeds.ports[rounds::peer_of(port)].is_slow;
+}
+
+}  // namespace ibwarden::fleet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "schedule.hpp"
+#include "speeds.hpp"
+
+// The pieces that the reports of both commands are made from.
+namespace ibwarden::fleet {
+
+using State = PortOutcome::State;
+
+Report report_plan(const Field& field, const Schedule& schedule, const Record& opening);
+Report report_proof(const Record& record);
+Report report_scan(const Record& record);
+
+struct Outcome {
+  State state = State::planned;
+  unsigned round = 0;  // 0 for none
+};
+
+// By port. Those outside the question are passed over.
+using Outcomes = std::vector<Outcome>;
+
+enum class PortKind : std::uint8_t { adapter, facing_a_host, between_switches };
+inline constexpr std::array<std::string_view, 3> kPortKinds = {"adapters", "ports that face hosts",
+                                                               "ports between switches"};
+PortKind kind_of(const rounds::Outlets& outlets, PortId port);
+
+// Those in the question, in order of node and number.
+Ports listed_ports(const Record& record);
+Places places_at(const Record& record, const Ports& ports);
+// "a port", or "12 ports".
+std::string count_of(const Ports& ports);
+
+// "ports" in the JSON, where `more` adds to each; the map's colours; and their counts.
+void list_outcomes(const Record& record, const Outcomes& outcomes,
+                   const std::function<void(PortId, text::Json::Object&)>& more, Report& report);
+// The notes, the absent hosts, and what was not seen.
+void add_circumstances(const Record& record, Report& report);
+// Those, the first headline and the summary, and then the verdict.
+void conclude(const Record& record, Report& report);
+
+// A finding for each, or for many that are alike.
+void report_culprits(const Record& record, const Speeds& speeds, Report& report);
+// By port: whether it is slow, and no other could be in its stead.
+std::vector<bool> slow_for_sure(const Record& record, const Speeds& speeds);
+
+}  // namespace ibwarden::fleet

@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <set>
+
+#include "ibwarden/fabric/by_cause.hpp"
+#include "ibwarden/fleet/rules.hpp"
+#include "reports.hpp"
+#include "wording.hpp"
+
+namespace ibwarden::fleet {
+namespace {
+
+// Why a port has neither passed nor been named.
+enum class Lack : std::uint8_t {
+  partly_filled,
+  no_route,
+  no_partner,
+  unsteerable,
+  no_line_rate,
+  behind_a_culprit,
+  absent_host,
+  disturbed
+};
+
+class ScanWriter {
+ public:
+  explicit ScanWriter(const Record& record)
+      : record_(record),
+        speeds_(speeds_in(record)),
+        is_slow_(slow_for_sure(record, speeds_)),
+        outcomes_(record.outlets.size()) {}
+
+  Report write() && {
+    report_.title = "ibwarden perf scan";
+    report_culprits(record_, speeds_, report_);
+    report_links_that_trained_low();
+    report_unsteady();
+    std::map<Lack, Ports> lacking;
+    for (const PortId port : listed_ports(record_)) {
+      const auto lack = lack_at(port);
+      outcomes_[port] = {state_of(port, lack), speeds_.ports[port].round};
+      if (lack) lacking[*lack].push_back(port);
+    }
+    for (const auto& [lack, ports] : lacking) report_lack(lack, ports);
+    const auto figures = [&](PortId port, text::Json::Object& object) {
+      const PortSpeed& speed = speeds_.ports[port];
+      object.emplace_back("bits_per_second", speed.round != 0 ? speed.carried : text::Json());
+      object.emplace_back("line_bits_per_second", record_.outlets[port].bits_per_second);
+    };
+    list_outcomes(record_, outcomes_, figures, report_);
+    tabulate();
+    report_.not_checked.push_back({"latency, reads, and both directions of a link at once",
+                                   "each pair only writes, one way"});
+    conclude(record_, report_);
+    return std::move(report_);
+  }
+
+ private:
+  bool is_trunk(PortId port) const { return rounds::joins_switches(record_.outlets, port); }
+
+  std::optional<Lack> lack_at(PortId port) const {
+    const PortSpeed& speed = speeds_.ports[port];
+    const Standing standing = record_.entries[port].standing;
+    if (speed.round != 0 && !record_.setting.has_line_rates) return Lack::no_line_rate;
+    if (is_slow_[port] || speed.is_slow) return std::nullopt;
+    if (speed.carried >= kEnough * record_.outlets[port].bits_per_second) return std::nullopt;
+    if (speed.is_cleared()) return Lack::partly_filled;
+    if (standing == Standing::beyond_reach)
+      return is_trunk(port) ? Lack::no_route : Lack::no_partner;
+    if (standing == Standing::unsteerable || (is_trunk(port) && record_.ending.routes_adapt))
+      return Lack::unsteerable;
+    if (speed.was_on_a_slow_way && !speeds_.culprits.empty()) return Lack::behind_a_culprit;
+    return speed.round == 0 && !record_.ending.absentees.empty() ? Lack::absent_host
+                                                                 : Lack::disturbed;
+  }
+
+  State state_of(PortId port, std::optional<Lack> lack) const {
+    if (is_slow_[port]) return State::fail;
+    if (!lack)
+      return speeds_.ports[port].is_slow || was_unsteady_.contains(port) ? State::inconclusive
+                                                                         : State::pass;
+    return *lack <= Lack::unsteerable ? State::unprovable : State::inconclusive;
+  }
+
+  std::string trouble_at(const Ports& ports) const {
+    const auto passes = [&](const Way& way) {
+      return std::ranges::count(way.there, ports.front()) != 0;
+    };
+    for (auto run = record_.runs.rbegin(); run != record_.runs.rend(); ++run) {
+      if (run->kind != Run::Kind::transfer || std::ranges::none_of(run->ways, passes)) continue;
+      if (!run->failure.empty()) return run->failure;
+      if (!run->disturbance.empty()) return run->disturbance;
+      if (!run->is_steered) return "the counters of a link on the way could not be read";
+    }
+    return "no good partners reach it";
+  }
+
+  void report_lack(Lack lack, const Ports& ports) {
+    const std::string these = count_of(ports);
+    const auto skip = [&](std::string what, std::string why) {
+      report_.not_checked.push_back({std::move(what), std::move(why)});
+    };
+    const auto warn = [&](const std::string& why) -> Finding& {
+      return report_.add(rules::perf_not_measured, places_at(record_, ports),
+                         these + " could not be judged: " + why);
+    };
+    switch (lack) {
+      case Lack::partly_filled:
+        return skip("the whole rate of " + these, "these hosts' flows can fill only a part of it");
+      case Lack::no_route:
+        return skip(these + " between switches", "no route between these hosts leaves by them");
+      case Lack::behind_a_culprit:
+        return skip("the whole rate of " + these, "every flow through them passes something slow");
+      case Lack::absent_host: return skip(these, "their tests need hosts that were absent");
+      case Lack::no_partner: warn("no other adapter in the list may talk to theirs"); break;
+      case Lack::disturbed: warn(trouble_at(ports)); break;
+      case Lack::no_line_rate:
+        warn(record_.setting.medium + " has no real line rate").fix =
+            "give the rate to expect with --link-rate";
+        break;
+      case Lack::unsteerable:
+        if (record_.setting.is_told_to_adapt)
+          return skip(these + " between switches", "flows cannot be steered through them");
+        warn("flows cannot be steered through them").fix =
+            "say how the fabric routes, with --routing static or --routing adaptive";
+    }
+  }
+
+  void report_links_that_trained_low() {
+    ByCause<std::pair<double, double>, Places> by_rates;
+    for (PortId port = 0; port < record_.outlets.size(); port += 2) {
+      const rounds::Outlet& outlet = record_.outlets[port + 1];
+      const bool is_listed = record_.entries[port].standing != Standing::outside ||
+                             record_.entries[port + 1].standing != Standing::outside;
+      if (!is_listed || !record_.setting.has_line_rates ||
+          outlet.bits_per_second >= outlet.usual_bits_per_second)
+        continue;
+      add_cable(by_rates[{outlet.bits_per_second, outlet.usual_bits_per_second}], record_.outlets,
+                port);
+      is_slow_[port] = is_slow_[port + 1] = true;
+    }
+    for (const auto& [rates, places] : by_rates) {
+      const auto is_near_end = [](const Place& place) {
+        return !std::get<PortPlace>(place).far_end;
+      };
+      report_.add(
+          rules::perf_slow_link, places,
+          fmt::format(
+              "{} trained at {}, where like links run at {}; likely cause: the cable or a module",
+              text::counted(std::ranges::count_if(places, is_near_end), "link"),
+              text::format_bit_rate(rates.first), text::format_bit_rate(rates.second)));
+    }
+  }
+
+  void report_unsteady() {
+    if (speeds_.unsteady.empty()) return;
+    Places places;
+    for (const Run* run : speeds_.unsteady) {
+      const auto slowest = std::ranges::min_element(run->rates);
+      const Ports& way = run->ways.at(slowest - run->rates.begin()).there;
+      PortPlace place = place_of(record_.outlets, way.front());
+      place.note = fmt::format("{} to {}, in round {}", text::format_bit_rate(*slowest),
+                               record_.outlets[rounds::peer_of(way.back())].node, run->round);
+      places.emplace_back(std::move(place));
+      was_unsteady_.insert(way.begin(), way.end());
+    }
+    report_.add(rules::perf_unsteady, std::move(places),
+                text::counted(speeds_.unsteady.size(), "pair") +
+                    " fell short once, through ports that were fast in other rounds");
+  }
+
+  // A row for each rail, unless the devices have too many names to be rails.
+  void tabulate() {
+    constexpr std::size_t kMostRails = 16;
+    std::map<std::string, std::vector<double>> rails;
+    std::array<std::vector<double>, kPortKinds.size()> kinds;
+    for (const PortId port : listed_ports(record_)) {
+      if (speeds_.ports[port].round == 0) continue;
+      const PortKind kind = kind_of(record_.outlets, port);
+      kinds.at(number(kind)).push_back(speeds_.ports[port].carried);
+      const std::string& name = record_.outlets[port].node;
+      if (kind == PortKind::adapter)
+        rails[name.substr(name.rfind(' ') + 1)].push_back(speeds_.ports[port].carried);
+    }
+    Table table = {"", {"", "measured", "slowest", "median", "fastest"}};
+    const auto add_row = [&](std::string name, std::vector<double>& figures) {
+      if (figures.empty()) return;
+      std::ranges::sort(figures);
+      table.rows.push_back({std::move(name), text::with_commas(figures.size()),
+                            text::format_bit_rate(figures.front()),
+                            text::format_bit_rate(figures[figures.size() / 2]),
+                            text::format_bit_rate(figures.back())});
+    };
+    add_row("adapters, sending", kinds[0]);
+    for (auto& [device, figures] : rails) {
+      if (rails.size() > 1 && rails.size() <= kMostRails && rails.size() < kinds[0].size())
+        add_row("  " + device, figures);
+    }
+    add_row("adapters, receiving", kinds[1]);
+    add_row(std::string(kPortKinds[2]), kinds[2]);
+    if (!table.rows.empty()) report_.tables.push_back(std::move(table));
+  }
+
+  const Record& record_;
+  Speeds speeds_;
+  std::vector<bool> is_slow_;
+  std::set<PortId> was_unsteady_;
+  Outcomes outcomes_;
+  Report report_;
+};
+
+}  // namespace
+
+Report report_scan(const Record& record) { return ScanWriter(record).write(); }
+
+}  // namespace ibwarden::fleet

@@ -1,0 +1,133 @@
+#include "schedule.hpp"
+
+#include <algorithm>
+
+#include "changes.hpp"
+#include "wording.hpp"
+
+namespace ibwarden::fleet {
+namespace {
+
+void require_routes(const Field& field, Schedule& schedule) {
+  const std::size_t broken = field.reach.broken_routes();
+  if (broken == 0 || field.site.snapshot == nullptr) return;
+  if (!field.site.snapshot->forwarding) {
+    throw Error("the hosts are on several switches, and the snapshot has no routes",
+                "leave out --from, or take a snapshot with 'ibwarden discover --routes --qos "
+                "--partitions'; 'ibwarden lab' gives a dump its tables");
+  }
+  schedule.blind_spots.push_back(
+      {text::counted(broken, "route") + " from a switch to a host",
+       "the tables do not take them there; 'ibwarden audit --routes' shows why"});
+}
+
+// Of a list of hosts: their own cables, and what the routes between them use.
+std::vector<bool> ports_in_question(const Field& field) {
+  const rounds::Map& map = field.map;
+  std::vector<bool> is_asked(map.outlets().size());
+  const bool takes_all = field.site.is_whole_fabric && field.order.purpose == Purpose::proof;
+  for (PortId port = 0; port < is_asked.size(); ++port) {
+    const auto is_inside_a_switch = [&](PortId end) {
+      return field.site.snapshot->fabric.node(map.ref(end).node).is_aggregation_node();
+    };
+    const bool is_part_of_all =
+        takes_all ? !is_inside_a_switch(port) && !is_inside_a_switch(rounds::peer_of(port))
+                  : field.site.is_whole_fabric && rounds::joins_switches(map.outlets(), port);
+    is_asked[port] = is_part_of_all || field.reach.is_used(port);
+  }
+  for (const rounds::Member& member : map.members()) {
+    is_asked[member.port] = is_asked[rounds::peer_of(member.port)] = true;
+  }
+  return is_asked;
+}
+
+void keep_the_changed(const Field& field, std::vector<bool>& is_asked, Schedule& schedule) {
+  const Snapshot& earlier = *field.order.earlier;
+  const Snapshot& now = *field.site.snapshot;
+  const std::vector<bool> changed = changed_ports(field.map, earlier, now, field.order.purpose);
+  const auto all = std::ranges::count(is_asked, true);
+  for (PortId port = 0; port < is_asked.size(); ++port)
+    is_asked[port] = is_asked[port] && changed[port];
+  const bool is_blind = field.order.purpose == Purpose::proof && (!earlier.qos || !now.qos);
+  schedule.notes.push_back(
+      is_blind ? fmt::format("the {} snapshot has no QoS tables, so every port may have changed",
+                             earlier.qos ? "present" : "earlier")
+               : fmt::format("{} of {} changed since {}; the others are not tested",
+                             text::with_commas(std::ranges::count(is_asked, true)),
+                             text::counted(all, "port"),
+                             earlier.origin.taken_at.empty() ? "the earlier snapshot"
+                                                             : earlier.origin.taken_at));
+}
+
+template <typename Visit>
+void for_each_flow(const Rounds& planned, const Visit& visit) {
+  for (const rounds::Round& round : planned) {
+    for (const rounds::Trial& trial : round) {
+      for (const rounds::Flow& flow : trial.flows) visit(trial, flow);
+    }
+  }
+}
+
+}  // namespace
+
+Schedule schedule_of(const Field& field) {
+  Schedule schedule;
+  require_routes(field, schedule);
+  std::vector<bool> is_asked = ports_in_question(field);
+  if (field.order.earlier != nullptr) keep_the_changed(field, is_asked, schedule);
+  std::vector<Entry>& entries = schedule.entries;
+  entries.resize(is_asked.size());
+  const auto is_left = [&](PortId port) {
+    return entries[port].standing == Standing::beyond_reach && field.reach.is_used(port);
+  };
+  const auto those_left = [&] {
+    Ports left;
+    for (PortId port = 0; port < entries.size(); ++port) {
+      if (is_left(port)) left.push_back(port);
+    }
+    return left;
+  };
+  for (PortId port = 0; port < entries.size(); ++port) {
+    if (!is_asked[port]) continue;
+    const bool is_off_limits =
+        !field.can_steer() && rounds::joins_switches(field.map.outlets(), port);
+    entries[port].standing = is_off_limits ? Standing::unsteerable : Standing::beyond_reach;
+  }
+  if (field.order.purpose == Purpose::proof) {
+    schedule.contention = field.plan(Run::Kind::contention, requests_for(those_left()), {});
+    for_each_flow(schedule.contention, [&](const rounds::Trial& trial, const rounds::Flow&) {
+      if (is_left(trial.target)) schedule.to_contend.push_back(trial.target);
+      entries[trial.target].standing = Standing::planned;
+    });
+  }
+  schedule.to_measure = those_left();
+  schedule.transfers = field.plan(Run::Kind::transfer, requests_for(schedule.to_measure), {});
+  if (field.order.purpose == Purpose::proof) return schedule;
+  for_each_flow(schedule.transfers, [&](const rounds::Trial&, const rounds::Flow& flow) {
+    for (const PortId port : flow.there) {
+      if (is_left(port)) entries[port].standing = Standing::planned;
+    }
+  });
+  return schedule;
+}
+
+std::vector<rounds::Request> requests_for(const Ports& ports) {
+  std::vector<rounds::Request> requests;
+  requests.reserve(ports.size());
+  for (const PortId port : ports) requests.push_back({port});
+  return requests;
+}
+
+Ports loaded_ports(const Schedule& schedule) {
+  Ports ports;
+  for (const Rounds* planned : {&schedule.contention, &schedule.transfers}) {
+    for_each_flow(*planned, [&](const rounds::Trial&, const rounds::Flow& flow) {
+      ports.insert(ports.end(), flow.there.begin(), flow.there.end());
+    });
+  }
+  std::ranges::sort(ports);
+  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  return ports;
+}
+
+}  // namespace ibwarden::fleet

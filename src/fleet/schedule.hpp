@@ -1,0 +1,28 @@
+#pragma once
+
+#include "field.hpp"
+
+namespace ibwarden::fleet {
+
+// The rounds that every campaign runs, before any retest.
+struct Schedule {
+  std::vector<Entry> entries;
+  Ports to_contend;
+  Rounds contention;
+  Ports to_measure;  // under a policy, those that flows can load and cannot contend
+  Rounds transfers;
+  std::vector<std::string> notes;
+  std::vector<NotChecked> blind_spots;
+
+  std::size_t rounds() const { return contention.size() + transfers.size(); }
+};
+
+// Throws Error if the snapshot has no routes between the hosts.
+Schedule schedule_of(const Field& field);
+
+std::vector<rounds::Request> requests_for(const Ports& ports);
+
+// Sorted: every port that a flow of the schedule leaves by.
+Ports loaded_ports(const Schedule& schedule);
+
+}  // namespace ibwarden::fleet
