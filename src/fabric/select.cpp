@@ -51,7 +51,8 @@ bool is_port_number(std::uint64_t port) { return port >= 1 && port <= kHighestPo
 
 bool is_device(const Node& node, std::string_view device) {
   return text::equal_ignoring_case(device_label(node), device) ||
-         text::equal_ignoring_case(rdma_device(node), device);
+         text::equal_ignoring_case(rdma_device(node), device) ||
+         (device.starts_with("0x") && parse_guid(device) == node.guid);
 }
 
 bool may_be_a_kernels_name(std::string_view device) {

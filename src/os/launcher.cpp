@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <thread>
 
 #include "ibwarden/os/error.hpp"
@@ -27,10 +28,11 @@ std::string remote_command_line(const std::vector<std::string>& command) {
 }
 
 // These variables make srun label, redirect or echo a task's streams, and no option undoes them.
-std::vector<std::string> plain_srun() {
+std::vector<std::string> plain_srun(std::vector<const char*> unwanted = {}) {
   std::vector<std::string> words;
-  for (const char* name : {"SLURM_LABELIO", "SLURM_UNBUFFEREDIO", "SLURM_STDINMODE",
-                           "SLURM_STDOUTMODE", "SLURM_STDERRMODE"}) {
+  unwanted.insert(unwanted.end(), {"SLURM_LABELIO", "SLURM_UNBUFFEREDIO", "SLURM_STDINMODE",
+                                   "SLURM_STDOUTMODE", "SLURM_STDERRMODE"});
+  for (const char* name : unwanted) {
     if (std::getenv(name) != nullptr) words.insert(words.end(), {"-u", name});
   }
   if (!words.empty()) words.insert(words.begin(), "env");
@@ -38,10 +40,29 @@ std::vector<std::string> plain_srun() {
   return words;
 }
 
+// Linux allows a word 128 KiB, which ten thousand names would exceed: gpu[001,002], not
+// gpu001,gpu002.
+std::string node_list_of(const std::vector<std::string>& nodes) {
+  constexpr std::size_t kMostDigits = 9;
+  std::map<std::pair<std::string, std::size_t>, std::string> numbers;  // by stem and width
+  for (const std::string& node : nodes) {
+    std::size_t stem = node.find_last_not_of("0123456789") + 1;
+    if (stem == 0 || node.size() - stem > kMostDigits) stem = node.size();
+    std::string& its = numbers[{node.substr(0, stem), node.size() - stem}];
+    its += (its.empty() ? "" : ",") + node.substr(stem);
+  }
+  std::string list;
+  for (const auto& [group, its] : numbers) {
+    list += (list.empty() ? "" : ",") + group.first + (its.empty() ? "" : "[" + its + "]");
+  }
+  return list;
+}
+
 std::optional<int> status_within(Process& process, std::chrono::nanoseconds timeout) {
   const auto end = Clock::now() + timeout;
-  while (!process.poll() && Clock::now() < end) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  for (std::chrono::microseconds nap{100}; !process.poll() && Clock::now() < end;) {
+    std::this_thread::sleep_for(nap);
+    nap = std::min<std::chrono::microseconds>(2 * nap, std::chrono::milliseconds(5));
   }
   return process.poll();
 }
@@ -70,6 +91,22 @@ std::vector<std::string> Launcher::words_for(const std::string& host,
     add({"--nodelist=" + host, "--"});
     add(command);
   }
+  return words;
+}
+
+std::vector<std::string> Launcher::words_for_step(const std::vector<std::string>& nodes,
+                                                  const std::vector<std::string>& command) const {
+  for (const std::string& node : nodes) check_host_name(node);
+  // A step has all of its allocation's CPUs on a node, unless one of these asks for fewer.
+  std::vector<std::string> words =
+      plain_srun({"SLURM_EXACT", "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK"});
+  const std::string count = std::to_string(nodes.size());
+  words.insert(words.end(), {"--nodes=" + count, "--ntasks=" + count, "--ntasks-per-node=1",
+                             "--overlap", "--cpu-bind=none", "--mpi=none", "--job-name=ibwarden",
+                             "--no-kill", "--kill-on-bad-exit=0", "--wait=0"});
+  words.insert(words.end(), options.begin(), options.end());
+  words.insert(words.end(), {"--label", "--nodelist=" + node_list_of(nodes), "--"});
+  words.insert(words.end(), command.begin(), command.end());
   return words;
 }
 
@@ -111,9 +148,8 @@ std::string own_host_name() {
   return name.data();
 }
 
-RemoteProcess::RemoteProcess(const Launcher& launcher, const std::string& host,
-                             const std::vector<std::string>& command)
-    : process_({.argv = launcher.words_for(host, command),
+RemoteProcess::RemoteProcess(const std::vector<std::string>& words)
+    : process_({.argv = words,
                 .input = input_.read_end.get(),
                 .output = output_.write_end.get(),
                 .errors = errors_.write_end.get(),
@@ -137,10 +173,23 @@ const std::string& RemoteProcess::errors() {
 std::optional<int> RemoteProcess::finish(std::chrono::nanoseconds timeout) {
   close_input();
   if (const auto status = status_within(process_, timeout)) return status;
-  // On SIGTERM srun cancels its job; after SIGKILL, Slurm would have to find that out.
-  process_.signal(SIGTERM);
-  status_within(process_, std::chrono::milliseconds(500));
+  finish_all({this}, {});
   return std::nullopt;
 }
+
+void RemoteProcess::finish_all(const std::vector<RemoteProcess*>& all,
+                               std::chrono::nanoseconds timeout) {
+  const auto await_all = [&](std::chrono::nanoseconds time) {
+    const auto end = Clock::now() + time;
+    for (RemoteProcess* one : all) status_within(one->process_, end - Clock::now());
+  };
+  for (RemoteProcess* one : all) one->close_input();
+  await_all(timeout);
+  for (RemoteProcess* one : all) one->terminate();
+  await_all(std::chrono::milliseconds(500));
+}
+
+// On SIGTERM srun cancels its job; after SIGKILL, Slurm would have to find that out.
+void RemoteProcess::terminate() { process_.signal(SIGTERM); }
 
 }  // namespace ibwarden::os

@@ -37,6 +37,18 @@ bool LineChannel::send(std::string_view line, Clock::time_point deadline) const 
   return true;
 }
 
+std::size_t LineChannel::offer(std::string_view bytes) const {
+  std::size_t taken = 0;
+  std::array<pollfd, 1> room = {{{output_, POLLOUT, 0}}};
+  while (taken < bytes.size() && poll_for(room, {})) {
+    const std::string_view piece = bytes.substr(taken, PIPE_BUF);
+    const ssize_t written = write(output_, piece.data(), piece.size());
+    if (written < 0) return errno == EINTR || errno == EAGAIN ? taken : bytes.size();
+    taken += static_cast<std::size_t>(written);
+  }
+  return taken;
+}
+
 std::optional<std::string> LineChannel::receive() {
   while (!overflowed_) {
     const std::size_t end = pending_.find('\n', searched_);

@@ -1,5 +1,6 @@
 #include "ibwarden/os/socket.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
@@ -85,19 +86,28 @@ Descriptor listen_on(const std::string& host, std::uint16_t port) {
   return first_socket(has_ipv6 ? "::" : "0.0.0.0", port, try_listening);
 }
 
+Descriptor accept_waiting(const Descriptor& listener) {
+  Descriptor connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (connection) set_option(connection, IPPROTO_TCP, TCP_NODELAY, 1);
+  return connection;
+}
+
 Descriptor accept_from(const Descriptor& listener) {
   for (;;) {
     throw_if_interrupted();
     if (!wait_for_input({listener.get()}, std::chrono::milliseconds(500))) continue;
-    Descriptor connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!connection) continue;
-    set_option(connection, IPPROTO_TCP, TCP_NODELAY, 1);
-    return connection;
+    if (Descriptor connection = accept_waiting(listener)) return connection;
   }
 }
 
 Descriptor connect_to(const std::string& host, std::uint16_t port) {
   return first_socket(host, port, try_connecting);
+}
+
+bool is_ip_address(const std::string& host) {
+  in6_addr address{};
+  return inet_pton(AF_INET, host.c_str(), &address) == 1 ||
+         inet_pton(AF_INET6, host.c_str(), &address) == 1;
 }
 
 std::string to_string(const SocketAddress& address) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <span>
 
 #include "ibwarden/fabric/rate.hpp"
@@ -33,8 +34,23 @@ ibv_context* managed_context(const std::string& name) {
   throw Error("RDMA-CM does not offer " + name, "load the module rdma_ucm");
 }
 
-// Leaves the first active port that the choice allows in `verbs`, and returns its number.
-unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
+std::string guid_of(ibv_device* device) {
+  return ibwarden::to_string(Guid{be64toh(ibv_get_device_guid(device))});
+}
+
+void open_context(ibv_device* device, bool through_rdma_cm, Device::Verbs& verbs) {
+  const std::string name = ibv_get_device_name(device);
+  if (!through_rdma_cm) verbs.opened = own(ibv_open_device(device), "open " + name);
+  verbs.context = verbs.opened ? verbs.opened.get() : managed_context(name);
+  if (const int error = ibv_query_device(verbs.context, &verbs.limits)) {
+    throw verbs_error("query " + name, error);
+  }
+}
+
+// Puts each active port that the choice allows in `verbs`, for as long as `wants_more` says so.
+// Throws Error if there is none.
+void visit_ports(const DeviceChoice& choice, Device::Verbs& verbs,
+                 const std::function<bool(unsigned port)>& wants_more) {
   int count = 0;
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
       ibv_get_device_list(&count), ibv_free_device_list);
@@ -44,14 +60,14 @@ unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
   }
   std::vector<std::string> names;
   std::vector<std::string> states;
+  bool found = false;
   for (ibv_device* device : std::span(list.get(), count)) {
     const std::string& name = names.emplace_back(ibv_get_device_name(device));
-    if (!choice.name.empty() && name != choice.name) continue;
-    if (!choice.through_rdma_cm) verbs.opened = own(ibv_open_device(device), "open " + name);
-    verbs.context = verbs.opened ? verbs.opened.get() : managed_context(name);
-    if (const int error = ibv_query_device(verbs.context, &verbs.limits)) {
-      throw verbs_error("query " + name, error);
+    if (!choice.name.empty() && name != choice.name &&
+        !text::equal_ignoring_case(guid_of(device), choice.name)) {
+      continue;
     }
+    open_context(device, choice.through_rdma_cm, verbs);
     if (choice.port > verbs.limits.phys_port_cnt) {
       states.push_back(name + " has only " + text::counted(verbs.limits.phys_port_cnt, "port"));
     }
@@ -60,17 +76,29 @@ unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
       if (const int error = ibv_query_port(verbs.context, port, &verbs.port)) {
         throw verbs_error("query " + name, error);
       }
-      if (verbs.port.state == IBV_PORT_ACTIVE) return port;
+      found |= verbs.port.state == IBV_PORT_ACTIVE;
+      if (verbs.port.state == IBV_PORT_ACTIVE && !wants_more(port)) return;
       states.push_back(
           fmt::format("{} port {} is {}", name, port, ibv_port_state_str(verbs.port.state)));
     }
   }
+  if (found) return;
   if (states.empty()) {
     throw Error("there is no RDMA device '" + choice.name + "'",
                 "use " + text::listed(names, "or"));
   }
   throw Error("no port is active: " + text::listed(states),
               "check the cable, and that a subnet manager runs");
+}
+
+// Leaves the first active port that the choice allows in `verbs`, and returns its number.
+unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
+  unsigned first = 0;
+  visit_ports(choice, verbs, [&](unsigned port) {
+    first = port;
+    return false;
+  });
+  return first;
 }
 
 std::vector<ibv_gid_entry> gids_of(const Device::Verbs& verbs, unsigned port) {
@@ -136,6 +164,22 @@ std::uint16_t p_key_at(const Device::Verbs& verbs, const PortInfo& port) {
                           port.port));
 }
 
+// A table may hold a partition twice, and then the full membership reaches more peers.
+unsigned index_of_partition(const Device::Verbs& verbs, const PortInfo& port, unsigned partition) {
+  std::optional<unsigned> limited;
+  for (int index = 0; index < verbs.port.pkey_tbl_len; ++index) {
+    __be16 key = 0;
+    if (ibv_query_pkey(verbs.context, port.port, index, &key) != 0) continue;
+    if (be16toh(key) == (partition | kFullMember)) return index;
+    if (be16toh(key) == partition && !limited) limited = index;
+  }
+  if (limited) return *limited;
+  throw Error(
+      fmt::format("{} port {} is not in the partition {:#06x}", port.device, port.port, partition),
+      fmt::format("see its keys in /sys/class/infiniband/{}/ports/{}/pkeys", port.device,
+                  port.port));
+}
+
 void raise_locked_memory_limit() {
   rlimit locked{};
   if (getrlimit(RLIMIT_MEMLOCK, &locked) != 0) return;
@@ -184,9 +228,8 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
     throw Error(fmt::format("{} has no P_Key index {}", info_.device, choice.pkey_index),
                 fmt::format("give one below {}", verbs.port.pkey_tbl_len));
   }
-  verbs.pkey_index = choice.pkey_index;
-  // RDMA-CM takes its partition from the IP interface.
-  if (!info_.ethernet && verbs.opened) verbs.p_key = p_key_at(verbs, info_);
+  verbs.pkey_index = chosen_pkey_index_ = choice.pkey_index;
+  use_partition(std::nullopt);
   info_.bits_per_second = rate_of(verbs, info_);
   if (info_.ethernet) info_.forced_traffic_class = forced_class_in_sysfs(info_);
   if (info_.ethernet) info_.bond_member_bits_per_second = bond_member_rate(verbs.interface);
@@ -198,6 +241,26 @@ Device::Device(std::unique_ptr<Verbs> verbs, PortInfo info)
     : verbs_(std::move(verbs)), info_(std::move(info)) {}
 
 Device::~Device() = default;
+
+void Device::use_partition(std::optional<unsigned> partition) {
+  // RDMA-CM takes its partition from the IP interface.
+  if (info_.ethernet || !verbs_->opened) return;
+  verbs_->pkey_index =
+      partition ? index_of_partition(*verbs_, info_, *partition) : chosen_pkey_index_;
+  verbs_->p_key = p_key_at(*verbs_, info_);
+}
+
+std::vector<DeviceChoice> active_ports(const DeviceChoice& choice) {
+  std::vector<DeviceChoice> ports;
+  Device::Verbs verbs;
+  visit_ports(choice, verbs, [&](unsigned port) {
+    ports.push_back(choice);
+    ports.back().name = ibv_get_device_name(verbs.context->device);
+    ports.back().port = port;
+    return true;
+  });
+  return ports;
+}
 
 bool is_iwarp(DeviceChoice choice) {
   choice.through_rdma_cm = false;

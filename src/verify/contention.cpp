@@ -34,6 +34,14 @@ double offered_to(const Fabric& fabric, const std::map<PortRef, std::set<PortRef
   return offered;
 }
 
+// "HCA-3" is not a name that the host knows the device by, but its GUID is.
+std::string exact_address(const Fabric& fabric, PortRef port) {
+  const HostAddress address = address_of(fabric, port).value();
+  if (!address.device.empty()) return to_string(address);
+  return to_string(
+      HostAddress{address.name, to_string(fabric.node(port.node).guid), number(port.port)});
+}
+
 std::vector<PortRef> named_hosts(const Fabric& fabric) {
   std::vector<PortRef> ports;
   for (const NodeId id : fabric.ids()) {
@@ -69,11 +77,11 @@ Report suggestion(const Fabric& fabric, PortRef port, const std::vector<Outputs>
   text::Json::Array senders;
   std::string options;
   for (const Outputs& route : routes) {
-    const std::string sender = to_string(address_of(fabric, route.front()).value());
+    const std::string sender = exact_address(fabric, route.front());
     senders.emplace_back(sender);
     options += "--sender " + sender + " ";
   }
-  const std::string receiving = to_string(address_of(fabric, receiver).value());
+  const std::string receiving = exact_address(fabric, receiver);
   const std::string node = fabric.node(port.node).name();
   report.headlines = {fmt::format("These hosts contend {} port {} ({}):", node, port.port,
                                   text::format_bit_rate(capacity_of(fabric, port))),

@@ -1,48 +1,48 @@
 #include "ibwarden/verify/steady_flow.hpp"
 
-#include "crew.hpp"
+#include "agents/jobs.hpp"
 #include "ibwarden/traffic/codec.hpp"
 #include "record_json.hpp"
 
 namespace ibwarden::verify {
+namespace {
 
-SteadyFlow::SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_life, const Log& log)
-    : experiment_(std::move(experiment)) {
-  using text::Json;
-  const std::vector<HostAddress> hosts = {experiment_.senders.at(0), experiment_.receiver};
-  crew_ = std::make_unique<Crew>(experiment_, hosts, log);
-  // The agents get no heartbeats meanwhile, since ssh may itself run over the fabric under test.
-  const std::vector<Json> opened = crew_->ask(array_of(hosts, [&](const HostAddress& host) {
-    return Json::Object{{"do", "open"},
-                        {"device", host.device},
-                        {"port", host.port},
-                        {"gid_index", experiment_.gid_index},
-                        {"pkey_index", experiment_.pkey_index},
-                        {"events", true},
-                        {"patience_ns", longest_life.count()}};
-  }));
-  for (std::size_t i = 0; i < hosts.size(); ++i) {
-    parties_.emplace_back(text::decode<Party>(opened[i])).host = hosts[i].name;
-  }
-  if (parties_[0].same_port_as(parties_[1])) {
+text::Json ask_sender(Adapters& adapters, const char* verb) {
+  text::Json answer;
+  std::string failure;  // stays empty, since these adapters throw
+  adapters.ask({{.adapter = 0,
+                 .make = [verb] { return text::Json::Object{{"do", verb}}; },
+                 .take = [&](const text::Json& given) { answer = given; },
+                 .failure = &failure}});
+  return answer;
+}
+
+}  // namespace
+
+SteadyFlow::SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_life,
+                       const Log& log) {
+  experiment.waiting = Waiting::events;
+  adapters_ = std::make_unique<Adapters>(
+      experiment, std::vector{experiment.senders.at(0), experiment.receiver}, longest_life, log);
+  if (parties()[0].same_port_as(parties()[1])) {
     throw Error("the sender and the receiver are one port, so the flow would cross no cable",
                 "name two hosts");
   }
-  const Json prepare =
-      Json::Object{{"do", "prepare"}, {"flows", Json::Array{to_json(traffic::stall_flow())}}};
-  const std::vector<Json> ends = crew_->ask({prepare, prepare});
-  const auto connect_to = [](const Json& end) {
-    return Json::Object{{"do", "connect"}, {"peers", end.at("addresses")}};
-  };
-  crew_->ask({connect_to(ends[1]), connect_to(ends[0])});
-  crew_->ask({Json::Object{{"do", "flow"}}, Json()});
+  if (const auto problem = why_unconnectable(*adapters_, 0, 1)) throw Error({*problem});
+  Job job = {
+      .senders = {0}, .receiver = 1, .flows = {{PlannedFlow{.spec = traffic::stall_flow()}}}};
+  connect_jobs(*adapters_, {&job, 1});
+  ask_sender(*adapters_, "flow");
+  // ssh may itself run over the fabric under test.
+  adapters_->agents().fall_silent();
 }
 
 SteadyFlow::~SteadyFlow() = default;
 
+const std::vector<Party>& SteadyFlow::parties() const { return adapters_->parties(); }
+
 traffic::StallResult SteadyFlow::finish() {
-  const text::Json answer =
-      crew_->ask({text::Json::Object{{"do", "stalls"}}, text::Json()}).front();
+  const text::Json answer = ask_sender(*adapters_, "stalls");
   return {traffic::number_at<std::uint64_t>(answer, "messages"), time_at(answer, "longest_ns"),
           answer.at("failure").as_string()};
 }

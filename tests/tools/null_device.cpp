@@ -5,12 +5,17 @@
 //   NULL_DEVICE_DROPS=MASK     requests on these SLs, a bit for each, never complete
 //   NULL_DEVICE_BREAKS_SL=N    requests on this SL fail, once a QP has posted a hundred times
 //   NULL_DEVICE_RECEIVES=N     the first N receives complete at once
+//   NULL_DEVICE_PORTS=LIST     other adapters in place of those four, as GUID:LID,GUID:LID
+//   NULL_DEVICE_HANGS=N        making a QP on this adapter never returns
 #include <infiniband/verbs.h>
+#include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #undef ibv_query_port
 #undef ibv_reg_mr
@@ -19,7 +24,7 @@
 namespace null_device {
 namespace {
 
-constexpr unsigned kDevices = 4;
+constexpr unsigned kUsualDevices = 4;
 constexpr unsigned kMostEntries = 65536;
 
 long setting(const char* name, long otherwise) {
@@ -45,12 +50,37 @@ struct Pair : ibv_qp {
   std::uint64_t bytes = 0;
 };
 
-std::array<ibv_device, kDevices> devices{};
-long receives_left = setting("NULL_DEVICE_RECEIVES", 0);
-std::uint32_t next_number = 100;
+struct Adapter : ibv_device {
+  unsigned index = 0;
+  std::uint64_t guid = 0;
+  std::uint16_t lid = 0;
+};
 
-unsigned index_of(const ibv_context* context) {
-  return static_cast<unsigned>(context->device - devices.data());
+std::vector<Adapter> make_adapters() {
+  std::vector<Adapter> all;
+  const auto add = [&](std::uint64_t guid, unsigned long lid) {
+    const auto index = static_cast<unsigned>(all.size());
+    all.push_back({{.node_type = IBV_NODE_CA}, index, guid, static_cast<std::uint16_t>(lid)});
+    std::snprintf(all.back().name, sizeof all.back().name, "null%u", index);
+  };
+  char* rest = std::getenv("NULL_DEVICE_PORTS");
+  for (unsigned i = 0; rest == nullptr && i < kUsualDevices; ++i)
+    add(0x0002c90300000010 + i, 10 + i);
+  while (rest != nullptr && *rest != '\0') {
+    const std::uint64_t guid = std::strtoull(rest, &rest, 0);
+    if (*rest != ':') break;
+    add(guid, std::strtoul(rest + 1, &rest, 0));
+    if (*rest == ',') ++rest;
+  }
+  return all;
+}
+
+std::vector<Adapter> adapters = make_adapters();
+long receives_left = setting("NULL_DEVICE_RECEIVES", 0);
+std::atomic<std::uint32_t> next_number = 100;
+
+const Adapter& adapter_of(const ibv_context* context) {
+  return *static_cast<const Adapter*>(context->device);
 }
 
 int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** /*refused*/) {
@@ -106,17 +136,17 @@ using namespace null_device;
 extern "C" {
 
 ibv_device** ibv_get_device_list(int* num_devices) {
-  static std::array<ibv_device*, kDevices + 1> list{};
-  for (unsigned i = 0; i < kDevices; ++i) {
-    std::snprintf(devices[i].name, sizeof devices[i].name, "null%u", i);
-    devices[i].node_type = IBV_NODE_CA;
-    list[i] = &devices[i];
-  }
-  if (num_devices != nullptr) *num_devices = kDevices;
-  return list.data();
+  auto** list = new ibv_device* [adapters.size() + 1] {};
+  for (Adapter& adapter : adapters) list[adapter.index] = &adapter;
+  if (num_devices != nullptr) *num_devices = static_cast<int>(adapters.size());
+  return list;
 }
 
-void ibv_free_device_list(ibv_device** /*list*/) {}
+void ibv_free_device_list(ibv_device** list) { delete[] list; }
+
+__be64 ibv_get_device_guid(ibv_device* device) {
+  return htobe64(static_cast<Adapter*>(device)->guid);
+}
 
 ibv_context* ibv_open_device(ibv_device* device) {
   auto* context = new ibv_context{.device = device};
@@ -128,7 +158,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
 }
 
 int ibv_query_device(ibv_context* context, ibv_device_attr* device_attr) {
-  *device_attr = {.node_guid = htobe64(0x0002c90300000010 + index_of(context)),
+  *device_attr = {.node_guid = htobe64(adapter_of(context).guid),
                   .max_qp = 65536,
                   .max_qp_wr = 32768,
                   .max_sge = 30,
@@ -139,24 +169,27 @@ int ibv_query_device(ibv_context* context, ibv_device_attr* device_attr) {
   return 0;
 }
 
-// 4xEDR. The last adapter has a smaller MTU.
+// 4xEDR. The last of the usual adapters has a smaller MTU.
 int ibv_query_port(ibv_context* context, std::uint8_t /*port*/, _compat_ibv_port_attr* port_attr) {
   auto* port = reinterpret_cast<ibv_port_attr*>(port_attr);
   port->state = IBV_PORT_ACTIVE;
-  port->max_mtu = port->active_mtu = index_of(context) + 1 < kDevices ? IBV_MTU_4096 : IBV_MTU_2048;
+  port->max_mtu = port->active_mtu =
+      adapter_of(context).index + 1 == kUsualDevices ? IBV_MTU_2048 : IBV_MTU_4096;
   port->max_msg_sz = 1U << 30;
   port->pkey_tbl_len = 128;
-  port->lid = static_cast<std::uint16_t>(10 + index_of(context));
+  port->lid = adapter_of(context).lid;
   port->active_width = 2;
   port->active_speed = 32;
   port->link_layer = IBV_LINK_LAYER_INFINIBAND;
   return 0;
 }
 
-// Index 1 has limited members only, index 2 another partition on each adapter, and the rest none.
+// Index 1 has limited members only, index 2 another partition on each adapter, and index 3 none.
+// The partition 0x30 is at another index on each adapter, from 4 on.
 int ibv_query_pkey(ibv_context* context, std::uint8_t /*port_num*/, int index, __be16* pkey) {
-  const std::array<unsigned, 3> keys = {0xffff, 0x0010, 0x8020 + index_of(context)};
+  const std::array<unsigned, 3> keys = {0xffff, 0x0010, 0x8020 + adapter_of(context).index};
   *pkey = htobe16(index < std::ssize(keys) ? keys.at(index) : 0);
+  if (index == 4 + static_cast<int>(adapter_of(context).index)) *pkey = htobe16(0x8030);
   return 0;
 }
 
@@ -184,6 +217,7 @@ ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void* /*cq_context*/,
 }
 
 ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
+  while (setting("NULL_DEVICE_HANGS", -1) == adapter_of(pd->context).index) pause();
   return new Pair{{.context = pd->context,
                    .pd = pd,
                    .send_cq = qp_init_attr->send_cq,

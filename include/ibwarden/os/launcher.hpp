@@ -20,6 +20,10 @@ struct Launcher {
   // Throws Error unless the host passes check_host_name().
   std::vector<std::string> words_for(const std::string& host,
                                      const std::vector<std::string>& command) const;
+  // The same for one step of srun, with one task on each node. What becomes of one task does not
+  // end the others, and each line of output starts with its task's number and a colon.
+  std::vector<std::string> words_for_step(const std::vector<std::string>& nodes,
+                                          const std::vector<std::string>& command) const;
 };
 
 std::string to_string(Launcher::Kind kind);
@@ -38,11 +42,17 @@ std::string own_host_name();
 class RemoteProcess {
  public:
   RemoteProcess(const Launcher& launcher, const std::string& host,
-                const std::vector<std::string>& command);
+                const std::vector<std::string>& command)
+      : RemoteProcess(launcher.words_for(host, command)) {}
+  explicit RemoteProcess(const std::vector<std::string>& words);
 
   int input() const { return input_.write_end.get(); }
   int output() const { return output_.read_end.get(); }
   void close_input() { input_.write_end.close(); }
+
+  void close_output() { output_.read_end.close(); }
+  // For a caller that reads it all, and then does not call errors().
+  int error_stream() const { return errors_.read_end.get(); }
 
   // Takes what has arrived on standard error, and returns the last of it. It never waits. Call it
   // now and then, or a talkative program blocks.
@@ -50,6 +60,10 @@ class RemoteProcess {
 
   // Closes its input, and gives its status if it ends in time; if not, asks the launcher to stop.
   std::optional<int> finish(std::chrono::nanoseconds timeout);
+  // The same for many, in the same time as for one.
+  static void finish_all(const std::vector<RemoteProcess*>& all, std::chrono::nanoseconds timeout);
+  // Asks the launcher to stop, and does not wait.
+  void terminate();
 
  private:
   Pipe input_ = make_pipe();

@@ -19,6 +19,10 @@ class LineChannel {
   // False if the peer has gone, or has not taken the line by the deadline.
   bool send(std::string_view line, Clock::time_point deadline) const;
 
+  // Writes as many of the bytes as the peer takes at once, and says how many. It never waits.
+  // A peer that has gone takes them all.
+  std::size_t offer(std::string_view bytes) const;
+
   // The next whole line that has arrived, without its LF or CRLF. It never waits.
   std::optional<std::string> receive();
 

@@ -24,10 +24,14 @@ class SocketError : public std::runtime_error {
 
 // An empty host is every address, and port 0 a free one. Throws SocketError.
 Descriptor listen_on(const std::string& host, std::uint16_t port);
+// A caller that is waiting already, or else no descriptor.
+Descriptor accept_waiting(const Descriptor& listener);
 // Waits for a caller. Throws Interrupted.
 Descriptor accept_from(const Descriptor& listener);
 // Tries each of the host's addresses once. Throws SocketError.
 Descriptor connect_to(const std::string& host, std::uint16_t port);
+
+bool is_ip_address(const std::string& host);
 
 struct SocketAddress {
   std::string ip;  // IPv4 is written as such, also on an IPv6 socket

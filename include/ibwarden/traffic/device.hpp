@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibwarden/fabric/ids.hpp"
 
@@ -16,7 +17,7 @@ using Gid = std::array<std::uint8_t, 16>;
 std::string to_string(const Gid& gid);
 
 struct DeviceChoice {
-  std::string name;                   // empty: the first that has an active port
+  std::string name;                   // or its node GUID; empty: the first with an active port
   std::optional<unsigned> port;       // absent: its first active port
   std::optional<unsigned> gid_index;  // absent: LIDs on InfiniBand, and the likeliest GID on RoCE
   unsigned pkey_index = 0;
@@ -74,6 +75,10 @@ class Device {
   // One at which RDMA-CM reaches this Ethernet port. Throws Error if it has none.
   std::string ip_address() const;
 
+  // Endpoints that are made from now on are in this partition, which is given without its top bit,
+  // or else at the choice's index. Throws Error if the port is no member. Ethernet has none.
+  void use_partition(std::optional<unsigned> partition);
+
   // Keeps this thread, and those it starts, on the allowed CPUs of the adapter's NUMA node, if it
   // has any. Call it before making endpoints, so that their memory is there too.
   void pin_to_numa_node() const;
@@ -85,7 +90,11 @@ class Device {
  private:
   std::unique_ptr<Verbs> verbs_;
   PortInfo info_;
+  unsigned chosen_pkey_index_ = 0;
 };
+
+// The choice, once for each active port that it allows. Throws as Device does if there is none.
+std::vector<DeviceChoice> active_ports(const DeviceChoice& choice);
 
 // Whether the choice leads to an adapter that connects only through RDMA-CM. Throws as Device does.
 bool is_iwarp(DeviceChoice choice);

@@ -7,7 +7,7 @@
 
 namespace ibwarden::verify {
 
-class Crew;
+class Adapters;
 
 // One light RC flow between two agents, which runs unattended until it is asked how it fared.
 class SteadyFlow {
@@ -20,14 +20,12 @@ class SteadyFlow {
   ~SteadyFlow();
 
   // The sender, and then the receiver.
-  const std::vector<Party>& parties() const { return parties_; }
+  const std::vector<Party>& parties() const;
   // Throws Error if an agent has died.
   traffic::StallResult finish();
 
  private:
-  Experiment experiment_;
-  std::unique_ptr<Crew> crew_;
-  std::vector<Party> parties_;
+  std::unique_ptr<Adapters> adapters_;
 };
 
 }  // namespace ibwarden::verify

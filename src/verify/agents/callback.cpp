@@ -1,0 +1,139 @@
+#include "callback.hpp"
+
+#include <sys/random.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "ibwarden/os/launcher.hpp"
+#include "ibwarden/os/signals.hpp"
+#include "ibwarden/os/socket.hpp"
+#include "ibwarden/text/units.hpp"
+#include "ibwarden/traffic/codec.hpp"
+#include "protocol.hpp"
+#include "record_json.hpp"
+
+namespace ibwarden::verify {
+namespace {
+
+os::SocketAddress parse_callback(const std::string& address) {
+  if (os::is_ip_address(address)) return {address};
+  const std::size_t colon = address.ends_with(']') ? std::string::npos : address.rfind(':');
+  std::string host = address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!host.empty()) os::check_host_name(host);
+  if (colon == std::string::npos) return {host};
+  const auto port = text::parse_unsigned(address.substr(colon + 1));
+  if (port && *port <= UINT16_MAX) return {host, static_cast<std::uint16_t>(*port)};
+  throw Error(fmt::format("'{:.300}' is not HOST, HOST:PORT or :PORT", address),
+              "give an address of this host that the nodes can reach");
+}
+
+std::string new_token() {
+  std::array<std::uint64_t, 2> bits{};
+  if (getrandom(bits.data(), sizeof bits, 0) != static_cast<ssize_t>(sizeof bits)) {
+    throw file_error("", "get random bytes", errno);
+  }
+  return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
+}
+
+// Its time does not tell how much of a guess was right.
+bool is_same_secret(std::string_view one, std::string_view other) {
+  if (one.size() != other.size()) return false;
+  unsigned differences = 0;
+  for (std::size_t i = 0; i < one.size(); ++i) differences |= one[i] ^ other[i];
+  return differences == 0;
+}
+
+std::string set_by_srun(const char* name) {
+  if (const char* value = std::getenv(name)) return value;
+  throw Error(fmt::format("{} is not set", name), "only a task of srun can call back");
+}
+
+// Thousands call at once, which may overflow the listener's queue.
+os::Descriptor connect_patiently(const os::SocketAddress& address) {
+  for (int attempts_left = 2;; --attempts_left) {
+    try {
+      return os::connect_to(address.ip, address.port);
+    } catch (const os::SocketError& error) {
+      os::throw_if_interrupted();
+      if (error.number() == ETIMEDOUT && attempts_left > 0) continue;
+      throw Error(fmt::format("cannot call {}: {}", to_string(address), error.what()),
+                  "give --callback an address and a port that the nodes can reach");
+    }
+  }
+}
+
+}  // namespace
+
+Callback::Callback(const std::string& address) : token_(new_token()) {
+  const os::SocketAddress wanted = parse_callback(address);
+  host_ = wanted.ip;
+  // A host's own name often resolves to loopback there, and to its real address elsewhere.
+  try {
+    listener_ = os::listen_on(os::is_ip_address(host_) ? host_ : "", wanted.port);
+  } catch (const os::SocketError& error) {
+    throw Error(fmt::format("cannot listen for agents at '{}': {}", address, error.what()),
+                "give --callback an address of this host, and a free port or none");
+  }
+}
+
+text::Json::Object Callback::invitation(std::chrono::nanoseconds patience) const {
+  return {{"do", "call"},
+          {"host", host_},
+          {"port", os::own_address(listener_).port},
+          {"token", token_},
+          {"patience_ns", patience.count()}};
+}
+
+std::vector<Callback::Caller> Callback::answer() {
+  constexpr std::chrono::seconds kToIntroduce{5};
+  while (strangers_.size() < kMostStrangers) {
+    os::Descriptor socket = os::accept_waiting(listener_);
+    if (!socket) break;
+    const os::LineChannel channel(socket.get(), -1, kLongestIntroduction);
+    strangers_.push_back({std::move(socket), channel});
+  }
+  std::vector<Caller> callers;
+  for (auto stranger = strangers_.begin(); stranger != strangers_.end();) {
+    const auto line = stranger->channel.receive();
+    if (auto node = line ? node_in(*line) : std::nullopt) {
+      callers.push_back({std::move(*node), std::move(stranger->socket)});
+    }
+    const bool is_done =
+        line || stranger->channel.ended() || os::Clock::now() - stranger->came > kToIntroduce;
+    stranger = is_done ? strangers_.erase(stranger) : std::next(stranger);
+  }
+  return callers;
+}
+
+std::vector<int> Callback::inputs() const {
+  std::vector<int> all;
+  if (strangers_.size() < kMostStrangers) all.push_back(listener_.get());
+  for (const Stranger& stranger : strangers_) all.push_back(stranger.socket.get());
+  return all;
+}
+
+std::optional<std::string> Callback::node_in(const std::string& introduction) const try {
+  const text::Json said = text::parse_json(introduction, {});
+  if (!is_same_secret(said.at("token").as_string(), token_)) return std::nullopt;
+  return said.at("node").as_string();
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+os::Descriptor call_back(const text::Json& invitation) {
+  const auto patience = short_time_at(invitation, "patience_ns");
+  os::SocketAddress address = {invitation.at("host").as_string(),
+                               traffic::number_at<std::uint16_t>(invitation, "port", 1)};
+  const text::Json introduction = text::Json::Object{{"token", invitation.at("token").as_string()},
+                                                     {"node", set_by_srun("SLURMD_NODENAME")}};
+  if (address.ip.empty()) address.ip = set_by_srun("SLURM_LAUNCH_NODE_IPADDR");
+  os::Descriptor socket = connect_patiently(address);
+  os::LineChannel(-1, socket.get(), 0).send(to_string(introduction), os::Clock::now() + patience);
+  if (!os::wait_for_input({socket.get()}, patience)) socket.close();
+  return socket;
+}
+
+}  // namespace ibwarden::verify
