@@ -1,9 +1,19 @@
-"""verify through a real one-node Slurm. It needs slurmctld, slurmd, slurm-client and munge:
+"""Agents through a real Slurm on this machine. It needs slurmctld, slurmd, slurm-client and munge:
 
     python3 -m pytest tests/integration/by_hand_slurm.py
 """
+import contextlib
+import os
+import re
+import signal
+
+import pytest
+
+from rig.fleet import fleet, job
 from rig.launchers import slurm
-from rig.product import ibwarden
+from rig.product import ibwarden, run
+from rig.subnet import wait_until
+from test_agents import FOUR, OLD_AGENT, begin_long_run, has_run, on
 from test_verify import QUICK, agent, all_end, start_long_run
 
 HOSTS = ["--sender", "node1:null0", "--receiver", "node1:null3", "--launcher", "srun"]
@@ -15,7 +25,78 @@ def test_through_srun_no_agent_outlives_a_killed_coordinator(tmp_path):
         sweep = ibwarden("verify", "--sl-sweep", *HOSTS, *QUICK, *agent(tmp_path), env=cluster)
         assert sweep.status == 0 and sweep.json["summary"]["working_service_levels"] == 16
         (tmp_path / "pids").unlink()
-        run, pids = start_long_run(tmp_path, hosts=HOSTS, env=cluster)
-        run.kill()
-        run.communicate()
+        killed, pids = start_long_run(tmp_path, hosts=HOSTS, env=cluster)
+        killed.kill()
+        killed.communicate()
         assert len(pids) == 2 and all_end(pids, within=30)
+
+
+@contextlib.contextmanager
+def allocation(cluster, nodes):
+    """Gives the environment of a batch script."""
+    granted = run("salloc", "--no-shell", "--no-kill", "--exclusive", f"--nodelist={nodes}", env=cluster)
+    [job_id] = re.findall(r"Granted job allocation (\d+)", granted.err)
+    try:
+        yield cluster | {"SLURM_JOB_ID": job_id, "SLURM_JOBID": job_id}
+    finally:
+        run("scancel", job_id, env=cluster)
+
+
+def steps(cluster):
+    return run("squeue", "--steps", "--noheader", "--format=%N", env=cluster).out.split()
+
+
+def test_one_step_serves_an_allocation_and_a_dead_agent_costs_only_its_job(tmp_path):
+    with slurm(tmp_path, [*FOUR, "oss1"]) as cluster, allocation(cluster, "gpu[01-04]") as env:
+        with fleet(tmp_path, FOUR | {"oss1": []}, launcher="srun", env=env) as agents:
+            assert agents.absentees == {"oss1": "is not in this Slurm allocation"}
+            assert steps(cluster) == ["gpu[01-04]"]
+            assert all(map(has_run, agents.run(job([0], 1), job([2], 3))))
+            os.kill(agents.pid("gpu02"), signal.SIGKILL)
+            lost, spared = agents.run(job([0], 1), job([2], 3), seconds=3)
+            assert lost["failure"].startswith("gpu02 lost its agent") and has_run(spared)
+        assert all_end([agents.pid(node) for node in FOUR])
+        wait_until(lambda: not steps(cluster), "the end of the step")
+
+
+def test_without_an_allocation_nodes_that_cannot_take_part_are_named(tmp_path):
+    nodes = FOUR | {"gpu05": [], "gpu06": []}
+    with slurm(tmp_path, list(nodes)) as cluster:
+        for node, state in (("gpu05", "down"), ("gpu06", "drain")):
+            run("scontrol", "update", f"nodename={node}", f"state={state}", "reason=test", env=cluster)
+        with fleet(tmp_path, nodes | {"typo": []}, launcher="srun", env=cluster,
+                   before=on("gpu02", OLD_AGENT) + on("gpu03", "exec /no/ibwarden")) as agents:
+            assert list(agents.absentees) == ["gpu02", "gpu03", "gpu05", "gpu06", "typo"]
+            assert "has ibwarden 0.0.1" in agents.absentees["gpu02"]
+            assert "/no/ibwarden: not found" in agents.absentees["gpu03"]
+            assert has_run(*agents.run(job([0], 1)))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_node_whose_slurmd_has_just_failed_does_not_stop_the_others(tmp_path, how):
+    with slurm(tmp_path, list(FOUR)) as cluster, allocation(cluster, "gpu[01-04]") as env:
+        os.kill(int((tmp_path / "gpu02.slurmd").read_text()), how)
+        try:
+            with fleet(tmp_path, FOUR, launcher="srun", env=env) as agents:
+                assert list(agents.absentees) == ["gpu02"]
+                assert has_run(*agents.run(job([0, 1], 2)))
+        finally:
+            run("scontrol", "update", "nodename=gpu02", "state=down", "reason=test", env=cluster)
+
+
+def test_the_others_go_on_when_slurm_sets_a_node_down(tmp_path):
+    with slurm(tmp_path, list(FOUR)) as cluster, allocation(cluster, "gpu[01-04]") as env:
+        with fleet(tmp_path, FOUR, launcher="srun", env=env) as agents:
+            run("scontrol", "update", "nodename=gpu02", "state=down", "reason=test", env=cluster)
+            assert all_end([agents.pid("gpu02")], within=60)
+            lost, spared = agents.run(job([0], 1), job([2], 3), seconds=5)
+            assert lost["failure"] and has_run(spared) and list(agents.absentees) == ["gpu02"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_no_agent_of_a_step_outlives_its_coordinator(tmp_path, how):
+    with slurm(tmp_path, list(FOUR)) as cluster:
+        with fleet(tmp_path, FOUR, launcher="srun", env=cluster, patience=600) as agents:
+            begin_long_run(agents)
+            agents.process.send_signal(how)
+            assert all_end([agents.pid(node) for node in FOUR])

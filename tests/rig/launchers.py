@@ -1,11 +1,19 @@
-"""A private sshd, and a private one-node Slurm, both on loopback."""
+"""A private sshd, and a private Slurm, both on loopback.
+
+    PYTHONPATH=tests python3 -m rig.launchers NODE... -- COMMAND...
+
+runs a command beside a Slurm that has these nodes, and then stops that.
+"""
 import contextlib
 import getpass
 import os
+import signal
 import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from rig.null_device import free_port, server
 from rig.product import run
@@ -34,45 +42,52 @@ def sshd(folder: Path) -> Iterator[list[str]]:
 
 
 @contextlib.contextmanager
-def slurm(folder: Path) -> Iterator[dict[str, str]]:
-    """Gives the environment in which srun finds it. Its node is called node1."""
-    controller, node, user = free_port(), free_port(), getpass.getuser()
+def slurm(folder: Path, nodes: Sequence[str] = ("node1",)) -> Iterator[dict[str, str]]:
+    """Gives the environment in which srun finds it. Each slurmd has its id in folder/NODE.slurmd."""
+    user, here = getpass.getuser(), os.uname().nodename.split(".")[0]
+    ports: set[int] = set()
+    while len(ports) < len(nodes) + 1:
+        ports.add(free_port())
+    controller = ports.pop()
+    node_lines = "\n".join(f"NodeName={node} NodeHostname={here} NodeAddr=127.0.0.1 Port={port} CPUs=8"
+                           for node, port in zip(nodes, ports))
     (folder / "key").write_bytes(os.urandom(128))
     (folder / "key").chmod(0o600)
     (folder / "slurm.conf").write_text(f"""ClusterName=test
-SlurmctldHost={os.uname().nodename.split(".")[0]}(127.0.0.1)
+SlurmctldHost={here}(127.0.0.1)
 SlurmctldPort={controller}
-SlurmdPort={node}
 SlurmUser={user}
 SlurmdUser={user}
 AuthInfo=socket={folder}/munge
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/controller.pid
-SlurmdPidFile={folder}/node.pid
+SlurmdPidFile={folder}/%n.slurmd
 SlurmctldLogFile={folder}/controller.log
-SlurmdLogFile={folder}/node.log
+SlurmdLogFile={folder}/%n.log
 ProctrackType=proctrack/pgid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-NodeName=node1 NodeHostname={os.uname().nodename.split(".")[0]} NodeAddr=127.0.0.1 CPUs=8
-PartitionName=all Nodes=node1 Default=YES
+{node_lines}
+PartitionName=all Nodes=ALL Default=YES
 """)
     environment = {"SLURM_CONF": str(folder / "slurm.conf")}
     daemons = [["/usr/sbin/munged", "-F", "-f", f"--key-file={folder}/key",
                 f"--socket={folder}/munge", f"--pid-file={folder}/munge.pid",
                 f"--seed-file={folder}/seed"],
-               ["/usr/sbin/slurmctld", "-D"], ["/usr/sbin/slurmd", "-D", "-N", "node1"]]
+               ["/usr/sbin/slurmctld", "-D"],
+               *(["/usr/sbin/slurmd", "-D", "-N", node] for node in nodes)]
     with contextlib.ExitStack() as running, open(folder / "log", "w") as log:
         for words in daemons:
             daemon = running.enter_context(
                 subprocess.Popen(words, env={**os.environ, **environment}, stdout=log, stderr=log))
             running.callback(daemon.terminate)
-            time.sleep(1)
+            running.callback(daemon.send_signal, signal.SIGCONT)
+            time.sleep(0 if "-N" in words else 1)
         deadline = time.monotonic() + 60
-        while "idle\n" not in run("sinfo", "-h", "-o", "%t", env=environment).out:
+        while run("sinfo", "-h", "-o", "%t", env=environment).out != "idle\n":
             assert time.monotonic() < deadline, (folder / "log").read_text()[-2000:]
             time.sleep(0.5)
         yield environment
@@ -81,3 +96,13 @@ PartitionName=all Nodes=node1 Default=YES
         while run("squeue", "-h", env=environment).out:
             assert time.monotonic() < deadline, "a job was left in the queue"
             time.sleep(0.5)
+
+
+def main() -> int:
+    split = sys.argv.index("--")
+    with tempfile.TemporaryDirectory() as folder, slurm(Path(folder), sys.argv[1:split]) as cluster:
+        return subprocess.call(sys.argv[split + 1:], env={**os.environ, **cluster})
+
+
+if __name__ == "__main__":
+    sys.exit(main())

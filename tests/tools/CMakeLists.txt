@@ -12,6 +12,12 @@ add_executable(fake-history fake_history.cpp)
 target_link_libraries(fake-history PRIVATE ibwarden_monitor test_support)
 set_target_properties(fake-history PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(drive-agents drive_agents.cpp)
+target_compile_definitions(drive-agents PRIVATE IBWARDEN_VERSION="${PROJECT_VERSION}")
+target_include_directories(drive-agents PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(drive-agents PRIVATE ibwarden_verify)
+set_target_properties(drive-agents PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 add_executable(join-group join_group.cpp)
 target_link_libraries(join-group PRIVATE PkgConfig::MAD)
 set_target_properties(join-group PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
