@@ -37,18 +37,6 @@ std::string random_policy(Dice& dice) {
   return text;
 }
 
-void draw_policy(verify::Experiment& experiment, Dice& dice) {
-  constexpr std::array kShipped = {"ai-training", "ai-training-pinned", "cloud",  "hpc-lustre",
-                                   "roce",        "roce-lossless",      "storage"};
-  const bool is_shipped = dice.one_in(2);
-  const std::string name = is_shipped ? dice.pick(kShipped) : "random";
-  experiment.policy_text =
-      is_shipped
-          ? os::read_text(fmt::format(IBWARDEN_SOURCE_DIR "/policies/{}.yaml", name), os::kMiB)
-          : random_policy(dice);
-  experiment.policy = qos::parse_policy(name, experiment.policy_text);
-}
-
 // Two levels, at one rate, or with some hosts or all uplinks at half of it.
 testing::Builder draw_fabric(Dice& dice, std::string& details) {
   const auto [full, half] = dice.pick(std::array{
@@ -107,6 +95,18 @@ void draw_hosts(const Snapshot& snapshot, Dice& dice, verify::Simulation& simula
 }
 
 }  // namespace
+
+void draw_policy(verify::Experiment& experiment, Dice& dice) {
+  constexpr std::array kShipped = {"ai-training", "ai-training-pinned", "cloud",  "hpc-lustre",
+                                   "roce",        "roce-lossless",      "storage"};
+  const bool is_shipped = dice.one_in(2);
+  const std::string name = is_shipped ? dice.pick(kShipped) : "random";
+  experiment.policy_text =
+      is_shipped
+          ? os::read_text(fmt::format(IBWARDEN_SOURCE_DIR "/policies/{}.yaml", name), os::kMiB)
+          : random_policy(dice);
+  experiment.policy = qos::parse_policy(name, experiment.policy_text);
+}
 
 Case draw_case(std::uint64_t seed, bool high_table) {
   Dice dice(seed);

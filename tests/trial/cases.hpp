@@ -44,6 +44,8 @@ struct Case {
   bool is_sound() const { return fault == "none" && handicap.empty(); }
 };
 
+// A shipped one, or a random one.
+void draw_policy(verify::Experiment& experiment, Dice& dice);
 Case draw_case(std::uint64_t seed, bool high_table);
 
 // Each changes the world, and names what it did.
