@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "retests.hpp"
@@ -23,7 +24,7 @@ class SpeedSearch {
   bool step() {
     speeds_ = speeds_in(stage_.record());
     return measure_the_unmeasured() || measure_with_good_partners() || loop_back() ||
-           measure_with_any_partners();
+           measure_the_hidden() || measure_suspects_apart() || measure_with_new_partners();
   }
 
   void finish() {
@@ -34,7 +35,7 @@ class SpeedSearch {
  private:
   template <typename Test>
   std::vector<rounds::Request> requests_where(const Test& is_open) const {
-    constexpr unsigned kMostRetests = 2;
+    constexpr unsigned kMostRetests = 3;
     std::vector<rounds::Request> requests;
     for (PortId port = 0; port < outlets_.size(); ++port) {
       const PortSpeed& speed = speeds_.ports[port];
@@ -89,13 +90,53 @@ class SpeedSearch {
                    {.uses = {uses_by(only_the_good)}});
   }
 
-  bool measure_with_any_partners() {
-    const auto all_but_culprits = [](const PortSpeed& speed) {
+  std::vector<Use> all_but_culprits() const {
+    return uses_by([](const PortSpeed& speed) {
       return speed.is_slow && !speed.is_unexplained ? Use::only_on_the_way_back : Use::anywhere;
+    });
+  }
+
+  // All their flows so far have passed something that is slow.
+  bool measure_the_hidden() {
+    const auto is_hidden = [](PortId, const PortSpeed& speed) {
+      return speed.was_on_a_slow_way && !speed.is_slow;
+    };
+    const auto all_but_the_slow = [](const PortSpeed& speed) {
+      return speed.is_slow ? Use::only_on_the_way_back : Use::anywhere;
+    };
+    return measure(requests_where(is_hidden),
+                   {.uses = {uses_by(all_but_the_slow), all_but_culprits()}});
+  }
+
+  // Where all adapters are slow, a link may be slower still.
+  bool measure_suspects_apart() {
+    const auto all_but_suspects = [](const PortSpeed& speed) {
+      return speed.is_unexplained ? Use::only_on_the_way_back : Use::anywhere;
     };
     return measure(
         requests_where([](PortId, const PortSpeed& speed) { return speed.is_unexplained; }),
-        {.uses = {uses_by(all_but_culprits), std::vector(outlets_.size(), Use::anywhere)}});
+        {.uses = {uses_by(all_but_suspects)}});
+  }
+
+  // Of several suspects, two may be good together.
+  bool measure_with_new_partners() {
+    const rounds::Map& map = stage_.field().map;
+    std::vector<rounds::Request> requests =
+        requests_where([&](PortId port, const PortSpeed& speed) {
+          return speed.is_unexplained && !outlets_[port].on_switch;
+        });
+    std::multimap<PortId, rounds::MemberId> partners;
+    for (const Run& run : stage_.record().runs) {
+      for (const Way& way : run.ways) {
+        if (!speeds_.ports[way.there.front()].is_unexplained || way.back.empty()) continue;
+        partners.emplace(way.there.front(), map.member_with(way.back.front()).value());
+      }
+    }
+    for (rounds::Request& request : requests) {
+      for (auto [one, end] = partners.equal_range(request.target); one != end; ++one)
+        request.other_than.push_back(one->second);
+    }
+    return measure(std::move(requests), {.uses = {all_but_culprits()}});
   }
 
   // The suspects' adapters, and a few good ones of each rate to compare them with.
@@ -135,7 +176,7 @@ class SpeedSearch {
 }  // namespace
 
 void find_what_is_slow(Stage& stage, const Ports& wanted) {
-  constexpr unsigned kMostSteps = 8;
+  constexpr unsigned kMostSteps = 12;
   SpeedSearch search(stage, wanted);
   for (unsigned steps = 0; search.step();) {
     if (++steps == kMostSteps) return search.finish();

@@ -23,11 +23,8 @@ struct Sighting {
   bool is_overloaded = false;
 };
 
-// Too little moved, and one or more of these ports are why.
-struct Symptom {
-  Ports ports;
-  double carried = 0;
-};
+// Too little moved, and one or more of these ports are why. Each has what it carried meanwhile.
+using Symptom = std::map<PortId, double>;
 
 class Diagnosis {
  public:
@@ -116,56 +113,48 @@ class Diagnosis {
     return load.carried < kEnough * std::min(load.offered, rate(target));
   }
 
+  // Flows of one run share a lane, where one that is held back holds back the others.
   void examine(const Sighting& sighting) {
-    if (sighting.is_overloaded && sighting.loads.at(sighting.run->target).carried > 0) {
-      Ports all;
-      for (const auto& [port, load] : sighting.loads) all.push_back(port);
-      return suspect(sighting, all, sighting.loads.at(sighting.run->target).carried);
+    const auto dead = std::ranges::find(sighting.flows, 0, &std::pair<const Way*, double>::second);
+    if (dead != sighting.flows.end()) return suspect_of_dropping(*sighting.run, *dead->first);
+    Symptom possible;
+    Symptom likely;
+    for (const auto& [port, load] : sighting.loads) {
+      PortSpeed& speed = speeds_.ports[port];
+      speed.was_on_a_slow_way = true;
+      if (speed.carried >= kEnough * load.offered) continue;
+      possible[port] = load.carried;
+      if (speed.carried <= kClearlyMore * load.carried) likely[port] = load.carried;
     }
-    for (const auto& [way, carried] : sighting.flows) {
-      if (carried == 0) {
-        suspect_of_dropping(*sighting.run, *way);
-      } else if (carried < kEnough * narrowest(*way)) {
-        suspect(sighting, way->there, carried);
-      }
-    }
-  }
-
-  void suspect(const Sighting& sighting, Ports ports, double carried) {
-    for (const PortId port : ports) speeds_.ports[port].was_on_a_slow_way = true;
-    std::erase_if(ports, [&](PortId port) {
-      return speeds_.ports[port].carried >= kEnough * sighting.loads.at(port).offered;
-    });
-    if (ports.size() == 1) speeds_.ports[ports.front()].was_isolated = true;
-    Ports likelier = ports;
-    std::erase_if(likelier, [&](PortId port) {
-      return speeds_.ports[port].carried > kClearlyMore * sighting.loads.at(port).carried;
-    });
-    add_symptom(*sighting.run, likelier.empty() ? ports : likelier, carried);
+    if (possible.size() == 1) speeds_.ports[possible.begin()->first].was_isolated = true;
+    add_symptom(*sighting.run, likely.empty() ? possible : likely);
   }
 
   void suspect_of_dropping(const Run& run, const Way& way) {
     if (record_.setting.purpose == Purpose::proof) return;  // a table may drop the class
-    Ports ports = way.there;
-    ports.insert(ports.end(), way.back.begin(), way.back.end());
-    std::erase_if(ports, [&](PortId port) { return moved_[port]; });
-    for (const PortId port : ports) {
-      speeds_.ports[port].was_on_a_slow_way = speeds_.ports[port].may_drop = true;
-      speeds_.ports[port].was_isolated |=
-          rounds::cable_of(ports.front()) == rounds::cable_of(ports.back()) && ports.size() <= 2;
+    Symptom symptom;
+    for (const Ports* ports : {&way.there, &way.back}) {
+      for (const PortId port : *ports) {
+        if (!moved_[port]) symptom[port] = 0;
+      }
     }
-    add_symptom(run, ports, 0);
+    for (const auto& [port, nothing] : symptom) {
+      PortSpeed& speed = speeds_.ports[port];
+      speed.was_on_a_slow_way = speed.may_drop = true;
+      speed.was_isolated |=
+          rounds::cable_of(symptom.begin()->first) == rounds::cable_of(symptom.rbegin()->first);
+    }
+    add_symptom(run, symptom);
   }
 
   // Flows that cannot be steered get in each other's way, so they accuse only a host's own cable.
-  void add_symptom(const Run& run, const Ports& ports, double carried) {
-    const auto is_trunk = [&](PortId port) {
-      return rounds::joins_switches(record_.outlets, port);
+  void add_symptom(const Run& run, const Symptom& symptom) {
+    const auto is_trunk = [&](const auto& one) {
+      return rounds::joins_switches(record_.outlets, one.first);
     };
-    if (!run.is_steered && std::ranges::all_of(ports, is_trunk)) return;
-    if (!ports.empty()) return symptoms_.push_back({ports, carried});
-    if (speeds_.unsteady.empty() || speeds_.unsteady.back() != &run)
-      speeds_.unsteady.push_back(&run);
+    if (!run.is_steered && std::ranges::all_of(symptom, is_trunk)) return;
+    if (symptom.empty()) return speeds_.unsteady.push_back(&run);
+    symptoms_.push_back(symptom);
   }
 
   // Healthy adapters may be slower in loopback than their links, so the good ones set the mark.
@@ -184,13 +173,13 @@ class Diagnosis {
     std::map<PortId, Culprit> adapters;
     std::erase_if(symptoms_, [&](const Symptom& symptom) {
       bool is_explained = false;
-      for (const PortId port : symptom.ports) {
+      for (const auto& [port, carried] : symptom) {
         const auto adapter = adapter_on(record_.outlets, port);
         const auto loopback = adapter ? speeds_.loopbacks.find(*adapter) : speeds_.loopbacks.end();
         if (loopback == speeds_.loopbacks.end()) continue;
         if (!usual.contains(rate(port))) usual[rate(port)] = usual_loopback(rate(port));
         if (loopback->second >= kEnough * usual[rate(port)] ||
-            loopback->second > kClearlyMore * symptom.carried)
+            loopback->second > kClearlyMore * carried)
           continue;
         Culprit& culprit =
             adapters
@@ -211,7 +200,7 @@ class Diagnosis {
     std::vector<bool> is_suspect(record_.outlets.size());
     for (const Symptom& symptom : symptoms_) {
       rounds::Suspects& cables = by_cable.emplace_back();
-      for (const PortId port : symptom.ports) {
+      for (const auto& [port, carried] : symptom) {
         cables.push_back(rounds::cable_of(port));
         is_suspect[port] = true;
       }

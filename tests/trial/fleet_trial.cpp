@@ -40,6 +40,7 @@ Report report_on(const FleetCase& drawn, fleet::Purpose purpose, std::uint64_t s
 struct Tally {
   Json::Array planted;
   Json::Array missed;
+  Json::Array passed;
   Json::Array accused;     // healthy, and yet named, or failed
   Json::Array among_some;  // healthy, and named as one of several that cannot be told apart
 };
@@ -59,10 +60,8 @@ void look_for_planted(const FleetCase& drawn, const Report& report, Tally& tally
     const auto passes_it = [&](const PortOutcome& port) {
       return port.state == PortOutcome::State::pass && is_here(PortPlace{"", port.node, port.port});
     };
-    if (std::ranges::none_of(report.findings, names_it) ||
-        std::ranges::any_of(report.port_outcomes, passes_it)) {
-      tally.missed.emplace_back(name);
-    }
+    if (std::ranges::none_of(report.findings, names_it)) tally.missed.emplace_back(name);
+    if (std::ranges::any_of(report.port_outcomes, passes_it)) tally.passed.emplace_back(name);
   }
 }
 
@@ -112,6 +111,7 @@ Json try_fabric(std::uint64_t seed, fleet::Purpose purpose) {
                       {"summary", report.summary},
                       {"planted", tally.planted},
                       {"missed", tally.missed},
+                      {"passed", tally.passed},
                       {"accused", tally.accused},
                       {"among_some", tally.among_some},
                       {"findings", findings}};
