@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <cstdlib>
 #include <thread>
 
 #include "ibwarden/monitor/times.hpp"
@@ -40,30 +41,59 @@ void be_agent(const std::string& input) {
   const os::Descriptor answers(open("/dev/null", O_WRONLY));
   dup2(requests.get(), STDIN_FILENO);
   dup2(answers.get(), STDOUT_FILENO);
+  unsetenv("SLURMD_NODENAME");  // so that a "call" is read, and calls nobody
   verify::serve_as_agent("1");
 }
 
+// The same request for the sending ends on two adapters, and the receiving ends on one of them.
+Json::Object on_each(const Json::Object& request) {
+  Json::Array requests;
+  for (const auto& [adapter, receives] : {std::pair{0, false}, {1, false}, {1, true}}) {
+    Json::Object addressed = request;
+    addressed.insert(addressed.end(), {{"adapter", adapter}, {"receives", receives}});
+    requests.emplace_back(std::move(addressed));
+  }
+  return {{"do", "each"}, {"requests", std::move(requests)}};
+}
+
 Seeds agent_seeds() {
-  const Json::Object role = {{"pace", 1000}, {"class", 0}, {"probe", false}};
-  return {lines({{{"do", "open"},
-                  {"device", "null0"},
+  const Json::Object role = {{"pace", 1000}, {"class", 0}, {"probe", false}, {"victim", false}};
+  const Json::Array adapters = {Json::Object{{"device", "null0"}, {"port", 1}},
+                                Json::Object{{"device", "0x0002c90300000011"}, {"port", Json()}},
+                                Json::Object{{"device", "mlx5_0"}, {"port", Json()}}};
+  const std::string connected =
+      lines({{{"do", "open"},
+              {"adapters", adapters},
+              {"every_port", true},
+              {"gid_index", Json()},
+              {"pkey_index", 0},
+              {"rdma_cm", false},
+              {"patience_ns", 1'000'000'000},
+              {"patience_in_work_ns", 1'000'000'000},
+              {"events", false}},
+             {{"do", "clock"}},
+             on_each({{"do", "prepare"},
+                      {"flows", Json::Array{to_json(kFlow)}},
+                      {"roles", Json::Array{role}},
+                      {"partition", Json()}}),
+             on_each({{"do", "connect"}, {"peers", Json::Array{to_json(kAddress)}}})});
+  return {connected + lines({on_each({{"do", "flow"}}), on_each({{"do", "stalls"}}),
+                             on_each({{"do", "listen"}})}),
+          connected + lines({on_each({{"do", "watch"}, {"time_ns", 1000}}),
+                             on_each({{"do", "run"},
+                                      {"start_ns", 0},
+                                      {"lead_ns", 1000},
+                                      {"interval_ns", 1000},
+                                      {"intervals", 2}}),
+                             on_each({{"do", "prepare"},
+                                      {"flows", Json::Array{}},
+                                      {"roles", Json::Array{}},
+                                      {"partition", 0x30}})}),
+          lines({{{"do", "call"},
+                  {"host", "127.0.0.1"},
                   {"port", 1},
-                  {"gid_index", Json()},
-                  {"pkey_index", 0},
-                  {"patience_ns", 1'000'000'000},
-                  {"events", false}},
-                 {{"do", "clock"}},
-                 {{"do", "prepare"}, {"flows", Json::Array{to_json(kFlow)}}},
-                 {{"do", "connect"}, {"peers", Json::Array{to_json(kAddress)}}},
-                 {{"do", "flow"}},
-                 {{"do", "stalls"}},
-                 {{"do", "listen"}},
-                 {{"do", "run"},
-                  {"start_ns", 0},
-                  {"lead_ns", 1000},
-                  {"interval_ns", 1000},
-                  {"intervals", 2},
-                  {"roles", Json::Array{role}}}})};
+                  {"token", "0123"},
+                  {"patience_ns", 1000}}})};
 }
 
 sockaddr* generic(sockaddr_in& address) { return reinterpret_cast<sockaddr*>(&address); }

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +41,10 @@ def allocation(cluster, nodes):
         yield cluster | {"SLURM_JOB_ID": job_id, "SLURM_JOBID": job_id}
     finally:
         run("scancel", job_id, env=cluster)
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[1])
 
 
 def steps(cluster):
@@ -91,6 +96,28 @@ def test_the_others_go_on_when_slurm_sets_a_node_down(tmp_path):
             assert all_end([agents.pid("gpu02")], within=60)
             lost, spared = agents.run(job([0], 1), job([2], 3), seconds=5)
             assert lost["failure"] and has_run(spared) and list(agents.absentees) == ["gpu02"]
+
+
+def test_the_others_go_on_when_all_of_a_nodes_processes_vanish(tmp_path):
+    with slurm(tmp_path, list(FOUR)) as cluster, allocation(cluster, "gpu[01-04]") as env:
+        with fleet(tmp_path, FOUR, launcher="srun", env=env) as agents:
+            shell = parent_of(agents.pid("gpu02"))
+            slurmd = int((tmp_path / "gpu02.slurmd").read_text())
+            for pid in (slurmd, parent_of(shell), shell, agents.pid("gpu02")):
+                os.kill(pid, signal.SIGKILL)
+            lost, spared = agents.run(job([0], 1), job([2], 3), seconds=10)
+            run("scontrol", "update", "nodename=gpu02", "state=down", "reason=test", env=cluster)
+            assert lost["failure"] and has_run(spared) and list(agents.absentees) == ["gpu02"]
+            assert has_run(*agents.run(job([0], 3), seconds=5))
+
+
+def test_what_an_allocation_asks_for_its_own_tasks_does_not_multiply_the_agents(tmp_path):
+    salloc = ["salloc", "--nodes=4", "--ntasks-per-node=4", "--cpus-per-task=2"]
+    with slurm(tmp_path, list(FOUR)) as cluster:
+        with fleet(tmp_path, {"gpu02": [], "gpu04": []}, launcher="srun", env=cluster,
+                   wrapper=salloc, before=f"echo $host >>{tmp_path}/tasks") as agents:
+            assert has_run(*agents.run(job([0], 4)))
+            assert sorted((tmp_path / "tasks").read_text().split()) == ["gpu02", "gpu04"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])

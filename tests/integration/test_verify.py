@@ -153,6 +153,14 @@ def test_a_host_name_is_never_more_than_a_name(host):
     assert run.status == 2 and "is not a host name" in run.err
 
 
+def test_a_device_may_be_named_by_its_guid_as_a_suggestion_does(tmp_path):
+    run = verify("--sl-sweep", "--sender", "localhost:0x0002c90300000012:1",
+                 NULL_DEVICE_LOG=str(tmp_path / "paths"))
+    assert run.status == 0
+    assert {line.split()[0] for line in (tmp_path / "paths").read_text().splitlines()} == {
+        "null0", "null2", "null3"}
+
+
 def test_one_port_cannot_be_both_ends():
     run = verify(POLICY, "--sender", "localhost:null3")
     assert run.status == 2 and "both a sender and the receiver" in run.err

@@ -111,7 +111,7 @@ def fleet(folder: Path, hosts: Mapping[str, Sequence[str]], *, env: Mapping[str,
         try:
             started.tell(**{"hosts": hosts, "launcher": "ssh", "options": [], "fan_out": 32,
                             "program": str(agent_program(folder, before)), "rdma_cm": False,
-                            "callback": "127.0.0.1", "patience_ms": int(patience * 1000), **launch})
+                            "callback": "", "patience_ms": int(patience * 1000), **launch})
             started.hear()
             yield started
         except BaseException:

@@ -41,16 +41,26 @@ def sshd(folder: Path) -> Iterator[list[str]]:
         yield [f"-F{folder}/ssh_config"]
 
 
+def end_steps(folder: Path) -> None:
+    """A slurmstepd that could not report its end outlives its daemons. Ours log to the folder."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "comm").read_text() == "slurmstepd\n" and any(
+                    file.readlink().parent == folder for file in (process / "fd").iterdir()):
+                os.kill(int(process.name), signal.SIGKILL)
+
+
 @contextlib.contextmanager
 def slurm(folder: Path, nodes: Sequence[str] = ("node1",)) -> Iterator[dict[str, str]]:
-    """Gives the environment in which srun finds it. Each slurmd has its id in folder/NODE.slurmd."""
+    """Gives the environment in which srun finds it. folder/NODE.slurmd has a daemon's id."""
     user, here = getpass.getuser(), os.uname().nodename.split(".")[0]
     ports: set[int] = set()
     while len(ports) < len(nodes) + 1:
         ports.add(free_port())
     controller = ports.pop()
-    node_lines = "\n".join(f"NodeName={node} NodeHostname={here} NodeAddr=127.0.0.1 Port={port} CPUs=8"
-                           for node, port in zip(nodes, ports))
+    node_lines = "\n".join(
+        f"NodeName={node} NodeHostname={here} NodeAddr=127.0.0.1 Port={port} CPUs=8"
+        for node, port in zip(nodes, ports))
     (folder / "key").write_bytes(os.urandom(128))
     (folder / "key").chmod(0o600)
     (folder / "slurm.conf").write_text(f"""ClusterName=test
@@ -80,6 +90,7 @@ PartitionName=all Nodes=ALL Default=YES
                ["/usr/sbin/slurmctld", "-D"],
                *(["/usr/sbin/slurmd", "-D", "-N", node] for node in nodes)]
     with contextlib.ExitStack() as running, open(folder / "log", "w") as log:
+        running.callback(end_steps, folder)
         for words in daemons:
             daemon = running.enter_context(
                 subprocess.Popen(words, env={**os.environ, **environment}, stdout=log, stderr=log))

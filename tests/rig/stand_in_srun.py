@@ -2,18 +2,28 @@
 
 SRUN_REFUSES names the nodes whose slurmd is gone, and SRUN_STALLS those whose task never begins.
 """
+import contextlib
 import os
 import re
 import resource
 import selectors
 import subprocess
 import sys
+import threading
 
 
 def nodes_in(words: list[str]) -> list[str]:
     [listed] = [word.partition("=")[2] for word in words if word.startswith("--nodelist=")]
     return [stem + number for stem, numbers in re.findall(r"([^,\[\]]+)(?:\[(.*?)\])?", listed)
             for number in numbers.split(",")]
+
+
+def copy_input(tasks: list["subprocess.Popen[bytes]"]) -> None:
+    given = os.read(0, 65536)
+    for task in tasks:
+        assert task.stdin
+        with contextlib.suppress(BrokenPipeError), task.stdin:
+            task.stdin.write(given)
 
 
 def main() -> None:
@@ -30,17 +40,12 @@ def main() -> None:
                               bufsize=0, env={**os.environ, "SLURMD_NODENAME": node,
                                               "SLURM_LAUNCH_NODE_IPADDR": "127.0.0.1"})
              for node in nodes if node not in refused | stalled]
-    given = sys.stdin.buffer.read()
+    if not refused | stalled:
+        threading.Thread(target=copy_input, args=[tasks], daemon=True).start()
     outputs = selectors.DefaultSelector()
     for label, task in enumerate(tasks):
-        assert task.stdin and task.stdout
+        assert task.stdout
         outputs.register(task.stdout, selectors.EVENT_READ, label)
-        if not refused | stalled:
-            try:
-                task.stdin.write(given)
-            except BrokenPipeError:
-                pass
-            task.stdin.close()
     unfinished = [b""] * len(tasks)
     while outputs.get_map():
         for key, _ in outputs.select():

@@ -13,7 +13,7 @@ namespace ibwarden::verify {
 namespace {
 
 void require_open_files(std::size_t hosts, std::size_t for_each) {
-  constexpr std::size_t kForOtherUses = 64 + Callback::kMostStrangers;
+  constexpr std::size_t kForOtherUses = 48 + Callback::kMostAddresses + Callback::kMostStrangers;
   const std::size_t needed = hosts * for_each + kForOtherUses;
   const std::size_t limit = os::allow_open_files(needed);
   if (limit >= needed) return;

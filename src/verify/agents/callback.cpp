@@ -8,11 +8,9 @@
 
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/os/signals.hpp"
-#include "ibwarden/os/socket.hpp"
 #include "ibwarden/text/units.hpp"
 #include "ibwarden/traffic/codec.hpp"
 #include "protocol.hpp"
-#include "record_json.hpp"
 
 namespace ibwarden::verify {
 namespace {
@@ -51,49 +49,65 @@ std::string set_by_srun(const char* name) {
   throw Error(fmt::format("{} is not set", name), "only a task of srun can call back");
 }
 
-// Thousands call at once, which may overflow the listener's queue.
+// Thousands call at once, which may overflow the listener's queue. And the coordinator may only now
+// be learning at which of its addresses this node calls.
 os::Descriptor connect_patiently(const os::SocketAddress& address) {
   for (int attempts_left = 2;; --attempts_left) {
     try {
       return os::connect_to(address.ip, address.port);
     } catch (const os::SocketError& error) {
-      os::throw_if_interrupted();
-      if (error.number() == ETIMEDOUT && attempts_left > 0) continue;
-      throw Error(fmt::format("cannot call {}: {}", to_string(address), error.what()),
-                  "give --callback an address and a port that the nodes can reach");
+      if (attempts_left == 0) {
+        throw Error(fmt::format("cannot call {}: {}", to_string(address), error.what()),
+                    "give --callback an address and a port that the nodes can reach");
+      }
     }
+    os::sleep_for(std::chrono::seconds(1));
   }
 }
 
 }  // namespace
 
-Callback::Callback(const std::string& address) : token_(new_token()) {
-  const os::SocketAddress wanted = parse_callback(address);
-  host_ = wanted.ip;
+Callback::Callback(const std::string& address)
+    : address_(parse_callback(address)), token_(new_token()) {
   // A host's own name often resolves to loopback there, and to its real address elsewhere.
+  if (!address_.ip.empty()) listen_on(os::is_ip_address(address_.ip) ? address_.ip : "");
+}
+
+void Callback::expect_calls_at(const std::string& ip) {
+  if (!address_.ip.empty() || expected_at_.size() == kMostAddresses) return;
+  if (!os::is_ip_address(ip) || !expected_at_.insert(ip).second) return;
   try {
-    listener_ = os::listen_on(os::is_ip_address(host_) ? host_ : "", wanted.port);
-  } catch (const os::SocketError& error) {
-    throw Error(fmt::format("cannot listen for agents at '{}': {}", address, error.what()),
-                "give --callback an address of this host, and a free port or none");
+    listen_on(ip);
+  } catch (const Error&) {
+    if (!is_listening()) throw;  // otherwise only the nodes that call there fail, and say so
   }
+}
+
+void Callback::listen_on(const std::string& ip) try {
+  address_.port = os::own_address(listeners_.emplace_back(os::listen_on(ip, address_.port))).port;
+} catch (const os::SocketError& error) {
+  throw Error(fmt::format("cannot listen for agents at {}: {}",
+                          to_string(os::SocketAddress{ip, address_.port}), error.what()),
+              "give --callback an address of this host, and a free port or none");
 }
 
 text::Json::Object Callback::invitation(std::chrono::nanoseconds patience) const {
   return {{"do", "call"},
-          {"host", host_},
-          {"port", os::own_address(listener_).port},
+          {"host", address_.ip},
+          {"port", address_.port},
           {"token", token_},
           {"patience_ns", patience.count()}};
 }
 
 std::vector<Callback::Caller> Callback::answer() {
   constexpr std::chrono::seconds kToIntroduce{5};
-  while (strangers_.size() < kMostStrangers) {
-    os::Descriptor socket = os::accept_waiting(listener_);
-    if (!socket) break;
-    const os::LineChannel channel(socket.get(), -1, kLongestIntroduction);
-    strangers_.push_back({std::move(socket), channel});
+  for (const os::Descriptor& listener : listeners_) {
+    while (strangers_.size() < kMostStrangers) {
+      os::Descriptor socket = os::accept_waiting(listener);
+      if (!socket) break;
+      const os::LineChannel channel(socket.get(), -1, kLongestIntroduction);
+      strangers_.push_back({std::move(socket), channel});
+    }
   }
   std::vector<Caller> callers;
   for (auto stranger = strangers_.begin(); stranger != strangers_.end();) {
@@ -110,7 +124,9 @@ std::vector<Callback::Caller> Callback::answer() {
 
 std::vector<int> Callback::inputs() const {
   std::vector<int> all;
-  if (strangers_.size() < kMostStrangers) all.push_back(listener_.get());
+  for (const os::Descriptor& listener : listeners_) {
+    if (strangers_.size() < kMostStrangers) all.push_back(listener.get());
+  }
   for (const Stranger& stranger : strangers_) all.push_back(stranger.socket.get());
   return all;
 }

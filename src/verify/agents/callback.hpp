@@ -1,11 +1,12 @@
 #pragma once
 
 #include <list>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "ibwarden/os/descriptor.hpp"
 #include "ibwarden/os/line_channel.hpp"
+#include "ibwarden/os/socket.hpp"
 #include "ibwarden/text/json.hpp"
 
 namespace ibwarden::verify {
@@ -13,11 +14,16 @@ namespace ibwarden::verify {
 // The port at which agents call back. Anybody may connect, but only those with the token are heard.
 class Callback {
  public:
-  // HOST, HOST:PORT, :PORT or nothing. Unless the host is an IP address, it listens on every
-  // address. Throws Error.
+  // HOST, HOST:PORT, :PORT or nothing. It listens on an IP address alone, for a name on every
+  // address, and with no host only where it is told to expect calls. Throws Error.
   explicit Callback(const std::string& address);
 
-  // The request that makes an agent call, and then wait so long for its turn.
+  // One of this host's addresses, at which a node sees srun. Throws Error if it cannot listen at
+  // all.
+  void expect_calls_at(const std::string& ip);
+  bool is_listening() const { return !listeners_.empty(); }
+
+  // Once it listens: the request that makes an agent call, and then wait so long for its turn.
   text::Json::Object invitation(std::chrono::nanoseconds patience) const;
 
   struct Caller {
@@ -32,6 +38,7 @@ class Callback {
 
   // Connections that have not given the token. Any more wait in the listener's queue.
   static constexpr std::size_t kMostStrangers = 64;
+  static constexpr std::size_t kMostAddresses = 16;
 
  private:
   struct Stranger {
@@ -40,11 +47,13 @@ class Callback {
     os::Clock::time_point came = os::Clock::now();
   };
 
+  void listen_on(const std::string& ip);
   std::optional<std::string> node_in(const std::string& introduction) const;
 
-  std::string host_;
+  os::SocketAddress address_;
   std::string token_;
-  os::Descriptor listener_;
+  std::set<std::string> expected_at_;
+  std::vector<os::Descriptor> listeners_;
   std::list<Stranger> strangers_;
 };
 

@@ -14,12 +14,13 @@ namespace {
 constexpr std::string_view kNodeMark = "ibwarden-node:";
 constexpr std::string_view kExitMark = "ibwarden-exit:";
 
-// srun labels lines only with a task's number. The shell adds which node that is, and how the agent
-// ended, even where ibwarden is missing or old.
+// srun labels lines only with a task's number. The shell adds which node that is, where it sees
+// srun, and how the agent ended, even if ibwarden is missing there, or old.
 std::vector<std::string> step_words(const Experiment& experiment,
                                     const std::vector<std::string>& nodes) {
   const std::string script = fmt::format(
-      R"(echo "{}$SLURMD_NODENAME"; "$0" agent 2>&1; echo "{}$?")", kNodeMark, kExitMark);
+      R"(echo "{}$SLURMD_NODENAME $SLURM_LAUNCH_NODE_IPADDR"; "$0" agent 2>&1; echo "{}$?")",
+      kNodeMark, kExitMark);
   return experiment.launcher.words_for_step(nodes, {"/bin/sh", "-c", script, experiment.program});
 }
 
@@ -39,10 +40,6 @@ SlurmStep::SlurmStep(const Experiment& experiment, const std::vector<std::string
       output_(srun_.output(), srun_.input(), kLongestMessage),
       errors_(srun_.error_stream(), -1, kLongestMessage) {
   for (const std::string& node : nodes) tasks_.try_emplace(node);
-  // srun copies it to every task. Any user could read a command line.
-  output_.send(to_string(callback_->invitation(kLongestTime)),
-               os::Clock::now() + experiment.patience);
-  srun_.close_input();
 }
 
 SlurmStep::~SlurmStep() {
@@ -70,6 +67,7 @@ std::map<std::string, SlurmStep::Call> SlurmStep::await_calls(
     os::throw_if_interrupted();
     const std::size_t before = settled_;
     drain();
+    invite();
     take_calls();
     if (settled_ != before) on_progress(settled_);
   }
@@ -102,10 +100,12 @@ void SlurmStep::take_line(std::string_view line) {
   if (const auto known = by_label_.find(*label); known != by_label_.end()) {
     return take_tasks_line(*known->second, line);
   }
-  const auto task = tasks_.find(text_after(line, kNodeMark).value_or(""));
+  const std::string_view where = text_after(line, kNodeMark).value_or("");
+  const auto task = tasks_.find(where.substr(0, where.find(' ')));
   if (task == tasks_.end()) return take_sruns_line(line);  // slurmstepd's, or a prolog's
   if (std::exchange(task->second.has_begun, true)) return;
   by_label_[*label] = &task->second;
+  if (callback_) callback_->expect_calls_at(std::string(text_after(where, " ").value_or("")));
   last_progress_ = os::Clock::now();
 }
 
@@ -151,6 +151,14 @@ void SlurmStep::take_tasks_line(Task& task, std::string_view line) {
     }
   task.last_words.append(line).append("\n");
   task.last_words.erase(0, task.last_words.size() - std::min(task.last_words.size(), kMostWords));
+}
+
+// srun copies its input to every task. Any user could read a command line.
+void SlurmStep::invite() {
+  if (!callback_.value().is_listening() || std::exchange(has_invited_, true)) return;
+  output_.send(to_string(callback_->invitation(kLongestTime)),
+               os::Clock::now() + experiment_.patience);
+  srun_.close_input();
 }
 
 void SlurmStep::take_calls() {

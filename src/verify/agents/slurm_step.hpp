@@ -45,6 +45,7 @@ class SlurmStep {
   void take_line(std::string_view line);
   void take_sruns_line(std::string_view line);
   void take_tasks_line(Task& task, std::string_view line);
+  void invite();
   void take_calls();
   void give_up(Task& task, std::string why, std::string remedy);
   void explain_the_rest();
@@ -59,6 +60,7 @@ class SlurmStep {
   std::map<std::string, Task, std::less<>> tasks_;  // by node
   std::map<std::uint64_t, Task*> by_label_;
   std::size_t settled_ = 0;
+  bool has_invited_ = false;
   bool has_calls_ = false;
   bool has_failed_to_launch_ = false;
   os::Clock::time_point last_progress_ = os::Clock::now();

@@ -4,6 +4,7 @@
 
 #include "bottleneck.hpp"
 #include "ibwarden/fabric/hosts.hpp"
+#include "ibwarden/fabric/select.hpp"
 #include "support/builder.hpp"
 
 namespace ibwarden::verify {
@@ -50,6 +51,18 @@ TEST(Contention, SuggestsHostsForAnUplinkAndForAHostsPort) {
             "  --sender a:mlx5_0:1 --sender b:mlx5_0:1 --receiver c:mlx5_0:1");
   EXPECT_EQ(suggest_hosts(built.snapshot, built.ref("right/2")).headlines.at(1),
             "  --sender a:mlx5_0:1 --sender c:mlx5_0:1 --receiver d:mlx5_0:1");
+}
+
+TEST(Contention, AnAdapterWhoseDescriptionNamesNoDeviceIsSuggestedByItsGuid) {
+  testing::Builder built = two_switches();
+  const PortRef third = built.ref("b mlx5_0/1");
+  built.node("a mlx5_0").description = "a HCA-1";
+  built.node("b mlx5_0").description = "a HCA-3";
+  const Fabric& fabric = built.snapshot.fabric;
+  const text::Json summary = suggest_hosts(built.snapshot, built.ref("left/3")).summary;
+  const std::string sender = summary.at("senders").as_array().at(1).as_string();
+  EXPECT_EQ(sender, "a:" + to_string(fabric.node(third.node).guid) + ":1");
+  EXPECT_EQ(Resolver(fabric).port_at(parse_host_address(sender)), third);
 }
 
 TEST(Contention, ADescriptionThatAShellWouldActOnIsNeverSuggested) {
