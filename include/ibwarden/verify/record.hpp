@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/os/input.hpp"
+#include "ibwarden/text/fields.hpp"
 #include "ibwarden/traffic/load.hpp"
 
 // All that a run measured. The verdict is a function of this alone, so it can be examined again.
@@ -98,6 +100,8 @@ struct Model {
   bool operator==(const Model&) const = default;
 };
 
+void declare(text::Fields& fields, Model& model);
+
 struct FlowRecord {
   std::size_t promise = 0;
   traffic::FlowSpec spec;
@@ -185,6 +189,7 @@ std::string name_of(const Phase& phase, const std::vector<Promise>& promises);
 text::Json to_json(const Record& record);
 // Reads a record, or a JSON report that holds one. Throws Error.
 Record read_record(const std::string& path);
+Record read_record(os::TextInput& input);
 Record record_from(const text::Json& json);
 
 }  // namespace ibwarden::verify
