@@ -36,11 +36,12 @@ def main() -> None:
             print(f"{count} adapters of {len(hosts)} hosts in {time.perf_counter() - start:.1f} s")
             jobs = [job([i, i + count // 3], i + 2 * (count // 3)) for i in range(count // 3)]
             for _ in range(ROUNDS):
-                start = time.perf_counter()
+                start, cpu = time.perf_counter(), agents.cpu_seconds()
                 done = agents.run(*jobs, seconds=WINDOW, classes=4, pace=1)
                 failures = [one["failure"] for one in done if one["failure"]]
                 assert not failures and not agents.absentees, (failures[:3], len(agents.absentees))
-                print(f"{len(jobs)} jobs of {WINDOW} s in {time.perf_counter() - start:.1f} s")
+                print(f"{len(jobs)} jobs of {WINDOW} s in {time.perf_counter() - start:.1f} s, "
+                      f"with {agents.cpu_seconds() - cpu:.1f} s of the coordinator's CPU")
             files = len(os.listdir(f"/proc/{agents.process.pid}/fd"))
             print(f"coordinator: {agents.peak_bytes() / 1e6:.0f} MB at most, {files} open files")
             start = time.perf_counter()

@@ -1,8 +1,12 @@
 """verify and perf on Soft-RoCE. Everything shares one boot of the guest."""
+import json
+import shlex
+
 import pytest
 
 from rig import guest
-from rig.product import ROOT
+from rig.fleet import job
+from rig.product import BUILD, ROOT
 
 VERIFY = (f"ibwarden verify {ROOT}/examples/soft-roce.yaml --sender localhost:rxe0 "
           "--receiver localhost:rxe1 --launcher local --yes --format json")
@@ -38,6 +42,17 @@ PERF = {
     "writes checked as on iWARP": "write-bw 10.9.0.2 -R -s 3000 -n 40 -q 2 -t 8 -r 8 --check",
 }
 
+
+def one_agent(rdma_cm):
+    """It serves both devices: first a job between them, and then a loopback on each."""
+    launch = {"hosts": {"localhost": []}, "launcher": "local", "options": [], "fan_out": 1,
+              "program": "ibwarden", "rdma_cm": rdma_cm, "callback": "", "patience_ms": 30_000}
+    load = {"time_ms": 500, "classes": 2, "pace": 50}
+    orders = [launch, {"jobs": [job([0], 1)], **load}, {"jobs": [job([0], 0), job([1], 1)], **load},
+              {"time_ms": 100}]
+    return f"printf '%s\\n' {shlex.join(map(json.dumps, orders))} | {BUILD}/tests/drive-agents"
+
+
 SCRIPTS = {
     **{name: f"pair {flags}" for name, flags in PERF.items()},
     "ping": "pair ping 10.9.0.2 -R",
@@ -49,6 +64,8 @@ SCRIPTS = {
                                "--window 300ms >&2; queues"),
     "the default ToS": "default_tos 160; pair write-bw 10.9.0.2 -R -s 1024 -n 100 >&2; queues",
     "ToS 0": "default_tos 160; pair write-bw 10.9.0.2 -R -T 0 -s 1024 -n 100 >&2; queues",
+    "one agent": one_agent(False),
+    "one agent through RDMA-CM": one_agent(True),
     "no such GID": f"{VERIFY} --gid-index 7",
     "unroutable GID": f"{VERIFY} --gid-index 0",
     "little locked memory": f"ulimit -l 16; setpriv --bounding-set -ipc_lock {VERIFY}",
@@ -121,6 +138,16 @@ def test_perf_takes_the_hosts_default_tos_unless_it_is_given_one(ran):
     ("QP error", 3, "transport retry counter exceeded")])
 def test_a_fault_is_named(ran, name, status, words):
     assert ran[name].status == status and words in ran[name].err, ran[name].err
+
+
+@pytest.mark.parametrize("name", ["one agent", "one agent through RDMA-CM"])
+def test_one_agent_runs_jobs_between_its_devices_and_loopbacks(ran, name):
+    assert ran[name].status == 0, ran[name].err
+    started, across, loopbacks, watched = map(json.loads, ran[name].out.splitlines())
+    assert started["adapters"] == ["localhost:rxe0:1", "localhost:rxe1:1"]
+    for outcome in across["result"] + loopbacks["result"]:
+        assert not outcome["failure"] and outcome["bytes"][0] > 0
+    assert [rate is not None and rate < 1e5 for rate in watched["result"]] == [True, True]
 
 
 def test_a_weighted_port_passes(ran):
