@@ -55,6 +55,15 @@ void take_job(Seat& seat, verify::Job job) {
   }
 }
 
+// A fleet's record has each port's tables once, apart from what the traffic showed.
+void forget_flaws(verify::Record& record) {
+  for (verify::Path& path : record.paths) {
+    for (auto* hops : {&path.there, &path.back}) {
+      for (verify::Hop& hop : *hops) hop.flaw.clear();
+    }
+  }
+}
+
 // Those whose next phase comes first. An experiment with fewer senders waits out the others' solos.
 std::vector<Seat*> next_in_step(std::deque<Seat>& seats) {
   std::vector<Seat*> ready;
@@ -99,7 +108,9 @@ std::vector<Attempt> run_experiments(const Field& field, const Roster& roster,
     on_progress(static_cast<double>(one.record().phases.size()) /
                 static_cast<double>(one.phase_count()));
   }
-  for (Seat& seat : seats) seat.attempt.experiment = std::move(seat.conductor).finish();
+  for (Seat& seat : seats) {
+    forget_flaws(seat.attempt.experiment.emplace(std::move(seat.conductor).finish()));
+  }
   return attempts;
 }
 

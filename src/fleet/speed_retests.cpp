@@ -61,15 +61,20 @@ class SpeedSearch {
     return !planned.empty();
   }
 
-  // A host died, or a test was disturbed.
+  // A host died, or a test was disturbed. The second time, only hosts that have done well help.
   bool measure_the_unmeasured() {
     if (++catch_ups_ > 2) return false;
-    return measure(requests_where([&](PortId port, const PortSpeed& speed) {
-                     const bool can_be_judged =
-                         stage_.record().setting.has_line_rates || speed.offered == 0;
-                     return is_wanted_[port] && !speed.was_on_a_slow_way && can_be_judged;
-                   }),
-                   {});
+    const auto is_unmeasured = [&](PortId port, const PortSpeed& speed) {
+      const bool can_be_judged = stage_.record().setting.has_line_rates || speed.offered == 0;
+      return is_wanted_[port] && !speed.was_on_a_slow_way && can_be_judged;
+    };
+    rounds::Terms terms;
+    if (catch_ups_ == 2) terms.uses.assign(2, std::vector(outlets_.size(), Use::anywhere));
+    for (PortId port = 0; port < outlets_.size() && !terms.uses.empty(); ++port) {
+      if (!rounds::joins_switches(outlets_, port) && !speeds_.ports[port].is_cleared())
+        terms.uses[0][port] = Use::only_on_the_way_back;
+    }
+    return measure(requests_where(is_unmeasured), std::move(terms));
   }
 
   bool measure_with_good_partners() {

@@ -10,6 +10,9 @@ namespace {
 // A port that has carried this much more was not what held a flow back.
 constexpr double kClearlyMore = 1.15;
 
+// A port may pass small replies, and drop full packets.
+enum class Moved : std::uint8_t { nothing, replies, data };
+
 struct Load {
   double carried = 0;
   double offered = 0;
@@ -80,9 +83,8 @@ class Diagnosis {
         sighting.loads[port].offered += narrowest(*way);
       }
       if (carried == 0) continue;
-      for (const Ports* ports : {&way->there, &way->back}) {
-        for (const PortId port : *ports) moved_[port] = true;
-      }
+      for (const PortId port : way->there) moved_[port] = Moved::data;
+      for (const PortId port : way->back) moved_[port] = std::max(moved_[port], Moved::replies);
     }
     const auto is_overloaded = [&](const auto& one) {
       return one.second.offered > 1.01 * rate(one.first);
@@ -133,10 +135,11 @@ class Diagnosis {
   void suspect_of_dropping(const Run& run, const Way& way) {
     if (record_.setting.purpose == Purpose::proof) return;  // a table may drop the class
     Symptom symptom;
-    for (const Ports* ports : {&way.there, &way.back}) {
-      for (const PortId port : *ports) {
-        if (!moved_[port]) symptom[port] = 0;
-      }
+    for (const PortId port : way.there) {
+      if (moved_[port] != Moved::data) symptom[port] = 0;
+    }
+    for (const PortId port : way.back) {
+      if (moved_[port] == Moved::nothing) symptom[port] = 0;
     }
     for (const auto& [port, nothing] : symptom) {
       PortSpeed& speed = speeds_.ports[port];
@@ -240,7 +243,7 @@ class Diagnosis {
 
   const Record& record_;
   Speeds speeds_;
-  std::vector<bool> moved_;
+  std::vector<Moved> moved_;
   std::vector<Sighting> sightings_;  // those that fell short
   std::vector<Symptom> symptoms_;
 };

@@ -12,4 +12,4 @@ endif()
 target_compile_definitions(fuzzer PRIVATE IBWARDEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzzer PRIVATE test_support ibwarden_host ibwarden_monitor ibwarden_perf
-                                     ibwarden_sm ibwarden_verify)
+                                     ibwarden_sm ibwarden_fleet)

@@ -1,6 +1,7 @@
 // The readers of QoS files, results and lists.
 #include "ibwarden/formats/files.hpp"
 
+#include "ibwarden/fleet/campaign.hpp"
 #include "ibwarden/host/cluster.hpp"
 #include "ibwarden/perf/review.hpp"
 #include "ibwarden/qos/import.hpp"
@@ -68,12 +69,24 @@ Seeds result_seeds() {
   return {source_file("tests/samples/verify-v1.json"), source_file("tests/samples/perf-v1.json")};
 }
 
+// What the tests of many hosts saved.
+void read_rounds(const std::string& input) {
+  os::TextInput file = os::TextInput::from_string("record.json", input);
+  render(judge(fleet::read_record(file)));
+}
+
+Seeds rounds_seeds() {
+  return {source_file("tests/samples/perf-scan-v1.json"),
+          source_file("tests/samples/verify-hosts-v1.json")};
+}
+
 void read_lists(const std::string& input) {
   const std::string path = as_file(input);
   Fabric fabric = testing::fat_tree(2).snapshot.fabric;
   attempt([&] { formats::apply_node_name_map(path, fabric); });
   attempt([&] { sweep::read_keys(path); });
   attempt([&] { host::read_host_file(path); });
+  attempt([&] { fleet::site_without_subnet(input); });
 }
 
 Seeds list_seeds() {
@@ -88,6 +101,7 @@ std::vector<Target> file_targets() {
   return {{"opensm", read_opensm_files, opensm_seeds},
           {"policy", read_policy, policy_seeds},
           {"result", read_result, result_seeds},
+          {"rounds", read_rounds, rounds_seeds},
           {"list", read_lists, list_seeds}};
 }
 
