@@ -76,7 +76,8 @@ class Inquest {
     for (const PortId port : wrong) proofs_.ports[port].is_in_the_way = true;
     const bool has_failed = run.ruling.verdict == Verdict::fail;
     if (std::ranges::count(wrong, run.target) != 0) wrong = {run.target};
-    if (has_failed && wrong.size() == 1) convict(wrong.front(), run);
+    if (has_failed && wrong.size() == 1 && (run.is_steered || !is_trunk(wrong.front())))
+      convict(wrong.front(), run);
     if (!wrong.empty() || crosses_a_slow_port(run)) {
       if (wrong != Ports{run.target}) block(run);
     } else if (has_failed) {

@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 4> kStandings = {"outside", "planned", "b
 constexpr std::array<std::string_view, 3> kTableStates = {"unread", "right", "wrong"};
 constexpr std::array<std::string_view, 3> kRunKinds = {"contention", "transfer", "loopback"};
 constexpr std::size_t kMostHopsOfAWay = 64;
-constexpr text::Amount kBitRate = {0, 1e15};
+constexpr text::Amount kBitRate = {0, 1e18};
 
 void declare_setting(Fields& fields, Setting& setting) {
   fields.required("started", setting.started);

@@ -19,8 +19,9 @@ struct Attempt {
 std::vector<Attempt> run_experiments(const Field& field, const Roster& roster,
                                      const rounds::Round& round,
                                      const std::function<void(double)>& on_progress);
+// Under a policy, each turn has another class, since a wrong table may drop one.
 std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,
-                                   const rounds::Round& round);
+                                   const rounds::Round& round, std::size_t turn);
 
 // On hardware.
 double seconds_of_experiments(const Field& field, const rounds::Round& round);

@@ -1,6 +1,7 @@
 #include "stage.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "steering.hpp"
 
@@ -20,6 +21,7 @@ bool Stage::can_run(const rounds::Trial& trial) const {
 }
 
 void Stage::run(Run::Kind kind, const Rounds& planned, Pass pass) {
+  const std::size_t runs_before = record_.runs.size();
   progress_.rounds += static_cast<unsigned>(planned.size());
   for (const rounds::Round& round : planned) progress_.tests += round.size();
   for (rounds::Round round : planned) {
@@ -31,6 +33,11 @@ void Stage::run(Run::Kind kind, const Rounds& planned, Pass pass) {
       run_round(kind, round, pass);
     }
   }
+  const auto moved_nothing = [](const Run& run) {
+    return run.failure.empty() && std::ranges::count(run.rates, 0) != 0;
+  };
+  if (std::ranges::any_of(std::span(record_.runs).subspan(runs_before), moved_nothing))
+    ++class_turn_;
 }
 
 void Stage::loop_back(const Ports& adapters) {
@@ -79,7 +86,7 @@ void Stage::run_round(Run::Kind kind, const rounds::Round& round, Pass pass) {
 std::vector<Attempt> Stage::attempt(Run::Kind kind, const rounds::Round& round) {
   if (kind != Run::Kind::contention) {
     seconds_ += seconds_of_transfers(field_);
-    return run_transfers(field_, roster_, round);
+    return run_transfers(field_, roster_, round, class_turn_);
   }
   seconds_ += seconds_of_experiments(field_, round);
   return run_experiments(field_, roster_, round, [&](double part) {

@@ -38,6 +38,7 @@ class Stage {
   Record& record_;
   Progress progress_;
   double seconds_ = 0;
+  std::size_t class_turn_ = 0;
 };
 
 }  // namespace ibwarden::fleet

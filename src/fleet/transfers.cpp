@@ -16,16 +16,20 @@ verify::Phase phase_lasting(std::chrono::duration<double> measured) {
       .interval = whole / kTransferIntervals, .intervals = kTransferIntervals, .lead = whole / 5};
 }
 
-// Under a policy, the class with the largest share, since on RoCE that may flood a switch.
-verify::Promise class_of_transfers(const Field& field) {
-  if (field.promises.empty()) {
-    return {.sl = field.order.sl, .dscp = field.order.dscp};
-  }
+// Under a policy, the classes with shares take turns, from the largest. On RoCE only a lossless one
+// may flood a switch.
+verify::Promise class_of_transfers(const Field& field, std::size_t turn) {
+  if (field.promises.empty()) return {.sl = field.order.sl, .dscp = field.order.dscp};
+  std::vector<verify::Promise> bulk = field.promises;
+  std::erase_if(bulk, [](const verify::Promise& promise) { return !promise.share; });
   const auto& roce = field.order.experiment.policy.roce;
-  return std::ranges::max(field.promises, {}, [&](const verify::Promise& promise) {
-    const bool is_lossless = roce && std::ranges::count(roce->lossless, promise.sl) != 0;
-    return std::tuple(promise.share.has_value(), is_lossless, promise.share.value_or(0));
-  });
+  const auto is_lossy = [&](const verify::Promise& promise) {
+    return roce && std::ranges::count(roce->lossless, promise.sl) == 0;
+  };
+  if (field.site.snapshot == nullptr && !std::ranges::all_of(bulk, is_lossy))
+    std::erase_if(bulk, is_lossy);
+  std::ranges::stable_sort(bulk, std::greater(), &verify::Promise::share);
+  return bulk[turn % bulk.size()];
 }
 
 // A message takes 2 ms or less, so that an interval counts many. The model needs no deep queues,
@@ -65,13 +69,19 @@ std::string disturbance_of(const verify::Party& sender, const verify::Party& rec
   return "";
 }
 
-void take_transfer(const Roster& roster, const verify::Job& job, double link, Attempt& attempt) {
+void take_transfer(const Roster& roster, const verify::Job& job, double link, bool is_given,
+                   Attempt& attempt) {
   Run& run = attempt.run;
   if (run.failure.empty()) run.failure = job.failure;
   const bool has_figures = job.failure.empty();
   const verify::Party& sender = roster.rig().adapters()[job.senders.front()];
   run.rates.push_back(has_figures ? verify::bits_per_second_of(sender, job.phase) : 0);
   attempt.bytes.push_back(has_figures ? bytes_written(job.phase, 0) : 0);
+  if (!is_given && job.receiver != job.senders.front() &&
+      run.rates.back() > 1.1 * sender.port.bits_per_second) {
+    run.failure = fmt::format("{} reported {}, more than its link can carry", sender.label(),
+                              text::format_bit_rate(run.rates.back()));
+  }
   if (!has_figures || !run.disturbance.empty()) return;
   run.disturbance = disturbance_of(sender, roster.rig().adapters()[job.receiver], job.phase,
                                    run.rates.back(), link);
@@ -80,11 +90,11 @@ void take_transfer(const Roster& roster, const verify::Job& job, double link, At
 }  // namespace
 
 std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,
-                                   const rounds::Round& round) {
+                                   const rounds::Round& round, std::size_t turn) {
   constexpr double kBitsInTheModel = 24e6 * 8;
   const bool is_model = roster.rig().model().has_value();
   const verify::Experiment& experiment = field.order.experiment;
-  const verify::Promise marks = class_of_transfers(field);
+  const verify::Promise marks = class_of_transfers(field, turn);
   const auto rate_of = [&](const rounds::Trial& trial) {
     return experiment.link_rate.value_or(field.map.rate(trial.flows.front().there.front()));
   };
@@ -109,7 +119,7 @@ std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,
   for (const rounds::Trial& trial : round) {
     Attempt& attempt = attempts.emplace_back();
     for (std::size_t i = 0; i < trial.flows.size(); ++i)
-      take_transfer(roster, *job++, rate_of(trial), attempt);
+      take_transfer(roster, *job++, rate_of(trial), experiment.link_rate.has_value(), attempt);
   }
   return attempts;
 }

@@ -19,7 +19,7 @@ from rig.sysfs import Host
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The null device delivers nothing, so perf's round trips take seconds to fail.
-ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf )")
+ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf (?!scan))")
 BACKUP = "ibwarden-backup-20260131T120000Z-a1B2c3"
 SAMPLE = ROOT / "examples/sample-fabric.txt"
 
@@ -114,6 +114,7 @@ def on_the_sample(command):
         command = f"ibwarden lab fabric.json --manager sm1=qos/opensm.conf -- {command}"
     if "--standby" in command and "--launcher" not in command:
         command += " --launcher local"
+    command = re.sub(r"'(?:node|gpu)\[[-\d]+\]'", "'node0000[2-5]'", command)
     if "--standby" in command or "--simulate" in command or "--manager" in command:
         return re.sub(r" (?:node|gpu0|sm)(\d)\b", r" node0000\1", command)
     return command
@@ -129,7 +130,7 @@ def assert_accepted(commands, site, folder):
             command += " --history history.db"
         if command.startswith("ibwarden watch") and "--listen off" not in command:
             command += f" --listen 127.0.0.1:{free_port()}"
-        run = run_perf if command.startswith("ibwarden perf ") else outcome_of
+        run = run_perf if re.match("ibwarden perf (?!scan)", command) else outcome_of
         status, errors = run(command, folder, environment)
         assert status in (0, 1, 3, -signal.SIGTERM), f"{command}\n{errors}"
         assert "internal error" not in errors, f"{command}\n{errors}"

@@ -26,6 +26,18 @@ default_tos() { # and a queue for it, then one for each class
   shape-port ets:$(($1 / 4))=1,48=1,26=1,18=1,0=1 10mbit
 }
 queues() { tc -s -j qdisc show dev veth0; shape-port none; }
+over_ssh() { # COMMAND...: for all of this machine's adapters, through an sshd of its own
+  local keys=$TMPDIR/keys port=$((20000 + RANDOM % 10000))
+  [ -d $keys ] || { mkdir $keys; ssh-keygen -q -t ed25519 -N '' -f $keys/key; }
+  mountpoint -q /run || mount -t tmpfs tmpfs /run
+  mkdir -p /run/sshd
+  /usr/sbin/sshd -f /dev/null -h $keys/key -o ListenAddress=127.0.0.1:$port -o StrictModes=no \\
+    -o PidFile=$keys/pid -o AuthorizedKeysFile=$keys/key.pub -o KexAlgorithms=curve25519-sha256
+  echo "[127.0.0.1]:$port $(cat $keys/key.pub)" >$keys/known
+  ibwarden "$@" --hosts 127.0.0.1 --yes --format json --gid-index 1 --timeout 30s \\
+    --launcher-option=-{F/dev/null,p$port,i$keys/key,oUserKnownHostsFile=$keys/known}; status=$?
+  kill "$(cat $keys/pid)"; return $status
+}
 """
 
 PERF = {
@@ -72,6 +84,11 @@ SCRIPTS = {
     "unshaped": f"{VERIFY} --link-rate 1Gbit --window 300ms",
     "weighted": f"shape-port {guest.WEIGHTED} 10mbit; {VERIFY} {SHAPED}",
     "fifo": f"shape-port fifo 10mbit; {VERIFY} {SHAPED}",
+    "fleet": f"shape-port {guest.WEIGHTED} 10mbit; "
+             f"over_ssh verify {ROOT}/examples/soft-roce.yaml --link-rate 10Mbit",
+    "scan": "shape-port fifo 10mbit; over_ssh perf scan --link-rate 20Mbit --window 500ms",
+    "scan without a rate": "ibwarden perf scan --hosts localhost --launcher local --yes "
+                           "--window 300ms --format json",
     "QP error": "shape-port none; "
                 "ip neighbour replace 10.9.0.2 dev veth0 lladdr 02:00:00:00:00:99; "
                 "pair write-bw 127.0.0.1 -n 5 -s 64 -u 14",
@@ -167,3 +184,25 @@ def test_a_fifo_port_fails(ran):
 def test_a_rate_that_cannot_be_reached_is_inconclusive(ran):
     assert (ran["unshaped"].json["verdict"], ran["unshaped"].status) == ("inconclusive", 3)
     assert ran["unshaped"].findings("verify.not-saturated")
+
+
+def verdicts(result):
+    return {port["node"]: port["verdict"] for port in result.json["ports"] if port["guid"]}
+
+
+def test_through_sshd_a_fleet_passes_its_shaped_port_and_not_the_unshaped_one(ran):
+    assert ran["fleet"].status == 3, ran["fleet"].err
+    assert verdicts(ran["fleet"]) == {"127.0.0.1 rxe0": "pass", "127.0.0.1 rxe1": "inconclusive"}
+
+
+def test_through_sshd_a_scan_finds_the_shaped_direction(ran):
+    assert ran["scan"].status == 1, ran["scan"].err
+    [slow] = ran["scan"].findings("perf.slow-link")
+    assert "cannot be told apart" in slow["message"]
+    rates = {port["node"]: port["bits_per_second"] for port in ran["scan"].json["ports"]}
+    assert rates["127.0.0.1 rxe0"] < 12e6 < 18e6 < rates["127.0.0.1 rxe1"]
+
+
+def test_a_scan_does_not_judge_soft_roce_by_its_made_up_rate(ran):
+    scan = ran["scan without a rate"]
+    assert scan.status == 3 and "--link-rate" in scan.findings("perf.not-measured")[0]["fix"]
