@@ -35,7 +35,8 @@ def test_through_srun_no_agent_outlives_a_killed_coordinator(tmp_path):
 @contextlib.contextmanager
 def allocation(cluster, nodes):
     """Gives the environment of a batch script."""
-    granted = run("salloc", "--no-shell", "--no-kill", "--exclusive", f"--nodelist={nodes}", env=cluster)
+    granted = run("salloc", "--no-shell", "--no-kill", "--exclusive", f"--nodelist={nodes}",
+                  env=cluster)
     [job_id] = re.findall(r"Granted job allocation (\d+)", granted.err)
     try:
         yield cluster | {"SLURM_JOB_ID": job_id, "SLURM_JOBID": job_id}
@@ -68,7 +69,8 @@ def test_without_an_allocation_nodes_that_cannot_take_part_are_named(tmp_path):
     nodes = FOUR | {"gpu05": [], "gpu06": []}
     with slurm(tmp_path, list(nodes)) as cluster:
         for node, state in (("gpu05", "down"), ("gpu06", "drain")):
-            run("scontrol", "update", f"nodename={node}", f"state={state}", "reason=test", env=cluster)
+            run("scontrol", "update", f"nodename={node}", f"state={state}", "reason=test",
+                env=cluster)
         with fleet(tmp_path, nodes | {"typo": []}, launcher="srun", env=cluster,
                    before=on("gpu02", OLD_AGENT) + on("gpu03", "exec /no/ibwarden")) as agents:
             assert list(agents.absentees) == ["gpu02", "gpu03", "gpu05", "gpu06", "typo"]

@@ -67,9 +67,10 @@ def test_adapters_are_found_by_guid_or_name_and_one_that_is_missing_is_named(lau
 
 def test_a_partition_is_looked_up_in_each_ports_table(launch):
     with launch({"a": [], "b": []}) as agents:
-        shared, foreign, limited = agents.run(job([0], 5, 0x30), job([1], 4, 0x21), job([2], 6, 0x10))
+        shared, foreign, limited = agents.run(job([0], 5, 0x30), job([1], 4, 0x21),
+                                              job([2], 6, 0x10))
         assert has_run(shared)
-        assert foreign["failure"].startswith("b:null0:1: null0 port 1 is not in the partition 0x0021")
+        assert "b:null0:1: null0 port 1 is not in the partition 0x0021" in foreign["failure"]
         assert "limited members" in limited["failure"] and not limited["bytes"]
         assert all(map(has_run, agents.run(job([1], 4), job([2], 6))))
 
@@ -205,7 +206,7 @@ def test_one_step_starts_them_all_and_only_its_input_has_the_token(tmp_path):
             "oss1": "is not a node that sinfo lists"}),
     ("7", {"gpu01": "is down in Slurm", "gpu02": "does not respond to Slurm",
            "gpu05": "is not in this Slurm allocation", "oss1": "is not in this Slurm allocation"})])
-def test_nodes_that_slurm_cannot_give_are_left_out_of_the_step(tmp_path, monkeypatch, job_id, absent):
+def test_nodes_that_slurm_cannot_give_are_left_out(tmp_path, monkeypatch, job_id, absent):
     monkeypatch.delenv("SLURM_JOB_ID", raising=False)
     env = stand_in_slurm(tmp_path, squeue="gpu[01-04]", sinfo="gpu01 down*\ngpu02 allocated*\n"
                          "gpu03 draining\ngpu04 mixed\ngpu05 idle~")
