@@ -146,7 +146,7 @@ def test_traffic_stops_when_the_coordinator_falls_silent_and_the_job_has_no_resu
         finally:
             agents.process.send_signal(signal.SIGCONT)
         [stopped] = agents.hear()
-        assert stopped["failure"] and not stopped["bytes"]
+        assert "heard nothing from the coordinator" in stopped["failure"] and not stopped["bytes"]
 
 
 def test_no_more_log_in_at_once_than_the_fan_out(tmp_path):
