@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
 namespace ibwarden::traffic {
 namespace {
@@ -28,24 +30,41 @@ constexpr std::uint64_t middle_of(std::size_t bucket) {
 
 constexpr std::size_t kBuckets = bucket_of(kLongestSample) + 1;
 
+constexpr unsigned kCountBits = 64 - std::bit_width(kBuckets);
+constexpr std::uint64_t kLargestCount = (std::uint64_t{1} << kCountBits) - 1;
+
+constexpr std::size_t bucket_in(std::uint64_t entry) { return entry >> kCountBits; }
+constexpr std::uint64_t count_in(std::uint64_t entry) { return entry & kLargestCount; }
+
+std::vector<std::uint64_t> entries_of(const std::vector<std::uint64_t>& buckets) {
+  std::vector<std::uint64_t> entries;
+  entries.reserve(buckets.size() - std::ranges::count(buckets, 0));
+  for (std::size_t i = 0; i < buckets.size(); ++i) {
+    if (buckets[i] != 0)
+      entries.push_back(std::uint64_t{i} << kCountBits | std::min(buckets[i], kLargestCount));
+  }
+  return entries;
+}
+
 // The buckets that are not empty, each as its middle and its count.
 struct BucketsForm {
   using Entry = std::pair<std::uint64_t, std::uint64_t>;
   static constexpr text::List kEntries{0, kBuckets,
                                        text::Pair{{0, kLongestSample}, {1, kLongestSample}}};
 
-  text::Json write(const std::vector<std::uint64_t>& buckets) const {
+  text::Json write(const std::vector<std::uint64_t>& packed) const {
     std::vector<Entry> entries;
-    for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i] != 0) entries.emplace_back(middle_of(i), buckets[i]);
-    }
+    entries.reserve(packed.size());
+    for (const std::uint64_t one : packed)
+      entries.emplace_back(middle_of(bucket_in(one)), count_in(one));
     return text::encode(entries, kEntries);
   }
 
-  void read(const text::Json& json, std::vector<std::uint64_t>& buckets) const {
+  void read(const text::Json& json, std::vector<std::uint64_t>& packed) const {
     const auto entries = text::decode<std::vector<Entry>>(json, kEntries);
-    buckets.assign(entries.empty() ? 0 : kBuckets, 0);
+    std::vector<std::uint64_t> buckets(entries.empty() ? 0 : kBuckets);
     for (const auto& [time, count] : entries) buckets[bucket_of(time)] += count;
+    packed = entries_of(buckets);
   }
 };
 
@@ -53,9 +72,9 @@ struct BucketsForm {
 
 void Histogram::record(Duration duration, std::uint64_t times) {
   const std::uint64_t value = std::clamp<std::int64_t>(duration.count(), 0, kLongestSample);
-  if (count_ == 0) {
-    buckets_.resize(kBuckets);
-    min_ = value;
+  if (buckets_.empty()) {
+    unpack();
+    if (count_ == 0) min_ = value;
   }
   count_ += times;
   buckets_[bucket_of(value)] += times;
@@ -68,13 +87,35 @@ void Histogram::record(Duration duration, std::uint64_t times) {
 
 void Histogram::merge(const Histogram& other) {
   if (other.count_ == 0) return;
-  buckets_.resize(kBuckets);
-  for (std::size_t i = 0; i < kBuckets; ++i) buckets_[i] += other.buckets_[i];
+  unpack();
+  for (const std::uint64_t entry : other.entries()) buckets_[bucket_in(entry)] += count_in(entry);
   min_ = count_ == 0 ? other.min_ : std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
   count_ += other.count_;
   sum_ += other.sum_;
   sum_of_squares_ += other.sum_of_squares_;
+}
+
+void Histogram::pack() {
+  entries_ = entries();
+  buckets_ = std::vector<std::uint64_t>();
+}
+
+void Histogram::unpack() {
+  buckets_.resize(kBuckets);
+  for (const std::uint64_t entry : std::exchange(entries_, {}))
+    buckets_[bucket_in(entry)] = count_in(entry);
+}
+
+std::vector<std::uint64_t> Histogram::entries() const {
+  return buckets_.empty() ? entries_ : entries_of(buckets_);
+}
+
+bool Histogram::operator==(const Histogram& other) const {
+  const auto parts = [](const Histogram& one) {
+    return std::tuple(one.entries(), one.count_, one.min_, one.max_, one.sum_, one.sum_of_squares_);
+  };
+  return parts(*this) == parts(other);
 }
 
 Histogram::Exact Histogram::mean() const {
@@ -92,9 +133,10 @@ Histogram::Duration Histogram::quantile(double part) const {
   if (rank <= 1) return min();
   if (rank >= static_cast<double>(count_)) return max();
   std::uint64_t seen = 0;
-  for (std::size_t i = 0; i < buckets_.size(); ++i) {
-    seen += buckets_[i];
-    if (static_cast<double>(seen) >= rank) return Duration(std::clamp(middle_of(i), min_, max_));
+  for (const std::uint64_t entry : entries()) {
+    seen += count_in(entry);
+    if (static_cast<double>(seen) >= rank)
+      return Duration(std::clamp(middle_of(bucket_in(entry)), min_, max_));
   }
   return max();
 }
@@ -104,10 +146,13 @@ void declare(text::Fields& fields, Histogram& histogram) {
   fields.required("max_ns", histogram.max_, text::Range{histogram.min_, kLongestSample});
   fields.required("sum", histogram.sum_);
   fields.required("sum_of_squares", histogram.sum_of_squares_);
-  fields.required("ns_and_count", histogram.buckets_, BucketsForm{});
-  if (fields.reading()) {
-    histogram.count_ = std::reduce(histogram.buckets_.begin(), histogram.buckets_.end());
-  }
+  std::vector<std::uint64_t> entries = histogram.entries();
+  fields.required("ns_and_count", entries, BucketsForm{});
+  if (!fields.reading()) return;
+  histogram.count_ = std::transform_reduce(entries.begin(), entries.end(), std::uint64_t{0},
+                                           std::plus(), count_in);
+  histogram.buckets_.clear();
+  histogram.entries_ = std::move(entries);
 }
 
 }  // namespace ibwarden::traffic

@@ -22,6 +22,7 @@ void take_results(std::span<traffic::LoadResult> results, Phase& phase) {
     }
     for (std::size_t at = 0; at < part.probes.size(); ++at) {
       part.probes[at].result = std::move(results[i].probes[at]);
+      part.probes[at].result.round_trips.pack();
     }
     part.port_bits_per_second = rate_of(results[i].counted.sent);
   }

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from rig.fleet import fleet, job
+from rig.fleet import agent_program, fleet, job
 from rig.launchers import slurm
 from rig.product import ibwarden, run
 from rig.subnet import wait_until
 from test_agents import FOUR, OLD_AGENT, begin_long_run, has_run, on
-from test_verify import QUICK, agent, all_end, start_long_run
+from test_fleet import ON_NULL_DEVICES, verdicts
+from test_verify import POLICY, QUICK, agent, all_end, start_long_run
 
 HOSTS = ["--sender", "node1:null0", "--receiver", "node1:null3", "--launcher", "srun"]
 
@@ -39,7 +40,7 @@ def allocation(cluster, nodes):
                   env=cluster)
     [job_id] = re.findall(r"Granted job allocation (\d+)", granted.err)
     try:
-        yield cluster | {"SLURM_JOB_ID": job_id, "SLURM_JOBID": job_id}
+        yield cluster | {"SLURM_JOB_ID": job_id, "SLURM_JOBID": job_id, "SLURM_JOB_NODELIST": nodes}
     finally:
         run("scancel", job_id, env=cluster)
 
@@ -129,3 +130,15 @@ def test_no_agent_of_a_step_outlives_its_coordinator(tmp_path, how):
             begin_long_run(agents)
             agents.process.send_signal(how)
             assert all_end([agents.pid(node) for node in FOUR])
+
+
+def test_both_commands_take_the_allocation_for_their_hosts(tmp_path):
+    own_adapter = "export NULL_DEVICE_PORTS=0x1${host#gpu}:1${host#gpu0}"
+    words = [*ON_NULL_DEVICES, "--routing", "none", "--agent", agent_program(tmp_path, own_adapter)]
+    with slurm(tmp_path, list(FOUR)) as cluster, allocation(cluster, "gpu[01-03]") as env:
+        scan = ibwarden("perf", "scan", *words, env=env)
+        proof = ibwarden("verify", POLICY, *words, env=env)
+    assert scan.json["summary"]["hosts"] == 3 and verdicts(scan) == {"pass": 6}
+    # Null devices move no data, so every port is tested and none can pass.
+    assert proof.status in (1, 3) and "pass" not in verdicts(proof)
+    assert [port["round"] is not None for port in proof.json["ports"]] == [True] * 6

@@ -8,7 +8,8 @@
 
 namespace ibwarden::traffic {
 
-// Durations, each kept to within 0.4% in a fixed 36 KiB. Those over 73 minutes count as that.
+// Durations, each kept to within 0.4%. Those over 73 minutes count as that. It takes a fixed 36 KiB
+// while it records, and once it is packed or read from JSON, 8 bytes for each different duration.
 class Histogram {
  public:
   using Duration = std::chrono::nanoseconds;
@@ -17,6 +18,7 @@ class Histogram {
   // Only the first call allocates.
   void record(Duration duration, std::uint64_t times = 1);
   void merge(const Histogram& other);
+  void pack();
 
   std::uint64_t count() const { return count_; }
   // All of these are 0 if it is empty.
@@ -29,10 +31,15 @@ class Histogram {
 
   friend void declare(text::Fields& fields, Histogram& histogram);
 
-  bool operator==(const Histogram&) const = default;
+  bool operator==(const Histogram& other) const;
 
  private:
+  void unpack();
+  std::vector<std::uint64_t> entries() const;
+
+  // One of these two is empty. An entry is a bucket's number and its count, in order of bucket.
   std::vector<std::uint64_t> buckets_;
+  std::vector<std::uint64_t> entries_;
   std::uint64_t count_ = 0;
   std::uint64_t min_ = 0;
   std::uint64_t max_ = 0;

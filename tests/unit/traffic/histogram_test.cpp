@@ -33,6 +33,18 @@ TEST(Histogram, MergedQuantilesAreWithinFourPerMilleOfTheSortedSamples) {
   EXPECT_EQ(text::decode<Histogram>(text::parse_json(to_string(text::encode(all)), {})), all);
 }
 
+TEST(Histogram, IsTheSameWhenPackedAndRecordsOnAfterwards) {
+  Histogram open;
+  for (const auto time : {7ns, 900ns, 900ns, 5000ns}) open.record(time);
+  Histogram packed = open;
+  packed.pack();
+  EXPECT_TRUE(packed == open);
+  EXPECT_EQ(packed.quantile(0.5), open.quantile(0.5));
+  for (Histogram* one : {&open, &packed}) one->record(3ns, 5);
+  EXPECT_TRUE(packed == open);
+  EXPECT_EQ(packed.quantile(0.6), 7ns);
+}
+
 TEST(Histogram, ASampleCanStandForSeveral) {
   Histogram samples;
   samples.record(100ns);
