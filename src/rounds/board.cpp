@@ -67,17 +67,18 @@ bool Board::may_use(PortId port, Use at_most) const {
 
 bool Board::lay(Flow& flow, bool back_too) {
   if (effort_ != 0) --effort_;
-  if (!map_.route(flow.sender, flow.receiver, flow.there)) return false;
-  if (!terms_.may_cross_switches && flow.there.size() > 2) return false;
   Use at_most = Use::anywhere;
-  for (const PortId port : flow.there) {
-    if (!is_open(port) || !may_use(port, at_most)) return false;
+  const auto suits_the_flow = [&](PortId port) {
+    const bool suits = is_open(port) && may_use(port, at_most);
     if (port == target_) at_most = Use::not_before_the_target;
-  }
-  return map_.route(flow.receiver, flow.sender, flow.back) &&
-         std::ranges::all_of(flow.back, [&](PortId port) {
-           return (!back_too || is_open(port)) && may_use(port, Use::only_on_the_way_back);
-         });
+    return suits;
+  };
+  const auto suits_the_replies = [&](PortId port) {
+    return (!back_too || is_open(port)) && may_use(port, Use::only_on_the_way_back);
+  };
+  return map_.route(flow.sender, flow.receiver, flow.there, suits_the_flow) &&
+         (terms_.may_cross_switches || flow.there.size() == 2) &&
+         map_.route(flow.receiver, flow.sender, flow.back, suits_the_replies);
 }
 
 std::uint32_t Board::draw() {

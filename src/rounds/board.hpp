@@ -32,16 +32,16 @@ class Board {
   // These call `visit` with free members, the nearest first, until it returns true.
   // Those whose packets for the receiver come through the node, by a cable that the trial may use.
   template <typename Visit>
-  bool each_source(NodeIndex node, MemberId receiver, bool by_held_cables, const Visit& visit) {
+  bool each_source(NodeIndex node, MemberId receiver, const Ports& not_by, const Visit& visit) {
     return each_at(node, visit) ||
            (terms_.may_cross_switches && each_of(map_.trunks_into(node), [&](PortId trunk) {
               const NodeIndex before = map_.node_of(trunk);
-              if (!is_open(trunk) || (is_held(trunk) && !by_held_cables) ||
+              if (!is_open(trunk) || std::ranges::count(not_by, trunk) != 0 ||
                   map_.next(before, receiver) != trunk || before == map_.node_of(target_) ||
                   !may_use(trunk, Use::anywhere)) {
                 return false;
               }
-              return each_source(before, receiver, by_held_cables, visit);
+              return each_source(before, receiver, not_by, visit);
             }));
   }
 

@@ -77,15 +77,18 @@ class Contention : public Tactic {
   std::optional<Flow> cheapest_sender(Board& board, const Trial& trial, MemberId receiver,
                                       PartitionKey key) {
     const NodeIndex own_card = map_.node_of(map_.members()[receiver].port);
+    Ports inputs;
+    for (const Flow& flow : trial.flows)
+      inputs.push_back(*std::prev(std::ranges::find(flow.there, trial.target)));
     std::optional<Flow> best;
     std::size_t least = SIZE_MAX;
     unsigned compared = 0;
-    board.each_source(map_.node_of(trial.target), receiver, true, [&](MemberId sender) {
+    board.each_source(map_.node_of(trial.target), receiver, inputs, [&](MemberId sender) {
       if (!map_.talks_to(sender, key) || map_.node_of(map_.members()[sender].port) == own_card) {
         return false;
       }
       aim(sender, receiver, key);
-      if (!board.lay(flow_, true) || meets_earlier(trial)) return false;
+      if (!board.lay(flow_, true)) return false;
       const std::size_t extra = cables_only_for_replies(board);
       // A narrow link on the way would make the queue there.
       const bool narrows = narrowest_on(map_, flow_.there) <
@@ -96,13 +99,6 @@ class Contention : public Tactic {
       return (extra == 0 && !narrows) || ++compared == kFlowsCompared;
     });
     return best;
-  }
-
-  bool meets_earlier(const Trial& trial) const {
-    const auto input_of = [&](const Flow& flow) {
-      return *std::prev(std::ranges::find(flow.there, trial.target));
-    };
-    return std::ranges::count(trial.flows, input_of(flow_), input_of) != 0;
   }
 
   std::size_t cables_only_for_replies(const Board& board) const {

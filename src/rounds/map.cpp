@@ -12,7 +12,6 @@ namespace {
 
 constexpr unsigned kFullMember = 0x8000;
 constexpr PartitionKey kDefaultFullKey{0xffff};
-constexpr std::size_t kLongestRoute = 64;
 
 // Gives each distinct value a number, from 0.
 template <typename Value>
@@ -33,10 +32,9 @@ std::vector<PartitionKey> keys_held(const Snapshot& snapshot, PortRef port) {
 Map::Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters)
     : nodes_(snapshot.fabric.nodes().size()), knows_partitions_(snapshot.partitions) {
   const Fabric& fabric = snapshot.fabric;
+  exits_.resize(nodes_.size());
   for (const NodeId id : fabric.ids()) {
-    Junction& junction = nodes_[number(id)];
-    junction.by_number.assign(fabric.node(id).ports.size(), kNoPort);
-    if (fabric.node(id).is_switch()) junction.table.emplace(snapshot, id);
+    if (fabric.node(id).is_switch()) add_switch(number(id), fabric.node(id).ports.size());
   }
   const std::vector<Link> links = fabric.links();
   const std::vector<double> usual = usual_rates(fabric, links);
@@ -52,9 +50,10 @@ Map::Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters)
       refs_.push_back(end);
       node_of_.push_back(number(end.node));
       if (!node.is_switch()) adapter_ports[end] = id;
-      if (fate_at(fabric, end, true) != Fate::onward || rates_[id] <= 0) continue;
-      nodes_[number(end.node)].by_number[number(end.port)] = id;
-      if (node.is_switch()) nodes_[number(far.node)].trunks_in.push_back(id);
+      if (!node.is_switch() || fate_at(fabric, end, true) != Fate::onward || rates_[id] <= 0)
+        continue;
+      by_number_[exits_[number(end.node)].first + number(end.port)] = id;
+      nodes_[number(far.node)].trunks_in.push_back(id);
     }
   }
   std::vector<std::uint32_t> host_of(nodes_.size());
@@ -70,6 +69,34 @@ Map::Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters)
     if (tenancy == tenancies_.size()) tenancies_.push_back(keys);
     add_member(adapter_ports.at(port), fabric.lid(port), host_of[number(port.node)], tenancy);
   }
+  copy_tables(snapshot);
+}
+
+void Map::add_switch(NodeIndex node, std::size_t ports) {
+  exits_[node] = {static_cast<std::uint32_t>(switch_count_++),
+                  static_cast<std::uint32_t>(by_number_.size()), static_cast<std::uint32_t>(ports)};
+  by_number_.resize(by_number_.size() + ports, kNoPort);
+}
+
+// Some members at a time, so that their rows stay in the cache.
+void Map::copy_tables(const Snapshot& snapshot) {
+  constexpr std::size_t kAtATime = 128;
+  std::vector<std::pair<NodeIndex, KnownTable>> tables;
+  for (NodeIndex node = 0; node < nodes_.size(); ++node) {
+    if (exits_[node].count != 0) tables.emplace_back(node, KnownTable(snapshot, NodeId{node}));
+  }
+  choices_.resize(members_.size() * switch_count_);
+  for (std::size_t first = 0; first < members_.size(); first += kAtATime) {
+    for (const auto& [node, table] : tables) {
+      for (std::size_t to = first; to < std::min(first + kAtATime, members_.size()); ++to) {
+        const Member& member = members_[to];
+        std::optional<PortNumber> entry = table.output(member.lid);
+        // A switch's own hosts need no table.
+        if (!entry && node_beyond(member.port) == node) entry = outlets_[peer_of(member.port)].port;
+        choices_[to * switch_count_ + exits_[node].place] = number(entry.value_or(kNoRoute));
+      }
+    }
+  }
 }
 
 Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultFullKey}} {
@@ -81,6 +108,7 @@ Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultFullKey
   std::map<std::string, std::uint32_t> rails;
   std::map<std::string, std::uint32_t> hosts;
   nodes_.resize(adapters.size() + namesakes.size());
+  exits_.resize(nodes_.size());
   for (const LoneAdapter& adapter : adapters) {
     const double rate = adapter.outlet.bits_per_second;
     outlets_.push_back({.on_switch = true, .bits_per_second = rate});
@@ -102,26 +130,6 @@ std::optional<MemberId> Map::member_with(PortId port) const {
     if (members_[member].port == port) return member;
   }
   return std::nullopt;
-}
-
-PortId Map::next(NodeIndex node, MemberId to) const {
-  const Junction& junction = nodes_[node];
-  const Member& member = members_[to];
-  const auto entry = junction.table ? junction.table->output(member.lid) : std::nullopt;
-  // A switch's own hosts need no table.
-  if (!entry) return node_beyond(member.port) == node ? peer_of(member.port) : kNoPort;
-  return number(*entry) < junction.by_number.size() ? junction.by_number[number(*entry)] : kNoPort;
-}
-
-bool Map::route(MemberId from, MemberId to, Ports& way) const {
-  const PortId last = peer_of(members_[to].port);
-  way.assign(1, members_[from].port);
-  while (way.back() != last) {
-    const PortId port = next(node_beyond(way.back()), to);
-    if (port == kNoPort || way.size() == kLongestRoute) return false;
-    way.push_back(port);
-  }
-  return true;
 }
 
 const std::vector<PartitionKey>& Map::keys_of(MemberId member) const {

@@ -84,7 +84,7 @@ class Transfers : public Tactic {
         const unsigned enough =
             compared + kPairsCompared / (reach_.receivers(target).size() > 1 ? 6 : 1);
         bool done = false;
-        board.each_source(map_.node_of(target), receiver, true, [&](MemberId sender) {
+        board.each_source(map_.node_of(target), receiver, {}, [&](MemberId sender) {
           done = consider(sender, receiver);
           return done || compared >= enough;
         });

@@ -32,7 +32,7 @@ struct LoneAdapter {
 
 class Map {
  public:
-  // Members are in the order of `adapters`, which must have cables. The snapshot must outlive it.
+  // Members are in the order of `adapters`, which must have cables.
   Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters);
   // Devices of one name are taken to be on one rail, and each rail to be one switch.
   explicit Map(const std::vector<LoneAdapter>& adapters);
@@ -53,9 +53,28 @@ class Map {
   std::optional<MemberId> member_with(PortId port) const;
 
   // By which port a node sends a member's packets on, or kNoPort if they get no further.
-  PortId next(NodeIndex node, MemberId to) const;
-  // False unless it arrives.
-  bool route(MemberId from, MemberId to, Ports& way) const;
+  PortId next(NodeIndex node, MemberId to) const {
+    const Exits exits = exits_[node];
+    if (exits.count == 0) {  // a rail of lone adapters, or no switch at all
+      return node_beyond(members_[to].port) == node ? peer_of(members_[to].port) : kNoPort;
+    }
+    const std::uint8_t port = choices_[std::size_t{to} * switch_count_ + exits.place];
+    return port < exits.count ? by_number_[exits.first + port] : kNoPort;
+  }
+  // False unless it arrives, by ports that `admits` accepts one after another.
+  template <typename Admits>
+  bool route(MemberId from, MemberId to, Ports& way, const Admits& admits) const {
+    constexpr std::size_t kLongest = 64;
+    const PortId last = peer_of(members_[to].port);
+    way.clear();
+    for (PortId port = members_[from].port;
+         port != kNoPort && way.size() < kLongest && admits(port);
+         port = next(node_beyond(port), to)) {
+      way.push_back(port);
+      if (port == last) return true;
+    }
+    return false;
+  }
 
   // Those that it is in, the default one first. A member whose table is not known is in that alone.
   const std::vector<PartitionKey>& keys_of(MemberId member) const;
@@ -65,12 +84,19 @@ class Map {
 
  private:
   struct Junction {
-    std::optional<KnownTable> table;
-    Ports by_number;  // kNoPort where no data leaves
     Ports trunks_in;
     std::vector<MemberId> members;
   };
 
+  // Of a switch: its place among the switches, and where its ports are in by_number_.
+  struct Exits {
+    std::uint32_t place = 0;
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+
+  void add_switch(NodeIndex node, std::size_t ports);
+  void copy_tables(const Snapshot& snapshot);
   void add_member(PortId port, Lid lid, std::uint32_t host, std::uint32_t tenancy);
 
   Outlets outlets_;
@@ -78,6 +104,12 @@ class Map {
   std::vector<PortRef> refs_;
   std::vector<NodeIndex> node_of_;
   std::vector<Junction> nodes_;
+  std::vector<Exits> exits_;  // by node
+  Ports by_number_;           // kNoPort where no data leaves
+  // Each switch's port for each member. A search asks many switches about one, so those are
+  // adjacent.
+  std::vector<std::uint8_t> choices_;
+  std::size_t switch_count_ = 0;
   std::vector<Member> members_;
   std::vector<std::vector<PartitionKey>> tenancies_;
   bool knows_partitions_ = false;
