@@ -19,6 +19,7 @@ FleetFabric::FleetFabric(const Arguments& arguments, std::string list, fleet::Pu
   }
   if (const auto file = arguments.text("--from")) {
     apply_names(arguments, snapshot_.emplace(formats::read_snapshot(*file)));
+    if (arguments.has("--yes") && !arguments.has("--simulate")) reach_live_subnet(purpose);
     return;
   }
   try {
@@ -48,27 +49,48 @@ void FleetFabric::read_live(fleet::Purpose purpose) {
 
 fleet::Site FleetFabric::site() const {
   if (!snapshot_) return fleet::site_without_subnet(list_);
-  return fleet::site_in(
+  fleet::Site site = fleet::site_in(
       *snapshot_, list_,
       arguments_.has("--simulate") ? fleet::Traffic::simulated : fleet::Traffic::real);
+  if (tables_are_stored_) {
+    site.not_checked.push_back(
+        {"the tables that the ports hold now",
+         "the subnet cannot be read from here, so these are the snapshot's, of " +
+             snapshot_->origin.taken_at});
+  }
+  return site;
 }
 
-void FleetFabric::reach_live_subnet() {
-  if (live_ || !snapshot_ || std::exchange(has_tried_to_reach_, true)) return;
+// A run judges the tables that the ports hold now.
+void FleetFabric::reach_live_subnet(fleet::Purpose purpose) {
+  Snapshot& stored = snapshot_.value();
+  tables_are_stored_ = purpose == fleet::Purpose::proof && stored.qos;
   try {
     transport_ = open_transport(arguments_);
   } catch (const Error&) {
-    return;  // the report says what the counters would have shown
+    return;  // the report says what that leaves unknown
   }
-  Snapshot here = sweep_through(*transport_, arguments_, with_keys(arguments_, {}));
+  const auto depth =
+      purpose == fleet::Purpose::proof ? sweep::QosDepth::full : sweep::QosDepth::none;
+  Snapshot here = sweep_through(*transport_, arguments_, with_keys(arguments_, {.qos = depth}));
   const auto is_known = [&](const Node& node) {
-    return node.is_switch() && snapshot_->fabric.find(node.guid);
+    return node.is_switch() && stored.fabric.find(node.guid);
   };
-  if (std::ranges::any_of(here.fabric.nodes(), is_known)) live_ = std::move(here);
+  if (std::ranges::none_of(here.fabric.nodes(), is_known)) return;
+  if (here.qos) {
+    tables_are_stored_ = false;
+    auto& tables = stored.qos.emplace();
+    for (auto& [port, held] : *here.qos) {
+      const auto same = same_port(port, here.fabric, stored.fabric);
+      if (!same) continue;
+      tables[*same] = std::move(held);
+      stored.fabric.port(*same).settings = here.fabric.port(port).settings;
+    }
+  }
+  live_ = {.origin = std::move(here.origin), .fabric = std::move(here.fabric)};
 }
 
 fleet::ReadSent FleetFabric::counters() {
-  reach_live_subnet();
   if (!live_) return {};
   return [this](const std::vector<PortRef>& ports) { return bytes_sent(ports); };
 }

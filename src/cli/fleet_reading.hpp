@@ -23,7 +23,7 @@ class FleetFabric {
 
  private:
   void read_live(fleet::Purpose purpose);
-  void reach_live_subnet();
+  void reach_live_subnet(fleet::Purpose purpose);
   std::vector<std::optional<std::uint64_t>> bytes_sent(const std::vector<PortRef>& ports);
 
   const Arguments& arguments_;
@@ -31,7 +31,7 @@ class FleetFabric {
   std::optional<Snapshot> snapshot_;
   std::unique_ptr<mad::Transport> transport_;
   std::optional<Snapshot> live_;  // without tables, for asking about counters
-  bool has_tried_to_reach_ = false;
+  bool tables_are_stored_ = false;
 };
 
 }  // namespace ibwarden::cli

@@ -90,7 +90,7 @@ int load_fleet(const Arguments& arguments, FleetFabric& fabric, fleet::Site site
   }
   fleet::Campaign campaign(std::move(site), order);
   if (campaign.has_work()) {
-    log(campaign.plan().headlines.front());
+    for (const std::string& line : campaign.plan().headlines) log(line);
     if (must_be_idle) campaign.require_idle_links(fabric.counters());
     if (!rig) rig = start_rig(arguments, campaign.site(), order);
     if (must_be_idle) campaign.require_idle_adapters(*rig);

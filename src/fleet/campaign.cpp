@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ibwarden/os/clock.hpp"
-#include "ibwarden/verify/conductor.hpp"
 #include "idleness.hpp"
 #include "reports.hpp"
 #include "retests.hpp"
@@ -38,13 +37,15 @@ Record opening_of(const Field& field, const Schedule& schedule) {
                    .ending = {.absentees = field.site.absentees,
                               .blind_spots = field.site.blind_spots,
                               .not_checked = field.site.not_checked}};
+  std::ranges::copy(field.site.notes, std::back_inserter(record.setting.notes));
   std::ranges::copy(schedule.blind_spots, std::back_inserter(record.ending.blind_spots));
+  std::ranges::copy(schedule.not_checked, std::back_inserter(record.ending.not_checked));
   if (std::ranges::count(record.entries, Standing::unsteerable, &Entry::standing) != 0) {
     record.setting.notes.push_back(note_on(field.order.routing));
   }
   for (rounds::Outlet& outlet : record.outlets) {
-    if (experiment.link_rate)
-      outlet.bits_per_second = outlet.usual_bits_per_second = *experiment.link_rate;
+    outlet.bits_per_second =
+        std::min(outlet.bits_per_second, experiment.link_rate.value_or(outlet.bits_per_second));
   }
   return record;
 }
@@ -121,8 +122,7 @@ void Campaign::require_idle_adapters(verify::Rig& rig) {
 Record Campaign::run(verify::Rig* rig, const Instruments& instruments) && {
   auto& [field, schedule, record] = *state_;
   if (field.order.purpose == Purpose::proof && field.site.snapshot != nullptr) {
-    read_tables(field.map, *field.site.snapshot, new_record(field.order.experiment, field.promises),
-                record);
+    read_tables(field, record);
   }
   if (rig != nullptr) describe_rig(field, *rig, record);
   if (instruments.writer != nullptr) instruments.writer->begin(record);

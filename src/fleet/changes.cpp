@@ -5,6 +5,7 @@
 
 #include "ibwarden/fabric/counterparts.hpp"
 #include "ibwarden/fabric/lids.hpp"
+#include "ibwarden/fabric/names.hpp"
 
 namespace ibwarden::fleet {
 namespace {
@@ -58,7 +59,9 @@ class Comparison {
 
   bool differs(PortRef port) const {
     const auto old = same_port(port, now_.fabric, earlier_.fabric);
-    if (!old || cable_differs(*old, port) || firmware_differs(old->node, port.node)) return true;
+    if (!old || cable_differs(*old, port) || firmware_differs(old->node, port.node) ||
+        keys_differ(*old, port))
+      return true;
     if (earlier_.forwarding && routed_now_.contains(port) && !routed_before_.contains(*old)) {
       return true;
     }
@@ -79,6 +82,12 @@ class Comparison {
   bool firmware_differs(NodeId old, NodeId node) const {
     return earlier_.firmware.contains(old) && now_.firmware.contains(node) &&
            earlier_.firmware.at(old) != now_.firmware.at(node);
+  }
+
+  bool keys_differ(PortRef old, PortRef port) const {
+    return earlier_.partitions && now_.partitions && earlier_.partitions->contains(old) &&
+           now_.partitions->contains(port) &&
+           earlier_.partitions->at(old) != now_.partitions->at(port);
   }
 
   static std::tuple<unsigned, unsigned, unsigned> terms_of(const Snapshot& snapshot, PortRef port) {
@@ -103,6 +112,19 @@ std::vector<bool> changed_ports(const rounds::Map& map, const Snapshot& earlier,
     changed[port] = comparison.differs(map.ref(port));
   }
   return changed;
+}
+
+std::vector<std::string> lost_cables(const Snapshot& earlier, const Snapshot& now) {
+  std::vector<std::string> names;
+  for (const Link& link : earlier.fabric.links()) {
+    const auto is_cabled = [&](PortRef end) {
+      const auto same = same_port(end, earlier.fabric, now.fabric);
+      return same && now.fabric.port(*same).peer;
+    };
+    if (!is_cabled(link.a) || !is_cabled(link.b))
+      names.push_back(port_name(earlier.fabric, link.b));
+  }
+  return names;
 }
 
 }  // namespace ibwarden::fleet

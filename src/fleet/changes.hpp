@@ -12,4 +12,7 @@ namespace ibwarden::fleet {
 std::vector<bool> changed_ports(const rounds::Map& map, const Snapshot& earlier,
                                 const Snapshot& now, Purpose purpose);
 
+// By the end that is an adapter's, if there is one.
+std::vector<std::string> lost_cables(const Snapshot& earlier, const Snapshot& now);
+
 }  // namespace ibwarden::fleet

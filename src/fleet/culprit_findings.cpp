@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fleet/rules.hpp"
 #include "ibwarden/traffic/slots.hpp"
 #include "reports.hpp"
@@ -9,6 +10,21 @@ namespace ibwarden::fleet {
 namespace {
 
 using text::format_bit_rate;
+
+// One end of each such cable.
+Ports ports_that_trained_low(const Record& record) {
+  Ports ports;
+  for (PortId port = 1; port < record.outlets.size() && record.setting.has_line_rates; port += 2) {
+    const rounds::Outlet& outlet = record.outlets[port];
+    const Standing standing =
+        std::max(record.entries[port].standing, record.entries[rounds::peer_of(port)].standing);
+    if (standing >= Standing::planned &&
+        outlet.trained_bits_per_second < outlet.usual_bits_per_second) {
+      ports.push_back(record.outlets[port].on_switch ? rounds::peer_of(port) : port);
+    }
+  }
+  return ports;
+}
 
 class CulpritWriter {
  public:
@@ -29,25 +45,23 @@ class CulpritWriter {
       return std::pair(one->kind, rate(one->ports.front()));
     };
     std::ranges::stable_sort(
-        sorted, {}, [&](const Culprit* one) { return std::pair(sort_of(one), figure(*one)); });
+        sorted, {}, [&](const Culprit* one) { return std::pair(sort_of(one), one->carried); });
     for (auto first = sorted.begin(); first != sorted.end();) {
       auto end = std::find_if(first, sorted.end(), [&](const Culprit* one) {
         return sort_of(one) != sort_of(*first) ||
-               figure(*one) > figure(**first) + 0.04 * rate(one->ports.front());
+               one->carried > (*first)->carried + 0.04 * rate(one->ports.front());
       });
       if (end - first < kMany || (*first)->kind == Culprit::Kind::one_of_several) end = first + 1;
       write({first, end});
       first = end;
     }
+    write_links_that_trained_low();
   }
 
  private:
   using Alike = std::vector<const Culprit*>;
 
   double rate(PortId port) const { return outlets_[port].bits_per_second; }
-  double figure(const Culprit& culprit) const {
-    return speeds_.ports[culprit.ports.front()].carried;
-  }
   std::pair<bool, double> group_of(PortId port) const {
     return {rounds::joins_switches(outlets_, port), rate(port)};
   }
@@ -58,7 +72,7 @@ class CulpritWriter {
     return is_adapter ? rules::perf_slow_adapter : rules::perf_slow_link;
   }
 
-  // "198 Gb/s, 50% of the link's 400 Gb/s, where 2,046 others reach 396 Gb/s".
+  // "198 Gb/s, 50% of the link's 400 Gb/s, where like ports reach 396 Gb/s".
   std::string beside_peers(PortId port, double carried) const {
     std::string words =
         fmt::format("{}, {} of the link's {}", carried == 0 ? "nothing" : format_bit_rate(carried),
@@ -96,12 +110,12 @@ class CulpritWriter {
   void write_adapters(const Alike& alike, const Culprit& middle) {
     Places places;
     for (const Culprit* one : alike) {
-      PortPlace place = place_of(outlets_, adapter_on(outlets_, one->ports.front()).value());
-      if (alike.size() > 1) place.note = format_bit_rate(figure(*one));
+      PortPlace place = place_of(outlets_, one->ports.front());
+      if (alike.size() > 1) place.note = format_bit_rate(one->carried);
       places.emplace_back(std::move(place));
     }
-    const PortId adapter = adapter_on(outlets_, middle.ports.front()).value();
-    const std::string slot = traffic::slot_that_carries(figure(middle) / 8);
+    const PortId adapter = middle.ports.front();
+    const std::string slot = traffic::slot_that_carries(middle.carried / 8);
     const std::string who = alike.size() == 1
                                 ? outlets_[adapter].node + " " + what_it_does(adapter)
                                 : text::counted(alike.size(), "adapter") + " each move about";
@@ -109,7 +123,7 @@ class CulpritWriter {
         rule_for(true), std::move(places),
         fmt::format(
             "{} {}; in loopback it is {}; likely cause: {}", who,
-            beside_peers(adapter, figure(middle)), format_bit_rate(middle.loopback.value_or(0)),
+            beside_peers(adapter, middle.carried), format_bit_rate(middle.loopback.value_or(0)),
             slot.empty() ? "the PCIe slot or its settings, or memory on a far NUMA node"
                          : "the slot, since that is about what a " + slot + " slot carries"));
   }
@@ -118,14 +132,14 @@ class CulpritWriter {
     Places places;
     for (const Culprit* one : alike) {
       add_cable(places, outlets_, one->ports.front(),
-                alike.size() > 1 ? format_bit_rate(figure(*one)) : "");
+                alike.size() > 1 ? format_bit_rate(one->carried) : "");
     }
     const PortId port = middle.ports.front();
     std::string message =
         fmt::format("{} {}",
                     alike.size() == 1 ? cable_name(port) + " carries"
                                       : text::counted(alike.size(), "link") + " each carry about",
-                    beside_peers(port, figure(middle)));
+                    beside_peers(port, middle.carried));
     const bool may_be_adapter = middle.kind == Culprit::Kind::adapter_or_cable;
     if (may_be_adapter) {
       message += "; the adapter and its cable cannot be told apart, since loopback gave " +
@@ -134,34 +148,49 @@ class CulpritWriter {
       if (middle.loopback)
         message += "; the adapter reaches " + format_bit_rate(*middle.loopback) + " in loopback";
       message +=
-          figure(middle) == 0
+          middle.carried == 0
               ? "; likely cause: a port there drops this SL or partition"
               : "; likely cause: the cable or a module, since the link reports its full rate";
     }
     if (outlets_[port].node.empty() || outlets_[rounds::peer_of(port)].node.empty()) {
       message += "; a link beyond the first switch, which cannot be seen, would look the same";
     }
-    if (!middle.was_isolated)
-      message +=
-          "; it alone explains every slow pair, but could not be tested with only good partners";
     report_.add(rule_for(may_be_adapter), std::move(places), std::move(message));
   }
 
   void write_several(const Culprit& culprit) {
     Places places;
     std::vector<std::string> names;
-    PortId slowest = culprit.ports.front();
     for (const PortId port : culprit.ports) {
-      add_cable(places, outlets_, port, "at least " + format_bit_rate(speeds_.ports[port].carried));
+      const PortSpeed& speed = speeds_.ports[port];
+      add_cable(places, outlets_, port,
+                speed.round != 0 ? "at least " + format_bit_rate(speed.carried) : "");
       names.push_back(cable_name(port));
-      if (speeds_.ports[port].carried < speeds_.ports[slowest].carried) slowest = port;
     }
     report_.add(
         rule_for(false), std::move(places),
-        fmt::format(
-            "{} is slow, and they cannot be told apart, since no good partners reach one without "
-            "another; flows through them reached {}",
-            some_of(names, "or"), beside_peers(slowest, speeds_.ports[slowest].carried)));
+        fmt::format("{} is slow, or several are; they cannot be told apart, since no good partners "
+                    "reach one "
+                    "without another; flows through them reached {}",
+                    some_of(names, "or"), beside_peers(culprit.ports.front(), culprit.carried)));
+  }
+
+  void write_links_that_trained_low() {
+    ByCause<std::pair<double, double>, Ports> by_rates;
+    for (const PortId port : ports_that_trained_low(record_)) {
+      by_rates[{outlets_[port].trained_bits_per_second, outlets_[port].usual_bits_per_second}]
+          .push_back(port);
+    }
+    for (const auto& [rates, ports] : by_rates) {
+      Places places;
+      for (const PortId port : ports) add_cable(places, outlets_, port);
+      report_.add(
+          rule_for(false), std::move(places),
+          fmt::format(
+              "{} trained at {}, where like links run at {}; likely cause: the cable or a module",
+              text::counted(ports.size(), "link"), format_bit_rate(rates.first),
+              format_bit_rate(rates.second)));
+    }
   }
 
   const Record& record_;
@@ -184,9 +213,11 @@ std::vector<bool> slow_for_sure(const Record& record, const Speeds& speeds) {
     if (culprit.kind == Culprit::Kind::link) {
       is_slow[port] = is_slow[rounds::peer_of(port)] = true;
     } else if (culprit.kind != Culprit::Kind::one_of_several) {
-      is_slow[adapter_on(record.outlets, port).value()] = true;
+      is_slow[port] = true;
     }
   }
+  for (const PortId port : ports_that_trained_low(record))
+    is_slow[port] = is_slow[rounds::peer_of(port)] = true;
   return is_slow;
 }
 

@@ -37,6 +37,10 @@ verify::Job job_for(const Field& field, const Roster& roster, const Seat& seat) 
                      .phase = *seat.conductor.next()};
   for (const rounds::Flow& flow : seat.trial.flows)
     job.senders.push_back(roster.place_of(flow.sender));
+  const std::uint32_t mtu = field.mtu_of(seat.trial);
+  for (auto& flows : job.flows) {
+    for (verify::PlannedFlow& flow : flows) flow.spec.mtu = mtu;
+  }
   return job;
 }
 
@@ -80,12 +84,13 @@ std::vector<Seat*> next_in_step(std::deque<Seat>& seats) {
 }  // namespace
 
 std::vector<Attempt> run_experiments(const Field& field, const Roster& roster,
-                                     const rounds::Round& round,
+                                     const rounds::Round& round, unsigned stretch,
                                      const std::function<void(double)>& on_progress) {
   const bool is_model = roster.rig().model().has_value();
   verify::Experiment experiment = field.order.experiment;
   experiment.policy_text.clear();  // the fleet's record has it once
-  if (!is_model) experiment.window = experiment.window.value_or(kWindowOfARound);
+  if (!is_model || stretch != 1)
+    experiment.window = stretch * experiment.window.value_or(kWindowOfARound);
   std::vector<Attempt> attempts(round.size());
   std::deque<Seat> seats;
   for (std::size_t i = 0; i < round.size(); ++i) {

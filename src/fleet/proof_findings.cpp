@@ -44,7 +44,7 @@ class FaultWriter {
 
   // A port outside the question counts if it spoilt a test inside.
   Ports ports_at_fault() {
-    Ports ports = listed_ports(record_);
+    Ports ports = listed_ports(record_, Standing::unchanged);
     for (const PortId port : ports) ++listed_on_[record_.outlets[port].guid];
     for (PortId port = 0; port < record_.entries.size(); ++port) {
       if (record_.entries[port].standing == Standing::outside && proofs_.ports[port].is_in_the_way)
@@ -116,8 +116,9 @@ class FaultWriter {
     auto [places, names] = nodes_of(ports);
     const std::string who = (names.size() > 1 ? "each of " : "") + some_of(names);
     if (felt == Felt::passed) {
-      report_.add(rules::verify_unfelt_flaw, std::move(places),
-                  fmt::format("{} {}, though its test did not feel it", who, flaw));
+      report_.add(rules::verify_wrong_table, std::move(places),
+                  fmt::format("by its tables, {} {}, though the flows of its test did not feel it",
+                              who, flaw));
     } else if (felt == Felt::no_verdict) {
       report_.add(rules::verify_wrong_table, std::move(places),
                   fmt::format("by its tables, {} {}", who, flaw));

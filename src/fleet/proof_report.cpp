@@ -30,10 +30,16 @@ class ProofWriter {
     }
     report_faults(record_, proofs_, report_);
     report_culprits(record_, speeds_, report_);
+    if (!speeds_.unsteady.empty()) {
+      report_.not_checked.push_back(
+          {"why " + text::counted(speeds_.unsteady.size(), "flow") + " fell short of the line rate",
+           "their ports were fast in other rounds; 'ibwarden perf scan' looks into that"});
+    }
     report_the_inconclusive();
     report_the_unprovable();
     const auto tables = [&](PortId port, text::Json::Object& object) {
       object.emplace_back("tables", kTableWords.at(number(record_.entries[port].tables)));
+      object.emplace_back("traffic", traffic_at(port));
     };
     list_outcomes(record_, outcomes_, tables, report_);
     tabulate();
@@ -48,16 +54,24 @@ class ProofWriter {
   bool is_unprovable(PortId port) const {
     const bool strays =
         record_.ending.routes_adapt && rounds::joins_switches(record_.outlets, port);
-    return record_.entries[port].standing != Standing::planned ||
-           (strays && proofs_.ports[port].pass == nullptr);
+    return record_.entries[port].standing != Standing::planned || strays;
+  }
+
+  // What its own experiment gave, whoever is to blame.
+  text::Json traffic_at(PortId port) const {
+    const PortProof& proof = proofs_.ports[port];
+    if (proof.last == nullptr || is_unprovable(port)) return {};
+    if (proof.pass != nullptr) return to_string(Verdict::pass);
+    const bool has_failed =
+        proof.last->failure.empty() && proof.last->ruling.verdict == Verdict::fail;
+    return to_string(has_failed ? Verdict::fail : Verdict::inconclusive);
   }
 
   State state_of(PortId port) const {
     const PortProof& proof = proofs_.ports[port];
     if (is_slow_[port] || proof.failure != nullptr) return State::fail;
     if (is_unprovable(port)) return State::unprovable;
-    if (record_.entries[port].tables == Tables::wrong)
-      return proof.pass != nullptr ? State::inconclusive : State::fail;
+    if (record_.entries[port].tables == Tables::wrong) return State::fail;
     return proof.pass != nullptr && !proof.is_suspect && !speeds_.ports[port].is_unexplained
                ? State::pass
                : State::inconclusive;
@@ -111,18 +125,27 @@ class ProofWriter {
 
   void report_the_unprovable() {
     Ports unread;
+    Ports isolated;
     std::map<bool, Ports> by_steering;
     for (const PortId port : listed_) {
       if (outcomes_[port].state != State::unprovable) continue;
       const Entry& entry = record_.entries[port];
       if (entry.tables == Tables::unread) unread.push_back(port);
-      by_steering[entry.standing != Standing::beyond_reach].push_back(port);
+      if (entry.standing == Standing::isolated && !record_.outlets[port].on_switch)
+        isolated.push_back(port);
+      by_steering[entry.standing == Standing::unsteerable || entry.standing == Standing::planned]
+          .push_back(port);
     }
     for (const auto& [is_unsteerable, ports] : by_steering) {
       report_.not_checked.push_back(
           {"what traffic gets at " + count_of(ports),
            is_unsteerable ? "flows cannot be steered through them, so only their tables count"
                           : "these hosts cannot contend them, so only their tables count"});
+    }
+    if (!isolated.empty()) {
+      report_.add(rules::verify_no_partner, places_at(record_, isolated),
+                  fmt::format("{} got no traffic: {}", text::counted(isolated.size(), "adapter"),
+                              kNoPartner));
     }
     if (!unread.empty()) {
       report_.add(rules::verify_unread_table, places_at(record_, unread),

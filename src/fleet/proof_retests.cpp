@@ -1,3 +1,4 @@
+#include "ibwarden/verify/rules.hpp"
 #include "proofs.hpp"
 #include "retests.hpp"
 
@@ -31,13 +32,16 @@ bool contend_again(Stage& stage) {
   const Speeds speeds = speeds_in(record);
   const Proofs proofs = proofs_in(record, speeds);
   std::vector<rounds::Request> requests;
+  std::vector<rounds::Request> uncertain;
   std::vector<rounds::Use> strict;
   std::vector<rounds::Use> lenient;
   for (PortId port = 0; port < record.outlets.size(); ++port) {
     using enum rounds::Use;
     const PortProof& proof = proofs.ports[port];
     if (needs_another_test(record.entries[port], proof) && !is_slowed(speeds, port)) {
-      requests.push_back(request_for(stage.field().map, port, proof));
+      const bool is_uncertain = proof.last != nullptr && !proof.is_blocked &&
+                                proof.last->ruling.rule == rules::verify_uncertain.name;
+      (is_uncertain ? uncertain : requests).push_back(request_for(stage.field().map, port, proof));
     }
     const bool has_not_passed =
         proof.pass == nullptr && proof.last != nullptr && proof.last->failure.empty();
@@ -54,11 +58,14 @@ bool contend_again(Stage& stage) {
                                                                            : anywhere);
     }
   }
-  if (requests.empty()) return false;
-  const Rounds planned =
-      stage.plan(Run::Kind::contention, std::move(requests), {.uses = {strict, lenient}});
-  stage.run(Run::Kind::contention, planned, Pass::retest);
-  return !planned.empty();
+  const unsigned rounds_before = record.ending.rounds;
+  for (const auto& [these, pass] :
+       {std::pair(&requests, Pass::retest), {&uncertain, Pass::longer_retest}}) {
+    if (these->empty()) continue;
+    stage.run(Run::Kind::contention,
+              stage.plan(Run::Kind::contention, *these, {.uses = {strict, lenient}}), pass);
+  }
+  return record.ending.rounds != rounds_before;
 }
 
 }  // namespace ibwarden::fleet

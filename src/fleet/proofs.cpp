@@ -30,7 +30,7 @@ class Inquest {
     PortProof& proof = proofs_.ports[run.target];
     proof.last = &run;
     ++proof.tests;
-    if (!run.failure.empty() || (!run.is_steered && is_trunk(run.target))) return;
+    if (!run.failure.empty() || (!was_steered(record_, run) && is_trunk(run.target))) return;
     if (run.ruling.verdict != Verdict::pass) {
       unsettled_.push_back(&run);
     } else if (proof.pass == nullptr) {
@@ -40,7 +40,7 @@ class Inquest {
     for (const Way& way : run.ways) {
       for (const Ports* ports : {&way.there, &way.back}) {
         for (const PortId port : *ports)
-          carries_[port] = carries_[port] || run.is_steered || !is_trunk(port);
+          carries_[port] = carries_[port] || was_steered(record_, run) || !is_trunk(port);
       }
     }
   }
@@ -76,7 +76,7 @@ class Inquest {
     for (const PortId port : wrong) proofs_.ports[port].is_in_the_way = true;
     const bool has_failed = run.ruling.verdict == Verdict::fail;
     if (std::ranges::count(wrong, run.target) != 0) wrong = {run.target};
-    if (has_failed && wrong.size() == 1 && (run.is_steered || !is_trunk(wrong.front())))
+    if (has_failed && wrong.size() == 1 && (was_steered(record_, run) || !is_trunk(wrong.front())))
       convict(wrong.front(), run);
     if (!wrong.empty() || crosses_a_slow_port(run)) {
       if (wrong != Ports{run.target}) block(run);

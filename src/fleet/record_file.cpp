@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "ibwarden/text/json_stream.hpp"
 
@@ -17,8 +18,8 @@ using text::Range;
 // By purpose.
 constexpr std::array<std::string_view, 2> kSchemas = {"ibwarden.verify-hosts/1",
                                                       "ibwarden.perf-scan/1"};
-constexpr std::array<std::string_view, 4> kStandings = {"outside", "planned", "beyond-reach",
-                                                        "unsteerable"};
+constexpr std::array<std::string_view, 6> kStandings = {"outside",  "unchanged",    "planned",
+                                                        "isolated", "beyond-reach", "unsteerable"};
 constexpr std::array<std::string_view, 3> kTableStates = {"unread", "right", "wrong"};
 constexpr std::array<std::string_view, 3> kRunKinds = {"contention", "transfer", "loopback"};
 constexpr std::size_t kMostHopsOfAWay = 64;
@@ -47,10 +48,13 @@ void declare_port(Fields& fields, ListedPort& port) {
   fields.required("port", outlet.port);
   fields.required("on_switch", outlet.on_switch);
   fields.required("bits_per_second", outlet.bits_per_second, kBitRate);
+  fields.required("trained_bits_per_second", outlet.trained_bits_per_second, kBitRate);
   fields.required("usual_bits_per_second", outlet.usual_bits_per_second, kBitRate);
   fields.required("standing", entry.standing, Names(kStandings));
   fields.required("tables", entry.tables, Names(kTableStates));
   fields.unless_default("flaw", entry.flaw);
+  fields.check(entry.standing != Standing::planned || outlet.bits_per_second > 0,
+               "a port has no rate");
 }
 
 void declare_run(Fields& fields, Run& run, std::size_t ports) {
@@ -131,6 +135,8 @@ void RecordWriter::add(const Run& run, const verify::Record* experiment) {
 
 void RecordWriter::end(const Record& record) {
   json_.end_array();
+  json_.key("counts").value(
+      Json::Object{{"ports", record.outlets.size()}, {"runs", record.runs.size()}});
   json_.key("ending").value(text::encode(record.ending, declare_ending));
   json_.end_object();
   out_.write("\n");
@@ -149,27 +155,26 @@ std::optional<Purpose> purpose_of_record(os::TextInput& input) {
 Record read_record(os::TextInput& input, std::optional<double> tolerance) {
   Record record;
   std::map<std::string, unsigned> seen;
+  std::pair<std::size_t, std::size_t> counts;
   text::stream_json_object(input, [&](const std::string& key, const Json& piece) {
-    try {
-      if (key == "schema") text::decode_into(piece, record.setting.purpose, Names(kSchemas));
-      if (key == "simulated") record.setting.is_simulated = piece.as_bool();
-      if (key == "setting") text::decode_into(piece, record.setting, declare_setting);
-      if (key == "ending") text::decode_into(piece, record.ending, declare_ending);
-      if (key == "runs") record.runs.push_back(run_from(piece, record, tolerance));
-      if (key == "ports") {
-        auto [outlet, entry] = text::decode<ListedPort>(piece, declare_port);
-        record.outlets.push_back(std::move(outlet));
-        record.entries.push_back(std::move(entry));
-      }
-      ++seen[key];
-    } catch (const Error& error) {
-      throw Error(text::MemberError(key, error).problems().front().cause,
-                  "give a file that -o of this version wrote");
+    if (key == "schema") text::decode_into(piece, record.setting.purpose, Names(kSchemas));
+    if (key == "simulated") record.setting.is_simulated = piece.as_bool();
+    if (key == "setting") text::decode_into(piece, record.setting, declare_setting);
+    if (key == "ending") text::decode_into(piece, record.ending, declare_ending);
+    if (key == "counts") counts = {piece.at("ports").as_unsigned(), piece.at("runs").as_unsigned()};
+    if (key == "runs") record.runs.push_back(run_from(piece, record, tolerance));
+    if (key == "ports") {
+      auto [outlet, entry] = text::decode<ListedPort>(piece, declare_port);
+      record.outlets.push_back(std::move(outlet));
+      record.entries.push_back(std::move(entry));
     }
+    ++seen[key];
   });
-  const bool is_whole = seen["schema"] == 1 && seen["setting"] == 1 && seen["ending"] == 1 &&
-                        seen["ports"] % 2 == 0 &&
-                        record.setting.is_simulated == record.ending.model.has_value();
+  const auto is_there = [&](const char* key) { return seen[key] == 1; };
+  const bool is_whole =
+      std::ranges::all_of(std::array{"schema", "setting", "counts", "ending"}, is_there) &&
+      counts == std::pair(record.outlets.size(), record.runs.size()) && counts.first % 2 == 0 &&
+      record.setting.is_simulated == record.ending.model.has_value();
   if (!is_whole)
     throw Error({input.name()}, "the record is not whole", "give a file that -o wrote");
   return record;

@@ -32,10 +32,10 @@ PortKind kind_of(const rounds::Outlets& outlets, PortId port) {
                                                : PortKind::facing_a_host;
 }
 
-Ports listed_ports(const Record& record) {
+Ports listed_ports(const Record& record, Standing from) {
   Ports ports;
   for (PortId port = 0; port < record.entries.size(); ++port) {
-    if (record.entries[port].standing != Standing::outside) ports.push_back(port);
+    if (record.entries[port].standing >= from) ports.push_back(port);
   }
   std::ranges::stable_sort(ports, {}, [&](PortId port) {
     const rounds::Outlet& outlet = record.outlets[port];

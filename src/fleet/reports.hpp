@@ -14,6 +14,9 @@ Report report_plan(const Field& field, const Schedule& schedule, const Record& o
 Report report_proof(const Record& record);
 Report report_scan(const Record& record);
 
+inline constexpr std::string_view kNoPartner =
+    "no other adapter in the list shares a partition and a route with theirs";
+
 struct Outcome {
   State state = State::planned;
   unsigned round = 0;  // 0 for none
@@ -28,7 +31,7 @@ inline constexpr std::array<std::string_view, 3> kPortKinds = {"adapters", "port
 PortKind kind_of(const rounds::Outlets& outlets, PortId port);
 
 // Those in the question, in order of node and number.
-Ports listed_ports(const Record& record);
+Ports listed_ports(const Record& record, Standing from = Standing::planned);
 Places places_at(const Record& record, const Ports& ports);
 // "a port", or "12 ports".
 std::string count_of(const Ports& ports);

@@ -15,9 +15,9 @@ struct Attempt {
   std::vector<double> bytes;  // about how many each flow wrote, from start to end
 };
 
-// `on_progress` gets the part of the round that is done.
+// The window is `stretch` times as long. `on_progress` gets the part of the round that is done.
 std::vector<Attempt> run_experiments(const Field& field, const Roster& roster,
-                                     const rounds::Round& round,
+                                     const rounds::Round& round, unsigned stretch,
                                      const std::function<void(double)>& on_progress);
 // Under a policy, each turn has another class, since a wrong table may drop one.
 std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fleet/rules.hpp"
 #include "reports.hpp"
 #include "wording.hpp"
@@ -32,7 +31,6 @@ class ScanWriter {
   Report write() && {
     report_.title = "ibwarden perf scan";
     report_culprits(record_, speeds_, report_);
-    report_links_that_trained_low();
     report_unsteady();
     std::map<Lack, Ports> lacking;
     for (const PortId port : listed_ports(record_)) {
@@ -64,8 +62,8 @@ class ScanWriter {
     if (is_slow_[port] || speed.is_slow) return std::nullopt;
     if (speed.carried >= kEnough * record_.outlets[port].bits_per_second) return std::nullopt;
     if (speed.is_cleared()) return Lack::partly_filled;
-    if (standing == Standing::beyond_reach)
-      return is_trunk(port) ? Lack::no_route : Lack::no_partner;
+    if (standing == Standing::isolated) return Lack::no_partner;
+    if (standing == Standing::beyond_reach) return Lack::no_route;
     if (standing == Standing::unsteerable || (is_trunk(port) && record_.ending.routes_adapt))
       return Lack::unsteerable;
     if (speed.was_on_a_slow_way && !speeds_.culprits.empty()) return Lack::behind_a_culprit;
@@ -106,12 +104,11 @@ class ScanWriter {
     switch (lack) {
       case Lack::partly_filled:
         return skip("the whole rate of " + these, "these hosts' flows can fill only a part of it");
-      case Lack::no_route:
-        return skip(these + " between switches", "no route between these hosts leaves by them");
+      case Lack::no_route: return skip(these, "no route between these hosts leaves by them");
       case Lack::behind_a_culprit:
         return skip("the whole rate of " + these, "every flow through them passes something slow");
       case Lack::absent_host: return skip(these, "their tests need hosts that were absent");
-      case Lack::no_partner: warn("no other adapter in the list may talk to theirs"); break;
+      case Lack::no_partner: warn(std::string(kNoPartner)); break;
       case Lack::disturbed: warn(trouble_at(ports)); break;
       case Lack::no_line_rate:
         warn(record_.setting.medium + " has no real line rate").fix =
@@ -122,32 +119,6 @@ class ScanWriter {
           return skip(these + " between switches", "flows cannot be steered through them");
         warn("flows cannot be steered through them").fix =
             "say how the fabric routes, with --routing static or --routing adaptive";
-    }
-  }
-
-  void report_links_that_trained_low() {
-    ByCause<std::pair<double, double>, Places> by_rates;
-    for (PortId port = 0; port < record_.outlets.size(); port += 2) {
-      const rounds::Outlet& outlet = record_.outlets[port + 1];
-      const bool is_listed = record_.entries[port].standing != Standing::outside ||
-                             record_.entries[port + 1].standing != Standing::outside;
-      if (!is_listed || !record_.setting.has_line_rates ||
-          outlet.bits_per_second >= outlet.usual_bits_per_second)
-        continue;
-      add_cable(by_rates[{outlet.bits_per_second, outlet.usual_bits_per_second}], record_.outlets,
-                port);
-      is_slow_[port] = is_slow_[port + 1] = true;
-    }
-    for (const auto& [rates, places] : by_rates) {
-      const auto is_near_end = [](const Place& place) {
-        return !std::get<PortPlace>(place).far_end;
-      };
-      report_.add(
-          rules::perf_slow_link, places,
-          fmt::format(
-              "{} trained at {}, where like links run at {}; likely cause: the cable or a module",
-              text::counted(std::ranges::count_if(places, is_near_end), "link"),
-              text::format_bit_rate(rates.first), text::format_bit_rate(rates.second)));
     }
   }
 

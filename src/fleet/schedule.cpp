@@ -46,8 +46,11 @@ void keep_the_changed(const Field& field, std::vector<bool>& is_asked, Schedule&
   const Snapshot& now = *field.site.snapshot;
   const std::vector<bool> changed = changed_ports(field.map, earlier, now, field.order.purpose);
   const auto all = std::ranges::count(is_asked, true);
-  for (PortId port = 0; port < is_asked.size(); ++port)
-    is_asked[port] = is_asked[port] && changed[port];
+  for (PortId port = 0; port < is_asked.size(); ++port) {
+    if (!is_asked[port] || changed[port]) continue;
+    is_asked[port] = false;
+    schedule.entries[port].standing = Standing::unchanged;
+  }
   const bool is_blind = field.order.purpose == Purpose::proof && (!earlier.qos || !now.qos);
   schedule.notes.push_back(
       is_blind ? fmt::format("the {} snapshot has no QoS tables, so every port may have changed",
@@ -57,6 +60,11 @@ void keep_the_changed(const Field& field, std::vector<bool>& is_asked, Schedule&
                              text::counted(all, "port"),
                              earlier.origin.taken_at.empty() ? "the earlier snapshot"
                                                              : earlier.origin.taken_at));
+  if (const std::vector<std::string> gone = lost_cables(earlier, now); !gone.empty()) {
+    schedule.not_checked.push_back({fmt::format("{} of the earlier snapshot, at {}",
+                                                text::counted(gone.size(), "link"), some_of(gone)),
+                                    "gone since then; 'ibwarden diff' lists all"});
+  }
 }
 
 template <typename Visit>
@@ -74,9 +82,9 @@ Schedule schedule_of(const Field& field) {
   Schedule schedule;
   require_routes(field, schedule);
   std::vector<bool> is_asked = ports_in_question(field);
-  if (field.order.earlier != nullptr) keep_the_changed(field, is_asked, schedule);
   std::vector<Entry>& entries = schedule.entries;
   entries.resize(is_asked.size());
+  if (field.order.earlier != nullptr) keep_the_changed(field, is_asked, schedule);
   const auto is_left = [&](PortId port) {
     return entries[port].standing == Standing::beyond_reach && field.reach.is_used(port);
   };
@@ -92,6 +100,12 @@ Schedule schedule_of(const Field& field) {
     const bool is_off_limits =
         !field.can_steer() && rounds::joins_switches(field.map.outlets(), port);
     entries[port].standing = is_off_limits ? Standing::unsteerable : Standing::beyond_reach;
+  }
+  for (const rounds::Member& member : field.map.members()) {
+    if (field.reach.is_used(member.port)) continue;
+    for (const PortId end : {member.port, rounds::peer_of(member.port)}) {
+      if (is_asked[end]) entries[end].standing = Standing::isolated;
+    }
   }
   if (field.order.purpose == Purpose::proof) {
     schedule.contention = field.plan(Run::Kind::contention, requests_for(those_left()), {});

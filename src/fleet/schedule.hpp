@@ -13,6 +13,7 @@ struct Schedule {
   Rounds transfers;
   std::vector<std::string> notes;
   std::vector<NotChecked> blind_spots;
+  std::vector<NotChecked> not_checked;
 
   std::size_t rounds() const { return contention.size() + transfers.size(); }
 };

@@ -14,6 +14,13 @@
 namespace ibwarden::fleet {
 namespace {
 
+bool includes_all(std::string_view list) {
+  return std::ranges::any_of(text::split(list, ','), [](std::string_view item) {
+    const std::string_view host = text::trim(item);
+    return text::equal_ignoring_case(host.substr(0, host.find(':')), "all");
+  });
+}
+
 std::set<NodeId> managers_nodes(const Snapshot& snapshot) {
   std::set<NodeId> nodes;
   for (const Manager& manager : snapshot.managers.value_or(std::vector<Manager>{})) {
@@ -48,6 +55,18 @@ void spare_managers(Site& site) {
   if (names.empty()) return;
   site.not_checked.push_back({"traffic of " + some_of({names.begin(), names.end()}),
                               "'all' leaves out the hosts of subnet managers"});
+}
+
+void tell_of_managers(Site& site) {
+  const Fabric& fabric = site.snapshot->fabric;
+  const std::set<NodeId> managers = managers_nodes(*site.snapshot);
+  std::vector<std::string> names;
+  for (const PortRef port : site.adapters) {
+    if (managers.contains(port.node)) names.push_back(fabric.node(port.node).name());
+  }
+  if (!names.empty())
+    site.notes.push_back("a subnet manager runs on " + some_of(names) +
+                         ", which will be loaded too");
 }
 
 // No agent can be started there.
@@ -106,12 +125,13 @@ Site site_in(const Snapshot& snapshot, std::string_view list, Traffic traffic) {
   HostPorts found = Resolver(snapshot.fabric).host_ports(list);
   Site site = {.snapshot = &snapshot,
                .adapters = std::move(found.ports),
-               .is_whole_fabric = text::equal_ignoring_case(text::trim(list), "all")};
+               .is_whole_fabric = includes_all(list)};
   for (std::string& name : found.missing) {
     site.absentees.push_back({std::move(name), "is not on the fabric"});
   }
   if (traffic == Traffic::real) {
     if (site.is_whole_fabric) spare_managers(site);
+    tell_of_managers(site);
     drop_nameless(site);
   }
   drop_inactive(site);
@@ -131,7 +151,7 @@ Site site_in(const Snapshot& snapshot, std::string_view list, Traffic traffic) {
 }
 
 Site site_without_subnet(std::string_view list) {
-  if (text::equal_ignoring_case(text::trim(list), "all")) {
+  if (includes_all(list)) {
     throw Error("without a subnet to read, 'all' names no host", "list them, as in gpu[01-16]");
   }
   Site site;
@@ -169,7 +189,7 @@ void take_adapters(Site& site, const verify::Rig& rig, std::optional<double> lin
     if (rate <= 0)
       throw Error("the rate of " + party.label() + " is not known", "give --link-rate");
     adapter.outlet.guid = port.node_guid;
-    adapter.outlet.bits_per_second = rate;
+    adapter.outlet.bits_per_second = adapter.outlet.trained_bits_per_second = rate;
     fastest[port.device] = std::max(fastest[port.device], rate);
     has_infiniband |= !port.ethernet;
     has_bond |= port.bond_member_bits_per_second.has_value();

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "ibwarden/rounds/fewest.hpp"
+#include "culprits.hpp"
 
 namespace ibwarden::fleet {
 namespace {
-
-// A port that has carried this much more was not what held a flow back.
-constexpr double kClearlyMore = 1.15;
 
 // A port may pass small replies, and drop full packets.
 enum class Moved : std::uint8_t { nothing, replies, data };
@@ -26,9 +23,6 @@ struct Sighting {
   bool is_overloaded = false;
 };
 
-// Too little moved, and one or more of these ports are why. Each has what it carried meanwhile.
-using Symptom = std::map<PortId, double>;
-
 class Diagnosis {
  public:
   explicit Diagnosis(const Record& record) : record_(record), moved_(record.outlets.size()) {
@@ -36,8 +30,7 @@ class Diagnosis {
     for (const Run& run : record.runs) take(run);
     if (!record.setting.has_line_rates) return;
     for (const Sighting& sighting : sightings_) examine(sighting);
-    blame_adapters();
-    blame_cables();
+    blame_for(std::move(symptoms_), record.outlets, speeds_);
   }
 
   Speeds result() && { return std::move(speeds_); }
@@ -95,7 +88,8 @@ class Diagnosis {
       // Flows that share an overloaded port get any part of it.
       const bool is_held_back = sighting.is_overloaded && !is_overloaded(std::pair(port, load));
       load.offered = std::min(load.offered, is_held_back && !is_short ? load.carried : rate(port));
-      if (!sighting.run->is_steered && rounds::joins_switches(record_.outlets, port)) continue;
+      if (!was_steered(record_, *sighting.run) && rounds::joins_switches(record_.outlets, port))
+        continue;
       PortSpeed& speed = speeds_.ports[port];
       if (load.carried > speed.carried || speed.round == 0) speed.round = sighting.run->round;
       speed.carried = std::max(speed.carried, load.carried);
@@ -155,90 +149,9 @@ class Diagnosis {
     const auto is_trunk = [&](const auto& one) {
       return rounds::joins_switches(record_.outlets, one.first);
     };
-    if (!run.is_steered && std::ranges::all_of(symptom, is_trunk)) return;
+    if (!was_steered(record_, run) && std::ranges::all_of(symptom, is_trunk)) return;
     if (symptom.empty()) return speeds_.unsteady.push_back(&run);
     symptoms_.push_back(symptom);
-  }
-
-  // Healthy adapters may be slower in loopback than their links, so the good ones set the mark.
-  double usual_loopback(double line_rate) const {
-    double best = 0;
-    for (const auto& [port, figure] : speeds_.loopbacks) {
-      const bool is_good =
-          speeds_.ports[port].is_cleared() && speeds_.ports[rounds::peer_of(port)].is_cleared();
-      if (is_good && rate(port) == line_rate) best = std::max(best, figure);
-    }
-    return best > 0 ? std::min(best, line_rate) : line_rate;
-  }
-
-  void blame_adapters() {
-    std::map<double, double> usual;
-    std::map<PortId, Culprit> adapters;
-    std::erase_if(symptoms_, [&](const Symptom& symptom) {
-      bool is_explained = false;
-      for (const auto& [port, carried] : symptom) {
-        const auto adapter = adapter_on(record_.outlets, port);
-        const auto loopback = adapter ? speeds_.loopbacks.find(*adapter) : speeds_.loopbacks.end();
-        if (loopback == speeds_.loopbacks.end()) continue;
-        if (!usual.contains(rate(port))) usual[rate(port)] = usual_loopback(rate(port));
-        if (loopback->second >= kEnough * usual[rate(port)] ||
-            loopback->second > kClearlyMore * carried)
-          continue;
-        Culprit& culprit =
-            adapters
-                .try_emplace(loopback->first,
-                             Culprit{Culprit::Kind::adapter, {port}, true, loopback->second})
-                .first->second;
-        if (speeds_.ports[port].carried < speeds_.ports[culprit.ports.front()].carried)
-          culprit.ports = {port};
-        is_explained = speeds_.ports[port].is_slow = true;
-      }
-      return is_explained;
-    });
-    for (auto& [port, culprit] : adapters) speeds_.culprits.push_back(std::move(culprit));
-  }
-
-  void blame_cables() {
-    std::vector<rounds::Suspects> by_cable;
-    std::vector<bool> is_suspect(record_.outlets.size());
-    for (const Symptom& symptom : symptoms_) {
-      rounds::Suspects& cables = by_cable.emplace_back();
-      for (const auto& [port, carried] : symptom) {
-        cables.push_back(rounds::cable_of(port));
-        is_suspect[port] = true;
-      }
-      std::ranges::sort(cables);
-      cables.erase(std::unique(cables.begin(), cables.end()), cables.end());
-    }
-    for (const rounds::Suspects& group : rounds::fewest_that_explain(std::move(by_cable))) {
-      Culprit culprit = {Culprit::Kind::one_of_several};
-      for (const PortId cable : group) {
-        Ports ends = {2 * cable, 2 * cable + 1};
-        std::erase_if(ends, [&](PortId port) { return !is_suspect[port]; });
-        for (const PortId port : ends) {
-          speeds_.ports[port].is_slow = true;
-          speeds_.ports[port].is_unexplained = group.size() > 1;
-          culprit.was_isolated |= speeds_.ports[port].was_isolated;
-        }
-        culprit.ports.push_back(
-            std::ranges::min(ends, {}, [&](PortId port) { return speeds_.ports[port].carried; }));
-      }
-      if (group.size() == 1) tell_cable_from_adapter(culprit);
-      speeds_.culprits.push_back(std::move(culprit));
-    }
-  }
-
-  void tell_cable_from_adapter(Culprit& culprit) const {
-    culprit.kind = Culprit::Kind::link;
-    const PortId port = culprit.ports.front();
-    const auto adapter = adapter_on(record_.outlets, port);
-    if (!adapter) return;
-    if (speeds_.loopbacks.contains(*adapter)) culprit.loopback = speeds_.loopbacks.at(*adapter);
-    const double carried = speeds_.ports[port].carried;
-    if (culprit.loopback.value_or(0) <=
-        std::min(kClearlyMore * carried, (carried + rate(port)) / 2)) {
-      culprit.kind = Culprit::Kind::adapter_or_cable;
-    }
   }
 
   const Record& record_;
@@ -251,10 +164,5 @@ class Diagnosis {
 }  // namespace
 
 Speeds speeds_in(const Record& record) { return Diagnosis(record).result(); }
-
-std::optional<PortId> adapter_on(const rounds::Outlets& outlets, PortId port) {
-  if (rounds::joins_switches(outlets, port)) return std::nullopt;
-  return outlets[port].on_switch ? rounds::peer_of(port) : port;
-}
 
 }  // namespace ibwarden::fleet

@@ -30,8 +30,8 @@ struct Culprit {
   enum class Kind : std::uint8_t { adapter, link, adapter_or_cable, one_of_several };
 
   Kind kind = Kind::link;
-  Ports ports;  // the slowest direction of each cable
-  bool was_isolated = false;
+  Ports ports;  // an adapter's own, or else the slowest direction of each cable, the slowest first
+  double carried = 0;
   std::optional<double> loopback;  // of the adapter on its one cable
 };
 
@@ -44,8 +44,5 @@ struct Speeds {
 
 // It points into the record.
 Speeds speeds_in(const Record& record);
-
-// The adapter's end of a cable, if it has one.
-std::optional<PortId> adapter_on(const rounds::Outlets& outlets, PortId port);
 
 }  // namespace ibwarden::fleet

@@ -63,7 +63,7 @@ void Stage::run_round(Run::Kind kind, const rounds::Round& round, Pass pass) {
   progress_.round = ++record_.ending.rounds;
   report_progress(progress_.tests_done);
   const Steering steering(field_, instruments_.read_sent, round);
-  std::vector<Attempt> attempts = attempt(kind, round);
+  std::vector<Attempt> attempts = attempt(kind, round, pass);
   if (steering.confirm(attempts) == Steering::Finding::strayed) {
     field_.order.routing = Routing::adaptive;
     record_.ending.routes_adapt = true;
@@ -73,7 +73,7 @@ void Stage::run_round(Run::Kind kind, const rounds::Round& round, Pass pass) {
     run.kind = kind;
     run.round = progress_.round;
     run.target = round[i].target;
-    run.is_retest = pass == Pass::retest;
+    run.is_retest = pass != Pass::first;
     for (const rounds::Flow& flow : round[i].flows) run.ways.push_back({flow.there, flow.back});
     const auto& experiment = attempts[i].experiment;
     if (experiment) run.ruling = rule_on(*experiment, record_.ending.not_checked);
@@ -83,13 +83,14 @@ void Stage::run_round(Run::Kind kind, const rounds::Round& round, Pass pass) {
   report_progress(progress_.tests_done += round.size());
 }
 
-std::vector<Attempt> Stage::attempt(Run::Kind kind, const rounds::Round& round) {
+std::vector<Attempt> Stage::attempt(Run::Kind kind, const rounds::Round& round, Pass pass) {
   if (kind != Run::Kind::contention) {
     seconds_ += seconds_of_transfers(field_);
     return run_transfers(field_, roster_, round, class_turn_);
   }
-  seconds_ += seconds_of_experiments(field_, round);
-  return run_experiments(field_, roster_, round, [&](double part) {
+  const unsigned stretch = pass == Pass::longer_retest ? 6 : 1;
+  seconds_ += stretch * seconds_of_experiments(field_, round);
+  return run_experiments(field_, roster_, round, stretch, [&](double part) {
     report_progress(progress_.tests_done +
                     static_cast<std::size_t>(part * static_cast<double>(round.size())));
   });

@@ -4,7 +4,7 @@
 
 namespace ibwarden::fleet {
 
-enum class Pass : std::uint8_t { first, retest };
+enum class Pass : std::uint8_t { first, retest, longer_retest };
 
 // Runs rounds, and adds them to the record.
 class Stage {
@@ -29,7 +29,7 @@ class Stage {
  private:
   bool can_run(const rounds::Trial& trial) const;
   void run_round(Run::Kind kind, const rounds::Round& round, Pass pass);
-  std::vector<Attempt> attempt(Run::Kind kind, const rounds::Round& round);
+  std::vector<Attempt> attempt(Run::Kind kind, const rounds::Round& round, Pass pass);
   void report_progress(std::size_t tests_done);
 
   Field& field_;

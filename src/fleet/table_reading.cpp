@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "ibwarden/os/signals.hpp"
+#include "ibwarden/qos/emit.hpp"
+#include "ibwarden/qos/opensm/config.hpp"
+#include "ibwarden/qos/opensm/ports.hpp"
+#include "ibwarden/verify/conductor.hpp"
 #include "ibwarden/verify/tables.hpp"
 
 namespace ibwarden::fleet {
@@ -39,6 +43,38 @@ Inputs inputs_of(const Snapshot& snapshot, PortRef output) {
   return inputs;
 }
 
+// The policy's files may have been emitted with a snapshot or without, and either is right.
+class HighLimits {
+ public:
+  HighLimits(const qos::Policy& policy, const Snapshot& snapshot) : snapshot_(snapshot) {
+    for (const Snapshot* known : {&snapshot, static_cast<const Snapshot*>(nullptr)}) {
+      options_.push_back(
+          qos::opensm::parse_config(qos::draft(policy, {.snapshot = known}).files).options);
+    }
+  }
+
+  // The limit matters only beside a high table.
+  std::string flaw_at(PortRef port) const {
+    const auto facts = qos::opensm::facts_of(snapshot_.fabric, port);
+    if (!facts || !facts->arbitrates || snapshot_.origin.forgets_settings() || !snapshot_.qos ||
+        !snapshot_.qos->contains(port) ||
+        qos::lanes_of(snapshot_.qos->at(port).high.value_or(ArbitrationTable())).none()) {
+      return "";
+    }
+    const unsigned held = snapshot_.fabric.port(port).settings.value().vl_high_limit;
+    unsigned wanted = held;
+    for (const qos::opensm::Options& options : options_) {
+      wanted = qos::opensm::program(options, *facts).high_limit.value_or(held);
+      if (wanted == held) return "";
+    }
+    return fmt::format("has the high limit {}, and not the policy's {}", held, wanted);
+  }
+
+ private:
+  const Snapshot& snapshot_;
+  std::vector<qos::opensm::Options> options_;
+};
+
 void read_port(const Snapshot& snapshot, const verify::Record& promised, PortRef port,
                const Inputs& inputs, Entry& entry) {
   const auto is_here = [&](const Gap& gap) { return gap.port == port; };
@@ -56,14 +92,19 @@ void read_port(const Snapshot& snapshot, const verify::Record& promised, PortRef
 
 }  // namespace
 
-void read_tables(const rounds::Map& map, const Snapshot& snapshot, const verify::Record& promised,
-                 Record& record) {
+void read_tables(const Field& field, Record& record) {
+  const rounds::Map& map = field.map;
+  const Snapshot& snapshot = *field.site.snapshot;
+  const verify::Record promised = new_record(field.order.experiment, field.promises);
+  const HighLimits limits(field.order.experiment.policy, snapshot);
   bool has_samples = false;
   for (PortId port = 0; port < record.entries.size(); ++port) {
     os::throw_if_interrupted();
     const Inputs inputs = inputs_of(snapshot, map.ref(port));
     Entry& entry = record.entries[port];
     read_port(snapshot, promised, map.ref(port), inputs, entry);
+    if (entry.tables != Tables::wrong) entry.flaw = limits.flaw_at(map.ref(port));
+    if (!entry.flaw.empty()) entry.tables = Tables::wrong;
     has_samples |= inputs.are_a_sample && entry.standing != Standing::outside;
   }
   if (!has_samples) return;

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "ibwarden/fleet/record.hpp"
-#include "ibwarden/rounds/map.hpp"
+#include "field.hpp"
 
 namespace ibwarden::fleet {
 
-// Holds each port's tables, for every input, to the promises of an experiment's record.
-void read_tables(const rounds::Map& map, const Snapshot& snapshot, const verify::Record& promised,
-                 Record& record);
+// Holds each port's tables, for every input, to the policy. The field must have a snapshot.
+void read_tables(const Field& field, Record& record);
 
 }  // namespace ibwarden::fleet

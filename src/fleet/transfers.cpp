@@ -53,74 +53,118 @@ traffic::FlowSpec writes_for(const verify::Promise& marks, double bits_per_secon
           .ack_timeout = kFourSeconds};
 }
 
-std::string disturbance_of(const verify::Party& sender, const verify::Party& receiver,
-                           const verify::Phase& phase, double own, double link) {
-  const verify::Contribution& sent = phase.senders.front();
-  if (const double dry = sent.flows.front().result.ran_dry / phase.measured(); dry > 0.02) {
-    return fmt::format("{} was short of CPU for up to {} of the time", sender.label(),
-                       whole_percent(dry));
+std::string disturbance_of(const verify::Rig& rig, const verify::Job& job, double link) {
+  const verify::Phase& phase = job.phase;
+  const auto other_traffic = [&](std::size_t adapter, const verify::Contribution& part,
+                                 double own) {
+    const double other = part.port_bits_per_second.value_or(0) - own;
+    if (other <= 0.04 * std::max(link, own)) return std::string();
+    return fmt::format("other traffic took {} at {}", text::format_bit_rate(other),
+                       rig.adapters()[adapter].label());
+  };
+  double all = 0;
+  for (std::size_t i = 0; i < job.senders.size(); ++i) {
+    const verify::Party& sender = rig.adapters()[job.senders[i]];
+    if (const double dry = phase.senders[i].flows.front().result.ran_dry / phase.measured();
+        dry > 0.02) {
+      return fmt::format("{} was short of CPU for up to {} of the time", sender.label(),
+                         whole_percent(dry));
+    }
+    const double own = verify::bits_per_second_of(sender, phase, i);
+    if (std::string other = other_traffic(job.senders[i], phase.senders[i], own); !other.empty())
+      return other;
+    all += own;
   }
-  for (const auto& [party, part] : {std::pair(&sender, &sent), {&receiver, &phase.receiver}}) {
-    if (part->port_bits_per_second.value_or(0) - own <= 0.04 * link) continue;
-    return fmt::format("other traffic took {} at {}",
-                       text::format_bit_rate(part->port_bits_per_second.value_or(0) - own),
-                       party->label());
-  }
-  return "";
+  return other_traffic(job.receiver, phase.receiver, all);
 }
 
-void take_transfer(const Roster& roster, const verify::Job& job, double link, bool is_given,
-                   Attempt& attempt) {
-  Run& run = attempt.run;
-  if (run.failure.empty()) run.failure = job.failure;
-  const bool has_figures = job.failure.empty();
-  const verify::Party& sender = roster.rig().adapters()[job.senders.front()];
-  run.rates.push_back(has_figures ? verify::bits_per_second_of(sender, job.phase) : 0);
-  attempt.bytes.push_back(has_figures ? bytes_written(job.phase, 0) : 0);
-  if (!is_given && job.receiver != job.senders.front() &&
-      run.rates.back() > 1.1 * sender.port.bits_per_second) {
-    run.failure = fmt::format("{} reported {}, more than its link can carry", sender.label(),
-                              text::format_bit_rate(run.rates.back()));
+class TransferRound {
+ public:
+  TransferRound(const Field& field, const Roster& roster, std::size_t turn)
+      : field_(field),
+        roster_(roster),
+        marks_(class_of_transfers(field, turn)),
+        is_model_(roster.rig().model()) {}
+
+  // Flows to one receiver are one job.
+  void add(const rounds::Trial& trial) {
+    constexpr double kBitsInTheModel = 24e6 * 8;
+    const double rate = rate_of(trial);
+    const std::chrono::duration<double> window =
+        is_model_ ? std::chrono::duration<double>(kBitsInTheModel / rate)
+                  : field_.order.experiment.window.value_or(kWindowOfARound);
+    traffic::FlowSpec spec = writes_for(marks_, rate, is_model_);
+    spec.mtu = field_.mtu_of(trial);
+    const std::size_t first = jobs_.size();
+    for (const rounds::Flow& flow : trial.flows) {
+      std::size_t job = first;
+      while (job < jobs_.size() && jobs_[job].receiver != roster_.place_of(flow.receiver)) ++job;
+      if (job == jobs_.size()) {
+        jobs_.push_back({.receiver = roster_.place_of(flow.receiver),
+                         .partition = roster_.partition_of(flow),
+                         .phase = phase_lasting(window),
+                         .meets_the_one_before = job != first});
+      }
+      seats_.emplace_back(job, jobs_[job].senders.size());
+      jobs_[job].senders.push_back(roster_.place_of(flow.sender));
+      jobs_[job].flows.push_back({{.spec = spec}});
+    }
   }
-  if (!has_figures || !run.disturbance.empty()) return;
-  run.disturbance = disturbance_of(sender, roster.rig().adapters()[job.receiver], job.phase,
-                                   run.rates.back(), link);
-}
+
+  void run() { roster_.rig().run(jobs_); }
+
+  // In the order in which they were added.
+  Attempt take(const rounds::Trial& trial) {
+    Attempt attempt;
+    for (std::size_t i = 0; i < trial.flows.size(); ++i) {
+      const auto [job, sender] = seats_.at(taken_++);
+      take_flow(jobs_[job], sender, rate_of(trial), attempt);
+    }
+    return attempt;
+  }
+
+ private:
+  double rate_of(const rounds::Trial& trial) const {
+    const double rate = field_.map.rate(trial.flows.front().there.front());
+    return std::min(rate, field_.order.experiment.link_rate.value_or(rate));
+  }
+
+  void take_flow(const verify::Job& job, std::size_t index, double link, Attempt& attempt) const {
+    Run& run = attempt.run;
+    const bool has_figures = job.failure.empty();
+    const verify::Party& sender = roster_.rig().adapters()[job.senders[index]];
+    const double rate = has_figures ? verify::bits_per_second_of(sender, job.phase, index) : 0;
+    run.rates.push_back(rate);
+    attempt.bytes.push_back(has_figures ? bytes_written(job.phase, index) : 0);
+    if (run.failure.empty()) run.failure = job.failure;
+    if (!field_.order.experiment.link_rate && job.receiver != job.senders[index] &&
+        rate > 1.1 * sender.port.bits_per_second) {
+      run.failure = fmt::format("{} reported {}, more than its link can carry", sender.label(),
+                                text::format_bit_rate(rate));
+    }
+    if (has_figures && run.disturbance.empty())
+      run.disturbance = disturbance_of(roster_.rig(), job, link);
+  }
+
+  const Field& field_;
+  const Roster& roster_;
+  verify::Promise marks_;
+  bool is_model_;
+  std::vector<verify::Job> jobs_;
+  std::vector<std::pair<std::size_t, std::size_t>> seats_;  // each flow's job, and place in that
+  std::size_t taken_ = 0;
+};
 
 }  // namespace
 
 std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,
                                    const rounds::Round& round, std::size_t turn) {
-  constexpr double kBitsInTheModel = 24e6 * 8;
-  const bool is_model = roster.rig().model().has_value();
-  const verify::Experiment& experiment = field.order.experiment;
-  const verify::Promise marks = class_of_transfers(field, turn);
-  const auto rate_of = [&](const rounds::Trial& trial) {
-    return experiment.link_rate.value_or(field.map.rate(trial.flows.front().there.front()));
-  };
-  std::vector<verify::Job> jobs;
-  for (const rounds::Trial& trial : round) {
-    const double rate = rate_of(trial);
-    const std::chrono::duration<double> window =
-        is_model ? std::chrono::duration<double>(kBitsInTheModel / rate)
-                 : experiment.window.value_or(kWindowOfARound);
-    for (const rounds::Flow& flow : trial.flows) {
-      jobs.push_back({.senders = {roster.place_of(flow.sender)},
-                      .receiver = roster.place_of(flow.receiver),
-                      .partition = roster.partition_of(flow),
-                      .flows = {{{.spec = writes_for(marks, rate, is_model)}}},
-                      .phase = phase_lasting(window),
-                      .meets_the_one_before = &flow != trial.flows.data()});
-    }
-  }
-  roster.rig().run(jobs);
+  TransferRound transfers(field, roster, turn);
+  for (const rounds::Trial& trial : round) transfers.add(trial);
+  transfers.run();
   std::vector<Attempt> attempts;
-  auto job = jobs.begin();
-  for (const rounds::Trial& trial : round) {
-    Attempt& attempt = attempts.emplace_back();
-    for (std::size_t i = 0; i < trial.flows.size(); ++i)
-      take_transfer(roster, *job++, rate_of(trial), experiment.link_rate.has_value(), attempt);
-  }
+  attempts.reserve(round.size());
+  for (const rounds::Trial& trial : round) attempts.push_back(transfers.take(trial));
   return attempts;
 }
 

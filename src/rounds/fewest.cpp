@@ -10,7 +10,8 @@ namespace {
 
 // Takes out all the symptoms that overlap with the first, directly or through others.
 Suspects group_from(std::size_t first, std::vector<Suspects>& symptoms,
-                    const std::map<std::uint32_t, std::vector<std::size_t>>& seen_in) {
+                    const std::map<std::uint32_t, std::vector<std::size_t>>& seen_in,
+                    Overlap overlap) {
   std::map<std::uint32_t, std::size_t> counts;
   std::size_t taken = 0;
   for (std::vector<std::size_t> open = {first}; !open.empty();) {
@@ -28,12 +29,12 @@ Suspects group_from(std::size_t first, std::vector<Suspects>& symptoms,
     all.push_back(suspect);
     if (count == taken) common.push_back(suspect);
   }
-  return common.empty() ? all : common;
+  return common.empty() || overlap == Overlap::all ? all : common;
 }
 
 }  // namespace
 
-std::vector<Suspects> fewest_that_explain(std::vector<Suspects> symptoms) {
+std::vector<Suspects> fewest_that_explain(std::vector<Suspects> symptoms, Overlap overlap) {
   std::set<std::uint32_t> certain;
   for (const Suspects& symptom : symptoms) {
     if (symptom.size() == 1) certain.insert(symptom.front());
@@ -49,7 +50,7 @@ std::vector<Suspects> fewest_that_explain(std::vector<Suspects> symptoms) {
     for (const std::uint32_t suspect : symptoms[i]) seen_in[suspect].push_back(i);
   }
   for (std::size_t i = 0; i < symptoms.size(); ++i) {
-    if (!symptoms[i].empty()) groups.push_back(group_from(i, symptoms, seen_in));
+    if (!symptoms[i].empty()) groups.push_back(group_from(i, symptoms, seen_in, overlap));
   }
   return groups;
 }

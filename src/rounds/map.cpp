@@ -46,7 +46,7 @@ Map::Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters)
       const Node& node = fabric.node(end.node);
       rates_.push_back(link.rate.bits_per_second());
       outlets_.push_back(
-          {node.name(), node.guid, end.port, node.is_switch(), rates_[id], usual[i]});
+          {node.name(), node.guid, end.port, node.is_switch(), rates_[id], rates_[id], usual[i]});
       refs_.push_back(end);
       node_of_.push_back(number(end.node));
       if (!node.is_switch()) adapter_ports[end] = id;

@@ -19,12 +19,16 @@ bool may_talk(const Map& map, MemberId one, MemberId other) {
                              [&](PartitionKey key) { return map.talks_to(one, key); });
 }
 
+bool is_on_a_switch(const Map& map, MemberId member) {
+  return map.outlets()[peer_of(map.members()[member].port)].on_switch;
+}
+
 std::vector<Leaf> leaves_for(const Map& map, MemberId receiver) {
   std::vector<Leaf> leaves;
   for (NodeIndex node = 0; node < map.node_count(); ++node) {
     Leaf leaf = {node};
     for (const MemberId member : map.members_at(node)) {
-      if (!may_talk(map, member, receiver)) continue;
+      if (!is_on_a_switch(map, member) || !may_talk(map, member, receiver)) continue;
       const double rate = map.rate(map.members()[member].port);
       leaf = {node, leaf.sum + rate, std::max(leaf.fastest, rate), leaf.count + 1};
     }
@@ -140,7 +144,12 @@ Reach::Reach(const Map& map)
     if (i == 0 || tenancy(members[i]) != tenancy(members[i - 1])) {
       leaves = leaves_for(map, members[i]);
     }
-    tree.grow(members[i], leaves);
+    const PortId own = map.members()[members[i]].port;
+    if (is_on_a_switch(map, members[i])) {
+      tree.grow(members[i], leaves);
+    } else if (const auto other = map.member_with(peer_of(own))) {
+      used_[own] = may_talk(map, members[i], *other);
+    }
   }
 }
 

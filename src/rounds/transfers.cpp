@@ -59,13 +59,15 @@ class Transfers : public Tactic {
 
   std::optional<Flow> best_pair(Board& board, const Trial& trial, bool will_do_with_less) {
     const PortId target = trial.target;
-    // A host's cable can carry only one pair.
-    const bool must_fill = !joins_switches(map_.outlets(), target) && !will_do_with_less;
+    // An adapter sends to one receiver at a time.
+    const bool must_fill = !map_.outlets()[target].on_switch && !will_do_with_less;
     std::optional<Flow> best;
     std::pair<double, std::ptrdiff_t> most;
     unsigned compared = 0;
     const auto consider = [&](MemberId sender, MemberId receiver) {
       if (!choose_partition(sender, receiver) || !board.lay(flow_, false)) return false;
+      const auto same = std::ranges::find(trial.flows, receiver, &Flow::receiver);
+      if (same != trial.flows.end() && same->partition != flow_.partition) return false;
       const double rate = narrowest_on(map_, flow_.there);
       if (!fits_beside(board, trial) || (must_fill && rate < map_.rate(target))) return false;
       const auto gain =
@@ -79,7 +81,9 @@ class Transfers : public Tactic {
     };
     if (map_.outlets()[target].on_switch) {
       board.each_of(reach_.receivers(target), [&](MemberId receiver) {
-        if (!board.is_free(receiver)) return false;
+        if (!board.is_free(receiver) &&
+            std::ranges::count(trial.flows, receiver, &Flow::receiver) == 0)
+          return false;
         // A few senders to each of several receivers give more choice than many to one.
         const unsigned enough =
             compared + kPairsCompared / (reach_.receivers(target).size() > 1 ? 6 : 1);

@@ -47,8 +47,8 @@ double sum_of(const std::vector<double>& values) {
 
 }  // namespace
 
-double bits_per_second_of(const Party& sender, const Phase& phase) {
-  return bytes_sent(phase.senders.at(0), traffic::framing_of(sender.port).on_wire) * 8 /
+double bits_per_second_of(const Party& sender, const Phase& phase, std::size_t index) {
+  return bytes_sent(phase.senders.at(index), traffic::framing_of(sender.port).on_wire) * 8 /
          phase.measured().count();
 }
 

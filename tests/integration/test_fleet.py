@@ -72,6 +72,36 @@ def test_both_commands_name_a_slow_adapter_and_a_slow_link(lab):
             (f"{family}.slow-link", "leaf004", 3), (f"{family}.slow-link", "spine001", 4)}
 
 
+def test_a_server_that_is_faster_than_each_client_is_filled_by_several(tmp_path):
+    with lab_under(POLICY, fat_tree(8).slow("leaf001/2", "4xHDR").write(tmp_path / "net"),
+                   tmp_path) as lab:
+        run = lab.json("perf", "scan", "--hosts", "node[00001-00004]", "--simulate",
+                       "--slow", "node00002=50%")
+    assert ("perf.slow-adapter", "node00002 mlx5_0", 1) in named(run)
+
+
+def test_a_wrong_high_limit_fails_and_a_small_mtu_is_used(lab, tmp_path):
+    assert lab.ibwarden("discover", "--routes", "--qos", "-o", "fabric.json").status == 0
+    fabric = json.loads((tmp_path / "fabric.json").read_text())
+    [leaf] = [node for node in fabric["nodes"] if node["description"] == "leaf002"]
+    ports = {port["port"]: port["settings"] for port in leaf["ports"]}
+    ports[1]["vl_high_limit"] = 0
+    ports[3]["mtu"] = ports[4]["mtu"] = 2048
+    (tmp_path / "fabric.json").write_text(json.dumps(fabric))
+    run = lab.json("verify", POLICY, "--hosts", "node[00003-00005]", "--simulate",
+                   "--from", "fabric.json")
+    assert run.status == 1 and {one[1:] for one in named(run)} == {("leaf002", 1)}
+    assert "high limit 0" in run.out and "inconclusive" not in verdicts(run)
+
+
+def test_a_run_judges_the_tables_that_are_there_now(lab, tmp_path):
+    assert lab.ibwarden("discover", "--routes", "--qos", "-o", "before.json").status == 0
+    lab.inject("reset-qos", "spine001")
+    run = lab.json("verify", POLICY, "--hosts", "all", "--yes", "--from", "before.json",
+                   "--changed-since", "before.json", "--routing", "adaptive", "--launcher", "local")
+    assert run.status == 1 and named(run) == {("verify.wrong-table", "spine001", None)}
+
+
 def test_a_plan_spares_the_managers_host_and_keeps_to_its_limit(lab):
     plan = lab.json("verify", POLICY, "--hosts", "all")
     assert plan.status == 3 and set(verdicts(plan)) == {"planned", "unprovable"}

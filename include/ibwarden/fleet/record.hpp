@@ -17,8 +17,10 @@ using rounds::Ports;
 enum class Purpose : std::uint8_t { proof, scan };
 
 enum class Standing : std::uint8_t {
-  outside,  // it is no part of the question
+  outside,    // it is no part of the question
+  unchanged,  // it gets no traffic of its own, but its tables count
   planned,
+  isolated,      // on the cable of an adapter that no other in the list can reach
   beyond_reach,  // these hosts cannot load it as the test needs
   unsteerable    // flows cannot be steered through it
 };
@@ -104,6 +106,11 @@ struct Record {
 
   bool operator==(const Record&) const = default;
 };
+
+// Once any flow has strayed, the counters may have counted strays in every run.
+inline bool was_steered(const Record& record, const Run& run) {
+  return run.is_steered && !record.ending.routes_adapt;
+}
 
 Report judge(const Record& record);
 

@@ -8,8 +8,9 @@ namespace ibwarden::rules {
 
 inline constexpr Rule verify_wrong_table = {
     "verify.wrong-table", Severity::error,
-    "A port's tables, as they were read, do not keep the policy. Traffic did not show it, since no "
-    "flows could be made to compete there, or their test had no verdict.",
+    "A port's tables, as they were read, do not keep the policy. Traffic did not show it: no flows "
+    "could "
+    "be made to compete there, their test had no verdict, or they came by other inputs.",
     "see what is wrong with 'ibwarden qos check', and mend it with 'ibwarden qos apply'"};
 
 inline constexpr Rule verify_unread_table = {
@@ -17,6 +18,13 @@ inline constexpr Rule verify_unread_table = {
     "Traffic could not prove a port, and its tables were not read either, so nothing is known of "
     "it. The snapshot lacks them, the port did not answer, or the switch is an Ethernet one.",
     "leave out --from, or take the snapshot with --qos; more hosts can also contend more ports"};
+
+inline constexpr Rule verify_no_partner = {
+    "verify.no-partner", Severity::warning,
+    "An adapter in the list took no part. It shares no partition with another in which either is a "
+    "full "
+    "member, or the routes to it are broken.",
+    "list another host of its partition too, or leave it out"};
 
 inline constexpr std::string_view kSlowAdapter =
     "An adapter moved less than 90% of its link's rate, also with partners that are known to be "
@@ -61,8 +69,8 @@ inline constexpr Rule perf_not_measured = {
     "mend the cause that the finding gives, and scan again"};
 
 inline constexpr std::array kFleetRules = {
-    verify_wrong_table, verify_unread_table, verify_slow_adapter, verify_slow_link,
-    verify_absent_host, perf_slow_adapter,   perf_slow_link,      perf_absent_host,
-    perf_unsteady,      perf_not_measured};
+    verify_wrong_table, verify_unread_table, verify_no_partner, verify_slow_adapter,
+    verify_slow_link,   verify_absent_host,  perf_slow_adapter, perf_slow_link,
+    perf_absent_host,   perf_unsteady,       perf_not_measured};
 
 }  // namespace ibwarden::rules

@@ -18,6 +18,7 @@ struct Site {
   std::vector<verify::WantedHost> hosts;
   bool is_whole_fabric = false;
   std::vector<verify::Absentee> absentees;
+  std::vector<std::string> notes;
   std::vector<NotChecked> not_checked;
   std::vector<NotChecked> blind_spots;
 };

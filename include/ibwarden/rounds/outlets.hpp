@@ -21,7 +21,8 @@ struct Outlet {
   Guid guid{};
   PortNumber port{};
   bool on_switch = false;
-  double bits_per_second = 0;
+  double bits_per_second = 0;  // what it is held to
+  double trained_bits_per_second = 0;
   double usual_bits_per_second = 0;  // more than that if the link trained below its like
 
   bool operator==(const Outlet&) const = default;

@@ -26,10 +26,10 @@ struct Ruling {
 // Adds what the run could not check to `not_checked`, unless that has it.
 Ruling rule_on(const Record& record, std::vector<NotChecked>& not_checked);
 
-// What a phase's one sender put on its link, with headers.
-double bits_per_second_of(const Party& sender, const Phase& phase);
+// What one of a phase's senders put on its link, with headers.
+double bits_per_second_of(const Party& sender, const Phase& phase, std::size_t index);
 
 // Marks a report of a simulated run as that, for people and for programs.
-void describe_model(const std::optional<Model>& model, Report& report);
+void describe_model(const std::optional<Model>& simulated, Report& report);
 
 }  // namespace ibwarden::verify

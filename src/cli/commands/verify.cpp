@@ -86,7 +86,12 @@ int reexamine(const Arguments& arguments) {
                                       "--simulate", "--victim-receiver", "--hosts"});
   os::TextInput input =
       os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
-  if (fleet::purpose_of_record(input)) {
+  const auto purpose = fleet::purpose_of_record(input);
+  if (purpose == fleet::Purpose::scan) {
+    throw Error({input.name()}, "this is the record of a scan",
+                "give it to 'ibwarden perf scan --reexamine'");
+  }
+  if (purpose) {
     return print_report(arguments, judge(fleet::read_record(input, tolerance_from(arguments))));
   }
   verify::Record record = verify::read_record(input);

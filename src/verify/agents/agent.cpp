@@ -96,7 +96,7 @@ class Agent {
   os::Descriptor serve(const std::string& version) try {
     // The empty line ends any banner that lacks its own line end.
     channel_.send("", os::Clock::now() + patience_);
-    say(to_string(Json::Object{{"version", version}}));
+    say(to_string(Json::Object{{"version", version}, {"protocol", kProtocol}}));
     for (;;) {
       const auto request = listen();
       if (!request) {

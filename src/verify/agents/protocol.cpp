@@ -17,7 +17,13 @@ Error unknown_request(const std::string& verb) {
 
 std::optional<Problem> version_problem(const text::Json& greeting, const std::string& version) {
   const std::string& theirs = greeting.at("version").as_string();
-  if (theirs == version) return std::nullopt;
+  if (theirs == version) {
+    const text::Json* protocol = greeting.find("protocol");
+    if (protocol != nullptr && protocol->as_unsigned() == kProtocol) return std::nullopt;
+    return Problem{{},
+                   "has another build of ibwarden " + version + ", whose agent takes other orders",
+                   "install one build everywhere, or give its path with --agent"};
+  }
   return Problem{{},
                  fmt::format("has ibwarden {:.40}, and this is version {}", theirs, version),
                  "install one version everywhere, or give its path with --agent"};

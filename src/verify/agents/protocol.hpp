@@ -13,7 +13,7 @@
 // agent's lines start with a mark, which tells them from what a login script prints. A line with no
 // JSON only says that its writer lives.
 //
-//   (on starting)                           {"version"}
+//   (on starting)                           {"version", "protocol"}
 //   {"do": "open", "adapters", ...}         {"adapters": [Party and "ip"], "missing": [error]}
 //   {"do": "clock"}                         {"now_ns"}
 //   {"do": "each", "requests": [...]}       {"answers": [...]}, once all are done
@@ -38,6 +38,7 @@
 // each gets an empty line, and the talk begins anew on that connection.
 namespace ibwarden::verify {
 
+inline constexpr unsigned kProtocol = 2;  // agents of the first do not say which they speak
 inline constexpr std::string_view kAgentMark = "ibwarden-agent:";
 inline constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
 inline constexpr std::size_t kLongestIntroduction = 1024;

@@ -118,9 +118,29 @@ TEST_F(Proof, ALostClassIsBlamedOnThePortThatNeverCarriedIt) {
 TEST_F(Proof, WrongTablesNeverPassWhateverTheTrafficDid) {
   spoil_tables("leaf1/1");
   const Report report = judge(record);
-  EXPECT_THAT(accusations(report), ElementsAre("verify.unfelt-flaw: leaf1/1"));
+  EXPECT_THAT(accusations(report), ElementsAre("verify.wrong-table: leaf1/1"));
   EXPECT_EQ(count_in(report, pass), 35);
-  EXPECT_EQ(report.verdict, Verdict::inconclusive);
+  EXPECT_EQ(report.verdict, Verdict::fail);
+}
+
+TEST_F(Proof, WrongTablesFailThoughTheyHaveNotChanged) {
+  record.runs.clear();
+  for (Entry& entry : record.entries) entry.standing = Standing::unchanged;
+  EXPECT_EQ(judge(record).exit_status(), 0);
+  spoil_tables("leaf1/1");
+  EXPECT_THAT(accusations(judge(record)), ElementsAre("verify.wrong-table: leaf1/1"));
+}
+
+TEST_F(Proof, NamesALinkThatTrainedLowAndAnAdapterWithoutAPartner) {
+  record.outlets[id("gpu1 mlx5_0/1")].trained_bits_per_second /= 2;
+  record.entries[id("gpu9 mlx5_0/1")].standing = Standing::isolated;
+  EXPECT_THAT(accusations(judge(record)), ElementsAre("verify.slow-link: gpu1 mlx5_0/1, leaf1/1",
+                                                      "verify.no-partner: gpu9 mlx5_0/1"));
+}
+
+TEST_F(Proof, OnceAFlowHasStrayedNoLinkBetweenSwitchesStaysProved) {
+  record.ending.routes_adapt = true;
+  EXPECT_EQ(count_in(judge(record), unprovable), 12);
 }
 
 TEST_F(Proof, AnUnprovablePortIsJudgedByItsTables) {

@@ -47,6 +47,7 @@ TEST_F(RecordFile, IsRefusedWithItsLineIfDamaged) {
   EXPECT_THAT(error_with("\"there\":[", "\"there\":[999,"),
               ::testing::ContainsRegex("scan.json:[0-9]+.*runs.ways.there"));
   EXPECT_THAT(error_with("perf-scan/1", "perf-scan/2"), HasSubstr("schema"));
+  EXPECT_THAT(error_with("\"runs\"", "\"other\""), HasSubstr("not whole"));
   EXPECT_THAT(error_with("\"ending\"", "\"other\""), HasSubstr("not whole"));
   EXPECT_THAT(error_with("\"simulated\": false", "\"simulated\": true"), HasSubstr("not whole"));
 }

@@ -58,6 +58,33 @@ TEST(Scan, SaysSoWhenTwoLinksCannotBeToldApart) {
   EXPECT_EQ(count_in(report, inconclusive), 4);
 }
 
+TEST(Scan, DoesNotFailALoneHostsCableWhenAllItsUplinksAreSlow) {
+  PaperScan scan;
+  scan.site = site_in(scan.built.snapshot, "gpu[1-9]", Traffic::simulated);
+  scan.slow_cable("leaf3/5", 0.5);
+  scan.slow_cable("leaf3/6", 0.5);
+  const Report report = scan.report();
+  EXPECT_THAT(accusations(report), ElementsAre(AllOf(HasSubstr("leaf3/5"), HasSubstr("leaf3/6"))));
+  EXPECT_EQ(count_in(report, fail), 0);
+}
+
+TEST(Scan, NamesBothASlowAdapterAndItsSlowerCable) {
+  PaperScan scan;
+  scan.slow_slot("gpu5", 0.5);
+  scan.slow_cable("leaf2/1", 0.25);
+  EXPECT_THAT(accusations(scan.report()), ElementsAre("perf.slow-adapter: gpu5 mlx5_0/1",
+                                                      "perf.slow-link: gpu5 mlx5_0/1, leaf2/1"));
+}
+
+TEST(Scan, MeasuresHostsThatAreCabledToEachOther) {
+  testing::Builder built;
+  built.add_adapter("a mlx5_0").add_adapter("b mlx5_0").cable("a mlx5_0/1", "b mlx5_0/1");
+  PaperScan scan(built);
+  EXPECT_EQ(count_in(scan.report(), pass), 2);
+  scan.slow_slot("b", 0.5);
+  EXPECT_THAT(accusations(scan.report()), ElementsAre("perf.slow-adapter: b mlx5_0/1"));
+}
+
 TEST(Scan, DoesNotBlameTheSlotWhereGoodAdaptersAreAsSlowInLoopback) {
   PaperScan scan;
   scan.rig.loopback_part = 0.5;

@@ -23,7 +23,10 @@ TEST(Sites, AllLeavesOutEveryAdapterOfEveryManagersHostUnlessItIsSimulated) {
   EXPECT_THAT(host_names(site_in(built.snapshot, "all", Traffic::real)),
               UnorderedElementsAre("gpu2 x2"));
   EXPECT_EQ(site_in(built.snapshot, "all", Traffic::simulated).hosts.size(), 3);
-  EXPECT_EQ(site_in(built.snapshot, "gpu[1-3]", Traffic::real).hosts.size(), 3);
+  EXPECT_EQ(site_in(built.snapshot, "gpu2,all", Traffic::real).hosts.size(), 1);
+  const Site listed = site_in(built.snapshot, "gpu[1-3]", Traffic::real);
+  EXPECT_EQ(listed.hosts.size(), 3);
+  EXPECT_THAT(listed.notes.at(0), HasSubstr("a subnet manager runs on gpu1"));
 }
 
 TEST(Sites, AllIsRefusedWhereTheManagersAreNotKnown) {
@@ -84,6 +87,14 @@ TEST_F(Changes, ANewCableOrRateOrAdapterTouchesBothEnds) {
   earlier.cut("leaf1/5").slow("leaf2/1", "1xEDR");
   EXPECT_THAT(planned_ports(Purpose::scan),
               UnorderedElementsAre("leaf1/5", "spine1/1", "leaf2/1", "gpu5 mlx5_0/1"));
+}
+
+TEST_F(Changes, ACableThatIsGoneIsNamed) {
+  now.cut("leaf2/1");
+  const Report plan =
+      Campaign(site_in(now.snapshot, "all", Traffic::simulated), {.earlier = &earlier.snapshot})
+          .plan();
+  EXPECT_THAT(plan.not_checked.back().what, HasSubstr("at gpu5 mlx5_0 port 1"));
 }
 
 TEST_F(Changes, TablesThatTheEarlierSnapshotLacksMayAllHaveChanged) {
