@@ -70,13 +70,14 @@ def print_plans(snapshot: Path, hosts: int) -> None:
         words = [*command, "--hosts", f"node[00001-{hosts:05}]", "--from", snapshot]
         plan = ibwarden(*words, "--format", "json").json["summary"]
         seconds = statistics.median(cost_of(IBWARDEN, *words).seconds for _ in range(3))
-        print(f"| `{name}` | {hosts:,} | {plan['planned']:,} of {plan['ports']:,} | {plan['rounds']} "
-              f"| {plan['seconds']:.0f} s | {seconds:.2f} s |", flush=True)
+        print(f"| `{name}` | {hosts:,} | {plan['planned']:,} of {plan['ports']:,} "
+              f"| {plan['rounds']} | {plan['seconds']:.0f} s | {seconds:.2f} s |", flush=True)
 
 
 def rounds_to_name_five(snapshot: Path, seed: int) -> int:
     dice = random.Random(seed)
-    places = [(f"node{host:05} mlx5_0", 1) for host in dice.sample(range(1, 2049), dice.randint(1, 4))]
+    places = [(f"node{host:05} mlx5_0", 1)
+              for host in dice.sample(range(1, 2049), dice.randint(1, 4))]
     places += [(f"leaf{leaf:03}", dice.randint(1, 64))
                for leaf in dice.sample(range(1, 65), 5 - len(places))]
     slow = [f"--slow={node}/{port}={dice.choice([80, 70, 50, 25])}%" for node, port in places]

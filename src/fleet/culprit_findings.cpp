@@ -40,6 +40,7 @@ class CulpritWriter {
   void write() {
     constexpr std::ptrdiff_t kMany = 5;
     std::vector<const Culprit*> sorted;
+    sorted.reserve(speeds_.culprits.size());
     for (const Culprit& culprit : speeds_.culprits) sorted.push_back(&culprit);
     const auto sort_of = [&](const Culprit* one) {
       return std::pair(one->kind, rate(one->ports.front()));

@@ -51,9 +51,7 @@ class Blamer {
   }
 
   void finish() {
-    std::vector<Culprit> all;
-    for (auto& [port, culprit] : adapters_) all.push_back(std::move(culprit));
-    speeds_.culprits.insert(speeds_.culprits.begin(), all.begin(), all.end());
+    for (auto& [port, culprit] : adapters_) speeds_.culprits.push_back(std::move(culprit));
   }
 
  private:

@@ -83,13 +83,14 @@ class ScanWriter {
     const auto passes = [&](const Way& way) {
       return std::ranges::count(way.there, ports.front()) != 0;
     };
-    for (auto run = record_.runs.rbegin(); run != record_.runs.rend(); ++run) {
-      if (run->kind != Run::Kind::transfer || std::ranges::none_of(run->ways, passes)) continue;
-      if (!run->failure.empty()) return run->failure;
-      if (!run->disturbance.empty()) return run->disturbance;
-      if (!run->is_steered) return "the counters of a link on the way could not be read";
+    std::string last = "no good partners reach it";
+    for (const Run& run : record_.runs) {
+      if (run.kind != Run::Kind::transfer || std::ranges::none_of(run.ways, passes)) continue;
+      if (!run.is_steered) last = "the counters of a link on the way could not be read";
+      if (!run.disturbance.empty()) last = run.disturbance;
+      if (!run.failure.empty()) last = run.failure;
     }
-    return "no good partners reach it";
+    return last;
   }
 
   void report_lack(Lack lack, const Ports& ports) {

@@ -76,6 +76,24 @@ void for_each_flow(const Rounds& planned, const Visit& visit) {
   }
 }
 
+// Programs that take their own port's MTU, and ask for no path, would lose such packets.
+void tell_of_small_mtus(const Field& field, Schedule& schedule) {
+  std::uint32_t least = UINT32_MAX;
+  const auto look = [&](const rounds::Trial& trial, const rounds::Flow& flow) {
+    const std::uint32_t mtu = field.mtu_of(trial);
+    const auto own = [&](const Ports& way) {
+      return field.mtu_of({.flows = {{.there = {way.front()}}}});
+    };
+    if (mtu != 0 && mtu < std::min(own(flow.there), own(flow.back))) least = std::min(least, mtu);
+  };
+  for_each_flow(schedule.contention, look);
+  for_each_flow(schedule.transfers, look);
+  if (least == UINT32_MAX) return;
+  schedule.not_checked.push_back(
+      {fmt::format("packets above an MTU of {} on some ways", least),
+       "a port there takes less than the adapters; 'ibwarden audit' names it"});
+}
+
 }  // namespace
 
 Schedule schedule_of(const Field& field) {
@@ -116,6 +134,7 @@ Schedule schedule_of(const Field& field) {
   }
   schedule.to_measure = those_left();
   schedule.transfers = field.plan(Run::Kind::transfer, requests_for(schedule.to_measure), {});
+  tell_of_small_mtus(field, schedule);
   if (field.order.purpose == Purpose::proof) return schedule;
   for_each_flow(schedule.transfers, [&](const rounds::Trial&, const rounds::Flow& flow) {
     for (const PortId port : flow.there) {

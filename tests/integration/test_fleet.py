@@ -1,4 +1,4 @@
-"""verify --hosts and perf scan: on the model with OpenSM's tables, and with agents on null devices."""
+"""verify --hosts and perf scan: on the model with OpenSM's tables, and on null devices."""
 import collections
 import json
 import os
@@ -84,14 +84,17 @@ def test_a_wrong_high_limit_fails_and_a_small_mtu_is_used(lab, tmp_path):
     assert lab.ibwarden("discover", "--routes", "--qos", "-o", "fabric.json").status == 0
     fabric = json.loads((tmp_path / "fabric.json").read_text())
     [leaf] = [node for node in fabric["nodes"] if node["description"] == "leaf002"]
-    ports = {port["port"]: port["settings"] for port in leaf["ports"]}
-    ports[1]["vl_high_limit"] = 0
-    ports[3]["mtu"] = ports[4]["mtu"] = 2048
+    changes = {1: {"vl_high_limit": 0}, 3: {"mtu": 2048}, 4: {"mtu": 2048}}
+    for port in leaf["ports"]:
+        settings = fabric["port_settings"]
+        settings.append(settings[port["settings"]] | changes.get(port["port"], {}))
+        port["settings"] = len(settings) - 1
     (tmp_path / "fabric.json").write_text(json.dumps(fabric))
     run = lab.json("verify", POLICY, "--hosts", "node[00003-00005]", "--simulate",
                    "--from", "fabric.json")
     assert run.status == 1 and {one[1:] for one in named(run)} == {("leaf002", 1)}
     assert "high limit 0" in run.out and "inconclusive" not in verdicts(run)
+    assert "above an MTU of 2048" in run.out
 
 
 def test_a_run_judges_the_tables_that_are_there_now(lab, tmp_path):
@@ -118,7 +121,8 @@ def test_tenants_are_tested_each_in_its_own_partition(tmp_path):
     assert ibwarden("qos", "emit", POLICY, "-o", tmp_path / "out").status == 0
     ports = [f"{tree[f'node{host:05} mlx5_0'].guid + 1:#x}" for host in range(1, 33)]
     (tmp_path / "partitions.conf").write_text(
-        f"Default=0x7fff : ALL=limited, SELF=full;\nodd=0x11, defmember=full : {', '.join(ports[::2])};\n"
+        "Default=0x7fff : ALL=limited, SELF=full;\n"
+        f"odd=0x11, defmember=full : {', '.join(ports[::2])};\n"
         f"even=0x12, defmember=full : {', '.join(ports[1::2])};\n")
     with Subnet(tree.write(tmp_path / "net")) as subnet:
         subnet.start_manager("-F", tmp_path / "out/opensm.conf", "-P", tmp_path / "partitions.conf")
@@ -168,7 +172,8 @@ def scan_on(subnet, folder, *words, before=""):
 def test_flows_that_the_switches_never_counted_prove_no_link_between_them(subnet, tmp_path):
     run = scan_on(subnet, tmp_path, "--even-if-busy")
     assert run.status == 3 and verdicts(run) == {"pass": 8, "unprovable": 8}
-    assert verdicts(scan_on(subnet, tmp_path, "--even-if-busy", "--routing", "static")) == {"pass": 16}
+    trusting = scan_on(subnet, tmp_path, "--even-if-busy", "--routing", "static")
+    assert verdicts(trusting) == {"pass": 16}
 
 
 def test_a_host_that_is_down_is_named_and_the_others_are_measured(subnet, tmp_path):

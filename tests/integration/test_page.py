@@ -173,14 +173,16 @@ def test_real_sites_fabrics_show_every_switch(browser, corpus, tmp_path):
 
 
 def test_a_scans_verdicts_are_on_the_map(browser, tmp_path):
-    with lab_under(ROOT / "policies/cloud.yaml", fat_tree(8).write(tmp_path / "net"), tmp_path) as lab:
-        scan = lab.ibwarden("perf", "scan", "--hosts", "all", "--simulate", "--slow", "leaf003/6=50%",
-                            "--report-file", "page.html")
+    net = fat_tree(8).write(tmp_path / "net")
+    with lab_under(ROOT / "policies/cloud.yaml", net, tmp_path) as lab:
+        scan = lab.ibwarden("perf", "scan", "--hosts", "all", "--simulate",
+                            "--slow", "leaf003/6=50%", "--report-file", "page.html")
     assert scan.status == 1
     browser.open(tmp_path / "page.html")
     assert browser.complaints() == []
     assert {text.split()[0] for text in browser.texts(".box[data-verdict=fail] span")} >= {
         "leaf003", "spine002"}
     assert len(browser.all(".box[data-verdict=fail]")) == 2
-    assert browser.all("#map path[data-verdict=fail]") and browser.all("#map path[data-verdict=pass]")
+    assert browser.all("#map path[data-verdict=fail]")
+    assert browser.all("#map path[data-verdict=pass]")
     assert browser.evaluate(LEAST_CONTRAST) >= 4.5

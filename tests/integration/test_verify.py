@@ -129,8 +129,8 @@ def test_a_qp_error_stops_the_run_and_is_named():
     ("printf 'Welcome\\033[2J'", 0, "printed 'Welcome\\x1b[2J' before its agent started"),
     ("exec yes", 2, "printed too much"),
     ("echo 'ibwarden-agent:{\"version\": \"0.0.1\"}'; exec cat", 2, "has ibwarden 0.0.1"),
-    (f"echo 'ibwarden-agent:{{\"version\": \"'$({IBWARDEN} --version | cut -d' ' -f2)'\"}}'; exec cat",
-     2, "another build"),
+    (f"echo 'ibwarden-agent:{{\"version\": \"'$({IBWARDEN} --version | cut -d' ' -f2)'\"}}'"
+     "; exec cat", 2, "another build"),
     ("echo 'ibwarden-agent:{oops'; exec cat", 2, "garbled"),
     ("echo 'no such file' >&2; exit 127", 2, "(exit status 127); its last words: 'no such file'")])
 def test_what_goes_wrong_as_an_agent_starts_is_named(tmp_path, before, status, words):

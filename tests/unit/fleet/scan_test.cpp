@@ -213,6 +213,7 @@ TEST(Idleness, OtherTrafficBetweenSwitchesIsRefused) {
   std::uint64_t sent = 0;
   const auto read_sent = [&](const std::vector<PortRef>& ports) {
     std::vector<std::optional<std::uint64_t>> bytes;
+    bytes.reserve(ports.size());
     sent += 1'000'000'000'000;
     for (const PortRef port : ports)
       bytes.emplace_back(port == scan.built.ref("spine2/3") ? sent : 7);

@@ -11,6 +11,7 @@ using ::testing::UnorderedElementsAre;
 
 std::vector<std::string> host_names(const Site& site) {
   std::vector<std::string> names;
+  names.reserve(site.hosts.size());
   for (const verify::WantedHost& host : site.hosts)
     names.push_back(fmt::format("{} x{}", host.name, host.adapters.size()));
   return names;
