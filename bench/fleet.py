@@ -2,7 +2,7 @@
 
     PYTHONPATH=tests python3 bench/fleet.py trial [--cases 100]   planted faults, on the model
     PYTHONPATH=tests python3 bench/fleet.py scale                 rounds and planning time
-    PYTHONPATH=tests python3 bench/fleet.py memory [--radix 64]   the coordinator, on fake adapters
+    PYTHONPATH=tests python3 bench/fleet.py memory [--radix 64]   the coordinator's memory
 
 It needs the build that scripts/test makes.
 """
@@ -15,6 +15,7 @@ import signal
 import statistics
 import subprocess
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -100,8 +101,12 @@ def scale(folder: Path) -> None:
           f"{cost.cpu_seconds:.1f} s of CPU")
 
 
+def record_so_far(folder: Path) -> str:
+    return "".join(path.read_text() for path in folder.glob(".ibwarden-staged-*"))
+
+
 def memory(folder: Path, radix: int) -> None:
-    """Through the first round, which is the fullest."""
+    """Through the first round, with real agents and then on the model."""
     snapshot = routed_by_opensm(folder, radix)
     adapters = [node for node in json.loads(snapshot.read_text())["nodes"]
                 if node["type"] == "adapter"]
@@ -110,17 +115,22 @@ def memory(folder: Path, radix: int) -> None:
             f"{node['guid']}:{node['ports'][0]['lid']}\n")
     agent = agent_program(folder, f"read -r NULL_DEVICE_PORTS <{folder}/$host\n"
                                   "export NULL_DEVICE_PORTS; renice -n 19 $$ >/dev/null")
-    with subprocess.Popen(
-            [IBWARDEN, "verify", POLICY, "--hosts", f"node[00001-{len(adapters):05}]", "--from",
-             snapshot, "--routing", "static", "--yes", "--even-if-busy", "--timeout", "10m",
-             "--wait", "events", "--agent", agent, "-o", folder / "record.json"],
-            env=os.environ | stand_in_ssh(folder), stderr=subprocess.PIPE, text=True) as run:
-        assert run.stderr and any("round 2 of" in line for line in run.stderr)
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text())[0]
-        written = sum(path.stat().st_size for path in folder.glob(".ibwarden-staged-*"))
-        run.send_signal(signal.SIGINT)
-    print(f"{len(adapters):,} agents: {int(peak) * 1024 / 1e6:.0f} MB at most, "
-          f"and {written / 1e6:.0f} MB of record")
+    real: list[Word] = ["--routing", "static", "--yes", "--even-if-busy", "--timeout", "10m",
+                        "--wait", "events", "--agent", agent]
+    for name, words in {"agents": real, "model": ["--simulate"]}.items():
+        command = [IBWARDEN, "verify", POLICY, "--hosts", f"node[00001-{len(adapters):05}]",
+                   "--from", snapshot, *words, "-o", folder / "record.json"]
+        with subprocess.Popen(list(map(str, command)), env=os.environ | stand_in_ssh(folder),
+                              stderr=subprocess.DEVNULL) as run:
+            while '"experiment"' not in record_so_far(folder):
+                assert run.poll() is None
+                time.sleep(1)
+            time.sleep(10)  # for the rest of the round's record
+            peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text())[0]
+            endings = re.findall(r'"interruption":"([^"]*)"', record_so_far(folder))
+            run.send_signal(signal.SIGINT)
+        print(f"{len(adapters):,} hosts, {name}: {int(peak) * 1024 / 1e6:.0f} MB at most; "
+              f"{endings.count('')} of {len(endings)} experiments ran to their end", flush=True)
 
 
 def main() -> None:
