@@ -15,7 +15,7 @@ int reexamine_scan(const Arguments& arguments) {
       os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
   if (fleet::purpose_of_record(input) != fleet::Purpose::scan) {
     throw Error({input.name()}, "not a record of perf scan",
-                "give a file that 'ibwarden perf scan -o' wrote");
+                "give a file that 'ibwarden perf scan -o' wrote, with its members in that order");
   }
   return print_report(arguments, judge(fleet::read_record(input)));
 }
