@@ -133,6 +133,10 @@ Site site_in(const Snapshot& snapshot, std::string_view list, Traffic traffic) {
     if (site.is_whole_fabric) spare_managers(site);
     tell_of_managers(site);
     drop_nameless(site);
+    if (!snapshot.partitions) {
+      site.not_checked.push_back(
+          {"partitions", "the snapshot lacks them, so all hosts are taken to share one"});
+    }
   }
   drop_inactive(site);
   if (site.adapters.empty()) {

@@ -28,6 +28,7 @@ TEST(Sites, AllLeavesOutEveryAdapterOfEveryManagersHostUnlessItIsSimulated) {
   const Site listed = site_in(built.snapshot, "gpu[1-3]", Traffic::real);
   EXPECT_EQ(listed.hosts.size(), 3);
   EXPECT_THAT(listed.notes.at(0), HasSubstr("a subnet manager runs on gpu1"));
+  EXPECT_EQ(listed.not_checked.at(0).what, "partitions");
 }
 
 TEST(Sites, AllIsRefusedWhereTheManagersAreNotKnown) {
