@@ -75,9 +75,23 @@ void read_rounds(const std::string& input) {
   render(judge(fleet::read_record(file)));
 }
 
+// Only the first run and its last phases, so that the record fits into an input.
+text::Json shortened(const text::Json& json) {
+  text::Json::Object object = json.as_object();
+  for (auto& [key, value] : object) {
+    if (key == "runs") value = text::Json::Array{shortened(value.as_array().front())};
+    if (key == "experiment") value = shortened(value);
+    if (key == "phases")
+      value = text::Json::Array(value.as_array().end() - 3, value.as_array().end());
+    if (key == "counts") value = text::Json::Object{{"ports", value.at("ports")}, {"runs", 1}};
+  }
+  return object;
+}
+
 Seeds rounds_seeds() {
+  const std::string proof = source_file("tests/samples/verify-hosts-v1.json");
   return {source_file("tests/samples/perf-scan-v1.json"),
-          source_file("tests/samples/verify-hosts-v1.json")};
+          to_string(shortened(text::parse_json(proof, {})))};
 }
 
 void read_lists(const std::string& input) {
