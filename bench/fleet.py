@@ -117,7 +117,8 @@ def memory(folder: Path, radix: int) -> None:
                                   "export NULL_DEVICE_PORTS; renice -n 19 $$ >/dev/null")
     real: list[Word] = ["--routing", "static", "--yes", "--even-if-busy", "--timeout", "10m",
                         "--wait", "events", "--agent", agent]
-    for name, words in {"agents": real, "model": ["--simulate"]}.items():
+    ways: dict[str, list[Word]] = {"agents": real, "model": ["--simulate"]}
+    for name, words in ways.items():
         command = [IBWARDEN, "verify", POLICY, "--hosts", f"node[00001-{len(adapters):05}]",
                    "--from", snapshot, *words, "-o", folder / "record.json"]
         with subprocess.Popen(list(map(str, command)), env=os.environ | stand_in_ssh(folder),
