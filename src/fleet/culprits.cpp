@@ -11,8 +11,7 @@ class Blamer {
  public:
   Blamer(const rounds::Outlets& outlets, Speeds& speeds) : outlets_(outlets), speeds_(speeds) {
     for (const auto& [port, figure] : speeds.loopbacks) {
-      if (!speeds.ports[port].is_cleared() || !speeds.ports[rounds::peer_of(port)].is_cleared())
-        continue;
+      if (!is_cleared_both_ways(speeds, port)) continue;
       good_loopbacks_[rate(port)] = std::max(good_loopbacks_[rate(port)], figure);
     }
   }

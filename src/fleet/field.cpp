@@ -41,15 +41,17 @@ Rounds Field::plan(Run::Kind kind, std::vector<rounds::Request> requests,
   return planned;
 }
 
-std::uint32_t Field::mtu_of(const rounds::Trial& trial) const {
+std::uint32_t Field::mtu_at(PortId port) const {
   if (site.snapshot == nullptr) return 0;
+  const auto& settings = site.snapshot->fabric.port(map.ref(port)).settings;
+  return settings ? settings->mtu : 0;
+}
+
+std::uint32_t Field::mtu_of(const rounds::Trial& trial) const {
   std::uint32_t least = UINT32_MAX;
   for (const rounds::Flow& flow : trial.flows) {
     for (const Ports* ports : {&flow.there, &flow.back}) {
-      for (const PortId port : *ports) {
-        const auto& settings = site.snapshot->fabric.port(map.ref(port)).settings;
-        least = std::min<std::uint32_t>(least, settings ? settings->mtu : 0);
-      }
+      for (const PortId port : *ports) least = std::min(least, mtu_at(port));
     }
   }
   return least;

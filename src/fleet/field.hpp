@@ -18,6 +18,7 @@ struct Field {
   Rounds plan(Run::Kind kind, std::vector<rounds::Request> requests, rounds::Terms terms) const;
   // The least on its ways, as a path record would give it. 0 if that is not known.
   std::uint32_t mtu_of(const rounds::Trial& trial) const;
+  std::uint32_t mtu_at(PortId port) const;
   bool can_steer() const {
     return order.routing == Routing::fixed || order.routing == Routing::to_be_confirmed;
   }

@@ -10,8 +10,6 @@
 namespace ibwarden::fleet {
 namespace {
 
-constexpr std::array<std::string_view, 3> kTableWords = {"unread", "right", "wrong"};
-
 class ProofWriter {
  public:
   explicit ProofWriter(const Record& record)
@@ -84,9 +82,7 @@ class ProofWriter {
     ByCause<const Rule*, Ports> doubts;
     for (const PortId port : listed_) {
       const PortProof& proof = proofs_.ports[port];
-      if (outcomes_[port].state != State::inconclusive || proof.is_suspect ||
-          record_.entries[port].tables == Tables::wrong)
-        continue;
+      if (outcomes_[port].state != State::inconclusive || proof.is_suspect) continue;
       const bool has_ruling = proof.last != nullptr && proof.last->failure.empty() &&
                               proof.last->ruling.verdict != Verdict::pass;
       if (proof.is_blocked || is_slowed(speeds_, port)) {

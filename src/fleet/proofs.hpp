@@ -31,9 +31,4 @@ struct Proofs {
 // It points into the record.
 Proofs proofs_in(const Record& record, const Speeds& speeds);
 
-// Whether the port, its cable or the adapter behind it is slow, or may be.
-inline bool is_slowed(const Speeds& speeds, PortId port) {
-  return speeds.ports[port].is_slow || speeds.ports[rounds::peer_of(port)].is_slow;
-}
-
 }  // namespace ibwarden::fleet

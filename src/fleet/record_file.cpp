@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ibwarden/text/json_stream.hpp"
+#include "wording.hpp"
 
 namespace ibwarden::fleet {
 namespace {
@@ -20,7 +21,6 @@ constexpr std::array<std::string_view, 2> kSchemas = {"ibwarden.verify-hosts/1",
                                                       "ibwarden.perf-scan/1"};
 constexpr std::array<std::string_view, 6> kStandings = {"outside",  "unchanged",    "planned",
                                                         "isolated", "beyond-reach", "unsteerable"};
-constexpr std::array<std::string_view, 3> kTableStates = {"unread", "right", "wrong"};
 constexpr std::array<std::string_view, 3> kRunKinds = {"contention", "transfer", "loopback"};
 constexpr std::size_t kMostHopsOfAWay = 64;
 constexpr text::Amount kBitRate = {0, 1e18};
@@ -51,7 +51,7 @@ void declare_port(Fields& fields, ListedPort& port) {
   fields.required("trained_bits_per_second", outlet.trained_bits_per_second, kBitRate);
   fields.required("usual_bits_per_second", outlet.usual_bits_per_second, kBitRate);
   fields.required("standing", entry.standing, Names(kStandings));
-  fields.required("tables", entry.tables, Names(kTableStates));
+  fields.required("tables", entry.tables, Names(kTableWords));
   fields.unless_default("flaw", entry.flaw);
   fields.check(entry.standing != Standing::planned || outlet.bits_per_second > 0,
                "a port has no rate");

@@ -81,10 +81,9 @@ void tell_of_small_mtus(const Field& field, Schedule& schedule) {
   std::uint32_t least = UINT32_MAX;
   const auto look = [&](const rounds::Trial& trial, const rounds::Flow& flow) {
     const std::uint32_t mtu = field.mtu_of(trial);
-    const auto own = [&](const Ports& way) {
-      return field.mtu_of({.flows = {{.there = {way.front()}}}});
-    };
-    if (mtu != 0 && mtu < std::min(own(flow.there), own(flow.back))) least = std::min(least, mtu);
+    const std::uint32_t own =
+        std::min(field.mtu_at(flow.there.front()), field.mtu_at(flow.back.front()));
+    if (mtu != 0 && mtu < own) least = std::min(least, mtu);
   };
   for_each_flow(schedule.contention, look);
   for_each_flow(schedule.transfers, look);

@@ -113,8 +113,7 @@ void list_hosts(Site& site) {
 
 rounds::LoneAdapter lone_adapter(const std::string& host, const std::string& device,
                                  unsigned port) {
-  return {host,
-          device,
+  return {device,
           {.node = device.empty() ? host : host + " " + device,
            .port = PortNumber{static_cast<std::uint8_t>(port)}}};
 }

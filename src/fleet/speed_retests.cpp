@@ -150,17 +150,15 @@ class SpeedSearch {
     Ports adapters;
     std::map<double, unsigned> good_wanted;
     for (PortId port = 0; port < outlets_.size(); ++port) {
-      const bool is_slow =
-          speeds_.ports[port].is_slow || speeds_.ports[rounds::peer_of(port)].is_slow;
-      if (outlets_[port].on_switch || !is_slow || !looped_.insert(port).second) continue;
+      if (outlets_[port].on_switch || !is_slowed(speeds_, port) || !looped_.insert(port).second)
+        continue;
       adapters.push_back(port);
       good_wanted[outlets_[port].bits_per_second] = kGoodOnes;
     }
     if (adapters.empty()) return false;
     for (PortId port = 0; port < outlets_.size(); ++port) {
       unsigned& wanted = good_wanted[outlets_[port].bits_per_second];
-      if (wanted == 0 || outlets_[port].on_switch || !speeds_.ports[port].is_cleared() ||
-          !speeds_.ports[rounds::peer_of(port)].is_cleared()) {
+      if (wanted == 0 || outlets_[port].on_switch || !is_cleared_both_ways(speeds_, port)) {
         continue;
       }
       adapters.push_back(port);

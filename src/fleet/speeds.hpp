@@ -45,4 +45,13 @@ struct Speeds {
 // It points into the record.
 Speeds speeds_in(const Record& record);
 
+// Whether the port, its cable or the adapter behind it is slow, or may be.
+inline bool is_slowed(const Speeds& speeds, PortId port) {
+  return speeds.ports[port].is_slow || speeds.ports[rounds::peer_of(port)].is_slow;
+}
+
+inline bool is_cleared_both_ways(const Speeds& speeds, PortId port) {
+  return speeds.ports[port].is_cleared() && speeds.ports[rounds::peer_of(port)].is_cleared();
+}
+
 }  // namespace ibwarden::fleet

@@ -46,10 +46,8 @@ void Stage::loop_back(const Ports& adapters) {
   for (const PortId port : adapters) {
     const auto member = field_.map.member_with(port);
     if (!member) continue;
-    const auto& keys = field_.map.keys_of(*member);
-    const auto key = std::ranges::find_if(
-        keys, [&](PartitionKey one) { return field_.map.talks_to(*member, one); });
-    if (key == keys.end()) continue;  // a limited member cannot talk even to itself
+    const auto key = field_.map.key_between(*member, *member);
+    if (!key) continue;  // a limited member cannot talk even to itself
     // The two ports of one card share its slot.
     std::size_t& round = next_round_of_card[field_.map.node_of(port)];
     while (round < planned.size() && planned[round].size() == field_.order.most_at_once) ++round;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <string>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "ibwarden/text/units.hpp"
 
 namespace ibwarden::fleet {
+
+// By Tables, in reports and in records.
+inline constexpr std::array<std::string_view, 3> kTableWords = {"unread", "right", "wrong"};
 
 // "a, b and c", or "a, b, c and 14 more".
 inline std::string some_of(std::vector<std::string> names, std::string_view last = "and") {

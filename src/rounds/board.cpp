@@ -10,7 +10,6 @@ Board::Board(const Map& map, const Terms& terms)
       everyone_(map.members().size()),
       taken_(map.outlets().size() / 2),
       busy_nodes_(map.node_count()),
-      busy_hosts_(map.node_count()),
       free_at_(map.node_count()),
       held_(taken_.size()),
       held_nodes_(map.node_count()) {
@@ -49,13 +48,12 @@ void Board::take(MemberId member) {
   taken_[cable_of(own.port)] = true;
   // The two ports of one card share its slot.
   busy_nodes_[map_.node_of(own.port)] = true;
-  busy_hosts_[own.host] = terms_.one_adapter_of_a_host;
 }
 
 bool Board::is_free(MemberId member) const {
   const Member& own = map_.members()[member];
   const NodeIndex node = map_.node_of(own.port);
-  if (busy_nodes_[node] || held_nodes_[node] == draft_ || busy_hosts_[own.host]) return false;
+  if (busy_nodes_[node] || held_nodes_[node] == draft_) return false;
   if (!terms_.absent.empty() && terms_.absent[member]) return false;
   const bool prefers_others = uses_ == nullptr || uses_ == terms_.uses.data();
   return !prefers_others || std::ranges::count(request_->other_than, member) == 0;

@@ -84,7 +84,6 @@ class Board {
   std::vector<MemberId> everyone_;
   std::vector<bool> taken_;  // by cable
   std::vector<bool> busy_nodes_;
-  std::vector<bool> busy_hosts_;
   std::vector<std::uint32_t> free_at_;  // members, by the node that they are cabled to
   std::vector<std::uint32_t> held_;     // by cable: the draft that last held it, as is the next
   std::vector<std::uint32_t> held_nodes_;

@@ -44,11 +44,8 @@ class Contention : public Tactic {
     const auto sender = map_.member_with(target);
     if (!sender || !board.is_free(*sender)) return std::nullopt;
     const auto fits = [&](MemberId receiver) {
-      const auto& keys = map_.keys_of(receiver);
-      const auto key =
-          std::ranges::find_if(keys, [&](PartitionKey one) { return map_.talks_to(*sender, one); });
-      if (key == keys.end() ||
-          map_.node_of(map_.members()[receiver].port) == map_.node_of(target)) {
+      const auto key = map_.key_between(*sender, receiver);
+      if (!key || map_.node_of(map_.members()[receiver].port) == map_.node_of(target)) {
         return false;
       }
       aim(*sender, receiver, *key);

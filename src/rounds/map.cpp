@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/fabric/route.hpp"
 #include "usual_rates.hpp"
 
@@ -56,18 +55,12 @@ Map::Map(const Snapshot& snapshot, const std::vector<PortRef>& adapters)
       nodes_[number(far.node)].trunks_in.push_back(id);
     }
   }
-  std::vector<std::uint32_t> host_of(nodes_.size());
-  std::uint32_t host = 0;
-  for (const FabricHost& one : hosts_of(fabric)) {
-    for (const NodeId adapter : one.adapters) host_of[number(adapter)] = host;
-    ++host;
-  }
   std::map<std::vector<PartitionKey>, std::uint32_t> tables;
   for (const PortRef port : adapters) {
     const std::vector<PartitionKey> keys = keys_held(snapshot, port);
     const std::uint32_t tenancy = number_in(tables, keys);
     if (tenancy == tenancies_.size()) tenancies_.push_back(keys);
-    add_member(adapter_ports.at(port), fabric.lid(port), host_of[number(port.node)], tenancy);
+    add_member(adapter_ports.at(port), fabric.lid(port), tenancy);
   }
   copy_tables(snapshot);
 }
@@ -106,7 +99,6 @@ Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultFullKey
   const bool has_rails =
       std::ranges::all_of(namesakes, [](const auto& rail) { return rail.second > 1; });
   std::map<std::string, std::uint32_t> rails;
-  std::map<std::string, std::uint32_t> hosts;
   nodes_.resize(adapters.size() + namesakes.size());
   exits_.resize(nodes_.size());
   for (const LoneAdapter& adapter : adapters) {
@@ -116,13 +108,13 @@ Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultFullKey
     rates_.insert(rates_.end(), 2, rate);
     node_of_.push_back(number_in(rails, has_rails ? adapter.device : ""));
     node_of_.push_back(static_cast<NodeIndex>(namesakes.size() + members_.size()));
-    add_member(static_cast<PortId>(outlets_.size() - 1), {}, number_in(hosts, adapter.host), 0);
+    add_member(static_cast<PortId>(outlets_.size() - 1), {}, 0);
   }
 }
 
-void Map::add_member(PortId port, Lid lid, std::uint32_t host, std::uint32_t tenancy) {
+void Map::add_member(PortId port, Lid lid, std::uint32_t tenancy) {
   nodes_[node_beyond(port)].members.push_back(static_cast<MemberId>(members_.size()));
-  members_.push_back({port, lid, host, tenancy});
+  members_.push_back({port, lid, tenancy});
 }
 
 std::optional<MemberId> Map::member_with(PortId port) const {
@@ -141,6 +133,13 @@ bool Map::talks_to(MemberId member, PartitionKey key) const {
     return partition_of(own) == partition_of(key) &&
            ((number(own) | number(key)) & kFullMember) != 0;
   });
+}
+
+std::optional<PartitionKey> Map::key_between(MemberId sender, MemberId receiver) const {
+  for (const PartitionKey key : keys_of(receiver)) {
+    if (talks_to(sender, key)) return key;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ibwarden::rounds

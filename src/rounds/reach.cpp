@@ -14,11 +14,6 @@ struct Leaf {
   std::size_t count = 0;
 };
 
-bool may_talk(const Map& map, MemberId one, MemberId other) {
-  return std::ranges::any_of(map.keys_of(other),
-                             [&](PartitionKey key) { return map.talks_to(one, key); });
-}
-
 bool is_on_a_switch(const Map& map, MemberId member) {
   return map.outlets()[peer_of(map.members()[member].port)].on_switch;
 }
@@ -28,7 +23,7 @@ std::vector<Leaf> leaves_for(const Map& map, MemberId receiver) {
   for (NodeIndex node = 0; node < map.node_count(); ++node) {
     Leaf leaf = {node};
     for (const MemberId member : map.members_at(node)) {
-      if (!is_on_a_switch(map, member) || !may_talk(map, member, receiver)) continue;
+      if (!is_on_a_switch(map, member) || !map.key_between(member, receiver)) continue;
       const double rate = map.rate(map.members()[member].port);
       leaf = {node, leaf.sum + rate, std::max(leaf.fastest, rate), leaf.count + 1};
     }
@@ -49,7 +44,7 @@ class Reach::Tree {
     order_.clear();
     const PortId own = map_.members()[receiver].port;
     for (Leaf leaf : leaves) {
-      if (leaf.node == map_.node_beyond(own) && may_talk(map_, receiver, receiver)) {
+      if (leaf.node == map_.node_beyond(own) && map_.key_between(receiver, receiver)) {
         leaf.sum -= map_.rate(own);
         if (--leaf.count == 0) continue;
       }
@@ -148,7 +143,7 @@ Reach::Reach(const Map& map)
     if (is_on_a_switch(map, members[i])) {
       tree.grow(members[i], leaves);
     } else if (const auto other = map.member_with(peer_of(own))) {
-      used_[own] = may_talk(map, members[i], *other);
+      used_[own] = map.key_between(members[i], *other).has_value();
     }
   }
 }

@@ -103,15 +103,12 @@ class Transfers : public Tactic {
 
   bool choose_partition(MemberId sender, MemberId receiver) {
     const auto card = [&](MemberId member) { return map_.node_of(map_.members()[member].port); };
-    if (card(sender) == card(receiver)) return false;
-    for (const PartitionKey key : map_.keys_of(receiver)) {
-      if (!map_.talks_to(sender, key)) continue;
-      flow_.sender = sender;
-      flow_.receiver = receiver;
-      flow_.partition = partition_of(key);
-      return true;
-    }
-    return false;
+    const auto key = map_.key_between(sender, receiver);
+    if (!key || card(sender) == card(receiver)) return false;
+    flow_.sender = sender;
+    flow_.receiver = receiver;
+    flow_.partition = partition_of(*key);
+    return true;
   }
 
   const Map& map_;

@@ -19,13 +19,11 @@ inline constexpr PortId kNoPort = UINT32_MAX;
 struct Member {
   PortId port = 0;
   Lid lid{};
-  std::uint32_t host = 0;  // members of one host have the same, as those of one table do the next
-  std::uint32_t tenancy = 0;
+  std::uint32_t tenancy = 0;  // the same for members with the same P_Key table
 };
 
 // An adapter of a network whose switches cannot be seen.
 struct LoneAdapter {
-  std::string host;
   std::string device;
   Outlet outlet;
 };
@@ -81,6 +79,8 @@ class Map {
   bool knows_partitions() const { return knows_partitions_; }
   // Whether a member can talk to one that holds the key.
   bool talks_to(MemberId member, PartitionKey key) const;
+  // The first of the receiver's keys that the sender can talk to.
+  std::optional<PartitionKey> key_between(MemberId sender, MemberId receiver) const;
 
  private:
   struct Junction {
@@ -97,7 +97,7 @@ class Map {
 
   void add_switch(NodeIndex node, std::size_t ports);
   void copy_tables(const Snapshot& snapshot);
-  void add_member(PortId port, Lid lid, std::uint32_t host, std::uint32_t tenancy);
+  void add_member(PortId port, Lid lid, std::uint32_t tenancy);
 
   Outlets outlets_;
   std::vector<double> rates_;

@@ -40,7 +40,6 @@ struct Request {
 struct Terms {
   std::vector<std::vector<Use>> uses;  // each by port; none lets every port be anywhere
   std::vector<bool> absent;            // by member, or empty
-  bool one_adapter_of_a_host = false;  // in a round, for adapters may share a slot
   bool may_cross_switches = true;      // if not, a trial's adapters are all on one switch
   std::size_t most_at_once = SIZE_MAX;
 };
