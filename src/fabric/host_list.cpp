@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <set>
+
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
 
 namespace ibwarden {
 namespace {
@@ -77,6 +81,33 @@ std::vector<std::string> names_of_host_list(std::string_view list) {
     names.clear();
   }
   return names;
+}
+
+std::string as_host_list(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostDigits = 9;
+  std::map<std::pair<std::string, std::size_t>, std::set<std::uint64_t>> numbered;
+  for (const std::string& name : names) {
+    const std::size_t digits = name.size() - (name.find_last_not_of("0123456789") + 1);
+    const std::size_t width = digits <= kMostDigits && digits < name.size() ? digits : 0;
+    const std::size_t stem = name.size() - width;
+    numbered[{name.substr(0, stem), width}].insert(
+        text::parse_unsigned(name.substr(stem)).value_or(0));
+  }
+  std::vector<std::string> items;
+  for (const auto& [form, numbers] : numbered) {
+    const auto& [stem, width] = form;
+    std::vector<std::string> runs;
+    for (auto first = numbers.begin(); width > 0 && first != numbers.end();) {
+      auto last = first;
+      while (numbers.contains(*last + 1)) ++last;
+      runs.push_back(fmt::format("{:0{}}", *first, width));
+      if (last != first) runs.back() += fmt::format("-{:0{}}", *last, width);
+      first = std::next(last);
+    }
+    const std::string all = text::join(runs, ",");
+    items.push_back(numbers.size() > 1 ? fmt::format("{}[{}]", stem, all) : stem + all);
+  }
+  return text::join(items, ",");
 }
 
 }  // namespace ibwarden

@@ -9,15 +9,10 @@
 #include "ibwarden/text/units.hpp"
 
 namespace ibwarden {
-namespace {
-
-// Empty unless the adapter's name starts with a name that someone gave its host.
 std::string own_host_of(const Node& node) {
   std::string name = host_name(node);
   return has_own_name(node) && node.name().starts_with(name) ? name : "";
 }
-
-}  // namespace
 
 std::string device_label(const Node& node) {
   const std::string host = host_name(node);

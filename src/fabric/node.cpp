@@ -6,6 +6,11 @@
 
 namespace ibwarden {
 
+std::string to_string(Enforcement enforcement) {
+  constexpr std::array kNames = {"both", "in", "out", "off"};
+  return kNames.at(number(enforcement));
+}
+
 std::string to_string(NodeType type) {
   return type == NodeType::switch_ ? "switch" : type == NodeType::router ? "router" : "adapter";
 }

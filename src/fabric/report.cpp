@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ibwarden/fabric/hosts.hpp"
+
 namespace ibwarden {
 
 std::string to_string(Severity severity) {
@@ -19,7 +21,10 @@ std::string to_string(PortOutcome::State state) {
 }
 
 PortPlace place_of(const Fabric& fabric, NodeId node) {
-  return {fabric.node(node).name(), fabric.node(node).guid};
+  const Node& placed = fabric.node(node);
+  return {.node = placed.name(),
+          .guid = placed.guid,
+          .host = is_host_adapter(placed) ? own_host_of(placed) : ""};
 }
 
 PortPlace place_of(const Fabric& fabric, PortRef port, std::string note) {

@@ -62,6 +62,12 @@ State state_in(Data data, MAD_FIELDS name, State highest) {
   return state <= highest ? state : State::unknown;
 }
 
+Enforcement enforced_directions(Data data) {
+  const bool inbound = field<bool>(data, IB_PORT_PART_EN_INB_F);
+  if (inbound == field<bool>(data, IB_PORT_PART_EN_OUTB_F)) return Enforcement::both;
+  return inbound ? Enforcement::in : Enforcement::out;
+}
+
 PortSettings settings_in(Data data, std::optional<SpeedFields> valid) {
   const auto byte = [&](MAD_FIELDS name) { return field<std::uint8_t>(data, name); };
   return {
@@ -80,7 +86,8 @@ PortSettings settings_in(Data data, std::optional<SpeedFields> valid) {
       .vl_stall_count = byte(IB_PORT_VL_STALL_COUNT_F),
       .local_phy_errors_threshold = byte(IB_PORT_LOCAL_PHYS_ERR_F),
       .overrun_errors_threshold = byte(IB_PORT_OVERRUN_ERR_F),
-      .enforces_partitions = byte(IB_PORT_PART_EN_INB_F) != 0 || byte(IB_PORT_PART_EN_OUTB_F) != 0};
+      .enforces_partitions = byte(IB_PORT_PART_EN_INB_F) != 0 || byte(IB_PORT_PART_EN_OUTB_F) != 0,
+      .enforced_directions = enforced_directions(data)};
 }
 
 // The devices that infiniband-diags asks. To others, the attribute may mean something else.

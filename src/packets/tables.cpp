@@ -5,8 +5,6 @@
 namespace ibwarden::packets {
 namespace {
 
-constexpr unsigned kFullMemberBit = 0x8000;
-
 void assume(Assumptions& assumed, NotChecked assumption) {
   if (std::ranges::count(assumed, assumption) == 0) assumed.push_back(std::move(assumption));
 }
@@ -102,26 +100,14 @@ VirtualLane lane_of(const Snapshot& snapshot, Turn turn, ServiceLevel sl, Assump
   return reading->lanes.at(number(sl));
 }
 
-bool may_talk(PartitionKey one, PartitionKey other) {
-  return partition_of(one) == partition_of(other) &&
-         ((number(one) | number(other)) & kFullMemberBit) != 0;
-}
-
 bool admits(const Snapshot& snapshot, PortRef port, PartitionKey key) {
   const PartitionTable* keys = keys_at(snapshot, port);
-  return keys == nullptr || std::ranges::any_of(*keys, [&](PartitionKey held) {
-           return partition_of(held) == partition_of(key);
-         });
+  return keys == nullptr || key_in(*keys, partition_of(key));
 }
 
 std::optional<PartitionKey> membership(const Snapshot& snapshot, PortRef port, unsigned partition) {
-  const auto full = static_cast<PartitionKey>(partition | kFullMemberBit);
   const PartitionTable* keys = keys_at(snapshot, port);
-  if (keys == nullptr) return full;
-  for (const PartitionKey key : {full, static_cast<PartitionKey>(partition)}) {
-    if (std::ranges::count(*keys, key) != 0) return key;
-  }
-  return std::nullopt;
+  return keys == nullptr ? key_of(partition, true) : key_in(*keys, partition);
 }
 
 }  // namespace ibwarden::packets

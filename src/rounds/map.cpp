@@ -9,9 +9,6 @@
 namespace ibwarden::rounds {
 namespace {
 
-constexpr unsigned kFullMember = 0x8000;
-constexpr PartitionKey kDefaultFullKey{0xffff};
-
 // Gives each distinct value a number, from 0.
 template <typename Value>
 std::uint32_t number_in(std::map<Value, std::uint32_t>& known, const Value& value) {
@@ -19,10 +16,10 @@ std::uint32_t number_in(std::map<Value, std::uint32_t>& known, const Value& valu
 }
 
 std::vector<PartitionKey> keys_held(const Snapshot& snapshot, PortRef port) {
-  if (!snapshot.partitions || !snapshot.partitions->contains(port)) return {kDefaultFullKey};
+  if (!snapshot.partitions || !snapshot.partitions->contains(port)) return {kDefaultKey};
   std::vector<PartitionKey> keys = snapshot.partitions->at(port);
   std::ranges::stable_partition(
-      keys, [](PartitionKey key) { return partition_of(key) == partition_of(kDefaultFullKey); });
+      keys, [](PartitionKey key) { return partition_of(key) == kDefaultPartition; });
   return keys;
 }
 
@@ -92,7 +89,7 @@ void Map::copy_tables(const Snapshot& snapshot) {
   }
 }
 
-Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultFullKey}} {
+Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultKey}} {
   std::map<std::string, std::size_t> namesakes;
   for (const LoneAdapter& adapter : adapters) ++namesakes[adapter.device];
   // One that has no namesake can only try whichever adapter there is.
@@ -129,10 +126,7 @@ const std::vector<PartitionKey>& Map::keys_of(MemberId member) const {
 }
 
 bool Map::talks_to(MemberId member, PartitionKey key) const {
-  return std::ranges::any_of(keys_of(member), [&](PartitionKey own) {
-    return partition_of(own) == partition_of(key) &&
-           ((number(own) | number(key)) & kFullMember) != 0;
-  });
+  return std::ranges::any_of(keys_of(member), [&](PartitionKey own) { return may_talk(own, key); });
 }
 
 std::optional<PartitionKey> Map::key_between(MemberId sender, MemberId receiver) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ibwarden/fabric/partition_keys.hpp"
 #include "ibwarden/traffic/endpoint.hpp"
 #include "layout.hpp"
 
@@ -90,9 +91,6 @@ class Pages {
   std::byte* start_;
   std::size_t bytes_;
 };
-
-// The bit of a P_Key without which a port may talk only to those that have it.
-inline constexpr std::uint16_t kFullMember = 0x8000;
 
 // Every UD queue pair of ours accepts this key.
 inline constexpr std::uint32_t kQueueKey = 0x1b3a4de0;

@@ -34,7 +34,7 @@ unsigned common_partition(const Snapshot& snapshot, const Simulation& simulation
     const auto keeps_apart = [&, a = sender, b = receiver](unsigned partition) {
       const auto one = packets::membership(snapshot, a, partition);
       const auto other = packets::membership(snapshot, b, partition);
-      return !one || !other || !packets::may_talk(*one, *other);
+      return !one || !other || !may_talk(*one, *other);
     };
     std::erase_if(shared, keeps_apart);
     if (!shared.empty()) continue;

@@ -72,7 +72,9 @@ void fill_port_info(const Port& port, PortNumber which, Bytes data) {
   data[40] = settings.arbitration_low_capacity;
   data[41] = mtu_code(settings.mtu_capability);
   data[42] = settings.vl_stall_count << 5 | settings.head_of_queue_lifetime;
-  data[43] = lanes_code(settings.operational_vls) << 4 | (settings.enforces_partitions ? 0xc : 0);
+  constexpr std::array kEnforcementBits = {0xc, 0x8, 0x4, 0};
+  data[43] = lanes_code(settings.operational_vls) << 4 |
+             kEnforcementBits.at(number(settings.enforcement()));
   data[51] = settings.subnet_timeout;
   data[53] = settings.local_phy_errors_threshold << 4 | settings.overrun_errors_threshold;
   if (settings.has(Capability::capability_mask2)) put(data, 60, 2, 0x1800);

@@ -19,7 +19,7 @@ class ModelTraffic {
     std::uint32_t bytes = 65536;
     unsigned depth = 256;    // kept posted, unless there is a period
     packets::Time period{};  // between requests
-    PartitionKey key = packets::kDefaultKey;
+    PartitionKey key = kDefaultKey;
   };
 
   ModelTraffic(const Snapshot& snapshot, const packets::Hardware& hardware,

@@ -20,4 +20,7 @@ bool may_be_a_host_list(std::string_view words);
 // None if the words are not a list, as the glob "gpu[a-c]" is not.
 std::vector<std::string> names_of_host_list(std::string_view list);
 
+// The other way: "login,node[01-04,07]". Each name stands once.
+std::string as_host_list(const std::vector<std::string>& names);
+
 }  // namespace ibwarden

@@ -15,6 +15,8 @@ inline bool is_host_adapter(const Node& node) {
   return node.type == NodeType::adapter && !node.is_aggregation_node();
 }
 
+// Empty unless the adapter's name starts with a name that someone gave its host.
+std::string own_host_of(const Node& node);
 // What follows the host's name: "mlx5_3", or "HCA-3", or nothing.
 std::string device_label(const Node& node);
 // The device as the host's kernel names it, or empty if that is not known. "HCA-3" does not say.

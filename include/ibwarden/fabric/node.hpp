@@ -25,6 +25,10 @@ enum class PhysicalState : std::uint8_t {
   phy_test
 };
 
+// In which directions a switch's port drops packets of other partitions. "In" is from the cable.
+enum class Enforcement : std::uint8_t { both, in, out, off };
+
+std::string to_string(Enforcement enforcement);
 std::string to_string(NodeType type);
 std::string to_string(PortState state);
 std::string to_string(PhysicalState state);
@@ -57,6 +61,7 @@ struct PortSettings {
   std::uint8_t local_phy_errors_threshold = 0;
   std::uint8_t overrun_errors_threshold = 0;
   bool enforces_partitions = false;  // of a switch's external port, inbound or outbound
+  Enforcement enforced_directions = Enforcement::both;  // never off; see enforcement()
   // The rest is 0 on a switch's external ports: its management port holds it.
   std::uint8_t subnet_timeout = 0;
   ServiceLevel sm_sl{};
@@ -66,6 +71,9 @@ struct PortSettings {
   bool has_port_info_extended = false;  // from CapabilityMask2
 
   LinkRate best_enabled() const { return {widths_enabled.best(), speeds_enabled.best()}; }
+  Enforcement enforcement() const {
+    return enforces_partitions ? enforced_directions : Enforcement::off;
+  }
   bool has(Capability capability) const { return (capabilities & number(capability)) != 0; }
   bool operator==(const PortSettings&) const = default;
 };
@@ -124,6 +132,8 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+template <>
+inline constexpr bool kFormatsAsString<Enforcement> = true;
 template <>
 inline constexpr bool kFormatsAsString<NodeType> = true;
 template <>

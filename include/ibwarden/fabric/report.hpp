@@ -36,6 +36,7 @@ struct PortPlace {
   std::optional<PortNumber> port;  // absent for the whole node
   bool far_end = false;            // of the cable whose near end is the place before this one
   std::string note;                // what is particular to this place; of a cable, on its near end
+  std::string host;                // of a host's adapter, if that is known
 
   bool operator==(const PortPlace&) const = default;
 };
@@ -55,6 +56,7 @@ struct Finding {
   std::string message;
   std::string fix;
   Places where;
+  std::optional<bool> is_new;  // since a baseline; absent without one
 };
 
 // What became of one output port in a test of many.
@@ -95,6 +97,7 @@ struct Report {
   text::Json::Object summary;  // for programs, as are the details
   text::Json::Object details;  // further top-level members, such as "classes"
   std::vector<Finding> findings;
+  std::optional<std::vector<Finding>> fixed;  // a baseline's findings that are gone
   std::vector<NotChecked> not_checked;
   bool complete = true;
   std::optional<Verdict> verdict;

@@ -10,6 +10,7 @@
 #include "ibwarden/fabric/counters.hpp"
 #include "ibwarden/fabric/fabric.hpp"
 #include "ibwarden/fabric/hardware.hpp"
+#include "ibwarden/fabric/partition_keys.hpp"
 #include "ibwarden/fabric/path_record.hpp"
 #include "ibwarden/fabric/qos_tables.hpp"
 
@@ -83,12 +84,6 @@ struct Manager {
 using ForwardingTable = std::vector<PortNumber>;
 inline constexpr PortNumber kNoRoute{255};
 
-// The top bit of a P_Key says that the port is a full member, and the others name the partition.
-enum class PartitionKey : std::uint16_t {};
-inline unsigned partition_of(PartitionKey key) { return number(key) & 0x7fffU; }
-// The keys that are in use, in ascending order.
-using PartitionTable = std::vector<PartitionKey>;
-
 // What is known of a fabric at one moment. An optional part is absent if nobody asked for it, or
 // the source cannot hold it. A port that is missing from a part is in `gaps` or `not_checked`.
 struct Snapshot {
@@ -100,8 +95,11 @@ struct Snapshot {
   std::optional<std::vector<Manager>> managers;
   std::optional<std::vector<PathAnswer>> paths;
   std::optional<std::vector<BroadcastGroup>> broadcast_groups;
-  // Only of the links at both ends of which packets are checked against a table.
+  // Of the ports that check packets against a table: adapters', routers', and those of switches
+  // that enforce partitions. Older files lack an adapter's if its switch does not enforce them.
   std::optional<std::map<PortRef, PartitionTable>> partitions;
+  // The first entry of an adapter's table, which programs use unless they are told another.
+  std::map<PortRef, PartitionKey> first_keys;
   // These three hold only the devices that were asked and have them.
   std::map<PortRef, LaneCounters> lanes;
   std::map<PortRef, CableModule> cables;
@@ -132,6 +130,7 @@ constexpr void for_each_part(Visit visit) {
   visit(&Snapshot::qos, PartNames{"qos"});
   visit(&Snapshot::forwarding, PartNames{"forwarding"});
   visit(&Snapshot::partitions, PartNames{"pkeys", "partitions"});
+  visit(&Snapshot::first_keys, PartNames{"first_pkey"});
   visit(&Snapshot::managers, PartNames{"managers"});
   visit(&Snapshot::paths, PartNames{"paths"});
   visit(&Snapshot::broadcast_groups, PartNames{"broadcast_groups"});

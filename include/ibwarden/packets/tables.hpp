@@ -37,9 +37,4 @@ bool admits(const Snapshot& snapshot, PortRef port, PartitionKey key);
 // The key with which a port is a member of a partition, if it is one.
 std::optional<PartitionKey> membership(const Snapshot& snapshot, PortRef port, unsigned partition);
 
-// Whether a port that holds one key takes packets that carry another.
-bool may_talk(PartitionKey one, PartitionKey other);
-
-inline constexpr PartitionKey kDefaultKey{0xffff};
-
 }  // namespace ibwarden::packets

@@ -13,6 +13,7 @@ using SettingKind = SettingChange::Kind;
 
 std::string setting_text(unsigned value) { return std::to_string(value); }
 std::string setting_text(PortState state) { return to_string(state); }
+std::string setting_text(Enforcement directions) { return to_string(directions); }
 std::string setting_text(LinkRate rate) { return to_string(rate); }
 std::string setting_text(std::same_as<bool> auto is_on) { return is_on ? "on" : "off"; }
 
@@ -95,6 +96,10 @@ class SettingsComparer {
     note(kQos, "the highest rate that is enabled", was.best_enabled(), is.best_enabled());
     note(SettingKind::partitions, "the enforcement of partitions", was.enforces_partitions,
          is.enforces_partitions);
+    if (was.enforces_partitions && is.enforces_partitions) {
+      note(SettingKind::partitions, "the direction in which partitions are enforced",
+           was.enforcement(), is.enforcement());
+    }
   }
 
   void compare(const PortQos& was, const PortQos& is) {

@@ -3,22 +3,10 @@
 namespace ibwarden::audit {
 namespace {
 
-constexpr unsigned kFullMember = 0x8000;
-
-// Each partition, and whether as a full member. A port may hold both keys; the full one then
-// counts.
-std::map<unsigned, bool> memberships(const PartitionTable& table) {
-  std::map<unsigned, bool> full;
-  for (const PartitionKey key : table) full[partition_of(key)] |= (number(key) & kFullMember) != 0;
-  return full;
-}
-
-std::string keys_lacking(const std::map<unsigned, bool>& has,
-                         const std::map<unsigned, bool>& lacks) {
+std::string keys_lacking(const PartitionTable& has, const PartitionTable& lacks) {
   std::vector<std::string> keys;
-  for (const auto& [partition, full] : has) {
-    if (lacks.contains(partition) && lacks.at(partition) == full) continue;
-    keys.push_back(fmt::format("{:#06x}", partition | (full ? kFullMember : 0)));
+  for (const PartitionKey key : memberships_of(has)) {
+    if (key_in(lacks, partition_of(key)) != key) keys.push_back(to_string(key));
   }
   return text::listed(keys);
 }
@@ -27,7 +15,7 @@ std::string keys_lacking(const std::map<unsigned, bool>& has,
 bool switches_are_untouched(const Snapshot& snapshot) {
   return std::ranges::all_of(snapshot.partitions.value(), [&](const auto& entry) {
     return !snapshot.fabric.node(entry.first.node).is_switch() ||
-           entry.second == PartitionTable{PartitionKey{0xffff}};
+           entry.second == PartitionTable{kDefaultKey};
   });
 }
 
@@ -47,7 +35,7 @@ void check_partitions(const Snapshot& snapshot, Report& report) {
       continue;
     }
     const auto only = [&](const auto& has, const auto& lacks, std::string_view end) {
-      const std::string keys = keys_lacking(memberships(has->second), memberships(lacks->second));
+      const std::string keys = keys_lacking(has->second, lacks->second);
       return keys.empty() ? keys : fmt::format("only the {} has {}", end, keys);
     };
     const Node& far = fabric.node(link.b.node);

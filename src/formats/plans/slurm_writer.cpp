@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "ibwarden/fabric/host_list.hpp"
 #include "ibwarden/fabric/names.hpp"
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/fabric/tiers.hpp"
@@ -26,34 +27,6 @@ std::string slurm_host(const Node& node) {
   std::string host = host_name(node);
   host = host.substr(0, host.find('.'));
   return has_own_name(node) && std::ranges::all_of(host, is_plain_for_slurm) ? host : "";
-}
-
-// "node[01-04,07],login".
-std::string slurm_host_list(const std::vector<std::string>& names) {
-  constexpr std::size_t kMostDigits = 9;
-  std::map<std::pair<std::string, std::size_t>, std::set<std::uint64_t>> numbered;
-  for (const std::string& name : names) {
-    const std::size_t digits = name.size() - (name.find_last_not_of("0123456789") + 1);
-    const std::size_t width = digits <= kMostDigits && digits < name.size() ? digits : 0;
-    const std::size_t stem = name.size() - width;
-    numbered[{name.substr(0, stem), width}].insert(
-        text::parse_unsigned(name.substr(stem)).value_or(0));
-  }
-  std::vector<std::string> items;
-  for (const auto& [form, numbers] : numbered) {
-    const auto& [stem, width] = form;
-    std::vector<std::string> runs;
-    for (auto first = numbers.begin(); width > 0 && first != numbers.end();) {
-      auto last = first;
-      while (numbers.contains(*last + 1)) ++last;
-      runs.push_back(fmt::format("{:0{}}", *first, width));
-      if (last != first) runs.back() += fmt::format("-{:0{}}", *last, width);
-      first = std::next(last);
-    }
-    const std::string all = text::join(runs, ",");
-    items.push_back(numbers.size() > 1 ? fmt::format("{}[{}]", stem, all) : stem + all);
-  }
-  return text::join(items, ",");
 }
 
 // Slurm schedules best, and fastest, on a plain tree. So switches that do one job become one: the
@@ -86,7 +59,7 @@ class SlurmWriter {
     }
     for (const Leaf& leaf : leaves_) {
       tops_.push_back({leaf.first, new_name(leaf.first)});
-      out_.print("SwitchName={} Nodes={}\n", tops_.back().name, slurm_host_list(leaf.hosts));
+      out_.print("SwitchName={} Nodes={}\n", tops_.back().name, as_host_list(leaf.hosts));
     }
     for (const auto& [tier, switches] : by_tier_) join_through(tier, switches);
   }
@@ -142,8 +115,7 @@ class SlurmWriter {
       const auto joined = children.extract(part_of(id));
       if (!joined) continue;
       tops_.push_back({id, new_name(id)});
-      out_.print("SwitchName={} Switches={}\n", tops_.back().name,
-                 slurm_host_list(joined.mapped()));
+      out_.print("SwitchName={} Switches={}\n", tops_.back().name, as_host_list(joined.mapped()));
     }
   }
 

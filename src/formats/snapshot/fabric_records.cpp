@@ -106,6 +106,8 @@ void settings_fields(Fields& fields, PortSettings& settings) {
   fields.required("capabilities", settings.capabilities);
   fields.unless_default("has_port_info_extended", settings.has_port_info_extended);
   fields.unless_default("enforces_partitions", settings.enforces_partitions);
+  fields.unless_default("enforces_only", settings.enforced_directions,
+                        Named{Enforcement::in, Enforcement::out});
 }
 
 void link_fields(Fields& fields, StoredLink& link) {

@@ -132,6 +132,9 @@ class PartRecords {
   Json write(const ForwardingTable& table) const { return Digits{2}.write(table); }
   void read(const Json& json, ForwardingTable& table) const { Digits{2}.read(json, table); }
 
+  Json write(PartitionKey key) const { return text::encode(key); }
+  void read(const Json& json, PartitionKey& key) const { text::decode_into(json, key); }
+
   Json write(const PartitionTable& table) const { return text::encode(table); }
   void read(const Json& json, PartitionTable& table) const {
     text::decode_into(json, table);

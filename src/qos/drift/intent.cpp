@@ -51,12 +51,12 @@ Intent intent_of(const Snapshot& snapshot) {
   opensm::Config config = opensm::parse_config({});
   if (!snapshot.partitions || snapshot.partitions->empty()) return intent_of(std::move(config));
   std::map<std::uint16_t, std::vector<opensm::Grant>, std::greater<>> members;
-  members[opensm::kDefaultPkey];
+  members[kDefaultPartition];
   for (const auto& [port, keys] : *snapshot.partitions) {
     for (const PartitionKey key : keys) {
       members[partition_of(key)].push_back({.who = opensm::Grant::Who::port,
                                             .port = snapshot.fabric.port(port).guid,
-                                            .full = (number(key) & opensm::kFullMember) != 0});
+                                            .full = is_full_member(key)});
     }
   }
   config.partitions.all.clear();

@@ -31,7 +31,7 @@ std::vector<PortRef> sample_ends(const AskableHosts& hosts, const std::vector<st
   const PathModel& model = hosts.model();
   const opensm::Memberships& members = model.members();
   const auto* partition =
-      model.config().partitions.find(opensm::base_pkey(pkey.value_or(opensm::kDefaultPkey)));
+      model.config().partitions.find(opensm::base_pkey(pkey.value_or(kDefaultPartition)));
   const std::size_t group_count = model.policy() != nullptr ? model.policy()->groups.size() : 0;
   std::map<std::vector<bool>, unsigned> seen;
   std::vector<PortRef> ends;
@@ -105,10 +105,9 @@ std::vector<PathQuery> query_shapes(const opensm::Config& config, const MatchRul
   if (rule.pkeys.empty()) pkeys.emplace_back();
   const bool is_default = rule.where.line == 0;
   for (const opensm::Partition& partition : config.partitions.all) {
-    const bool wanted = rule.pkeys.empty() ? is_default || partition.pkey == opensm::kDefaultPkey
+    const bool wanted = rule.pkeys.empty() ? is_default || partition.pkey == kDefaultPartition
                                            : opensm::contains(rule.pkeys, partition.pkey);
-    if (wanted && pkeys.size() <= kMostValues)
-      pkeys.emplace_back(partition.pkey | opensm::kFullMember);
+    if (wanted && pkeys.size() <= kMostValues) pkeys.emplace_back(partition.pkey | kFullMember);
   }
   const auto services = range_ends(rule.service_ids, UINT64_MAX);
   const auto classes = range_ends(rule.qos_classes, 0xfff);

@@ -12,8 +12,6 @@ using Ports = std::vector<PortRef>;
 using Queries = std::vector<PathQuery>;
 using End = PortRef PathQuery::*;
 
-constexpr std::uint16_t kDefaultKey = opensm::kDefaultPkey | opensm::kFullMember;
-
 void append(Queries& queries, const Queries& more) {
   queries.insert(queries.end(), more.begin(), more.end());
 }
@@ -122,7 +120,7 @@ class TopicList {
   using Need = Topic::Need;
 
   static PathQuery with_port(unsigned port) {
-    return {.service_id = kRdmaCmServiceIds + port, .pkey = kDefaultKey};
+    return {.service_id = kRdmaCmServiceIds + port, .pkey = number(kDefaultKey)};
   }
 
   static PathQuery with_class(unsigned value) {
@@ -131,7 +129,7 @@ class TopicList {
 
   // IPoIB asks with a P_Key alone.
   static Queries service_shapes() {
-    Queries shapes = {{.pkey = kDefaultKey}};
+    Queries shapes = {{.pkey = number(kDefaultKey)}};
     for (const KnownService& service : kKnownServices) shapes.push_back(with_port(service.port));
     return shapes;
   }
@@ -214,13 +212,13 @@ class TopicList {
   void add_partitions() {
     if (!intent_.knows_site) return;
     for (const opensm::Partition& partition : intent_.config.partitions.all) {
-      if (partition.pkey == opensm::kDefaultPkey) continue;
+      if (partition.pkey == kDefaultPartition) continue;
       const auto make = [&hosts = hosts_, &partition] {
         Ports full = hosts.all();
         std::erase_if(full, [&](PortRef port) {
           return hosts.model().members().in_partition(partition, port) != true;
         });
-        const PathQuery shape{.pkey = partition.pkey | opensm::kFullMember};
+        const PathQuery shape{.pkey = partition.pkey | kFullMember};
         return Pairing(hosts, 0).cover(shape, hosts.all(), full);
       };
       topics_.push_back({fmt::format("who is in the partition {:#06x}", partition.pkey),

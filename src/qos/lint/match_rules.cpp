@@ -87,7 +87,7 @@ void explain_classes(const Subject& subject, Report& report) {
   for (const TrafficClass& traffic : policy.classes) {
     for (const Match& match : traffic.matches) {
       names_partitions |= std::ranges::any_of(
-          match.pkeys, [](IdRange keys) { return keys.first != opensm::kDefaultPkey; });
+          match.pkeys, [](IdRange keys) { return keys.first != kDefaultPartition; });
     }
     if (traffic.programs.empty()) continue;
     report.add(rules::qos_needs_environment, {traffic.place},

@@ -131,7 +131,7 @@ class ShadowFinder {
       bits[first_ + bit] = {bit};
       without[bit] = ranges.empty();
       with_default_key[bit] =
-          condition == &MatchRule::pkeys && opensm::contains(ranges, opensm::kDefaultPkey);
+          condition == &MatchRule::pkeys && opensm::contains(ranges, kDefaultPartition);
     }
     const std::vector<RuleBits> holders = ends.holders(bits);
     for (std::size_t i = 0; i < rules_.size(); ++i) {
@@ -171,7 +171,7 @@ class ShadowFinder {
   bool takes_queries(const MatchRule& earlier, const MatchRule& rule) const {
     // Every RDMA-CM query carries a P_Key, and most carry the default one.
     const bool in_practice = rule.pkeys.empty() && earlier.level.sl != rule.level.sl &&
-                             opensm::contains(earlier.pkeys, opensm::kDefaultPkey);
+                             opensm::contains(earlier.pkeys, kDefaultPartition);
     return (in_practice || ranges_cover(earlier.pkeys, rule.pkeys)) &&
            ranges_cover(earlier.service_ids, rule.service_ids) &&
            ranges_cover(earlier.qos_classes, rule.qos_classes) &&

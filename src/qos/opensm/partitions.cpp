@@ -80,7 +80,7 @@ class PartitionReader {
  public:
   PartitionReader(const std::string& file, bool qos) : where_{file}, qos_(qos) {
     add({.name = "Default",
-         .pkey = kDefaultPkey,
+         .pkey = kDefaultPartition,
          .grants = {{}, {.who = Grant::Who::manager, .full = true}},
          .where = where_});
   }
@@ -171,7 +171,7 @@ class PartitionReader {
         return named->second;
       }
       while (by_pkey_.contains(++invented_pkey_)) continue;
-      if (invented_pkey_ >= kDefaultPkey) fail("no P_Key is left", "define fewer partitions");
+      if (invented_pkey_ >= kDefaultPartition) fail("no P_Key is left", "define fewer partitions");
       pkey = invented_pkey_;
     }
     if (const auto known = by_pkey_.find(pkey); known != by_pkey_.end()) return known->second;

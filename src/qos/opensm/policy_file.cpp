@@ -339,7 +339,7 @@ class PolicyReader {
     } else if (is("iser:")) {
       rule.service_ids = {{kTcpPortServices + kIserPort, kTcpPortServices + kIserPort}};
     } else if (is("ipoib:")) {
-      rule.pkeys = ipoib_pkeys({{kDefaultPkey, kDefaultPkey}});
+      rule.pkeys = ipoib_pkeys({{kDefaultPartition, kDefaultPartition}});
     } else {
       in_.unexpected("a rule, such as 'default : 0',");
     }

@@ -7,16 +7,14 @@
 #include <vector>
 
 #include "ibwarden/fabric/node.hpp"
+#include "ibwarden/fabric/partition_keys.hpp"
 #include "ibwarden/fabric/path_record.hpp"
 #include "ibwarden/qos/opensm/surprise.hpp"
 
 // partitions.conf.
 namespace ibwarden::qos::opensm {
 
-inline constexpr std::uint16_t kDefaultPkey = 0x7fff;
-// The top bit of a P_Key only tells a full member from a limited one.
-inline constexpr std::uint16_t kFullMember = 0x8000;
-constexpr std::uint16_t base_pkey(std::uint64_t pkey) { return pkey & kDefaultPkey; }
+constexpr std::uint16_t base_pkey(std::uint64_t pkey) { return pkey & kDefaultPartition; }
 
 // One item of a partition's member list. Of those that cover a port, the last decides.
 struct Grant {
