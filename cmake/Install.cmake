@@ -38,7 +38,7 @@ install(CODE "
 install(SCRIPT cmake/InstallByPrefix.cmake)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ibwarden)
-set(parts os text fabric mad sweep formats qos audit report)
+set(parts os text fabric mad sweep formats tenants qos audit report)
 add_library(ibwarden_library INTERFACE)
 set_target_properties(ibwarden_library PROPERTIES EXPORT_NAME ibwarden)
 target_compile_features(ibwarden_library INTERFACE cxx_std_20)

@@ -16,6 +16,7 @@
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/sm/rules.hpp"
+#include "ibwarden/tenants/rules.hpp"
 #include "ibwarden/verify/rules.hpp"
 
 namespace ibwarden::cli {
@@ -33,6 +34,7 @@ std::vector<Rule> all_rules() {
   add(rules::kFailoverDrillRules);
   add(rules::kQosRules);
   add(rules::kDriftRules);
+  add(rules::kPartitionRules);
   add(rules::kRolloutRules);
   add(rules::kVerifyRules);
   add(rules::kPerfRules);

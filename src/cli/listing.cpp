@@ -4,7 +4,9 @@
 
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/report/inventory.hpp"
+#include "ibwarden/tenants/reach.hpp"
 #include "ibwarden/text/units.hpp"
+#include "partition_naming.hpp"
 
 namespace ibwarden::cli {
 namespace {
@@ -51,7 +53,7 @@ Options listing_options() {
       {.names = "--list",
        .value = "WHAT",
        .help = "What the text lists; by default nodes, or with a filter their links too",
-       .choices = {"nodes", "hosts", "switches", "routers", "links", "none"}},
+       .choices = {"nodes", "hosts", "switches", "routers", "links", "partitions", "none"}},
       {.names = "--name",
        .value = "NAME",
        .help =
@@ -71,7 +73,12 @@ bool asks_for_listing(const Arguments& arguments) {
   return arguments.has("--list") || has_filter(arguments);
 }
 
-std::vector<Table> listing_of(const Arguments& arguments, const Fabric& fabric) {
+bool lists_partitions(const Arguments& arguments) {
+  return arguments.has("--partitions") || arguments.text("--list") == "partitions";
+}
+
+std::vector<Table> listing_of(const Arguments& arguments, const Snapshot& snapshot) {
+  const Fabric& fabric = snapshot.fabric;
   const std::vector<NodeId> nodes = filtered_nodes(arguments, fabric);
   const std::string what = arguments.text("--list").value_or("nodes");
   std::vector<Table> tables;
@@ -84,6 +91,13 @@ std::vector<Table> listing_of(const Arguments& arguments, const Fabric& fabric) 
     tables.push_back(report::port_table(fabric, nodes));
   }
   if (what == "nodes") std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+  if (!lists_partitions(arguments) || what == "none") return tables;
+  if (snapshot.partitions) {
+    tables.push_back(
+        tenants::partition_table(snapshot, nodes, partition_names(arguments, snapshot)));
+  } else if (what == "partitions") {
+    throw tenants::no_key_tables(snapshot);
+  }
   return tables;
 }
 

@@ -9,8 +9,9 @@ namespace ibwarden::cli {
 // --list, and the filters --name, --guid and --lid.
 Options listing_options();
 bool asks_for_listing(const Arguments& arguments);
+bool lists_partitions(const Arguments& arguments);
 
 // Throws Error if a filter fits no node.
-std::vector<Table> listing_of(const Arguments& arguments, const Fabric& fabric);
+std::vector<Table> listing_of(const Arguments& arguments, const Snapshot& snapshot);
 
 }  // namespace ibwarden::cli

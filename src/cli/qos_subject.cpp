@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "ibwarden/rollout/manager_process.hpp"
+#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::cli {
 namespace {
@@ -42,6 +44,28 @@ Options subject_options() {
                     {"--base", "OPENSM_CONF", "Judge the policy as merged into this opensm.conf"}},
                    site_file_options(),
                    target_options()});
+}
+
+Option accept_option() {
+  return {
+      .names = "--accept",
+      .value = "GUID",
+      .help = "Bind this adapter to the host that it names, which gives it that host's partitions",
+      .repeatable = true};
+}
+
+std::vector<Guid> accepted_guids(const Arguments& arguments) {
+  std::vector<Guid> guids;
+  for (const std::string& list : arguments.all("--accept")) {
+    for (const std::string_view word : text::split(list, ',')) {
+      const auto guid = parse_guid(text::trim(word));
+      if (!guid)
+        throw Error(fmt::format("--accept wants a GUID, not '{}'", word),
+                    "write it like 0x0002c90300a1b2c3");
+      guids.push_back(*guid);
+    }
+  }
+  return guids;
 }
 
 qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments) {
@@ -86,11 +110,11 @@ void refuse_other_kind_of_file(const qos::opensm::Options& options) {
 }
 
 LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
-                                  Emitter emitter) {
+                                  Emitter emitter, const std::vector<Guid>& accepted) {
   qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
   take_stated_lanes(arguments, policy.fabric);
   auto snapshot = snapshot_of_target(arguments);
-  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get()};
+  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get(), .accepted = accepted};
   options.base = base_files(arguments);
   qos::Emitted emitted = emitter(policy, options);
   return {std::move(snapshot), qos::subject_of(std::move(policy), std::move(emitted))};
@@ -99,7 +123,7 @@ LoadedSubject load_policy_subject(const Arguments& arguments, const std::string&
 LoadedSubject load_subject(const Arguments& arguments) {
   const auto conf = arguments.text("--opensm-conf");
   refuse_unclear_subject(arguments);
-  if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft);
+  if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft, {});
   qos::opensm::Config config = read_site_config(*conf, arguments);
   qos::FabricFacts stated;
   take_stated_lanes(arguments, stated);

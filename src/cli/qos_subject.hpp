@@ -16,6 +16,9 @@ Options site_file_options();
 // POLICY or --opensm-conf, --base, and all of the above.
 Options subject_options();
 
+Option accept_option();
+std::vector<Guid> accepted_guids(const Arguments& arguments);
+
 qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments);
 // With the command line of the OpenSM that runs on that file here, if one does, as has the next.
 qos::opensm::Config read_site_config(const std::string& opensm_conf, const Arguments& arguments);
@@ -32,7 +35,7 @@ struct LoadedSubject {
 using Emitter = qos::Emitted (*)(const qos::Policy&, const qos::EmitOptions&);
 
 LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
-                                  Emitter emitter);
+                                  Emitter emitter, const std::vector<Guid>& accepted);
 LoadedSubject load_subject(const Arguments& arguments);
 
 // For commands that would otherwise show OpenSM's defaults for a file given by mistake.

@@ -51,37 +51,31 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
   return equivalent(a, b, missing);
 }
 
-// With --base, `qos emit` keeps the site's path in opensm.conf, where the old rules are.
-void find_emitted_policy(const qos::opensm::Options& options, ManagerPlan& plan) {
-  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename("qos-policy.conf");
-  const std::string& named = options.qos_policy_file.value;
-  if (!exists(beside) || is_same_file(beside, named)) return;
-  if (!os::read_bytes(beside, kLargestFile).starts_with(qos::kEmittedPolicyHeading)) return;
-  plan.policy_file = beside;
-  plan.notes.push_back(
-      fmt::format("OpenSM reads the emitted {} in place of {}", beside.string(), named));
-}
-
-// A rollout in the lab replaces the policy file, which must then not be this machine's own.
-void leave_installed_policy(const qos::opensm::Options& options, ManagerPlan& plan) {
-  const std::filesystem::path named = options.qos_policy_file.value;
-  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename("qos-policy.conf");
-  const bool is_the_labs = named.parent_path() == beside.parent_path();
-  if (plan.policy_file || is_the_labs || !qos::opensm::is_installed_path(named.string())) return;
-  std::error_code unreadable;
-  if (exists(named, unreadable)) {
-    plan.policy_to_copy = named;
-  } else {
-    plan.policy_file = beside;
+// With --base, `qos emit` keeps the site's path in opensm.conf, where the old file is. And a
+// rollout in the lab replaces the file, which must then not be this machine's own.
+LabFile file_for(const std::filesystem::path& named, const char* usual_name, ManagerPlan& plan) {
+  const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename(usual_name);
+  if (exists(beside) && !is_same_file(beside, named) &&
+      os::read_bytes(beside, kLargestFile).starts_with(qos::kEmittedPolicyHeading)) {
+    plan.notes.push_back(
+        fmt::format("OpenSM reads the emitted {} in place of {}", beside.string(), named.string()));
+    return {beside};
   }
+  const bool is_the_labs = named.parent_path() == beside.parent_path();
+  if (is_the_labs || !qos::opensm::is_installed_path(named.string())) return {};
+  std::error_code unreadable;
+  return exists(named, unreadable) ? LabFile{.to_copy = named} : LabFile{beside};
 }
 
 void find_partitions(const qos::opensm::Options& options, ManagerPlan& plan) {
   const std::filesystem::path named = options.partition_config_file.value;
-  if (named.empty() || exists(named)) return;
+  const std::size_t notes = plan.notes.size();
+  plan.partitions = file_for(named, "partitions.conf", plan);
+  const bool has_emitted = plan.notes.size() != notes;
+  if (has_emitted || named.empty() || exists(named)) return;
   const auto beside = std::filesystem::path(plan.opensm_conf).replace_filename(named.filename());
   if (exists(beside)) {
-    plan.partition_file = beside;
+    plan.partitions.path = beside;
     plan.notes.push_back(fmt::format("OpenSM reads {} in place of {}, which is not on this machine",
                                      beside.string(), named.string()));
   } else if (options.find("partition_config_file") != nullptr) {
@@ -108,8 +102,7 @@ ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& hos
     plan.priority = text::parse_unsigned(line->value).value_or(0);
   }
   plan.sweeps_twice = options.qos.value && options.max_op_vls.given();
-  find_emitted_policy(options, plan);
-  leave_installed_policy(options, plan);
+  plan.policy = file_for(options.qos_policy_file.value, "qos-policy.conf", plan);
   find_partitions(options, plan);
   return plan;
 }

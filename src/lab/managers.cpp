@@ -19,15 +19,13 @@ LabManager::LabManager(Ibsim& ibsim, const Fabric& fabric, ManagerPlan plan, std
       folder_(std::move(folder)),
       log_(folder_ + "/opensm.log") {
   os::make_folder(folder_);
-  if (plan_.opensm_conf.empty() || plan_.policy_to_copy) {
-    plan_.policy_file = folder_ + "/qos-policy.conf";
-  }
-  if (plan_.policy_to_copy) {
-    os::replace_file(*plan_.policy_file, os::read_bytes(*plan_.policy_to_copy, 16 * os::kMiB));
+  for (const auto& [file, name] : {std::pair(&plan_.policy, "/qos-policy.conf"),
+                                   std::pair(&plan_.partitions, "/partitions.conf")}) {
+    if (plan_.opensm_conf.empty() || file->to_copy) file->path = folder_ + name;
+    if (file->to_copy) os::replace_file(*file->path, os::read_bytes(*file->to_copy, 16 * os::kMiB));
   }
   if (plan_.opensm_conf.empty()) {
     plan_.opensm_conf = folder_ + "/opensm.conf";
-    plan_.partition_file = folder_ + "/partitions.conf";
     os::replace_file(plan_.opensm_conf, std::string_view());
   }
 }
@@ -54,8 +52,9 @@ void LabManager::start() {
       .output = output.get(),
       .errors = output.get(),
       .own_group = true};
-  if (plan_.policy_file) options.argv.insert(options.argv.end(), {"-Y", *plan_.policy_file});
-  if (plan_.partition_file) options.argv.insert(options.argv.end(), {"-P", *plan_.partition_file});
+  if (plan_.policy.path) options.argv.insert(options.argv.end(), {"-Y", *plan_.policy.path});
+  if (plan_.partitions.path)
+    options.argv.insert(options.argv.end(), {"-P", *plan_.partitions.path});
   options.environment.insert(options.environment.end(),
                              {{"SIM_HOST", ibsim_label(fabric_.node(plan_.port.node))},
                               {"OSM_CACHE_DIR", folder_},

@@ -160,6 +160,7 @@ Report describe(const Plan& plan) {
         change.manager.name, change.unfinished->backup));
   }
   describe_rules(plan.master(), report);
+  describe_memberships(plan, report);
   report.tables.insert(report.tables.begin(), std::move(table));
   report.details.emplace_back("opensms", std::move(managers));
   const auto needs_restart = [](const Change& change) { return !change.restarts.empty(); };

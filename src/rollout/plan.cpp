@@ -43,9 +43,16 @@ std::uint8_t priority_after(const Change& change, const Manager& seen) {
 }  // namespace
 
 bool Change::changes_qos() const {
-  return to_install[1] != to_restore[1] ||
+  return to_install[1] != to_restore[1] || changes_partitions() ||
          std::ranges::any_of(changed_keys(old_files.options.bytes, new_files.options.bytes),
                              is_qos_key);
+}
+
+bool Change::changes_partitions() const {
+  const auto bytes_of = [](const opensm::Files& files) {
+    return files.partitions ? std::optional(files.partitions->bytes) : std::nullopt;
+  };
+  return bytes_of(old_files) != bytes_of(new_files);
 }
 
 bool Plan::is_late(const Change& change) const {

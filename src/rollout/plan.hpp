@@ -30,6 +30,9 @@ struct Change {
 
   bool has_new_files() const { return to_install != to_restore; }
   bool changes_qos() const;
+  bool changes_partitions() const;
+  // Otherwise the partitions are the site's own business, and a difference in them stops nothing.
+  bool sets_partitions() const { return changes_partitions() || new_intent.members; }
   bool changes_priority() const { return new_priority && *new_priority != manager.seen->priority; }
   // Whether the manager may be running on something else than the new files.
   bool is_due() const { return has_new_files() || unfinished || changes_priority(); }
@@ -44,7 +47,8 @@ struct Plan {
   Snapshot before;
   Cautions cautions;
   Backup::Kind kind = Backup::Kind::apply;
-  std::string policy;  // its name
+  std::string policy;                         // its name
+  std::optional<qos::opensm::File> bindings;  // to store beside it
   // The master runs on these first, when the new files turn QoS off and so write no tables.
   std::optional<qos::opensm::Files> interim;
   std::optional<Succession> succession;  // if the master is known
@@ -65,6 +69,9 @@ void complete_plan(Plan& plan, const RolloutOptions& options, const Controls& co
 
 // The difference, and what it will disturb or leave undone.
 Report describe(const Plan& plan);
+
+// Who gains or loses which partition.
+void describe_memberships(const Plan& plan, Report& report);
 
 // The ports whose number of lanes is not what these options give.
 std::vector<PortRef> ports_changing_lanes(const qos::opensm::Options& options,

@@ -1,6 +1,9 @@
 #include "ibwarden/rollout/policy_file_check.hpp"
 
+#include "ibwarden/qos/membership_changes.hpp"
 #include "ibwarden/rollout/rules.hpp"
+#include "ibwarden/tenants/rules.hpp"
+#include "ibwarden/text/strings.hpp"
 #include "managers/site.hpp"
 #include "policy_rules.hpp"
 
@@ -16,6 +19,35 @@ std::optional<qos::opensm::Config> config_of(const ManagerProcess& master) {
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+void compare_partition_files(const qos::drift::Intent& intent, const qos::opensm::Config& master,
+                             const Snapshot& snapshot, Report& report) {
+  if (!intent.knows_partitions) return;
+  const qos::opensm::Partitions& wanted = intent.config.partitions;
+  const tenants::PartitionNames names = qos::opensm::names_of(wanted);
+  const tenants::PortNames port_names(snapshot.fabric);
+  const FilePlace file{master.options.partition_config_file.value};
+  const auto changes =
+      qos::membership_changes(wanted, master.partitions, snapshot, qos::ChangeFrom::files);
+  if (changes.empty()) return;
+  const qos::MembershipChange& first = changes.front();
+  std::string cause = fmt::format(
+      "it makes {} {} of {}, and not {}", tenants::shortened(qos::who_changes(first, port_names)),
+      qos::standing_of(first.change.to), names.of(first.change.partition()),
+      qos::standing_of(first.change.from));
+  if (changes.size() > 1)
+    cause += fmt::format(", and has {}", text::counted(changes.size() - 1, "other difference"));
+  if (!master.partitions.from_a_file) {
+    cause = master.partitions.rejection
+                ? "OpenSM discards it: " + master.partitions.rejection->cause
+                : "it does not exist";
+  }
+  report
+      .add(rules::partition_drift,
+           {master.partitions.rejection ? master.partitions.rejection->where : file},
+           "the master's partition file, which OpenSM reads at each heavy sweep, differs: " + cause)
+      .fix = "install the right file, as 'ibwarden qos apply' does";
 }
 
 void compare_policy_files(const qos::drift::Intent& intent, const qos::opensm::Config& master,

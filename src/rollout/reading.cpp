@@ -9,7 +9,7 @@
 namespace ibwarden::rollout {
 
 Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const QueryPlan& plan) {
-  request.managers = true;
+  request.managers = request.partitions = true;
   request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
   Snapshot snapshot = sweep::sweep(transport, request);
   sweep::ask_paths(transport, request.pacing, plan(snapshot), snapshot, request.on_progress);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ibwarden/qos/opensm/key_tables.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 #include "ibwarden/text/units.hpp"
 #include "plan.hpp"
@@ -54,12 +55,30 @@ Places blank_tables(const Change& change, const Snapshot& before) {
   return skipped;
 }
 
+// OpenSM makes a broadcast group once, and keeps its SL, MTU and rate.
+std::vector<unsigned> groups_that_change(const Change& change, const Snapshot& before) {
+  std::vector<unsigned> pkeys;
+  const auto held = before.broadcast_groups.value_or(std::vector<BroadcastGroup>());
+  for (const opensm::Partition& partition : change.new_intent.config.partitions.all) {
+    const opensm::Partition* old = change.old_intent.config.partitions.find(partition.pkey);
+    std::optional<BroadcastGroup> present = old != nullptr ? old->broadcast : std::nullopt;
+    const auto seen = std::ranges::find(held, partition.pkey, &BroadcastGroup::pkey);
+    if (seen != held.end() && seen->sl) present = *seen;
+    if (present && partition.broadcast && present != partition.broadcast)
+      pkeys.push_back(partition.pkey);
+  }
+  return pkeys;
+}
+
 // Whether the running OpenSM already does what a changed key of its start will ask.
 bool is_in_force_already(const std::string& key, const Change& change) {
   const opensm::Options& from = change.old_intent.config.options;
   const opensm::Options& to = change.new_intent.config.options;
   if (key == to.qos_policy_file.key) {
     return !to.qos.value || from.qos_policy_file.value == to.qos_policy_file.value;
+  }
+  if (key == to.partition_config_file.key) {
+    return from.partition_config_file.value == to.partition_config_file.value;
   }
   if (key != "guid") return false;
   const opensm::OptionLine* line = to.find(key);
@@ -90,6 +109,12 @@ std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot*
     reasons.push_back(
         {{from.policy->rejection->where},
          "for one sweep, it adds the qos-ulps rules of a file that it discarded to the next file"});
+  }
+  if (const auto pkeys = groups_that_change(change, *ports);
+      change.sets_partitions() && !pkeys.empty()) {
+    reasons.push_back({{conf},
+                       "it never changes the SL, MTU or rate of IPoIB's broadcast group in " +
+                           opensm::names_of(change.new_intent.config.partitions).of(pkeys)});
   }
   if (Places lost = lost_tables(change, *ports); !lost.empty()) {
     reasons.push_back({std::move(lost), "ports have lost tables that it believes them to hold"});

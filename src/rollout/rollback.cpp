@@ -115,6 +115,12 @@ FileSet files_like_masters(const Change& change, const std::vector<Backup>& sinc
       opensm::parse_options(files.front().path, *files.front().bytes, change.old_files.startup);
   files.resize(2);
   files[1] = {options.qos_policy_file.value, master.to_install[1].bytes};
+  const auto& own = change.old_files.partitions;
+  if (master.changes_partitions() || (own && own->bytes.starts_with(qos::kEmittedPolicyHeading))) {
+    const auto& then = master.new_files.partitions;
+    files.push_back(
+        {options.partition_config_file.value, then ? std::optional(then->bytes) : std::nullopt});
+  }
   for (FileState file : own_environments(change.manager)) files.push_back({std::move(file.path)});
   for (const FileState& file : master.to_install) {
     if (!file.bytes || !qos::is_emitted_environment(*file.bytes)) continue;

@@ -17,7 +17,7 @@ std::string real_path(const SiteManager& manager, const std::string& path) {
   return unreadable ? path : real;
 }
 
-// Its opensm.conf and its policy file.
+// Its opensm.conf, its policy file and its partitions.
 std::vector<std::string> paths_read_by(const ManagerProcess& other, const SiteManager& manager) {
   if (other.confined) return {};
   std::string bytes;
@@ -29,7 +29,8 @@ std::vector<std::string> paths_read_by(const ManagerProcess& other, const SiteMa
     bytes.clear();  // it is another user's, whose files this one cannot replace either
   }
   const auto options = qos::opensm::parse_options(other.opensm_conf, bytes, other.startup);
-  return {real_path(manager, other.opensm_conf), real_path(manager, options.qos_policy_file.value)};
+  return {real_path(manager, other.opensm_conf), real_path(manager, options.qos_policy_file.value),
+          real_path(manager, options.partition_config_file.value)};
 }
 
 // A manager's process is among the others of each manager on its machine.

@@ -177,8 +177,9 @@ NodeId Explorer::add_node(const Arrival& arrival) {
                                       .revision = info.revision,
                                       .ports = std::vector<Port>(info.port_count + 1)});
   // That of a switch's external ports comes with SwitchInfo.
-  if (info.type != NodeType::switch_)
-    survey_.fabric().node(id).partition_capacity = info.partition_capacity;
+  Node& node = survey_.fabric().node(id);
+  (node.is_switch() ? node.port0_partition_capacity : node.partition_capacity) =
+      info.partition_capacity;
   by_guid_[info.guid].push_back(id);
   return id;
 }

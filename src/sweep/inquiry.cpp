@@ -115,7 +115,6 @@ void Inquiry::read_route(PortRef from, PortRef to) {
   Survey& survey = state_->survey;
   Snapshot& known = survey.snapshot;
   if (!known.forwarding) known.forwarding.emplace();
-  if (!known.partitions) known.partitions.emplace();
   const auto output_of = [&](NodeId node, Lid lid) {
     if (!known.forwarding->contains(node) && can_ask(survey, {node, kManagementPort})) {
       read_forwarding_table(survey, {node, kManagementPort});
@@ -125,15 +124,21 @@ void Inquiry::read_route(PortRef from, PortRef to) {
   };
   const Route route =
       follow(known, {from, known.fabric.lid(from)}, {to, known.fabric.lid(to)}, output_of);
-  for (const PortRef output : route.outputs()) {
-    const Port& port = known.fabric.port(output);
-    const bool filters = output == from || (port.settings && port.settings->enforces_partitions);
-    if (filters && !known.partitions->contains(output) && can_ask(survey, output)) {
-      read_partition_table(survey, output);
-    }
-  }
+  read_partitions_on(route);
   read_lanes(route.hops);
   read_arbitration(route.outputs());
+}
+
+void Inquiry::read_partitions_on(const Route& route) {
+  std::set<PortRef> ports = {route.source.port, route.destination.port};
+  for (const PortRef output : route.outputs()) {
+    ports.insert({output, snapshot().fabric.port(output).peer.value()});
+  }
+  std::erase_if(ports, [&](PortRef port) {
+    const bool is_known = snapshot().partitions && snapshot().partitions->contains(port);
+    return is_known || !checks_partitions(snapshot(), port);
+  });
+  read_partitions({ports.begin(), ports.end()});
 }
 
 void Inquiry::read_partitions(const std::vector<PortRef>& ports) {

@@ -12,12 +12,14 @@ void read_partition_table(Survey& survey, PortRef port) {
     PartitionTable table;
     std::size_t blocks_missing;
     bool has_gap = false;
+    PartitionKey first{};
   };
   const Node& node = survey.fabric().node(port.node);
-  const unsigned capacity = node.partition_capacity;
+  const unsigned capacity = node.partition_capacity_of(port.port);
   if (capacity == 0) return;
   const auto partial = std::make_shared<Partial>(Partial{{}, (capacity + kBlock - 1) / kBlock});
-  const PortNumber which = node.is_switch() ? port.port : kManagementPort;
+  const bool is_switch = node.is_switch();
+  const PortNumber which = is_switch ? port.port : kManagementPort;
   const auto make = [=](std::size_t block) { return mad::partition_block(which, block); };
   const auto handle = [=, &survey](std::size_t block, const mad::Reply& reply) {
     if (reply.unsupported()) {
@@ -29,28 +31,34 @@ void read_partition_table(Survey& survey, PortRef port) {
       const PartitionKey key = mad::decode_partition_key(reply.data, i);
       if (partition_of(key) != 0) partial->table.push_back(key);
     }
+    if (block == 0) partial->first = mad::decode_partition_key(reply.data, 0);
     if (--partial->blocks_missing != 0) return;
+    if (!is_switch && partition_of(partial->first) != 0) {
+      survey.snapshot.first_keys[port] = partial->first;
+    }
     std::ranges::sort(partial->table);
     (*survey.snapshot.partitions)[port] = std::move(partial->table);
   };
   survey.ask(port, {partial->blocks_missing, make, handle});
 }
 
+bool checks_partitions(const Snapshot& snapshot, PortRef port) {
+  const Fabric& fabric = snapshot.fabric;
+  const Port& own = fabric.port(port);
+  if (!own.settings) return false;
+  if (port.port == kManagementPort) return true;
+  if (!own.peer) return false;
+  if (!fabric.node(port.node).is_switch() || own.settings->enforces_partitions) return true;
+  // ibsim keeps the tables, but forgets that OpenSM turns enforcement on at hosts' links.
+  return snapshot.origin.forgets_settings() && !fabric.node(own.peer->node).is_switch();
+}
+
 void read_partition_tables(Survey& survey) {
-  const Fabric& fabric = survey.fabric();
   survey.snapshot.partitions.emplace();
-  for (const Link& link : fabric.links()) {
-    // ibsim keeps the tables, but forgets that OpenSM turns enforcement on at hosts' links.
-    const bool assumed =
-        survey.snapshot.origin.forgets_settings() && !fabric.node(link.b.node).is_switch();
-    const auto filters = [&](PortRef port) {
-      const auto& settings = fabric.port(port).settings;
-      return settings &&
-             (assumed || !fabric.node(port.node).is_switch() || settings->enforces_partitions);
-    };
-    if (!filters(link.a) || !filters(link.b)) continue;
-    read_partition_table(survey, link.a);
-    read_partition_table(survey, link.b);
+  for (const NodeId id : survey.fabric().ids()) {
+    for (const PortRef port : survey.fabric().ports_of(id)) {
+      if (checks_partitions(survey.snapshot, port)) read_partition_table(survey, port);
+    }
   }
   survey.scheduler.run(survey.request.on_progress);
 }

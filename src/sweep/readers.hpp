@@ -23,8 +23,10 @@ void read_turn_lanes(Survey& survey, std::span<const Turn> turns);
 void read_arbitration_tables(Survey& survey, PortRef output);
 void read_forwarding_table(Survey& survey, PortRef port);
 void read_manager(Survey& survey, PortRef port);
+// Whether the port holds packets to a P_Key table.
+bool checks_partitions(const Snapshot& snapshot, PortRef port);
 void read_partition_table(Survey& survey, PortRef port);
-// Once all is found, since it depends on both ends of a link.
+// Once all is found, since it depends on what is at the other end of a link.
 void read_partition_tables(Survey& survey);
 
 // The external ports behind an addressed port that are known to be up.

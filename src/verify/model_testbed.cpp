@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <set>
 
 #include "ibwarden/fabric/route.hpp"
 #include "ibwarden/packets/tables.hpp"
+#include "ibwarden/tenants/access.hpp"
 #include "model_stage.hpp"
 #include "testbed.hpp"
 
@@ -18,33 +18,6 @@ std::vector<std::pair<PortRef, PortRef>> pairs_in(const Simulation& simulation) 
     }
   }
   return pairs;
-}
-
-// The default partition if it serves, and otherwise the lowest that does.
-unsigned common_partition(const Snapshot& snapshot, const Simulation& simulation) {
-  std::set<unsigned> shared = {kDefaultPartition};
-  const auto pairs = pairs_in(simulation);
-  for (const auto& [sender, receiver] : pairs) {
-    for (const PortRef port : {sender, receiver}) {
-      if (!has_key_table(snapshot, port)) continue;
-      for (const PartitionKey key : snapshot.partitions->at(port)) shared.insert(partition_of(key));
-    }
-  }
-  for (const auto& [sender, receiver] : pairs) {
-    const auto keeps_apart = [&, a = sender, b = receiver](unsigned partition) {
-      const auto one = packets::membership(snapshot, a, partition);
-      const auto other = packets::membership(snapshot, b, partition);
-      return !one || !other || !may_talk(*one, *other);
-    };
-    std::erase_if(shared, keeps_apart);
-    if (!shared.empty()) continue;
-    throw Error(fmt::format("{} and {} share no partition in which {} may talk",
-                            snapshot.fabric.node(sender.node).name(),
-                            snapshot.fabric.node(receiver.node).name(),
-                            pairs.size() > 1 ? "all the hosts" : "they"),
-                "choose hosts of one partition, with the receiver or every sender a full member");
-  }
-  return shared.contains(kDefaultPartition) ? kDefaultPartition : *shared.begin();
 }
 
 void require_route(const Snapshot& snapshot, PortRef from, PortRef to) {
@@ -72,7 +45,7 @@ class ModelTestbed : public Testbed {
       require_route(snapshot_, sender, receiver);
       require_route(snapshot_, receiver, sender);
     }
-    partition_ = common_partition(snapshot_, simulation_);
+    partition_ = tenants::common_partition(snapshot_, simulation_.senders, simulation_.receivers());
     for (const PortRef sender : simulation_.senders) record.senders.push_back(party_at(sender));
     record.receiver = party_at(simulation_.receiver);
     if (simulation_.victim) record.victim = party_at(*simulation_.victim);
@@ -92,11 +65,10 @@ class ModelTestbed : public Testbed {
 
   Model model() {
     if (partition_ != kDefaultPartition || experiment_.pkey_index != 0) {
-      stage_.assume(
-          {"the P_Key index",
-           fmt::format("the model uses the partition {:#06x}, which the hosts share; a real run "
-                       "needs its index in --pkey-index",
-                       partition_)});
+      stage_.assume({"the P_Key index",
+                     fmt::format("the model uses the partition {:#06x}, which the hosts share; so "
+                                 "does a real run with --from, unless --pkey-index is given",
+                                 partition_)});
     }
     return stage_.model();
   }

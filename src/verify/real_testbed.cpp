@@ -1,6 +1,8 @@
 #include <numeric>
 
 #include "agents/jobs.hpp"
+#include "ibwarden/tenants/access.hpp"
+#include "paths.hpp"
 #include "testbed.hpp"
 
 namespace ibwarden::verify {
@@ -17,6 +19,20 @@ void require_a_choice_of_sl(const Experiment& experiment) {
   if (!experiment.sl_sweep) return;
   throw Error("a connection through RDMA-CM cannot choose an SL, so there are none to sweep",
               "sweep on InfiniBand, or on RoCE without --rdma-cm");
+}
+
+// Nothing for the experiment's index. A tenant's first key is mostly one that it cannot talk with.
+std::optional<unsigned> partition_for(const Experiment& experiment, const Record& record) {
+  if (experiment.pkey_index != 0) return std::nullopt;
+  const Snapshot* snapshot = experiment.snapshot;
+  if (snapshot == nullptr || !snapshot->partitions || record.receiver.port.ethernet)
+    return std::nullopt;
+  std::vector<PortRef> senders;
+  senders.reserve(record.senders.size());
+  for (const Party& sender : record.senders) senders.push_back(port_in(snapshot->fabric, sender));
+  std::vector<PortRef> receivers = {port_in(snapshot->fabric, record.receiver)};
+  if (record.victim) receivers.push_back(port_in(snapshot->fabric, *record.victim));
+  return tenants::common_partition(*snapshot, senders, receivers);
 }
 
 // Adapters are numbered as hosts_in() lists them.
@@ -37,11 +53,13 @@ class RealTestbed : public Testbed {
     record.receiver = parties[receiver_];
     record.senders = parties;
     record.senders.resize(receiver_);
+    partition_ = partition_for(experiment_, record);
   }
 
   void run(const Traffic& flows, const Record& record, Phase& phase) override {
     Job job = {.senders = std::vector<std::size_t>(receiver_),
                .receiver = receiver_,
+               .partition = partition_,
                .classes = record.promises.size(),
                .flows = flows,
                .phase = phase};
@@ -56,6 +74,7 @@ class RealTestbed : public Testbed {
   const Experiment& experiment_;
   std::size_t receiver_;
   Adapters adapters_;
+  std::optional<unsigned> partition_;
 };
 
 }  // namespace

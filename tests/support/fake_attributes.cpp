@@ -30,7 +30,7 @@ void fill_node_info(const Node& node, PortNumber arrival, Bytes data) {
   put(data, 4, 8, number(node.system_guid));
   put(data, 12, 8, number(node.guid));
   put(data, 20, 8, number(node.addressed_port(arrival).guid));
-  put(data, 28, 2, node.is_switch() ? 8 : node.partition_capacity);
+  put(data, 28, 2, node.is_switch() ? node.port0_partition_capacity : node.partition_capacity);
   put(data, 30, 2, node.device_id);
   put(data, 32, 4, node.revision);
   data[36] = number(arrival);
@@ -120,12 +120,14 @@ void fill_forwarding(const ForwardingTable& table, std::size_t block, Bytes data
   }
 }
 
-// The keys fill the table from its end, so that every block has to be read.
+// But for the first, the keys fill the table from its end, so that every block has to be read.
 void fill_partitions(const Snapshot& truth, PortRef port, std::size_t block, Bytes data) {
   if (!truth.partitions || !truth.partitions->contains(port)) return;
-  std::size_t entry = truth.fabric.node(port.node).partition_capacity;
+  std::size_t entry = truth.fabric.node(port.node).partition_capacity_of(port.port);
+  const auto first = truth.first_keys.find(port);
   for (const PartitionKey key : truth.partitions->at(port)) {
-    if (--entry / 32 == block) put(data, 2 * (entry % 32), 2, number(key));
+    const std::size_t index = first != truth.first_keys.end() && first->second == key ? 0 : --entry;
+    if (index / 32 == block) put(data, 2 * (index % 32), 2, number(key));
   }
 }
 

@@ -110,8 +110,9 @@ struct Node {
   std::uint32_t revision = 0;
   bool enhanced_port0 = false;
   std::uint16_t partition_capacity = 0;  // entries in an external port's P_Key table, if known
-  std::string description;               // bytes as the node gave them: escape on output
-  std::string alias;                     // from a node-name map
+  std::uint16_t port0_partition_capacity = 0;  // the same of a switch's own port
+  std::string description;                     // bytes as the node gave them: escape on output
+  std::string alias;                           // from a node-name map
   std::optional<SwitchSettings> switch_settings;
   std::vector<Port> ports = std::vector<Port>(1);  // by number; only a switch has a port 0
 
@@ -123,6 +124,9 @@ struct Node {
   // The port whose GUID, LID and capabilities apply to `port`.
   const Port& addressed_port(PortNumber port) const {
     return this->port(is_switch() ? kManagementPort : port);
+  }
+  unsigned partition_capacity_of(PortNumber port) const {
+    return port == kManagementPort ? port0_partition_capacity : partition_capacity;
   }
   // The alias, or else the description, or else the GUID.
   std::string name() const;

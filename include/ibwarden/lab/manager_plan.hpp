@@ -8,14 +8,18 @@
 
 namespace ibwarden::lab {
 
+// What OpenSM reads in place of a file that opensm.conf names. With neither, it reads that one.
+struct LabFile {
+  std::optional<std::string> path;
+  std::optional<std::string> to_copy;  // into the lab, where OpenSM then reads it
+};
+
 // An OpenSM that is to run on the twin.
 struct ManagerPlan {
   PortRef port;
   std::string opensm_conf;  // an absolute path; if it is empty, the lab makes an empty file
-  // Files beside opensm.conf that it reads in place of those that opensm.conf names.
-  std::optional<std::string> policy_file;
-  std::optional<std::string> partition_file;
-  std::optional<std::string> policy_to_copy;  // into the lab, where OpenSM then reads it
+  LabFile policy;
+  LabFile partitions;
   unsigned priority = 0;
   // OpenSM folds the tables for the lanes that a port has, before it changes them.
   bool sweeps_twice = false;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,7 @@
 // Compares what ports hold, and what the SA answers, with what OpenSM's files should have made.
 namespace ibwarden::qos {
 struct Emitted;
+struct FoundMembers;
 struct Policy;
 }  // namespace ibwarden::qos
 
@@ -34,9 +36,12 @@ struct Intent {
   bool knows_all_classes = false;
   // A policy without the high table is not meant to part its classes on such small links.
   bool excuses_aggregation_links = false;
-  // False for a policy alone, which knows neither the site's partitions nor the settings that it
-  // does not state. Ports must then only agree with each other on those.
+  // False for a policy alone, which does not know the settings that it does not state. Ports must
+  // then only agree with each other on those.
   bool knows_site = true;
+  bool knows_partitions = true;                 // false for a policy alone that has none
+  std::shared_ptr<const FoundMembers> members;  // of the policy's own partitions
+  bool trusts_names = false;  // some of those are hosts that no stored binding has
   // From a line of a file that was only made in memory, to the line that the user wrote.
   std::function<FilePlace(const FilePlace&)> origin = [](const FilePlace& place) { return place; };
 };
@@ -64,7 +69,7 @@ std::vector<PathQuery> path_queries(const Intent& written, const Snapshot& snaps
 
 // One way in which ports, or the SA's answers, differ from the files.
 struct Difference {
-  enum class Kind : std::uint8_t { sl_to_vl, arbitration, port_setting, path };
+  enum class Kind : std::uint8_t { sl_to_vl, arbitration, port_setting, path, partition };
 
   Kind kind{};
   std::vector<PortRef> ports;      // of a path, the source of each query

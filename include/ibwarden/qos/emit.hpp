@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "ibwarden/qos/compiler.hpp"
+#include "ibwarden/qos/members.hpp"
 #include "ibwarden/qos/opensm/config.hpp"
 
 // From a policy to the texts of OpenSM's files. Nothing here touches the disk.
 namespace ibwarden::qos {
 
-// The first line of an emitted qos-policy.conf.
+// The first line of an emitted qos-policy.conf or partitions.conf.
 inline constexpr std::string_view kEmittedPolicyHeading =
     "# Written by ibwarden from a policy; change that, and emit again.";
 
@@ -24,13 +25,19 @@ struct EmitOptions {
   std::optional<opensm::Files> base;
   // Without one, the policy's `fabric:` section describes the ports. The result refers to it.
   const Snapshot* snapshot = nullptr;
+  // Where hosts are looked for, if not in the snapshot.
+  const Fabric* hosts = nullptr;
+  std::vector<Guid> accepted;  // as find_members() takes them
 };
 
 struct Emitted {
   // Ready for opensm::parse_config(). `options` is FOLDER/opensm.conf. `policy` is named by the
-  // path in it, which is the base's if that has one. `partitions` is the base's, unchanged.
+  // path in it, which is the base's if that has one. So is `partitions`, unless the policy has
+  // none: then it is the base's, unchanged.
   opensm::Files files;
-  std::vector<opensm::File> environments;  // FOLDER/CLASS.env, one for each class
+  std::vector<opensm::File> environments;  // FOLDER/NAME.env, for each class and each tenant
+  FoundMembers members;
+  opensm::Partitions replaced_partitions;  // the base's, or else OpenSM's default
   Target target;
   Compiled compiled;
   // Neither the policy nor the base sets max_op_vls, so it was written as the ports run it.
@@ -39,17 +46,22 @@ struct Emitted {
   // What each line came from, in the policy or the base; by line, from the first.
   std::vector<FilePlace> option_origins;
   std::vector<FilePlace> policy_origins;
+  std::vector<FilePlace> partition_origins;  // empty if the policy has no partitions
   // A place in another file comes back unchanged.
   FilePlace origin_of(const FilePlace& place) const;
 };
 
 // Throws Error rather than make files that would harm the fabric: with more classes than lanes,
 // under a routing engine that owns the SLs, or with no weight for SL0, the manager's SL or a
-// partition's.
+// partition's; or with a member that is unknown or ambiguous.
 Emitted emit(const Policy& policy, const EmitOptions& options);
 
 // The same files with no refusal, to be judged but not installed.
 Emitted draft(const Policy& policy, const EmitOptions& options);
+
+// The file of bindings, if it must be written before the emitted files are used. Throws Error if
+// the policy is in no file.
+std::optional<opensm::File> bindings_to_store(const Policy& policy, const Emitted& emitted);
 
 // These know emitted files by their comments, whose wording is therefore a stored format.
 bool is_emitted_environment(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ibwarden/fabric/fabric.hpp"
 #include "ibwarden/qos/opensm/config.hpp"
 
 namespace ibwarden::qos {
@@ -14,8 +15,8 @@ struct Imported {
   std::vector<std::string> losses;
 };
 
-// A policy whose raw tables are the site's as OpenSM reads them, with its rules and credit
-// settings.
-Imported import_policy(const opensm::Config& config);
+// A policy whose raw tables are the site's as OpenSM reads them, with its rules, partitions
+// and credit settings. With a fabric, members are named by their hosts, and not their GUIDs.
+Imported import_policy(const opensm::Config& config, const Fabric* fabric = nullptr);
 
 }  // namespace ibwarden::qos

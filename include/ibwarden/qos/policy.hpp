@@ -9,6 +9,7 @@
 
 #include "ibwarden/fabric/qos_tables.hpp"
 #include "ibwarden/os/error.hpp"
+#include "ibwarden/qos/bindings.hpp"
 #include "ibwarden/qos/roce.hpp"
 
 // What the administrator wants of the fabric. ibwarden-policy(5) describes the file.
@@ -31,6 +32,7 @@ struct Match {
   std::vector<std::string> sources;  // names of port groups, as is the next
   std::vector<std::string> destinations;
   std::optional<unsigned> order;
+  bool names_partitions = false;  // its P_Keys are those of the policy's own
   FilePlace place;
 };
 
@@ -121,6 +123,10 @@ struct RawTables {
 // A name as it is safe in a file's name and in OpenSM's files. It may be empty.
 std::string slug_of(std::string_view name);
 
+// Of letters, digits, '.', '-' and '_' alone.
+bool is_plain_name(std::string_view name);
+bool is_partition_name(std::string_view name);
+
 struct ManagerSpec {
   std::string name;  // the user's text: escape on output
   std::string slug;
@@ -137,6 +143,31 @@ struct Failover {
   FilePlace place;  // of the timeout
 };
 
+// The full members of a partition, or its limited ones.
+struct MemberList {
+  std::vector<std::string>
+      kinds;  // in OpenSM's words: ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS, SELF
+  std::vector<Placed<Guid>> guids;
+  std::vector<Placed<std::string>> hosts;   // one name each, such as "gpu07" or "gpu07:mlx5_3"
+  std::vector<Placed<std::string>> groups;  // that were named; their ports are in the lists above
+
+  bool empty() const { return kinds.empty() && guids.empty() && hosts.empty(); }
+};
+
+struct PartitionSpec {
+  std::string name;        // safe in OpenSM's files and in a file's name
+  std::uint16_t pkey = 0;  // without the membership bit
+  MemberList full;
+  MemberList limited;
+  std::optional<bool> ipoib;          // absent if the policy does not say
+  std::optional<unsigned> mtu;        // of IPoIB's broadcast group, in bytes
+  std::optional<unsigned> rate_code;  // of the same
+  std::optional<Placed<std::string>> class_name;
+  std::optional<ServiceLevel> multicast_sl;  // as stated, or else its class's
+  bool index0 = false;
+  FilePlace place;
+};
+
 struct Policy {
   std::string file;
   std::string text;  // as it was read
@@ -147,17 +178,22 @@ struct Policy {
   std::vector<RawTables> tables;
   std::optional<Roce> roce;
   std::optional<Failover> failover;
-  double written_shares = 1;     // their sum in the file; if under 1, they were scaled up
-  bool default_assumed = false;  // no class said `default: true`
+  std::vector<PartitionSpec> partitions;  // with none, the site's partitions.conf is left alone
+  Bindings bindings;                      // read_policy() reads them, if the partitions name hosts
+  double written_shares = 1;              // their sum in the file; if under 1, they were scaled up
+  bool default_assumed = false;           // no class said `default: true`
 
   const TrafficClass& default_class() const;
   // Whether a class has high priority, and is to get it from the low table.
   bool has_priority_turns(const TrafficClass& traffic) const {
     return traffic.high_priority && !fabric.high_table;
   }
+  bool names_hosts() const;
   // The class that names this SL, or null.
   const TrafficClass* class_on(ServiceLevel sl) const;
 };
+
+inline constexpr std::size_t kLargestPolicy = std::size_t{256} * 1024;
 
 // Each throws one Error that holds every problem of the file.
 Policy read_policy(const std::string& path);

@@ -37,7 +37,8 @@ struct RolloutOptions {
   // For the master, and for a standby that needs a restart. By default, each gets SIGHUP.
   std::optional<std::string> reload_with;
   std::vector<Standby> standbys;
-  bool confirmed = false;  // otherwise only the plan is reported, as inconclusive
+  std::vector<Guid> accepted;  // as qos::find_members() takes them
+  bool confirmed = false;      // otherwise only the plan is reported, as inconclusive
   // How long the fabric may go without coming nearer to the files.
   std::chrono::nanoseconds patience = std::chrono::minutes(1);
   std::chrono::nanoseconds pause = std::chrono::milliseconds(500);  // between readings

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ibwarden/fabric/forwarding.hpp"
+#include "ibwarden/fabric/route.hpp"
 #include "ibwarden/sweep/sweep.hpp"
 
 namespace ibwarden::sweep {
@@ -31,7 +31,8 @@ class Inquiry {
   // each switch's whole forwarding table, and the lanes, arbitration and P_Keys of the ports on the
   // way.
   void read_routes(const std::vector<PortRef>& these, const std::vector<PortRef>& those);
-  // Their P_Key tables, whether or not the other end of the link enforces partitions too.
+  // The P_Key tables of its ends, and of the ports between that enforce partitions.
+  void read_partitions_on(const Route& route);
   void read_partitions(const std::vector<PortRef>& ports);
   // On a switch, those of its other ports come too.
   void read_counters(const std::vector<PortRef>& ports);

@@ -52,7 +52,8 @@ void Reach::Loss::add(PortRef from, const Destination& to, std::uint64_t count) 
   routes += count;
 }
 
-Reach::Reach(const Network& network) : network_(network), first_unread_(network.switches.size()) {}
+Reach::Reach(const Network& network, const Tenancy& tenancy)
+    : network_(network), tenancy_(tenancy), first_unread_(network.switches.size()) {}
 
 void Reach::add(const Destination& destination, const RouteTree& tree) {
   for (const SwitchIndex at : tree.order()) {
@@ -68,7 +69,10 @@ void Reach::add(const Destination& destination, const RouteTree& tree) {
     } else if (step.fate != Fate::delivered && (destination.is_host || step.senders != 0)) {
       // Engines need not route from one switch to another, and several do not.
       add_loss(drops_[step.fate][port], at, destination, tree);
-      if (routes != 0) lost_to_[step.fate][destination.port] += routes;
+      if (routes == 0) continue;
+      lost_to_[step.fate][destination.port] += routes;
+      if (!felt_.contains(step.fate) && tenancy_.is_used(destination, tree, at))
+        felt_.insert(step.fate);
     }
   }
   for (const SwitchIndex end : tree.loops()) {
@@ -119,9 +123,13 @@ void Reach::report_drops(Report& report, Fate fate) const {
   if (hosts.size() > names.size()) {
     names.push_back(text::counted(hosts.size() - names.size(), "other host"));
   }
-  report.add(rules::route_unreachable, std::move(places),
-             fmt::format("{} to {} {} dropped: a switch {}", text::counted(routes, "route"),
-                         text::listed(names), routes == 1 ? "is" : "are", what_it_does(fate)));
+  Finding& finding =
+      report.add(rules::route_unreachable, std::move(places),
+                 fmt::format("{} to {} {} dropped: a switch {}", text::counted(routes, "route"),
+                             text::listed(names), routes == 1 ? "is" : "are", what_it_does(fate)));
+  if (felt_.contains(fate)) return;
+  finding.severity = Severity::warning;
+  finding.message += "; partitions keep those hosts apart, so no job feels it yet";
 }
 
 void Reach::report_management(Report& report) const {

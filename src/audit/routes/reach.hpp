@@ -1,15 +1,17 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "routes/network.hpp"
+#include "routes/tenancy.hpp"
 
 namespace ibwarden::audit::routes {
 
 // Counts where routes end. A route is a host's port and one LID of another host.
 class Reach {
  public:
-  explicit Reach(const Network& network);
+  Reach(const Network& network, const Tenancy& tenancy);
 
   void add(const Destination& destination, const RouteTree& tree);
   void report_to(Report& report) const;
@@ -43,6 +45,8 @@ class Reach {
   void report_unknown(Report& report) const;
 
   const Network& network_;
+  const Tenancy& tenancy_;
+  std::set<Fate> felt_;  // those that befall a route between hosts that can talk
   std::map<Fate, std::map<PortRef, Losses>> drops_;  // port 0 if the switch chose no port
   std::map<std::vector<PortRef>, Losses> loops_;
   std::map<Fate, std::map<PortRef, std::uint64_t>> lost_to_;  // routes, by destination

@@ -79,8 +79,8 @@ void add_route_limits(const Network& network, Report& report) {
                                 "routing also uses others"});
 }
 
-void summarize_routes(const Network& network, const Reach& reach, std::size_t credit_loops,
-                      Report& report) {
+void summarize_routes(const Network& network, const Reach& reach, std::uint64_t kept_apart,
+                      std::size_t credit_loops, Report& report) {
   const std::uint64_t all = reach.delivered + reach.lost + reach.unknown;
   const auto lids = std::ranges::count(network.destinations, true, &Destination::is_host);
   std::string line = fmt::format("{} between {}", text::counted(all, "route"),
@@ -89,12 +89,14 @@ void summarize_routes(const Network& network, const Reach& reach, std::size_t cr
     line += " with " + text::counted(lids, "LID");
   }
   std::vector<std::string> parts;
+  const std::string outcome = kept_apart == 0 ? " arrive" : " are routed";
   if (all != 0) {
-    parts.push_back(reach.delivered == all ? "all arrive"
-                                           : text::with_commas(reach.delivered) + " arrive");
+    parts.push_back((reach.delivered == all ? "all" : text::with_commas(reach.delivered)) +
+                    outcome);
   }
   if (reach.lost != 0) parts.push_back(text::with_commas(reach.lost) + " lost");
   if (reach.unknown != 0) parts.push_back(text::with_commas(reach.unknown) + " not followed");
+  if (kept_apart != 0) parts.push_back(text::with_commas(kept_apart) + " closed by partitions");
   if (credit_loops != 0) parts.push_back(text::counted(credit_loops, "credit loop"));
   report.headlines.push_back(parts.empty() ? line : line + ": " + text::join(parts, ", "));
   report.summary.emplace_back("routes", text::Json::Object{{"host_ports", network.host_count},
@@ -102,6 +104,7 @@ void summarize_routes(const Network& network, const Reach& reach, std::size_t cr
                                                            {"delivered", reach.delivered},
                                                            {"lost", reach.lost},
                                                            {"not_followed", reach.unknown},
+                                                           {"closed_by_partitions", kept_apart},
                                                            {"credit_loops", credit_loops}});
 }
 
@@ -112,7 +115,8 @@ void check_routes(const Snapshot& snapshot, Report& report) {
   if (!snapshot.forwarding) return routes::report_missing_tables(report);
   const routes::Network network(snapshot);
   routes::RouteTree tree(network);
-  routes::Reach reach(network);
+  const routes::Tenancy tenancy(network);
+  routes::Reach reach(network, tenancy);
   routes::Balance balance(network);
   routes::Turns turns(network);
   for (const routes::Destination& destination : network.destinations) {
@@ -132,7 +136,8 @@ void check_routes(const Snapshot& snapshot, Report& report) {
         {"the balance of routes, and further credit loops", "some routes could not be followed"});
   }
   routes::add_route_limits(network, report);
-  routes::summarize_routes(network, reach, credit_loops, report);
+  tenancy.add_limits(report);
+  routes::summarize_routes(network, reach, tenancy.kept_apart(), credit_loops, report);
 }
 
 LaneQuestions lane_questions(const Snapshot& snapshot) {

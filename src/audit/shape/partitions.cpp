@@ -15,7 +15,7 @@ std::string keys_lacking(const PartitionTable& has, const PartitionTable& lacks)
 bool switches_are_untouched(const Snapshot& snapshot) {
   return std::ranges::all_of(snapshot.partitions.value(), [&](const auto& entry) {
     return !snapshot.fabric.node(entry.first.node).is_switch() ||
-           entry.second == PartitionTable{kDefaultKey};
+           entry.first.port == kManagementPort || entry.second == PartitionTable{kDefaultKey};
   });
 }
 

@@ -13,6 +13,7 @@
 #include "ibwarden/text/strings.hpp"
 #include "routes/fate.hpp"
 #include "trace/hops.hpp"
+#include "trace/partitions.hpp"
 
 namespace ibwarden::audit {
 namespace tracing {
@@ -32,11 +33,13 @@ std::set<PortRef> ports_on(const Fabric& fabric, const Route& route) {
 
 class Tracer {
  public:
-  Tracer(const Snapshot& snapshot, const Route& route, ServiceLevel sl)
+  Tracer(const Snapshot& snapshot, const Route& route, ServiceLevel sl,
+         const tenants::PartitionNames& names)
       : snapshot_(snapshot),
         fabric_(snapshot.fabric),
         route_(route),
         sl_(sl),
+        partitions_(snapshot, route, names),
         report_(report_on(snapshot)) {
     for (const Turn hop : route.hops) treatments_.push_back(treatment_at(snapshot, hop, sl));
   }
@@ -45,6 +48,7 @@ class Tracer {
     describe();
     add_hops(report_, snapshot_, route_, treatments_);
     report_end();
+    partitions_.report_to(report_);
     report_lanes();
     report_cables();
     add_limits();
@@ -59,7 +63,8 @@ class Tracer {
 
   bool arrives() const {
     const auto stops = [](const auto& hop) { return hop && !hop->is_served(); };
-    return route_.fate == Fate::delivered && std::ranges::none_of(treatments_, stops);
+    return route_.fate == Fate::delivered && std::ranges::none_of(treatments_, stops) &&
+           !partitions_.stop_it();
   }
 
   void describe() {
@@ -75,7 +80,7 @@ class Tracer {
                                                                         : ", the slowest at ") +
               with_bit_rate(*slowest);
     }
-    const bool unknown = is_unknown(route_.fate);
+    const bool unknown = is_unknown(route_.fate) && !partitions_.stop_it();
     if (!arrives()) line += unknown ? ", and the rest is not known" : ", and it does not arrive";
     report_.headlines = {report_.headlines.front(), line};
 
@@ -210,6 +215,7 @@ class Tracer {
   const Fabric& fabric_;
   const Route& route_;
   ServiceLevel sl_;
+  RoutePartitions partitions_;
   Report report_;
   std::vector<std::optional<Treatment>> treatments_;
 };
@@ -217,7 +223,8 @@ class Tracer {
 }  // namespace
 }  // namespace tracing
 
-Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl) {
+Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl,
+             const tenants::PartitionNames& names) {
   const std::set<PortRef> ports = tracing::ports_on(snapshot.fabric, route);
   // That no counters can be read is told of the local port, which may be on no hop.
   const bool lacks_counters = snapshot.counters && std::ranges::any_of(route.hops, [&](Turn hop) {
@@ -227,7 +234,7 @@ Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl) {
     if (lacks_counters && gap.port && gap.port == snapshot.origin.local_port) return false;
     return !gap.port || !ports.contains(*gap.port);
   });
-  return tracing::Tracer(snapshot, route, sl).finish();
+  return tracing::Tracer(snapshot, route, sl, names).finish();
 }
 
 }  // namespace ibwarden::audit

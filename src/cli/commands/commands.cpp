@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
       discover_command(),
       audit_command(),
       trace_command(),
+      reach_command(),
       diff_command(),
       qos_command(),
       qos_lint_command(),

@@ -17,6 +17,7 @@ Command host_command();
 Command host_check_command();
 Command host_emit_command();
 Command trace_command();
+Command reach_command();
 Command qos_command();
 Command qos_apply_command();
 Command qos_rollback_command();

@@ -7,6 +7,7 @@
 #include "ibwarden/text/strings.hpp"
 #include "listing.hpp"
 #include "overwriting.hpp"
+#include "partition_naming.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
 
@@ -64,12 +65,12 @@ int run_discover(const Arguments& arguments) {
   sweep::SweepRequest request{.counters = arguments.has("--counters"),
                               .forwarding = arguments.has("--routes"),
                               .managers = arguments.has("--managers"),
-                              .partitions = arguments.has("--partitions")};
+                              .partitions = lists_partitions(arguments)};
   if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
   const Snapshot snapshot = load_snapshot(arguments, request);
   Report report = report_on(snapshot);
   const bool lists = format == "text" && (!file || asks_for_listing(arguments));
-  const auto tables = lists ? listing_of(arguments, snapshot.fabric) : std::vector<Table>();
+  const auto tables = lists ? listing_of(arguments, snapshot) : std::vector<Table>();
   const auto write_fabric = [&](os::Output& out) { write_fabric_as(arguments, out, snapshot); };
   if (file && may_replace(*file, snapshot, saves_a_snapshot(arguments))) {
     os::replace_file(*file, write_fabric);
@@ -122,9 +123,10 @@ Command discover_command() {
             {"--routes", "", "Read the forwarding tables too"},
             {"--qos", "", "Read each port's SL-to-VL and arbitration tables too"},
             {"--managers", "", "Ask each subnet manager for its state too"},
-            {"--partitions", "", "Read the P_Key tables of hosts' links too"},
+            {"--partitions", "", "Read the P_Key tables too, and list each partition's members"},
             {"--all", "", "List every place that was not seen; with dot, draw every cable"}},
            listing_options(),
+           partition_name_options(),
            source_options()}),
       .run = run_discover,
       .renews = renews_for_discover};

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "qos_subject.hpp"
 #include "rolling_out.hpp"
 
 namespace ibwarden::cli {
@@ -6,7 +7,12 @@ namespace {
 
 int run_qos_apply(const Arguments& arguments) {
   const qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
-  return run_rollout(arguments, std::bind_front(rollout::apply, policy));
+  const std::vector<Guid> accepted = accepted_guids(arguments);
+  return run_rollout(arguments,
+                     [&](rollout::RolloutOptions options, const rollout::Controls& controls) {
+                       options.accepted = accepted;
+                       return rollout::apply(policy, options, controls);
+                     });
 }
 
 }  // namespace
@@ -18,7 +24,8 @@ Command qos_apply_command() {
       .description =
           "Run it on the master subnet manager's host. It finds the OpenSM that serves this "
           "subnet, "
-          "merges the policy into its opensm.conf, and shows the difference, with any links that "
+          "merges the policy into its opensm.conf, and shows the difference, with who gains or "
+          "loses a partition, any links that "
           "will bounce and whether OpenSM needs a restart. Without --yes it stops there, and exits "
           "with 3.\n\n"
           "It then copies the old files to a folder beside opensm.conf, replaces them together, "
@@ -36,7 +43,8 @@ Command qos_apply_command() {
                    "\"$IBWARDEN_SM_UNIT\"' --yes"},
       .options = combined({{{.names = "POLICY",
                              .help = "A policy, as ibwarden-policy(5) describes",
-                             .required = true}},
+                             .required = true},
+                            accept_option()},
                            rollout_options()}),
       .run = run_qos_apply};
 }

@@ -39,7 +39,10 @@ class CheckSubject {
     }
     if (!policy_) return qos::drift::intent_of(site_ ? *site_ : *masters_);
     qos::drift::Intent intent = qos::drift::intent_of(*policy_, base_, snapshot);
-    if (masters_ && !base_) intent.config.options.routing_engine = masters_->options.routing_engine;
+    if (masters_ && !base_) {
+      intent.config.options.routing_engine = masters_->options.routing_engine;
+      intent.config.options.part_enforce = masters_->options.part_enforce;
+    }
     return intent;
   }
 
@@ -73,6 +76,7 @@ int run_qos_check(const Arguments& arguments) {
   qos::drift::Result result = qos::drift::compare(intent, snapshot);
   if (const auto& masters = subject.masters_files()) {
     rollout::compare_policy_files(intent, *masters, result.report);
+    rollout::compare_partition_files(intent, *masters, snapshot, result.report);
   }
   if (file && reads_whole_tables(arguments)) refuse_partial_snapshot(*file, result);
   if (const auto saved = arguments.text("--output")) save_snapshot(*saved, snapshot);
@@ -86,12 +90,13 @@ Command qos_check_command() {
       .name = "qos check",
       .summary = "See that the ports hold the policy, and name those that do not",
       .description =
-          "Reads the SL-to-VL table, both arbitration tables, the high limit, the number of lanes "
-          "and the lifetimes from every port that is up, and asks the subnet administrator for "
+          "Reads the SL-to-VL table, both arbitration tables, the high limit, the number of lanes, "
+          "the lifetimes and the P_Keys from every port that is up, and asks the subnet "
+          "administrator for "
           "paths under each match rule, for every host and for the known services. It compares all "
           "that with what OpenSM makes of the policy, or of a site's own files, and says which "
           "classes a difference hurts. It only reads.\n\n"
-          "On the master's host it also compares the rules in the master's policy file. There it "
+          "On the master's host it also compares the master's rules and partitions.conf. There it "
           "needs no argument: it then takes the files that the master runs on.\n\n"
           "A switch has an SL-to-VL table for each pair of ports. By default a diagonal is read, "
           "in which each port is an input and an output, and the report states the fraction.\n\n"

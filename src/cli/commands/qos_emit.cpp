@@ -23,53 +23,86 @@ void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted
               "name it with --base to keep them, or write to another folder");
 }
 
-// opensm.conf goes last, so that it never points to a file that is not there yet.
-std::vector<qos::opensm::File> files_to_write(const qos::Emitted& emitted,
-                                              const std::filesystem::path& folder) {
-  std::vector<qos::opensm::File> files(emitted.environments.rbegin(), emitted.environments.rend());
-  const std::filesystem::path wanted = emitted.files.policy->name;
+// OpenSM opens every port to every other if its partitions.conf goes missing.
+void refuse_to_lose_partitions(const qos::Policy& policy, const std::string& path) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return;
+  const bool is_emitted =
+      os::read_bytes(path, 16 * os::kMiB).starts_with(qos::kEmittedPolicyHeading);
+  if (policy.partitions.empty() && is_emitted) {
+    throw Error(
+        {path},
+        "the policy has no partitions, so the new opensm.conf would no longer name this file",
+        "keep it by giving the old opensm.conf with --base, or remove it");
+  }
+  if (policy.partitions.empty() || is_emitted) return;
+  throw Error({path}, "this file is the site's own, and would be lost",
+              "give its opensm.conf with --base, or write to another folder");
+}
+
+// Nothing is written at a path of the site's outside the folder.
+qos::opensm::File copy_in(const std::filesystem::path& folder, const qos::opensm::File& file,
+                          const char* usual_name) {
+  const std::filesystem::path wanted = file.name;
   const bool is_in_folder = wanted.lexically_normal().parent_path() == (folder / "").parent_path();
-  files.push_back(
-      {is_in_folder ? wanted : folder / "qos-policy.conf", emitted.files.policy->bytes});
-  files.push_back(emitted.files.options);
-  return files;
+  return {is_in_folder ? wanted : folder / usual_name, file.bytes};
 }
 
 int run_qos_emit(const Arguments& arguments) {
   const std::string output = *arguments.text("--output");
   if (output.empty()) throw arguments.invalid("--output", "a folder");
   const auto folder = std::filesystem::absolute(output).lexically_normal();
-  const LoadedSubject loaded = load_policy_subject(arguments, folder, qos::emit);
+  const LoadedSubject loaded =
+      load_policy_subject(arguments, folder, qos::emit, accepted_guids(arguments));
+  const qos::Policy& policy = *loaded.subject.policy;
   const qos::Emitted& emitted = *loaded.subject.emitted;
-  const auto for_managers = qos::manager_files(*loaded.subject.policy, emitted);
+  const auto for_managers = qos::manager_files(policy, emitted);
   if (!arguments.has("--base")) {
     refuse_to_replace_site_settings(emitted.files.options.name, emitted);
     for (const auto& file : for_managers) refuse_to_replace_site_settings(file.name, emitted);
+    refuse_to_lose_partitions(policy, folder / "partitions.conf");
   }
   Report report = qos::describe_emitted(loaded.subject);
-  std::vector<qos::opensm::File> files = files_to_write(emitted, folder);
-  const std::filesystem::path written_policy = files.at(files.size() - 2).name;
-  files.insert(files.end() - 1, for_managers.rbegin(), for_managers.rend());
-  write_all_or_none(folder, files);
-
+  std::vector<qos::opensm::File> files(emitted.environments.rbegin(), emitted.environments.rend());
+  std::vector<std::string> to_install;
+  const auto add_named = [&](const qos::opensm::File& file, const char* usual_name,
+                             const char* what) {
+    if (files.emplace_back(copy_in(folder, file, usual_name)).name == file.name) return;
+    to_install.push_back(fmt::format("opensm.conf keeps the site's {} path: install {} as {}", what,
+                                     usual_name, file.name));
+  };
+  if (!policy.partitions.empty())
+    add_named(*emitted.files.partitions, "partitions.conf", "partition");
+  add_named(*emitted.files.policy, "qos-policy.conf", "policy");
+  files.insert(files.end(), for_managers.rbegin(), for_managers.rend());
+  // Last, so that it never points to a file that is not there yet.
+  files.push_back(emitted.files.options);
   std::vector<std::string> names;
   text::Json::Array paths;
   for (const qos::opensm::File& file : files) {
     names.insert(names.begin(), std::filesystem::path(file.name).filename());
     paths.emplace(paths.begin(), file.name);
   }
+  const auto bindings = qos::bindings_to_store(policy, emitted);
+  if (bindings)
+    files.insert(files.begin(), {std::filesystem::absolute(bindings->name), bindings->bytes});
+  write_all_or_none(folder, files);
+
   report.headlines.push_back(fmt::format("wrote {} in {}", text::listed(names), output));
+  std::ranges::copy(to_install, std::back_inserter(report.headlines));
   const std::string& policy_path = emitted.files.policy->name;
-  if (written_policy != policy_path) {
-    report.headlines.push_back(fmt::format(
-        "opensm.conf keeps the site's policy path: install qos-policy.conf as {}", policy_path));
-  }
   if (!for_managers.empty()) {
     report.headlines.push_back(fmt::format(
         "start each manager on its own file, with a copy of {} at that path; opensm.conf has no "
         "failover settings",
-        policy_path));
+        policy.partitions.empty() ? policy_path
+                                  : policy_path + " and " + emitted.files.partitions->name));
   }
+  if (bindings) {
+    std::ranges::copy(emitted.members.news, std::back_inserter(report.headlines));
+    report.headlines.push_back(fmt::format("wrote {}; keep it with the policy", bindings->name));
+  }
+  if (policy.names_hosts()) report.details.emplace_back("bindings_file", policy.bindings.file);
   report.details.emplace_back("files", std::move(paths));
   report.details.emplace_back("qos_policy_file", policy_path);
   return print_report(arguments, report, loaded.snapshot.get());
@@ -85,8 +118,12 @@ Command qos_emit_command() {
           "Writes DIR/opensm.conf, which 'opensm -F' loads as it is, the qos-policy.conf that it "
           "points to, and CLASS.env for each class, for programs that never ask the subnet "
           "manager. "
-          "It then shows what each class gets, and lint's findings. It writes nothing outside "
-          "DIR.\n\n"
+          "It then shows what each class gets, and lint's findings.\n\n"
+          "With partitions in the policy, it also writes partitions.conf and NAME.env for each "
+          "tenant. "
+          "Host names are bound to the GUIDs that --from gives them, in a file beside the policy. "
+          "That is "
+          "all that it writes outside DIR. A new GUID under a bound name needs --accept.\n\n"
           "With an ha section in the policy, it also writes opensm-NAME.conf for each manager: the "
           "same file, with that manager's priority and the polling that meets the timeout.\n\n"
           "--base merges into a site's opensm.conf. Every QoS table key is replaced, and so is "
@@ -108,7 +145,8 @@ Command qos_emit_command() {
              .help = "The folder to write to",
              .required = true},
             {"--base", "OPENSM_CONF", "A site's opensm.conf, to merge into"},
-            {"--partitions-file", "FILE", "A copy of the partitions.conf that --base names"}},
+            {"--partitions-file", "FILE", "A copy of the partitions.conf that --base names"},
+            accept_option()},
            target_options(),
            report_options()}),
       .run = run_qos_emit};

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "ibwarden/formats/files.hpp"
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/qos/import.hpp"
 #include "qos_subject.hpp"
@@ -10,7 +11,9 @@ namespace {
 int run_qos_import(const Arguments& arguments) {
   const qos::opensm::Config config = read_site_config(*arguments.text("--opensm-conf"), arguments);
   refuse_other_kind_of_file(config.options);
-  const qos::Imported imported = qos::import_policy(config);
+  std::optional<Snapshot> snapshot;
+  if (const auto path = arguments.text("--from")) snapshot = formats::read_snapshot(*path);
+  const qos::Imported imported = qos::import_policy(config, snapshot ? &snapshot->fabric : nullptr);
   if (const auto path = arguments.text("--output")) {
     os::replace_file(*path, imported.policy);
   } else {
@@ -28,15 +31,18 @@ Command qos_import_command() {
           .summary = "Turn a site's OpenSM files into a policy",
           .description =
               "Prints a policy that emits the same tables as the site's files, as OpenSM reads "
-              "them, with their match rules, port groups and credit settings. If something cannot "
+              "them, with their match rules, port groups, partitions and credit settings. If "
+              "something cannot "
               "be carried over, such as a level's rate limit, it says so and exits with 1.",
           .examples = {"ibwarden qos import --opensm-conf /etc/opensm/opensm.conf -o site.yaml"},
-          .options = combined({{{.names = "--opensm-conf",
-                                 .value = "FILE",
-                                 .help = "The site's opensm.conf",
-                                 .required = true},
-                                {"-o,--output", "FILE", "Write the policy here, not to stdout"}},
-                               site_file_options()}),
+          .options = combined(
+              {{{.names = "--opensm-conf",
+                 .value = "FILE",
+                 .help = "The site's opensm.conf",
+                 .required = true},
+                {"-o,--output", "FILE", "Write the policy here, not to stdout"},
+                {"--from", "FILE", "A snapshot, to name the partitions' members by their hosts"}},
+               site_file_options()}),
           .run = run_qos_import};
 }
 

@@ -21,7 +21,10 @@ Command qos_lint_command() {
           "that it names, as OpenSM reads them. Reports, with file and line: QoS that is off, "
           "SLs dropped on VL15, lanes that fold together or starve, tables that are cut, numbers "
           "that wrap, a policy file that would be discarded, rules that cannot match, a routing "
-          "engine that takes over the SLs, and unknown keys.\n\n"
+          "engine that takes over the SLs, and unknown keys. Of partitions, it finds tenants that "
+          "can meet, "
+          "hosts that are cut off, IPoIB that would stop, tables that overflow and enforcement "
+          "that is off.\n\n"
           "Without --from, ports are taken to have 8 data lanes and 8 arbitration entries, "
           "unless the policy says otherwise. The report states what was assumed.",
       .examples = {"ibwarden qos lint policies/ai-training-low-table.yaml",

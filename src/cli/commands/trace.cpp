@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/sweep/inquiry.hpp"
+#include "partition_naming.hpp"
 #include "reporting.hpp"
 #include "route_reading.hpp"
 
@@ -29,6 +30,7 @@ audit::Route trace_live(const Arguments& arguments, Snapshot& snapshot) {
     return inquiry.output(node, lid);
   });
   inquiry.read_hops(route.hops);
+  inquiry.read_partitions_on(route);
   snapshot = std::move(inquiry).finish();
   return route;
 }
@@ -48,9 +50,10 @@ int run_trace(const Arguments& arguments) {
   add_route_dumps(arguments, snapshot);
   const audit::Route route =
       arguments.has("--from") ? trace_file(arguments, snapshot) : trace_live(arguments, snapshot);
+  const tenants::PartitionNames names = partition_names(arguments, snapshot);
   if (wants_page(arguments))
-    return print_report(arguments, audit::trace(snapshot, route, sl), &snapshot);
-  return print_report(arguments, audit::trace(std::move(snapshot), route, sl));
+    return print_report(arguments, audit::trace(snapshot, route, sl, names), &snapshot);
+  return print_report(arguments, audit::trace(std::move(snapshot), route, sl, names));
 }
 
 }  // namespace
@@ -62,7 +65,9 @@ Command trace_command() {
       .description =
           "Shows each hop with its rate, the lane that the SL takes there, that lane's share of a "
           "busy link, and the errors that both ends have counted. It names the hop where packets "
-          "are dropped, or where the SL is treated worse than on the rest of the path.\n\n"
+          "are dropped, or where the SL is treated worse than on the rest of the path. It also "
+          "says if "
+          "partitions keep the two apart.\n\n"
           "SRC and DST are a description, a host name, NAME/PORT, a GUID or a LID. With an LMC, a "
           "LID picks one of the destination's routes. The way back may differ, so trace it too.",
       .examples = {"ibwarden trace node00001 node00032 --sl 1",
@@ -70,6 +75,7 @@ Command trace_command() {
       .options = combined({{{.names = "SRC", .help = "The sender", .required = true},
                             {.names = "DST", .help = "The receiver", .required = true},
                             {"--sl", "N", "The service level, from 0 to 15", "0"}},
+                           partition_name_options(),
                            report_options(),
                            route_dump_options(),
                            source_options()}),

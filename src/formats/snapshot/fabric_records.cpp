@@ -69,6 +69,7 @@ void node_fields(Fields& fields, Node& node) {
   fields.unless_default("revision", node.revision);
   fields.unless_default("enhanced_port0", node.enhanced_port0);
   fields.unless_default("partition_capacity", node.partition_capacity);
+  fields.unless_default("port0_partition_capacity", node.port0_partition_capacity);
   fields.unless_default("switch_settings", node.switch_settings, switch_fields);
 }
 

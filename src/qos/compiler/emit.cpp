@@ -58,6 +58,54 @@ void explain_lane_limits(const opensm::Options& site, const Target& target, Prob
   }
 }
 
+struct FilePath {
+  std::string path;
+  std::string to_write;  // into opensm.conf; empty if it is there
+};
+
+// A site's path stays, because a new one needs a restart. One that only the command line gives is
+// written too, for whoever reads the file alone.
+FilePath path_for(const opensm::Options& site, const opensm::Setting<std::string>& setting,
+                  const std::string& own) {
+  const opensm::OptionLine* last = site.find(setting.key);
+  if (last == nullptr || last->value.empty() || last->value == "(null)") return {own, own};
+  const bool is_written = std::ranges::any_of(site.lines, [&](const opensm::OptionLine& line) {
+    return line.key == setting.key && line.line != 0;
+  });
+  return {setting.value, is_written ? "" : setting.value};
+}
+
+void add_partitions(const Policy& policy, const EmitOptions& options, const std::string& path,
+                    Emitted& emitted) {
+  const Fabric* hosts = options.snapshot != nullptr ? &options.snapshot->fabric : options.hosts;
+  emitted.members = find_members(policy, hosts, options.accepted);
+  if (policy.partitions.empty()) return;
+  const auto& old = emitted.files.partitions;
+  emitted.replaced_partitions = old ? opensm::parse_partitions(old->name, old->bytes, true)
+                                    : opensm::parse_partitions(path, std::nullopt, true);
+  TracedText text = partitions_text(policy, emitted.members);
+  emitted.files.partitions = {path, std::move(text.bytes)};
+  emitted.partition_origins = std::move(text.origins);
+  for (const PartitionSpec& partition : policy.partitions) {
+    if (partition.pkey == kDefaultPartition) continue;
+    emitted.environments.push_back({in_folder(options.folder, environment_name(policy, partition)),
+                                    environment_text(policy, partition)});
+  }
+}
+
+// OpenSM fails open, so the file is read back as OpenSM would read it.
+void refuse_misread_partitions(const Policy& policy, const Emitted& emitted,
+                               const opensm::Partitions& read) {
+  if (policy.partitions.empty()) return;
+  std::optional<Problem> problem = read.rejection;
+  if (!problem && !read.surprises.empty())
+    problem = {read.surprises[0].where, read.surprises[0].message};
+  if (!problem) return;
+  throw Error(emitted.origin_of(problem->where),
+              "OpenSM would misread the partitions.conf that this gives: " + problem->cause,
+              "this is a fault of ibwarden's, so please report it with the policy");
+}
+
 bool has_raw_map(const Policy& policy) {
   return std::ranges::any_of(
       policy.tables, [](const RawTables& raw) { return raw.key_prefix == "qos_" && raw.sl_to_vl; });
@@ -97,8 +145,10 @@ void refuse_cut_off_users(const Policy& policy, const Emitted& emitted,
 }  // namespace
 
 FilePlace Emitted::origin_of(const FilePlace& place) const {
-  for (const auto& [name, origins] : {std::pair(&files.options.name, &option_origins),
-                                      std::pair(&files.policy->name, &policy_origins)}) {
+  std::vector traced = {std::pair(&files.options.name, &option_origins),
+                        std::pair(&files.policy->name, &policy_origins)};
+  if (!partition_origins.empty()) traced.emplace_back(&files.partitions->name, &partition_origins);
+  for (const auto& [name, origins] : traced) {
     if (place.file != *name) continue;
     // A place with no line stands for the whole file, and so for the whole policy.
     return place.line == 0 || place.line > origins->size() ? policy_origins.front()
@@ -111,15 +161,12 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
   const opensm::File* base = options.base ? &options.base->options : nullptr;
   if (base != nullptr) refuse_unreadable_base(*base);
   const opensm::Options site = site_options(policy, options);
-  const bool has_path =
-      site.find(site.qos_policy_file.key) != nullptr && !site.qos_policy_file.value.empty();
-  const std::string policy_path =
-      has_path ? site.qos_policy_file.value : in_folder(options.folder, "qos-policy.conf");
-  // A path that only the command line gives is written too, for whoever reads the file alone.
-  const bool keeps_path =
-      has_path && std::ranges::any_of(site.lines, [&](const opensm::OptionLine& line) {
-        return line.key == site.qos_policy_file.key && line.line != 0;
-      });
+  const FilePath policy_path =
+      path_for(site, site.qos_policy_file, in_folder(options.folder, "qos-policy.conf"));
+  const FilePath partitions_path = policy.partitions.empty()
+                                       ? FilePath()
+                                       : path_for(site, site.partition_config_file,
+                                                  in_folder(options.folder, "partitions.conf"));
   FabricFacts stated = policy.fabric;
   if (!stated.data_vls) stated.data_vls = policy.credits.operational_vls;
   Emitted emitted{.target = describe_target(stated, options.snapshot, site),
@@ -133,10 +180,11 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
     spelled.credits.settings.push_back(
         {site.max_op_vls.key, std::to_string(site.max_op_vls.value), "", {policy.file}});
   }
-  TracedText conf = options_text(spelled, emitted.compiled, keeps_path ? "" : policy_path, base);
+  TracedText conf = options_text(spelled, emitted.compiled,
+                                 {policy_path.to_write, partitions_path.to_write}, base);
   TracedText rules = policy_file_text(policy);
   emitted.files.options = {in_folder(options.folder, "opensm.conf"), std::move(conf.bytes)};
-  emitted.files.policy = {policy_path, std::move(rules.bytes)};
+  emitted.files.policy = {policy_path.path, std::move(rules.bytes)};
   if (options.base) {
     emitted.files.partitions = options.base->partitions;
     emitted.files.enhanced_qos = options.base->enhanced_qos;
@@ -148,13 +196,19 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
     emitted.environments.push_back(
         {in_folder(options.folder, traffic.slug() + ".env"), environment_text(traffic)});
   }
+  add_partitions(policy, options, partitions_path.path, emitted);
   return emitted;
 }
 
 Emitted emit(const Policy& policy, const EmitOptions& options) {
   Emitted emitted = draft(policy, options);
+  require_members(emitted.members, true);
   const opensm::Config config = opensm::parse_config(emitted.files);
-  if (config.options.qos_policy_file.value != emitted.files.policy->name ||
+  refuse_misread_partitions(policy, emitted, config.partitions);
+  const bool names_partitions =
+      policy.partitions.empty() ||
+      config.options.partition_config_file.value == emitted.files.partitions->name;
+  if (config.options.qos_policy_file.value != emitted.files.policy->name || !names_partitions ||
       text::printable(options.folder) != options.folder) {
     throw Error({options.folder}, "opensm.conf cannot name a file in this folder",
                 "choose a shorter path, with no '#' or control character");
@@ -174,8 +228,20 @@ Emitted emit(const Policy& policy, const EmitOptions& options) {
   return emitted;
 }
 
+std::optional<opensm::File> bindings_to_store(const Policy& policy, const Emitted& emitted) {
+  const Bindings& bindings = emitted.members.bindings;
+  if (emitted.members.news.empty()) return std::nullopt;
+  if (bindings.file.empty()) {
+    throw Error({policy.file},
+                "this policy names hosts, and is in no file that their GUIDs could be kept beside",
+                "save it in a file");
+  }
+  return opensm::File{bindings.file, to_text(bindings)};
+}
+
 bool is_emitted_environment(std::string_view bytes) {
-  return bytes.starts_with("# Puts a job in the class ");
+  return bytes.starts_with("# Puts a job in the class ") ||
+         bytes.starts_with("# Puts a job in the partition ");
 }
 
 bool names_class(std::string_view opensm_conf, std::string_view slug) {

@@ -63,8 +63,7 @@ void want_tables(WantedLines& lines, const Policy& policy, const Compiled& compi
   }
 }
 
-WantedLines wanted_lines(const Policy& policy, const Compiled& compiled,
-                         const std::string& policy_path) {
+WantedLines wanted_lines(const Policy& policy, const Compiled& compiled, const NamedPaths& paths) {
   WantedLines lines;
   want_comment(lines, "qos", "the QoS settings come from a policy; change that, and emit again");
   for (const TrafficClass& traffic : policy.classes) {
@@ -79,7 +78,9 @@ WantedLines wanted_lines(const Policy& policy, const Compiled& compiled,
                  "the high tables are idle on purpose; the low ones serve every class");
   }
   want(lines, "qos", "TRUE", {policy.file});
-  if (!policy_path.empty()) want(lines, "qos_policy_file", policy_path, {policy.file});
+  if (!paths.policy.empty()) want(lines, "qos_policy_file", paths.policy, {policy.file});
+  if (!paths.partitions.empty())
+    want(lines, "partition_config_file", paths.partitions, {policy.file});
   want_tables(lines, policy, compiled);
   for (const CreditSetting& setting : policy.credits.settings) {
     if (!setting.meaning.empty()) want_comment(lines, setting.key, setting.meaning);
@@ -90,9 +91,9 @@ WantedLines wanted_lines(const Policy& policy, const Compiled& compiled,
 
 }  // namespace
 
-TracedText options_text(const Policy& policy, const Compiled& compiled,
-                        const std::string& policy_path, const opensm::File* base) {
-  const WantedLines wanted = wanted_lines(policy, compiled, policy_path);
+TracedText options_text(const Policy& policy, const Compiled& compiled, const NamedPaths& paths,
+                        const opensm::File* base) {
+  const WantedLines wanted = wanted_lines(policy, compiled, paths);
   TracedText merged;
   std::set<std::string> written;
   const auto write_key = [&](const std::string& key) {

@@ -106,15 +106,21 @@ TracedText policy_file_text(const Policy& policy) {
 }
 
 std::string environment_text(const TrafficClass& traffic) {
-  std::string text = fmt::format(
+  return fmt::format(
       "# Puts a job in the class {0}. Load it before the job starts: . ./{0}.env\n"
-      "# mpirun passes on only those that it is given, as in -x NCCL_IB_SL; srun passes them all.\n"
-      "export NCCL_IB_SL={1}\n"
-      "export UCX_IB_SL={1}\n"
-      "export NVSHMEM_IB_SL={1}\n"
-      "export MV2_DEFAULT_SERVICE_LEVEL={1}\n"
-      "export OMPI_MCA_btl_openib_ib_service_level={1}\n",
-      traffic.slug(), number(traffic.sl));
+      "# mpirun passes on only those that it is given, as in -x NCCL_IB_SL; srun passes them "
+      "all.\n{1}",
+      traffic.slug(), class_variables(traffic));
+}
+
+std::string class_variables(const TrafficClass& traffic) {
+  std::string text = fmt::format(
+      "export NCCL_IB_SL={0}\n"
+      "export UCX_IB_SL={0}\n"
+      "export NVSHMEM_IB_SL={0}\n"
+      "export MV2_DEFAULT_SERVICE_LEVEL={0}\n"
+      "export OMPI_MCA_btl_openib_ib_service_level={0}\n",
+      number(traffic.sl));
   if (traffic.dscp) {
     text += fmt::format(
         "# On RoCE the class travels as DSCP {0}, the top six bits of the traffic class.\n"

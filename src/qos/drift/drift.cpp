@@ -9,13 +9,15 @@
 #include "ibwarden/qos/opensm/running.hpp"
 #include "ibwarden/qos/opensm/unmodelled.hpp"
 #include "ibwarden/qos/rules.hpp"
+#include "ibwarden/tenants/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::qos::drift {
 namespace {
 
 constexpr std::array kRuleOfKind = {rules::qos_sl2vl_drift, rules::qos_vlarb_drift,
-                                    rules::qos_port_setting_drift, rules::qos_path_drift};
+                                    rules::qos_port_setting_drift, rules::qos_path_drift,
+                                    rules::partition_drift};
 
 void add_figures(const TableCoverage& tables, Report& report) {
   const double fraction = tables.pairs == 0 ? 0
@@ -222,6 +224,7 @@ Result compare(const Intent& written, const Snapshot& snapshot) {
     find_shared_lanes(with);
   }
   compare_settings(with);
+  compare_partitions(with);
   if (!owner) compare_paths(with);
   if (!owner) compare_broadcast_groups(with);
   note_programs(with);

@@ -75,6 +75,8 @@ Intent intent_of(const Policy& policy, const Emitted& emitted) {
                               each.is_default ? decltype(each.programs)() : each.programs,
                               each.pinned_lane.has_value(), policy.has_priority_turns(each)});
   }
+  if (!policy.partitions.empty())
+    intent.members = std::make_shared<const FoundMembers>(emitted.members);
   if (emitted.keeps_running_lanes) intent.config.options.max_op_vls.basis = opensm::Basis::fabric;
   intent.origin = [kept = std::make_shared<const Emitted>(emitted)](const FilePlace& place) {
     return kept->origin_of(place);
@@ -87,11 +89,14 @@ Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
   const auto from = [&](const Emitted& emitted) {
     Intent intent = intent_of(policy, emitted);
     intent.knows_site = base.has_value();
-    if (!base) assume_partitions(intent.config);
+    intent.knows_partitions = base || !policy.partitions.empty();
+    intent.trusts_names = emitted.members.trusts_names;
+    if (!intent.knows_partitions) assume_partitions(intent.config);
     opensm::fill_in_omitted_keys(intent.config, &snapshot);
     return intent;
   };
-  const Emitted blind = draft(policy, {.base = base});
+  const Emitted blind = draft(policy, {.base = base, .hosts = &snapshot.fabric});
+  require_members(blind.members, true);
   const Emitted informed = draft(policy, {.base = base, .snapshot = &snapshot});
   if (blind.compiled.lack_of_lanes && informed.compiled.lack_of_lanes) {
     throw Error({*informed.compiled.lack_of_lanes});

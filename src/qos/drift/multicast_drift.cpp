@@ -20,7 +20,7 @@ std::string group_words(const BroadcastGroup& group) {
 // It is no Difference: the policy does not decide it, and no reload changes a group that exists.
 void compare_broadcast_groups(Comparison& comparison) {
   const opensm::Config& config = comparison.intent.config;
-  if (!comparison.intent.knows_site) {
+  if (!comparison.intent.knows_partitions) {
     return comparison.report.not_checked.push_back(
         {"multicast groups",
          "the site's partitions decide them; give its opensm.conf with --base"});
@@ -40,7 +40,7 @@ void compare_broadcast_groups(Comparison& comparison) {
       unseen.push_back(fmt::format("{:#06x}", partition.pkey));
     } else if (*found != *partition.broadcast) {
       comparison.report.add(
-          rules::qos_multicast_drift, {partition.where},
+          rules::qos_multicast_drift, {comparison.intent.origin(partition.where)},
           fmt::format("IPoIB's broadcast group of the partition {:#06x} {}; by the "
                       "files it {}",
                       partition.pkey, group_words(*found), group_words(*partition.broadcast)));

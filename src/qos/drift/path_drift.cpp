@@ -50,7 +50,8 @@ class PathCheck {
   void compare_all(const std::vector<PathAnswer>& answers) {
     for (const PathAnswer& answer : answers) {
       asked_.insert(answer.query);
-      if (answer.sl && !with_.intent.knows_site) connected_.insert(ends_and_key(answer.query));
+      if (answer.sl && !with_.intent.knows_partitions)
+        connected_.insert(ends_and_key(answer.query));
     }
     for (const PathAnswer& answer : answers) compare(answer);
   }
@@ -100,7 +101,7 @@ class PathCheck {
 
   // Without the site's partitions, it is not known who may talk to whom, or who is in a group.
   bool site_may_explain(const PathAnswer& answer, const MatchRule* predicted) const {
-    if (with_.intent.knows_site) return false;
+    if (with_.intent.knows_partitions) return false;
     if (!answer.sl) return !connected_.contains(ends_and_key(answer.query));
     if (model_.policy() == nullptr) return false;
     return std::ranges::any_of(model_.policy()->rules, [&](const MatchRule& rule) {
@@ -199,7 +200,7 @@ class PathCheck {
       if (answered_.contains(rule)) continue;
       const char* why = "no query between the hosts that this port may ask about reaches it";
       if (undecided_.contains(rule) ||
-          (rule != nullptr && !with_.intent.knows_site && uses_partition_group(*rule))) {
+          (rule != nullptr && !with_.intent.knows_partitions && uses_partition_group(*rule))) {
         why = "it depends on the site's partitions; give its opensm.conf with --base";
       } else if (!witnesses(hosts_, rule).empty()) {
         unasked = true;

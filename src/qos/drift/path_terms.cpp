@@ -128,7 +128,7 @@ std::vector<Mismatch> TermJudge::judge(const PathAnswer& answer,
     return mismatches;
   }
   const std::uint16_t pkey = opensm::base_pkey(answer.terms->pkey);
-  if (intent_.knows_site &&
+  if (intent_.knows_partitions &&
       std::ranges::count(path.partitions, pkey, &opensm::Partition::pkey) == 0) {
     mismatches.push_back({fmt::format("the P_Key {:#06x}", pkey),
                           fmt::format("{:#06x}", path.partitions.at(0)->pkey)});

@@ -210,7 +210,7 @@ class TopicList {
 
   // Hosts that are no members are asked about too, and must get no path.
   void add_partitions() {
-    if (!intent_.knows_site) return;
+    if (!intent_.knows_partitions) return;
     for (const opensm::Partition& partition : intent_.config.partitions.all) {
       if (partition.pkey == kDefaultPartition) continue;
       const auto make = [&hosts = hosts_, &partition] {

@@ -182,12 +182,21 @@ void note_what_stays_behind(const opensm::Config& config, Imported& result) {
 
 }  // namespace
 
-Imported import_policy(const opensm::Config& config) {
+Imported import_policy(const opensm::Config& config, const Fabric* fabric) {
   Imported result;
   note_what_stays_behind(config, result);
   const ImportedRules rules = import_rules(config, result);
   std::string body = "version: 1\n" + classes_yaml(config, rules);
   if (!rules.port_groups.empty()) body += "port_groups:\n" + rules.port_groups;
+  const std::string partitions = import_partitions(config, fabric, result);
+  constexpr std::size_t kRoomForTheRest = std::size_t{16} * 1024;
+  if (body.size() + partitions.size() + kRoomForTheRest <= kLargestPolicy) {
+    body += partitions;
+  } else if (!partitions.empty()) {
+    result.notes.emplace_back(
+        "the partitions list more GUIDs than a policy holds, so they are left "
+        "out, and the site's file stays in force; --from shortens them to host lists");
+  }
   if (avoids_high_table_and_zeros(config.options)) body += "fabric:\n  high_table: false\n";
   body += credits_yaml(config.options, result);
   body +=

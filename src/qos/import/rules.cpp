@@ -85,7 +85,7 @@ std::optional<Members> criteria_of(const opensm::MatchRule& rule, const Members&
     }
   }
   if (criteria.empty()) add("service_id", !rule.service_ids.empty(), id_items(rule.service_ids));
-  add("pkey", !rule.pkeys.empty(), id_items(rule.pkeys, 1, kDefaultPartitionKey));
+  add("pkey", !rule.pkeys.empty(), id_items(rule.pkeys, 1, kDefaultPartition));
   add("qos_class", !rule.qos_classes.empty(), id_items(rule.qos_classes, 0, 0xfff));
   add("source", !rule.sources.empty(), named(rule.sources));
   add("destination", !rule.destinations.empty(), named(rule.destinations));

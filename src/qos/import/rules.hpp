@@ -18,6 +18,9 @@ struct ImportedRules {
 
 ImportedRules import_rules(const opensm::Config& config, Imported& result);
 
+// The section, or nothing if the site has no partitions.conf in force.
+std::string import_partitions(const opensm::Config& config, const Fabric* fabric, Imported& result);
+
 // In double quotes.
 std::string yaml_string(std::string_view text);
 

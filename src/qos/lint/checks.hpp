@@ -20,6 +20,7 @@ void lint_switch_firmware(const Subject& subject, Report& report);
 void lint_rules(const Subject& subject, Report& report);
 void lint_ipoib_rules(const Subject& subject, const opensm::PolicyFile& file, Report& report);
 void find_shadowed_rules(const Subject& subject, const opensm::PolicyFile& file, Report& report);
+void lint_partitions(const Subject& subject, Report& report);
 void lint_credits(const Subject& subject, Report& report);
 
 // What the subject is, what was assumed, and what its snapshot did not see.

@@ -15,6 +15,7 @@
 namespace ibwarden::qos {
 
 Subject subject_of(Policy policy, Emitted emitted) {
+  require_members(emitted.members, false);
   Subject subject{opensm::parse_config(emitted.files), emitted.target};
   opensm::fill_in_omitted_keys(subject.config, emitted.target.snapshot);
   subject.policy = std::move(policy);
@@ -73,6 +74,7 @@ Report lint(const Subject& subject) {
     lint_arbitration(subject, report);
   }
   lint_rules(subject, report);
+  lint_partitions(subject, report);
   lint_credits(subject, report);
   lint_enhanced_qos(subject, report);
   if (subject.policy && subject.emitted) {

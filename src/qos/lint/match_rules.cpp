@@ -122,7 +122,8 @@ void explain_classes(const Subject& subject, Report& report) {
 
 void lint_rules(const Subject& subject, Report& report) {
   if (subject.config.policy) lint_policy_file(subject, *subject.config.policy, report);
-  explain_partition_sls(subject, report);
+  // A policy's own partitions have their environment files.
+  if (!subject.policy || subject.policy->partitions.empty()) explain_partition_sls(subject, report);
   if (subject.policy) explain_classes(subject, report);
 }
 

@@ -65,16 +65,18 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
   const Options options = parse_options(opensm_conf, files.options.bytes, startup);
   const auto& policy = options.qos_policy_file;
   const auto& partitions = options.partition_config_file;
-  // 'ibwarden lab' starts OpenSM with this in place of the default.
-  const bool is_labs_default =
-      !policy.given() && policy.value == std::filesystem::absolute(opensm_conf)
-                                             .replace_filename("qos-policy.conf")
-                                             .lexically_normal();
+  // 'ibwarden lab' starts OpenSM with these in place of the defaults.
+  const auto is_labs_default = [&](const Setting<std::string>& path, const char* name) {
+    return !path.given() &&
+           path.value ==
+               std::filesystem::absolute(opensm_conf).replace_filename(name).lexically_normal();
+  };
   // A stock file names both, under its build's prefix, whether they exist or not.
   const bool usual_policy = policy.value == default_path("qos-policy.conf", opensm_conf, startup) ||
-                            is_labs_default || !options.qos.value;
+                            is_labs_default(policy, "qos-policy.conf") || !options.qos.value;
   const bool usual_partitions =
       partitions.value.ends_with("/etc/opensm/partitions.conf") ||
+      is_labs_default(partitions, "partitions.conf") ||
       partitions.value == default_path("partitions.conf", opensm_conf, startup);
   files.policy = overrides.policy ? file_at(*overrides.policy)
                                   : named_file(policy, usual_policy, files.surprises);

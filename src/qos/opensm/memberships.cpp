@@ -20,7 +20,7 @@ std::map<std::string_view, NodeId> nodes_by_description(const Fabric& fabric) {
 }  // namespace
 
 Memberships::Memberships(const Config& config, const Fabric& fabric, std::optional<PortRef> manager)
-    : config_(config), fabric_(fabric), manager_(manager) {
+    : config_(config), fabric_(fabric), manager_(manager), keys_(config.partitions) {
   for (const NodeId id : fabric.ids()) {
     for (const PortRef port : fabric.ports_of(id)) {
       const bool is_end = fabric.node(id).is_switch() ? port.port == kManagementPort
@@ -31,17 +31,6 @@ Memberships::Memberships(const Config& config, const Fabric& fabric, std::option
     }
   }
   std::ranges::sort(guids_);
-  for (const Partition& partition : config.partitions.all) {
-    Grants& grants = grants_.emplace_back();
-    for (std::size_t i = 0; i < partition.grants.size(); ++i) {
-      const Grant& grant = partition.grants[i];
-      if (grant.who == Grant::Who::port) {
-        grants.of_ports[grant.port] = i;
-      } else {
-        grants.general[{grant.who, grant.node_type}] = i;
-      }
-    }
-  }
   const PolicyFile* policy = config.policy_in_force();
   if (policy == nullptr) return;
   const auto nodes = nodes_by_description(fabric);
@@ -100,18 +89,8 @@ bool Memberships::is_empty(std::size_t group) const {
 }
 
 std::optional<bool> Memberships::in_partition(const Partition& partition, PortRef port) const {
-  const Grants& grants = grants_.at(&partition - config_.partitions.all.data());
-  std::optional<std::size_t> last;
-  const auto own = grants.of_ports.find(fabric_.port(port).guid);
-  if (own != grants.of_ports.end()) last = own->second;
-  for (const auto& [kind, index] : grants.general) {
-    const auto [who, type] = kind;
-    const bool covers = who == Grant::Who::all ||
-                        (who == Grant::Who::node_type && type == fabric_.node(port.node).type) ||
-                        (who == Grant::Who::manager && port == manager_);
-    if (covers) last = std::max(last.value_or(0), index);
-  }
-  return last ? std::optional(partition.grants[*last].full) : std::nullopt;
+  const Grant* grant = keys_.grant_in(partition, identity_of(fabric_, port, manager_));
+  return grant != nullptr ? std::optional(grant->full) : std::nullopt;
 }
 
 bool Memberships::share(const Partition& partition, PortRef a, PortRef b) const {

@@ -65,6 +65,21 @@ class ValueReader {
     return {line->value == "(null)" ? std::string(if_null) : line->value, key, place(*line)};
   }
 
+  Setting<Enforcement> enforcement() {
+    if (const Setting<bool> none = flag("no_partition_enforcement"); none.value) {
+      return {Enforcement::off, none.key, none.where};
+    }
+    const Setting<std::string> word = words("part_enforce", "both", "both");
+    for (const auto each :
+         {Enforcement::both, Enforcement::in, Enforcement::out, Enforcement::off}) {
+      if (word.value == to_string(each)) return {each, word.key, word.where};
+    }
+    say(Oddity::ignored_value, *options_.find(word.key),
+        fmt::format("OpenSM takes part_enforce {} as both", cited(word.value)),
+        "write both, in, out or off, in lower case");
+    return {Enforcement::both, word.key, word.where};
+  }
+
   // What these keys do not set stays as it is in `tables`.
   TableSet overlaid(TableSet tables, const std::string& prefix) {
     if (const auto written = table(prefix + "sl2vl")) {
@@ -174,6 +189,7 @@ Options parse_options(const std::string& file, std::string_view bytes, const Sta
   options.sm_sl = read.byte("sm_sl", 0, 4);
   options.nue_max_num_vls = read.byte("nue_max_num_vls", 1);
   options.allow_both_pkeys = read.flag("allow_both_pkeys");
+  options.part_enforce = read.enforcement();
   options.use_optimized_slvl = read.flag("use_optimized_slvl");
   options.congestion_control = read.flag("congestion_control");
   options.routing_engine = read.words("routing_engine", "", "");

@@ -135,14 +135,20 @@ class PartitionReader {
     partition.written_sl = sl_among(items, ServiceLevel{0});
     partition.sl = qos_ ? partition.written_sl : ServiceLevel{0};
     partition.where = where_;
-    full_by_default_ = false;
+    default_membership_ = "limited";
+    first_ = 0;
     for (const auto& [flag, value] : items) {
       if (!flag.empty() && abbreviates(flag, "ipoib") && !partition.ipoib) {
         partition.ipoib = true;
         partition.multicast_sls.push_back(partition.sl);
         partition.broadcast = broadcast_group_of(partition, items);
       } else if (!flag.empty() && abbreviates(flag, "defmember") && value) {
-        full_by_default_ = is_full_word(*value).value_or(full_by_default_);
+        if (is_full_word(*value)) default_membership_ = *value;
+      } else if (flag == "indx0") {
+        first_ = ++firsts_;
+      }
+      for (const char* extra : {"scope", "Q_Key", "TClass", "FlowLabel"}) {
+        if (!flag.empty() && abbreviates(flag, extra)) partition.extras.insert(extra);
       }
     }
   }
@@ -216,6 +222,7 @@ class PartitionReader {
       return;
     }
     Partition& partition = result.all[*current_];
+    partition.extras.insert("mgid");
     partition.multicast_sls.push_back(sl_among(buffer_.items(), partition.sl));
   }
 
@@ -227,18 +234,19 @@ class PartitionReader {
 
   void read_member(const Item& item) {
     if (abbreviates(item.name, "NONE")) return;
-    Grant grant{.full = full_by_default_};
-    if (item.value) {
-      const auto full = is_full_word(*item.value);
-      grant.full = full.value_or(false);
-      if (!full) {
-        say(Oddity::ignored_value,
-            fmt::format("OpenSM takes the membership {} as limited", cited(*item.value)),
-            "write full, limited or both, in lower case");
-      }
+    const std::string membership = item.value.value_or(default_membership_);
+    const auto full = is_full_word(membership);
+    if (!full) {
+      say(Oddity::ignored_value,
+          fmt::format("OpenSM takes the membership {} as limited", cited(membership)),
+          "write full, limited or both, in lower case");
     }
+    Grant grant{.full = full.value_or(false),
+                .both = full == true && !abbreviates(membership, "full"),
+                .first = first_};
     const auto of_type = [&](NodeType type) {
-      grant = {Grant::Who::node_type, type, {}, grant.full};
+      grant.who = Grant::Who::node_type;
+      grant.node_type = type;
     };
     if (abbreviates(item.name, "ALL")) {
       grant.who = Grant::Who::all;
@@ -251,7 +259,8 @@ class PartitionReader {
     } else if (abbreviates(item.name, "SELF")) {
       grant.who = Grant::Who::manager;
     } else {
-      grant = {Grant::Who::port, {}, Guid{whole_number(item.name, "a port GUID")}, grant.full};
+      grant.who = Grant::Who::port;
+      grant.port = Guid{whole_number(item.name, "a port GUID")};
       if (grant.port == Guid{}) fail("0 is not a port GUID", "remove it");
     }
     result.all[*current_].grants.push_back(grant);
@@ -284,7 +293,9 @@ class PartitionReader {
   std::map<std::string, std::size_t> by_name_;
   std::optional<std::size_t> current_;
   std::uint16_t invented_pkey_ = 0;
-  bool full_by_default_ = false;
+  std::string default_membership_;
+  unsigned first_ = 0;
+  unsigned firsts_ = 0;
   bool defined_any_ = false;
 };
 
@@ -299,7 +310,8 @@ Partitions parse_partitions(const std::string& file, std::optional<std::string_v
   } catch (const Error& error) {
     partitions.rejection = error.problems().front();
   }
-  if (!bytes || partitions.rejection) {
+  partitions.from_a_file = bytes && !partitions.rejection;
+  if (!partitions.from_a_file) {
     // An SL that the default partition got before the error stays.
     partitions.all.resize(1);
     Partition& fallback = partitions.all.front();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ibwarden/fabric/partition_keys.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "policy/sections.hpp"
 #include "policy/services.hpp"
@@ -28,7 +29,7 @@ bool same_service(std::string_view a, std::string_view b) {
 std::vector<IdRange> read_pkeys(const yaml::Field& field) {
   std::vector<IdRange> pkeys = field.ranges(0xffff);
   for (IdRange& range : pkeys) {
-    range = {range.first & kDefaultPartitionKey, range.last & kDefaultPartitionKey};
+    range = {range.first & kDefaultPartition, range.last & kDefaultPartition};
     if (range.first == 0 || range.first > range.last) {
       field.reject("P_Keys from 0x1 to 0x7fff, or from 0x8001 to 0xffff");
     }
@@ -41,9 +42,7 @@ std::vector<std::string> read_group_names(const yaml::Field& field, const Policy
   for (const yaml::Field& item : field.words()) {
     const auto name = item.text();
     if (!name) continue;
-    const auto group = std::ranges::find(policy.port_groups, item.word(),
-                                         [](const auto& one) { return yaml::folded(one.name); });
-    if (group != policy.port_groups.end()) {
+    if (const PortGroupSpec* group = find_port_group(policy, *name)) {
       names.push_back(group->name);
       continue;
     }
@@ -72,7 +71,7 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
   }
   if (same_service(*name, "ipoib")) {
     match.service = "ipoib";
-    if (match.pkeys.empty()) match.pkeys = {{kDefaultPartitionKey, kDefaultPartitionKey}};
+    if (match.pkeys.empty()) match.pkeys = {{kDefaultPartition, kDefaultPartition}};
   } else if (same_service(*name, "rdma-cm")) {
     match.service = "rdma-cm";
     if (!has_own_ids) match.service_ids = {{kRdmaCmServiceIds, kRdmaCmServiceIds + 0xffff}};
@@ -89,6 +88,28 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
   }
 }
 
+// By its name in the policy, or by its P_Key.
+void add_partition(const yaml::Field& item, const Policy& policy, Match& match) {
+  const std::string& word = item.value().text;
+  if (word.empty() || std::isalpha(static_cast<unsigned char>(word.front())) == 0) {
+    std::ranges::copy(read_pkeys(item), std::back_inserter(match.pkeys));
+    return;
+  }
+  std::vector<std::string> known;
+  for (const PartitionSpec& partition : policy.partitions) {
+    known.push_back(partition.name);
+    if (slug_of(partition.name) != slug_of(word)) continue;
+    match.pkeys.push_back({partition.pkey, partition.pkey});
+    match.names_partitions = true;
+    return;
+  }
+  if (item.word() == "default")
+    return match.pkeys.push_back({kDefaultPartition, kDefaultPartition});
+  item.problems().add(item.place(), fmt::format("the policy has no partition '{}'", word),
+                      known.empty() ? "define it under 'partitions', or give its P_Key"
+                                    : yaml::suggestion(word, known));
+}
+
 Match read_criteria(const yaml::Field& field, const Policy& policy) {
   const std::size_t before = field.problems().found.size();
   yaml::Section section(field, "a match");
@@ -102,7 +123,7 @@ Match read_criteria(const yaml::Field& field, const Policy& policy) {
   for (const IdRange& ports : section["port"].ranges(0xffff)) {
     match.service_ids.push_back({kRdmaCmServiceIds + ports.first, kRdmaCmServiceIds + ports.last});
   }
-  for (const IdRange& pkeys : read_pkeys(section["partition"])) match.pkeys.push_back(pkeys);
+  for (const yaml::Field& item : section["partition"].words()) add_partition(item, policy, match);
   apply_service(section["service"], bool(section["destination"]), match);
   section.refuse_unknown_keys();
   if (field.problems().found.size() == before && match.service_ids.empty() && match.pkeys.empty() &&
@@ -179,6 +200,12 @@ PortGroupSpec read_port_group(const yaml::Field& field) {
 }
 
 }  // namespace
+
+const PortGroupSpec* find_port_group(const Policy& policy, std::string_view name) {
+  const auto group = std::ranges::find(policy.port_groups, yaml::folded(name),
+                                       [](const auto& one) { return yaml::folded(one.name); });
+  return group == policy.port_groups.end() ? nullptr : &*group;
+}
 
 void read_port_groups(const yaml::Field& field, Policy& policy) {
   const std::vector<yaml::Field> members = field.members();

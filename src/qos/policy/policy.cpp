@@ -19,6 +19,18 @@ std::string slug_of(std::string_view name) {
   return safe;
 }
 
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  });
+}
+
+// OpenSM cuts a longer name, and takes one that starts with a digit for a P_Key.
+bool is_partition_name(std::string_view name) {
+  return is_plain_name(name) && name.size() <= 31 &&
+         std::isalpha(static_cast<unsigned char>(name.front())) != 0;
+}
+
 std::string TrafficClass::slug() const {
   const std::string safe = slug_of(name);
   return safe.empty() ? fmt::format("sl{}", number(sl)) : safe;
@@ -26,6 +38,12 @@ std::string TrafficClass::slug() const {
 
 const TrafficClass& Policy::default_class() const {
   return *std::ranges::find_if(classes, &TrafficClass::is_default);
+}
+
+bool Policy::names_hosts() const {
+  return std::ranges::any_of(partitions, [](const PartitionSpec& partition) {
+    return !partition.full.hosts.empty() || !partition.limited.hosts.empty();
+  });
 }
 
 const TrafficClass* Policy::class_on(ServiceLevel sl) const {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "ibwarden/fabric/rate.hpp"
 #include "ibwarden/os/input.hpp"
@@ -9,8 +10,6 @@
 
 namespace ibwarden::qos {
 namespace {
-
-constexpr std::size_t kLargestPolicy = 256 * os::kKiB;
 
 void refuse_other_versions(const yaml::Field& field) {
   if (field.number(1, 1'000'000) > 1U) {
@@ -47,7 +46,9 @@ Policy policy_from(os::TextInput input) {
   read_fabric_facts(top["fabric"], policy);
   read_port_groups(top["port_groups"], policy);
   read_raw_tables(top["tables"], policy);
+  read_partitions(top["partitions"], policy);
   read_classes(top["classes"], policy);
+  put_partitions_in_classes(problems, policy);
   read_credits(top["credits"], policy);
   read_roce(top["roce"], policy);
   read_failover(top["ha"], policy);
@@ -73,7 +74,12 @@ std::optional<double> read_link_rate(const yaml::Field& field) {
 }
 
 Policy read_policy(const std::string& path) {
-  return policy_from(os::TextInput::open(path, kLargestPolicy));
+  Policy policy = policy_from(os::TextInput::open(path, kLargestPolicy));
+  std::error_code unreadable;
+  const bool has_a_folder = path != "-" && !path.starts_with("/dev/fd/") && path != "/dev/stdin" &&
+                            std::filesystem::is_regular_file(path, unreadable);
+  if (policy.names_hosts() && has_a_folder) policy.bindings = read_bindings(bindings_path(path));
+  return policy;
 }
 
 Policy parse_policy(const std::string& name, std::string_view content) {

@@ -8,17 +8,17 @@ namespace ibwarden::qos {
 
 // RDMA-CM's service id for a port of its TCP space is this plus the port.
 inline constexpr std::uint64_t kRdmaCmServiceIds = 0x0106'0000;
-inline constexpr std::uint64_t kDefaultPartitionKey = 0x7fff;
 
 struct KnownService {
   std::string_view name;
   std::uint16_t port;
+  bool is_storage = true;
 };
 
 inline constexpr std::array<KnownService, 7> kKnownServices = {{{"nvme-of", 4420},
                                                                 {"lustre", 987},
                                                                 {"iser", 3260},
-                                                                {"rds", 18634},
+                                                                {"rds", 18634, false},
                                                                 {"nfs", 20049},
                                                                 {"smb-direct", 445},
                                                                 {"smb-direct", 5445}}};

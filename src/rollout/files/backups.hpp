@@ -24,7 +24,7 @@ struct Backup {
   Kind kind = Kind::apply;
   std::string policy;                 // the name of the one that was applied next
   std::vector<std::string> managers;  // that changed together
-  std::vector<Entry> files;           // opensm.conf, the policy file, then the environment files
+  std::vector<Entry> files;           // opensm.conf, the policy file, then any others
   std::vector<std::string> keys;      // of opensm.conf, that changed next
   // Absent in the first format, which is the copies alone, as are the three before this.
   std::optional<RunningState> running;
@@ -49,7 +49,7 @@ void mark_undone(const SiteManager& manager, Backup backup);
 // made since. Files that only a later policy brought are there too, as absent.
 FileSet files_at(const SiteManager& manager, const std::vector<Backup>& since);
 
-// The classes' environment files that ibwarden wrote beside opensm.conf.
+// The classes' and tenants' environment files that ibwarden wrote beside opensm.conf.
 FileSet own_environments(const SiteManager& manager);
 
 // Keeps files that are no state, and returns the folder.

@@ -9,6 +9,7 @@
 #include "ibwarden/qos/failover.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
 #include "ibwarden/qos/opensm/running.hpp"
+#include "ibwarden/tenants/access.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::rollout {
@@ -107,9 +108,10 @@ std::string held_table_lines(const Snapshot& before, opensm::PortKind kind) {
 auto state_of(const Snapshot& snapshot, PortRef port) {
   const auto tables = snapshot.qos->find(port);
   const auto& of_switch = snapshot.fabric.node(port.node).switch_settings;
+  const PartitionTable* keys = tenants::table_at(snapshot, port);
   return std::tuple(tables == snapshot.qos->end() ? PortQos() : tables->second,
-                    snapshot.fabric.port(port).settings,
-                    of_switch ? of_switch->packet_lifetime : 0);
+                    snapshot.fabric.port(port).settings, of_switch ? of_switch->packet_lifetime : 0,
+                    keys != nullptr ? *keys : PartitionTable());
 }
 
 bool is_answered_as_before(const PathQuery& query, const Snapshot& before, const Snapshot& after) {

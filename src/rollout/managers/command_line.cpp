@@ -18,7 +18,7 @@ constexpr const char* kShortOptions =
 
 enum LongOnly : std::uint8_t { sm_sl = 2, nue_lanes, congestion_control };
 
-constexpr std::array<option, 12> kLongOptions = {{
+constexpr std::array<option, 14> kLongOptions = {{
     {"config", required_argument, nullptr, 'F'},
     {"guid", required_argument, nullptr, 'g'},
     {"priority", required_argument, nullptr, 'p'},
@@ -27,6 +27,8 @@ constexpr std::array<option, 12> kLongOptions = {{
     {"qos", no_argument, nullptr, 'Q'},
     {"qos_policy_file", required_argument, nullptr, 'Y'},
     {"allow_both_pkeys", no_argument, nullptr, 'W'},
+    {"no_part_enforce", no_argument, nullptr, 'N'},
+    {"part_enforce", required_argument, nullptr, 'Z'},
     {"sm_sl", required_argument, nullptr, sm_sl},
     {"nue_max_num_vls", required_argument, nullptr, nue_lanes},
     {"congestion_control", no_argument, nullptr, congestion_control},
@@ -42,6 +44,8 @@ void take_option(OpensmCommandLine& line, int option, const std::string& value,
     case 'P': line.settings["partition_config_file"] = path; break;
     case 'Q': line.settings["qos"] = "TRUE"; break;
     case 'W': line.settings["allow_both_pkeys"] = "TRUE"; break;
+    case 'N': line.settings["no_partition_enforcement"] = "TRUE"; break;
+    case 'Z': line.settings["part_enforce"] = value; break;
     case 'R': line.settings["routing_engine"] = value; break;
     case sm_sl: line.settings["sm_sl"] = value; break;
     case nue_lanes: line.settings["nue_max_num_vls"] = value; break;

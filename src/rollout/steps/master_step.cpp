@@ -11,8 +11,11 @@ namespace {
 
 using Kind = qos::drift::Difference::Kind;
 
-FileSet file_set_of(const qos::opensm::Files& files) {
-  return {{files.options.name, files.options.bytes}, {files.policy->name, files.policy->bytes}};
+// The files of a state between two others, with the partitions and environments of `rest`.
+FileSet file_set_of(const qos::opensm::Files& files, FileSet rest) {
+  rest[0] = {files.options.name, files.options.bytes};
+  rest[1] = {files.policy->name, files.policy->bytes};
+  return rest;
 }
 
 }  // namespace
@@ -53,7 +56,8 @@ std::string MasterStep::go_forward() {
   if (plan_.interim) {
     controls_.say("writing the earlier tables, before QoS goes off");
     const auto intent = intent_as_then(*plan_.interim, {});
-    if (std::string failure = load(file_set_of(*plan_.interim), intent); !failure.empty()) {
+    if (std::string failure = load(file_set_of(*plan_.interim, change_.to_install), intent);
+        !failure.empty()) {
       return failure;
     }
   }
@@ -99,7 +103,7 @@ bool MasterStep::restore_tables(const qos::opensm::Files& old) {
   const Snapshot& latest = last_.snapshot;
   if (latest.complete() && ports_with_other_tables(plan_.before, latest).empty()) return true;
   const auto files = files_that_write(old, change_.running.tables, change_.to_install[1].path);
-  files_.install(file_set_of(files));
+  files_.install(file_set_of(files, change_.to_restore));
   reload_and_settle(files);
   return last_.holds;
 }

@@ -37,6 +37,11 @@ CheckedFabric Prover::look(const Expectation& expected) const {
   CheckedFabric seen{controls_.read(queries_of(plan_, options_.breadth))};
   drift::Result result = drift::compare(expected.intent, seen.snapshot);
   seen.differences = std::move(result.differences);
+  if (!plan_.master().sets_partitions()) {
+    std::erase_if(seen.differences, [](const drift::Difference& difference) {
+      return difference.kind == drift::Difference::Kind::partition;
+    });
+  }
   seen.report = std::move(result.report);
   const bool is_as_before = expected.or_as != nullptr &&
                             drifts_only_as_before(seen.differences, *expected.or_as, seen.snapshot);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <ranges>
 
+#include "ibwarden/os/files.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -366,6 +367,7 @@ Conclusion conclude(Plan& plan, const RolloutOptions& options, const Controls& c
                            "findings are met");
   } else {
     for (const Finding& finding : report.findings) controls.say(finding.message);
+    if (plan.bindings) os::replace_file(plan.bindings->name, plan.bindings->bytes);
     conclusion.after = Rollout(plan, options, controls, report).run();
   }
   return conclusion;

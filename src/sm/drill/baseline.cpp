@@ -12,7 +12,6 @@
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/qos/rules.hpp"
 #include "ibwarden/sm/rules.hpp"
-#include "ibwarden/sweep/inquiry.hpp"
 #include "ibwarden/sweep/managers.hpp"
 #include "ibwarden/sweep/paths.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -64,16 +63,9 @@ Baseline::Baseline(const sweep::Connection& connection, const DrillPlan& plan)
 
 Snapshot Baseline::read() const {
   sweep::SweepRequest request = connection_.request;
-  request.managers = request.forwarding = true;
+  request.managers = request.forwarding = request.partitions = true;
   request.qos = std::max(request.qos, sweep::QosDepth::diagonal);
   Snapshot snapshot = sweep::sweep(connection_.transport, request);
-  if (snapshot.origin.local_port) {
-    std::vector<PortRef> hosts = addressed_ports(snapshot.fabric);
-    std::erase_if(hosts, [](PortRef port) { return port.port == kManagementPort; });
-    sweep::Inquiry inquiry(connection_.transport, request, std::move(snapshot));
-    inquiry.read_partitions(hosts);
-    snapshot = std::move(inquiry).finish();
-  }
   connection_.name_nodes(snapshot);
   return snapshot;
 }

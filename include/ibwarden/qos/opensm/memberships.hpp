@@ -2,11 +2,11 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "ibwarden/fabric/fabric.hpp"
 #include "ibwarden/qos/opensm/config.hpp"
+#include "ibwarden/qos/opensm/key_tables.hpp"
 
 namespace ibwarden::qos::opensm {
 
@@ -35,11 +35,6 @@ class Memberships {
     std::vector<const Partition*> partitions;
     std::vector<PortRef> named;  // in order
   };
-  // Indices of a partition's grants: the last for each GUID, and the last of each other kind.
-  struct Grants {
-    std::unordered_map<Guid, std::size_t> of_ports;
-    std::map<std::pair<Grant::Who, NodeType>, std::size_t> general;
-  };
 
   void add_group(const PortGroup& group, const std::map<std::string_view, NodeId>& nodes);
 
@@ -48,7 +43,7 @@ class Memberships {
   std::optional<PortRef> manager_;
   std::vector<PortRef> endpoints_;
   std::vector<std::uint64_t> guids_;  // of the endpoints, in order
-  std::vector<Grants> grants_;        // by partition
+  KeyTables keys_;
   std::vector<Group> groups_;
   std::optional<Problem> bad_name_;
 };

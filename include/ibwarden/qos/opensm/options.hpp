@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ibwarden/fabric/node.hpp"
 #include "ibwarden/fabric/qos_tables.hpp"
 #include "ibwarden/qos/opensm/surprise.hpp"
 
@@ -71,6 +72,7 @@ struct Options {
   Setting<std::uint8_t> sm_sl;
   Setting<std::uint8_t> nue_max_num_vls;
   Setting<bool> allow_both_pkeys;
+  Setting<Enforcement> part_enforce;  // off with no_partition_enforcement too
   Setting<bool> use_optimized_slvl;
   Setting<bool> congestion_control;
   Setting<std::string> routing_engine;  // this and the next are empty for "(null)"

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ struct Grant {
   NodeType node_type{};
   Guid port{};
   bool full = false;
+  bool both = false;  // full, and with allow_both_pkeys limited too
+  // With indx0, the key goes first in the port's table. Of several, the highest number wins.
+  unsigned first = 0;
 };
 
 struct Partition {
@@ -37,6 +41,7 @@ struct Partition {
   // Of its multicast groups, IPoIB's broadcast group included. No policy overrides them.
   std::vector<ServiceLevel> multicast_sls;
   std::vector<Grant> grants;
+  std::set<std::string> extras;  // such as "mgid" and "Q_Key", which are not modelled further
   FilePlace where;  // its last definition; line 0 for a default partition that has none
 };
 
@@ -45,6 +50,7 @@ struct Partitions {
   // After any error OpenSM drops the file, and makes every port a full member of the default.
   std::optional<Problem> rejection;
   Surprises surprises;
+  bool from_a_file = false;  // that OpenSM takes
 
   const Partition* find(std::uint16_t pkey) const;
   const Partition* find(std::string_view name) const;

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/fabric/snapshot.hpp"
+#include "ibwarden/tenants/words.hpp"
+
+// Whether two ports can talk, by their own P_Key tables and those of their switch ports.
+namespace ibwarden::tenants {
+
+// The cabled ports of hosts' adapters, as the list 'all' means them.
+std::vector<PortRef> host_ports(const Fabric& fabric);
+
+// Null if it was not read.
+const PartitionTable* table_at(const Snapshot& snapshot, PortRef port);
+
+// What the switch port at the other end of the cable does with a partition's packets.
+enum class Passage : std::uint8_t { open, doubtful, blocked };
+
+struct Membership {
+  PartitionKey key{};
+  Passage passage = Passage::open;
+
+  auto operator<=>(const Membership&) const = default;
+};
+
+// Of the partitions that two ports share, the one that is latest in this order decides.
+enum class Relation : std::uint8_t {
+  strangers,
+  both_limited,
+  blocked,
+  doubtful,
+  talk,
+  unread,
+  inactive
+};
+
+inline bool is_apart(Relation relation) { return relation <= Relation::blocked; }
+inline bool is_unknown(Relation relation) {
+  return !is_apart(relation) && relation != Relation::talk;
+}
+
+// All that decides whom a port can talk to.
+struct Access {
+  std::vector<Membership> memberships;  // in order of partition
+  std::optional<Relation> unknown;      // unread or inactive
+
+  auto operator<=>(const Access&) const = default;
+};
+
+Access access_of(const Snapshot& snapshot, PortRef port);
+// Of a port that holds this table, and whose switch lets all through.
+Access access_of(const PartitionTable& table);
+
+Relation relation_of(const Access& a, const Access& b);
+// The shared partitions in which they have that relation.
+std::vector<unsigned> partitions_with(Relation relation, const Access& a, const Access& b);
+// "both are only limited members of 0x7fff (default)". It suits any number of pairs.
+std::string reason_for(Relation relation, const std::vector<unsigned>& partitions,
+                       const PartitionNames& names);
+
+// Ports that have one Access.
+struct Group {
+  Access access;
+  std::vector<PortRef> ports;
+};
+
+// In order of their first ports.
+std::vector<Group> groups_of(const Snapshot& snapshot, const std::vector<PortRef>& ports);
+
+// The partition in which every sender can talk to every receiver: the default one if it serves, and
+// otherwise the lowest. A port whose table is not known fits any. Throws Error if there is none.
+unsigned common_partition(const Snapshot& snapshot, const std::vector<PortRef>& senders,
+                          const std::vector<PortRef>& receivers);
+
+}  // namespace ibwarden::tenants

@@ -1,0 +1,71 @@
+#include "trace/partitions.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/tenants/rules.hpp"
+
+namespace ibwarden::audit::tracing {
+
+using tenants::Relation;
+
+RoutePartitions::RoutePartitions(const Snapshot& snapshot, const Route& route,
+                                 const tenants::PartitionNames& names)
+    : snapshot_(snapshot), route_(route), names_(names) {
+  // The ends' own tables first, since here the direction at each switch port is known.
+  const auto own_access = [&](PortRef port) {
+    const PartitionTable* table = tenants::table_at(snapshot, port);
+    return table != nullptr ? tenants::access_of(*table) : tenants::access_of(snapshot, port);
+  };
+  const tenants::Access source = own_access(route.source.port);
+  const tenants::Access destination = own_access(route.destination.port);
+  relation_ = relation_of(source, destination);
+  partitions_ = partitions_with(relation_, source, destination);
+  for (const PortRef output : route.outputs()) {
+    pass_through(output, Enforcement::out);
+    pass_through(snapshot.fabric.port(output).peer.value(), Enforcement::in);
+  }
+}
+
+void RoutePartitions::pass_through(PortRef port, Enforcement direction) {
+  const auto& settings = snapshot_.fabric.port(port).settings;
+  const Enforcement enforced = settings ? settings->enforcement() : Enforcement::off;
+  if (relation_ != Relation::talk || (enforced != Enforcement::both && enforced != direction))
+    return;
+  const PartitionTable* table = tenants::table_at(snapshot_, port);
+  if (table == nullptr) {
+    relation_ = Relation::unread;
+    return;
+  }
+  const auto is_dropped = [&](unsigned partition) { return !key_in(*table, partition); };
+  if (std::ranges::all_of(partitions_, is_dropped)) {
+    relation_ = Relation::blocked;
+    filter_ = port;
+  } else {
+    std::erase_if(partitions_, is_dropped);
+  }
+}
+
+void RoutePartitions::report_to(Report& report) const {
+  const Fabric& fabric = snapshot_.fabric;
+  const std::string why = reason_for(relation_, partitions_, names_);
+  if (is_unknown(relation_)) {
+    return report.not_checked.push_back(
+        {"whether partitions let the two talk",
+         snapshot_.partitions ? why : "the file has no P_Key tables"});
+  }
+  text::Json::Array usable;
+  for (const unsigned partition : partitions_) {
+    if (!stop_it()) usable.emplace_back(to_string(key_of(partition, false)));
+  }
+  report.details.emplace_back("partitions", std::move(usable));
+  if (stop_it()) {
+    Places places = {place_of(fabric, route_.source.port),
+                     place_of(fabric, route_.destination.port)};
+    if (filter_) places.emplace_back(place_of(fabric, *filter_, "drops them"));
+    report.add(rules::partition_unreachable, std::move(places), "the two cannot talk: " + why);
+  } else if (partitions_ != std::vector<unsigned>{kDefaultPartition}) {
+    report.headlines.push_back("They can talk " + why);
+  }
+}
+
+}  // namespace ibwarden::audit::tracing

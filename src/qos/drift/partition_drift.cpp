@@ -1,0 +1,217 @@
+#include <algorithm>
+
+#include "comparison.hpp"
+#include "ibwarden/fabric/by_cause.hpp"
+#include "ibwarden/fabric/master.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/qos/membership_changes.hpp"
+#include "ibwarden/tenants/access.hpp"
+#include "ibwarden/tenants/rules.hpp"
+#include "ibwarden/text/strings.hpp"
+
+namespace ibwarden::qos::drift {
+namespace {
+
+class PartitionComparer {
+ public:
+  explicit PartitionComparer(Comparison& with)
+      : with_(with),
+        snapshot_(with.snapshot),
+        fabric_(with.snapshot.fabric),
+        partitions_(with.intent.config.partitions),
+        enforcement_(with.options.part_enforce.value),
+        tables_(partitions_),
+        names_(opensm::names_of(partitions_)),
+        port_names_(fabric_) {}
+
+  void run() {
+    const auto master = master_of(snapshot_);
+    for (const PortRef port : member_ports(fabric_)) {
+      if (!fabric_.port(port).settings) continue;  // a gap says so
+      const opensm::PortKeys wanted = tables_.keys_of(opensm::identity_of(fabric_, port, master));
+      const bool is_right = compare_own_table(port, wanted);
+      const auto peer = fabric_.port(port).peer;
+      if (peer && fabric_.node(peer->node).is_switch())
+        compare_switch_port(*peer, wanted, is_right);
+    }
+    compare_links_between_switches();
+    report_tables();
+    report_enforcement();
+    report_extent();
+  }
+
+ private:
+  bool has_tenants() const { return partitions_.all.size() > 1; }
+
+  bool compare_own_table(PortRef port, const opensm::PortKeys& wanted) {
+    const PartitionTable* held = tenants::table_at(snapshot_, port);
+    if (held == nullptr) {
+      if (port.port != kManagementPort) unread_.push_back(port);
+      return true;
+    }
+    ++compared_;
+    const std::vector<KeyChange> changes = key_changes(*held, wanted.table);
+    for (const KeyChange change : changes) wrong_keys_[change].push_back(port);
+    const auto first = snapshot_.first_keys.find(port);
+    if (changes.empty() && first != snapshot_.first_keys.end() &&
+        partition_of(first->second) != wanted.first) {
+      wrong_firsts_[{partition_of(first->second), wanted.first}].push_back(port);
+    }
+    return changes.empty();
+  }
+
+  // OpenSM copies a host's keys to its switch port, so that is told only where the host is right.
+  void compare_switch_port(PortRef port, const opensm::PortKeys& wanted, bool host_is_right) {
+    const auto& settings = fabric_.port(port).settings;
+    if (!settings) return;
+    if (fabric_.node(port.node).partition_capacity == 0) return unable_.push_back(port);
+    if (!snapshot_.origin.forgets_settings() && settings->enforcement() != enforcement_) {
+      wrong_enforcement_[{settings->enforcement(), enforcement_}].push_back(port);
+    }
+    if (enforcement_ == Enforcement::off) return;
+    const PartitionTable* held = tenants::table_at(snapshot_, port);
+    if (held == nullptr) {
+      if (settings->enforces_partitions) unread_.push_back(port);
+      return;
+    }
+    ++compared_;
+    if (!host_is_right) return;
+    for (const KeyChange change : key_changes(*held, wanted.table))
+      wrong_filters_[change].push_back(port);
+  }
+
+  void compare_links_between_switches() {
+    for (const Link& link : fabric_.links()) {
+      if (!fabric_.node(link.b.node).is_switch()) continue;
+      for (const PortRef end : {link.a, link.b}) {
+        const auto& settings = fabric_.port(end).settings;
+        if (!settings || !settings->enforces_partitions) continue;
+        wrong_enforcement_[{settings->enforcement(), Enforcement::off}].push_back(end);
+      }
+    }
+  }
+
+  void add(const std::vector<PortRef>& ports, const FilePlace& source, std::string message) {
+    Places places = with_.places(ports);
+    if (source.line != 0) places.emplace_back(with_.intent.origin(source));
+    with_.add({Difference::Kind::partition, ports}, std::move(places), std::move(message));
+  }
+
+  FilePlace definition_of(unsigned partition) const {
+    const opensm::Partition* found = partitions_.find(static_cast<std::uint16_t>(partition));
+    return found != nullptr ? found->where : FilePlace();
+  }
+
+  void report_tables() {
+    const auto difference = [&](KeyChange change) {
+      return fmt::format("{} of {}, and by the files {}", standing_of(change.from),
+                         names_.of(change.partition()), standing_of(change.to));
+    };
+    const auto hosts = [&](const std::vector<PortRef>& ports) {
+      return tenants::shortened(port_names_.of(ports));
+    };
+    for (const auto& [change, ports] : wrong_keys_) {
+      add(ports, definition_of(change.partition()),
+          fmt::format("{}{} is {}", ports.size() == 1 ? "" : "each of ", hosts(ports),
+                      difference(change)));
+    }
+    for (const auto& [change, ports] : wrong_filters_) {
+      add(ports, definition_of(change.partition()),
+          fmt::format("at {}, the switch takes the host for {}", with_.extent(ports),
+                      difference(change)));
+    }
+    for (const auto& [firsts, ports] : wrong_firsts_) {
+      add(ports, definition_of(firsts.second),
+          fmt::format("on {}, the key at index 0 is that of {}, and by the files that of {}",
+                      hosts(ports), names_.of(firsts.first), names_.of(firsts.second)));
+    }
+  }
+
+  void report_enforcement() {
+    for (const auto& [values, ports] : wrong_enforcement_) {
+      add(ports, with_.options.part_enforce.where,
+          fmt::format("at {}, the enforcement of partitions is '{}', and should be '{}'",
+                      with_.extent(ports), values.first, values.second));
+    }
+    if (!has_tenants()) return;
+    if (enforcement_ != Enforcement::both) {
+      with_.report.add(
+          rules::partition_unenforced, {with_.intent.origin(with_.options.part_enforce.where)},
+          fmt::format("the files set the enforcement of partitions to '{}'", enforcement_));
+    } else if (!unable_.empty()) {
+      with_.report
+          .add(rules::partition_unenforced, with_.places(unable_),
+               fmt::format("{} have no P_Key table, so cannot enforce partitions",
+                           with_.extent(unable_)))
+          .fix = "cable tenants' hosts to switches that can";
+    }
+    if (!snapshot_.origin.forgets_settings()) return;
+    with_.report.not_checked.push_back(
+        {"whether switches enforce partitions", "ibsim does not show it"});
+  }
+
+  void report_extent() {
+    Report& report = with_.report;
+    report.summary.emplace_back("pkey_tables_checked", compared_);
+    if (has_tenants()) {
+      report.headlines.push_back(fmt::format("Compared {} with the {} of the files",
+                                             text::counted(compared_, "P_Key table"),
+                                             text::counted(partitions_.all.size(), "partition")));
+    }
+    if (unread_.empty() || !report.complete) return;
+    if (!has_tenants()) {
+      return report.not_checked.push_back(
+          {"the P_Keys of " + with_.extent(unread_), "they were not read"});
+    }
+    report.complete = false;
+    report
+        .add(rules::scan_incomplete, with_.places(unread_),
+             fmt::format("the P_Key tables of {} are not known", with_.extent(unread_)))
+        .fix = "check the live fabric; if the ports offer no table, they cannot be kept apart";
+  }
+
+  Comparison& with_;
+  const Snapshot& snapshot_;
+  const Fabric& fabric_;
+  const opensm::Partitions& partitions_;
+  Enforcement enforcement_;
+  opensm::KeyTables tables_;
+  tenants::PartitionNames names_;
+  tenants::PortNames port_names_;
+  std::size_t compared_ = 0;
+  std::vector<PortRef> unread_;
+  std::vector<PortRef> unable_;  // to enforce
+  // Each is by what the ports have, and what they should.
+  ByCause<KeyChange, std::vector<PortRef>> wrong_keys_;
+  ByCause<KeyChange, std::vector<PortRef>> wrong_filters_;
+  ByCause<std::pair<unsigned, unsigned>, std::vector<PortRef>> wrong_firsts_;
+  ByCause<std::pair<Enforcement, Enforcement>, std::vector<PortRef>> wrong_enforcement_;
+};
+
+}  // namespace
+
+void compare_partitions(Comparison& with) {
+  Report& report = with.report;
+  if (!with.intent.knows_partitions) {
+    return report.not_checked.push_back(
+        {"the ports' partitions", "the policy has none; give the site's opensm.conf with --base"});
+  }
+  if (const auto& members = with.intent.members) {
+    report_claimants(*members, report);
+    if (with.intent.trusts_names) {
+      report.not_checked.push_back(
+          {"that hosts give their own names",
+           "some are not bound yet, as 'qos emit' and 'qos apply' bind them"});
+    }
+  }
+  if (with.snapshot.partitions) return PartitionComparer(with).run();
+  report.not_checked.push_back({"the ports' partitions", "the snapshot has no P_Key tables"});
+  if (!with.intent.members) return;
+  report.complete = false;
+  report
+      .add(rules::scan_incomplete, {},
+           "the policy has partitions, and the snapshot has no P_Key tables")
+      .fix = "save one that does with 'ibwarden qos check -o FILE'";
+}
+
+}  // namespace ibwarden::qos::drift

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ibwarden/fabric/select.hpp"
+#include "ibwarden/qos/members.hpp"
+
+namespace ibwarden::qos {
+
+// Of "GPU07.site mlx5_3" or "gpu07:mlx5_3", "gpu07". Names that could mean one host have one key.
+std::string host_key(std::string_view name);
+
+// The bindings, brought up to date with a fabric.
+struct Roll {
+  std::vector<Binding> bound;
+  std::vector<Binding> doubtful;  // new hosts with two ports of one name, which are not stored
+  std::vector<Claimant> claimants;
+  std::vector<std::string> news;
+  std::vector<Guid> unknown_guids;  // that were accepted, and are no named adapter's
+};
+
+Roll call_roll(const Bindings& bindings, const Fabric* fabric, const std::vector<Guid>& accepted);
+
+// Gives a user's words the meaning that they have everywhere else, but among bound names.
+class BoundNames {
+ public:
+  explicit BoundNames(std::vector<Binding> ports);
+  BoundNames(const BoundNames&) = delete;
+
+  std::vector<const Binding*> find(std::string_view word) const;
+
+ private:
+  std::vector<Binding> ports_;
+  Fabric as_nodes_;  // one for each port
+  Resolver resolver_;
+};
+
+}  // namespace ibwarden::qos

@@ -1,0 +1,1 @@
+ibwarden_part(tenants USES fabric)
