@@ -22,7 +22,7 @@ tenants::PartitionNames partition_names(const Arguments& arguments, const Snapsh
     if (read.rejection) throw Error({*read.rejection});
     names = opensm::names_of(read);
   } else if (!arguments.has("--from") && !arguments.has("--policy")) {
-    const auto master = rollout::find_local_master(snapshot);
+    const auto master = rollout::presumed_local_master(snapshot);
     const auto config = master ? rollout::config_of(*master) : std::nullopt;
     if (config) names = opensm::names_of(config->partitions);
   }

@@ -1,5 +1,6 @@
 #include "ibwarden/rollout/policy_file_check.hpp"
 
+#include "ibwarden/fabric/master.hpp"
 #include "ibwarden/qos/membership_changes.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/tenants/rules.hpp"
@@ -11,6 +12,17 @@ namespace ibwarden::rollout {
 
 std::optional<ManagerProcess> find_local_master(const Snapshot& snapshot) {
   return master_process(find_manager_processes(), snapshot, own_simulator());
+}
+
+std::optional<ManagerProcess> presumed_local_master(const Snapshot& snapshot) {
+  const auto master = master_of(snapshot);
+  if (!master) return std::nullopt;
+  for (ManagerProcess& process : find_manager_processes()) {
+    const bool is_of_this_subnet = process.simulator == own_simulator() && !process.confined;
+    if (is_of_this_subnet && process.port == snapshot.fabric.port(*master).guid)
+      return std::move(process);
+  }
+  return std::nullopt;
 }
 
 std::optional<qos::opensm::Config> config_of(const ManagerProcess& master) {

@@ -52,6 +52,7 @@ void read_policy(const std::string& input) {
 Seeds policy_seeds() {
   Seeds seeds = source_files("policies");
   std::ranges::copy(source_files("tests/samples", "policy"), std::back_inserter(seeds));
+  seeds.push_back(source_file("examples/tenants.yaml"));
   return seeds;
 }
 
@@ -94,19 +95,29 @@ Seeds rounds_seeds() {
           to_string(shortened(text::parse_json(proof, {})))};
 }
 
+void read_bindings(const std::string& input) {
+  static const qos::Policy tenants =
+      qos::parse_policy("policy.yaml", source_file("examples/tenants.yaml"));
+  qos::Policy policy = tenants;
+  policy.bindings = qos::parse_bindings("bindings.json", input);
+  render(qos::lint(qos::subject_of(policy, qos::draft(policy, {.folder = "/emitted"}))));
+}
+
 void read_lists(const std::string& input) {
   const std::string path = as_file(input);
   Fabric fabric = testing::fat_tree(2).snapshot.fabric;
   attempt([&] { formats::apply_node_name_map(path, fabric); });
   attempt([&] { sweep::read_keys(path); });
   attempt([&] { host::read_host_file(path); });
+  attempt([&] { read_bindings(input); });
   attempt([&] { fleet::site_without_subnet(input); });
 }
 
 Seeds list_seeds() {
   return {"# names\n0x0002c90000000010 \"rack 1, top\"\n",
           "0x0002c90000000010 0x0000000000000001\n\n",
-          "gpu[01-04,7]-ib,login slots=8 # comment\nr[1-2]n[1-2]\n"};
+          "gpu[01-04,7]-ib,login slots=8 # comment\nr[1-2]n[1-2]\n",
+          source_file("tests/samples/bindings-v1.json")};
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ def site(tmp_path_factory):
         environment = {**os.environ, **subnet.env, "HOME": str(folder), "XDG_STATE_HOME": "",
                        "PATH": f"{folder}/bin:{BUILD}:{PATH}"}
         subprocess.run(["sh", "-ec", """
-            ibwarden discover --routes --qos --counters -o fabric.json
+            ibwarden discover --routes --qos --counters --partitions -o fabric.json
             for name in old.json new.json before.json yesterday.json; do cp fabric.json $name; done
             ibwarden discover --format csv -o plan.csv
             ibnetdiscover | tee topology.txt >ibnetdiscover.txt

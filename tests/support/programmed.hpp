@@ -2,8 +2,10 @@
 
 #include "ibwarden/fabric/master.hpp"
 #include "ibwarden/qos/drift.hpp"
+#include "ibwarden/qos/membership_changes.hpp"
 #include "ibwarden/qos/opensm/paths.hpp"
 #include "ibwarden/qos/opensm/ports.hpp"
+#include "support/key_tables.hpp"
 
 // OpenSM's part in unit tests, played by the model that the differential tests hold to it.
 namespace ibwarden::testing {
@@ -38,6 +40,17 @@ inline void program_fabric(Snapshot& snapshot, const qos::opensm::Options& optio
       const auto facts = qos::opensm::facts_of(snapshot.fabric, port);
       if (facts) program_port(snapshot, port, qos::opensm::program(options, *facts));
     }
+  }
+}
+
+inline void program_partitions(Snapshot& snapshot, const qos::opensm::Partitions& partitions) {
+  const qos::opensm::KeyTables tables(partitions);
+  for (const PortRef port : qos::member_ports(snapshot.fabric)) {
+    const qos::opensm::PortKeys wanted =
+        tables.keys_of(qos::opensm::identity_of(snapshot.fabric, port, master_of(snapshot)));
+    give_keys(snapshot, port, wanted.table);
+    if (port.port != kManagementPort)
+      snapshot.first_keys[port] = key_in(wanted.table, wanted.first).value();
   }
 }
 

@@ -9,6 +9,8 @@ namespace ibwarden::rollout {
 
 // The master's process, if it runs on this host.
 std::optional<ManagerProcess> find_local_master(const Snapshot& snapshot);
+// The same of a snapshot without managers, by the master's LID in the local port.
+std::optional<ManagerProcess> presumed_local_master(const Snapshot& snapshot);
 
 // That master's files, or nothing if this user may not read them.
 std::optional<qos::opensm::Config> config_of(const ManagerProcess& master);

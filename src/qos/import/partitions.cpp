@@ -152,7 +152,16 @@ class PartitionImporter {
         items.push_back(to_string(guid));
       }
     }
-    if (!named.empty()) items.insert(items.begin(), yaml_string(port_names_.value().of(named)));
+    // One item of a host list may have 4,096 bytes.
+    constexpr std::size_t kPortsInAList = 256;
+    std::ranges::sort(named);
+    std::vector<std::string> lists;
+    for (std::span<const PortRef> rest = named; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), kPortsInAList);
+      lists.push_back(yaml_string(port_names_.value().of(rest.first(count))));
+      rest = rest.subspan(count);
+    }
+    items.insert(items.begin(), lists.begin(), lists.end());
     return items;
   }
 

@@ -9,6 +9,7 @@ namespace ibwarden::qos {
 namespace {
 
 constexpr std::size_t kMostMembers = 262'144;
+constexpr std::size_t kLongestHostList = 4096;
 
 // Outside the default partition, 'all' leaves out the switches, whose tables hold few keys.
 std::optional<std::string> kind_of_members(const std::string& word, bool of_default) {
@@ -63,6 +64,8 @@ class MemberReader {
       add_group(*group);
     } else if (const auto guid = parse_guid(word)) {
       add_guid(number(*guid));
+    } else if (word.size() > kLongestHostList) {
+      throw Error("this host list has an item of over 4,096 bytes", "split it in several");
     } else if (word.find_first_of("*?[]\\") != std::string::npos) {
       throw Error(fmt::format("'{}' is a pattern, which any host could rename itself to fit", word),
                   "write a host list, as in 'gpu[01-08]'");

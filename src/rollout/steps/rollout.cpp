@@ -8,6 +8,7 @@
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/rollout/rules.hpp"
+#include "ibwarden/tenants/rules.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "steps/master_step.hpp"
 
@@ -312,7 +313,8 @@ class Rollout {
   Snapshot succeed(CheckedFabric last, const std::string& outcome) {
     std::erase_if(report_.findings, [](const Finding& finding) {
       return finding.rule == rules::qos_restart_needed.name ||
-             finding.rule == rules::qos_links_bounce.name;
+             finding.rule == rules::qos_links_bounce.name ||
+             finding.rule == rules::partition_unaccepted.name;  // which the check says again
     });
     report_.findings.insert(report_.findings.end(), last.report.findings.begin(),
                             last.report.findings.end());

@@ -96,6 +96,7 @@ class FakeSite {
     best->runs_qos = master_->running.options.qos.value;
     if (masters.empty() || masters.back() != master_->name) masters.push_back(master_->name);
     testing::program_fabric(tree.snapshot, master_->running.options);
+    testing::program_partitions(tree.snapshot, master_->running.partitions);
     return 0;
   }
 

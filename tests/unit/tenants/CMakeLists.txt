@@ -1,0 +1,1 @@
+ibwarden_unit_tests(tenants)
