@@ -32,7 +32,7 @@ class MemberFinder {
   MemberFinder(const Policy& policy, const Fabric* fabric, const std::vector<Guid>& accepted)
       : policy_(policy),
         fabric_(fabric),
-        roll_(call_roll(policy.bindings, policy.names_hosts() ? fabric : nullptr, accepted)),
+        roll_(call_roll(policy.bindings, policy.partitions.empty() ? nullptr : fabric, accepted)),
         names_(all_named(roll_)) {}
 
   FoundMembers finish() && {
@@ -50,7 +50,7 @@ class MemberFinder {
     members_.trusts_names = !hosts_named_.empty();
     members_.bindings = {policy_.bindings.file, std::move(roll_.bound)};
     members_.claimants = std::move(roll_.claimants);
-    members_.news = std::move(roll_.news);
+    if (policy_.names_hosts()) members_.news = std::move(roll_.news);
     return std::move(members_);
   }
 

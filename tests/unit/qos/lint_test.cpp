@@ -152,7 +152,7 @@ TEST(Lint, FindsTheShadowedRulesThatComparingEveryPairFinds) {
 }
 
 TEST(Lint, ExplainsWhyAPartitionsSlHasNoEffect) {
-  const std::string partitions = "jobs=0x10, sl=3 : ALL=full;\n";
+  const std::string partitions = "Default=0x7fff, ipoib: SELF=full;\njobs=0x10, sl=3 : ALL=full;\n";
   const Report report = lint(site_subject(site_files("qos TRUE\n", "", partitions)));
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_THAT(report.findings[0].fix, HasSubstr("NCCL_IB_SL=3"));

@@ -240,7 +240,7 @@ TEST_F(Partitions, DamagedBindingsAreRefused) {
 TEST_F(Partitions, LintFindsTenantsThatMeet) {
   for (const char* full : {"full: [all]", "full: [sm1, gpu1]"}) {
     EXPECT_THAT(message_of(linted(tenants_with("full: [sm1]", full)), "partition.tenants-meet"),
-                HasSubstr("gpu1"));
+                HasSubstr("of which gpu"));
   }
   EXPECT_THAT(message_of(lint(drafted(policy(tenants_with("full: [sm1]", "full: [all]")))),
                          "partition.tenants-meet"),

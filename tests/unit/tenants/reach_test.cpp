@@ -143,8 +143,8 @@ TEST_F(Reach, CountsAsPairByPairDoes) {
 }
 
 TEST_F(Reach, ListsPartitionsByHostWithTheirNames) {
-  tree.node("node00002 mlx5_0").description = "node00001 mlx5_1";
   give(2, keys({0x7fff, 0x0020}));
+  tree.node("node00002 mlx5_0").description = "node00001 mlx5_1";
   PartitionNames names;
   names.add(0x20, "red");
   EXPECT_THAT(partition_table(tree.snapshot, tree.snapshot.fabric.ids(), names).rows,
