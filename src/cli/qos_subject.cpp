@@ -109,12 +109,12 @@ void refuse_other_kind_of_file(const qos::opensm::Options& options) {
               "give opensm.conf; 'ibwarden qos lint --opensm-conf' says how OpenSM reads a file");
 }
 
-LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
-                                  Emitter emitter, const std::vector<Guid>& accepted) {
+LoadedSubject load_policy_subject(const Arguments& arguments, qos::EmitOptions options,
+                                  Emitter emitter) {
   qos::Policy policy = qos::read_policy(*arguments.text("POLICY"));
   take_stated_lanes(arguments, policy.fabric);
   auto snapshot = snapshot_of_target(arguments);
-  qos::EmitOptions options{.folder = folder, .snapshot = snapshot.get(), .accepted = accepted};
+  options.snapshot = snapshot.get();
   options.base = base_files(arguments);
   qos::Emitted emitted = emitter(policy, options);
   return {std::move(snapshot), qos::subject_of(std::move(policy), std::move(emitted))};
@@ -123,7 +123,7 @@ LoadedSubject load_policy_subject(const Arguments& arguments, const std::string&
 LoadedSubject load_subject(const Arguments& arguments) {
   const auto conf = arguments.text("--opensm-conf");
   refuse_unclear_subject(arguments);
-  if (!conf) return load_policy_subject(arguments, "/emitted", qos::draft, {});
+  if (!conf) return load_policy_subject(arguments, {.folder = "/emitted"}, qos::draft);
   qos::opensm::Config config = read_site_config(*conf, arguments);
   qos::FabricFacts stated;
   take_stated_lanes(arguments, stated);

@@ -34,8 +34,9 @@ struct LoadedSubject {
 
 using Emitter = qos::Emitted (*)(const qos::Policy&, const qos::EmitOptions&);
 
-LoadedSubject load_policy_subject(const Arguments& arguments, const std::string& folder,
-                                  Emitter emitter, const std::vector<Guid>& accepted);
+// It adds the snapshot and the base to the options.
+LoadedSubject load_policy_subject(const Arguments& arguments, qos::EmitOptions options,
+                                  Emitter emitter);
 LoadedSubject load_subject(const Arguments& arguments);
 
 // For commands that would otherwise show OpenSM's defaults for a file given by mistake.

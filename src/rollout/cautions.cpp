@@ -176,6 +176,7 @@ void add_cautions(Plan& plan, const RolloutOptions& options, bool in_lab) {
   warn_of_restarts(plan, options, in_lab);
   warn_of_succession(plan, options);
   compare_standbys(plan);
+  warn_of_partitions(plan);
   name_other_managers(plan);
 }
 

@@ -4,7 +4,6 @@
 #include "ibwarden/qos/membership_changes.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/tenants/rules.hpp"
-#include "ibwarden/text/strings.hpp"
 #include "managers/site.hpp"
 #include "policy_rules.hpp"
 
@@ -36,25 +35,11 @@ std::optional<qos::opensm::Config> config_of(const ManagerProcess& master) {
 void compare_partition_files(const qos::drift::Intent& intent, const qos::opensm::Config& master,
                              const Snapshot& snapshot, Report& report) {
   if (!intent.knows_partitions) return;
-  const qos::opensm::Partitions& wanted = intent.config.partitions;
-  const tenants::PartitionNames names = qos::opensm::names_of(wanted);
-  const tenants::PortNames port_names(snapshot.fabric);
-  const FilePlace file{master.options.partition_config_file.value};
-  const auto changes =
-      qos::membership_changes(wanted, master.partitions, snapshot, qos::ChangeFrom::files);
+  const auto changes = qos::membership_changes(intent.config.partitions, master.partitions,
+                                               snapshot, qos::ChangeFrom::files);
   if (changes.empty()) return;
-  const qos::MembershipChange& first = changes.front();
-  std::string cause = fmt::format(
-      "it makes {} {} of {}, and not {}", tenants::shortened(qos::who_changes(first, port_names)),
-      qos::standing_of(first.change.to), names.of(first.change.partition()),
-      qos::standing_of(first.change.from));
-  if (changes.size() > 1)
-    cause += fmt::format(", and has {}", text::counted(changes.size() - 1, "other difference"));
-  if (!master.partitions.from_a_file) {
-    cause = master.partitions.rejection
-                ? "OpenSM discards it: " + master.partitions.rejection->cause
-                : "it does not exist";
-  }
+  const FilePlace file{master.options.partition_config_file.value};
+  const std::string cause = qos::effect_of(master.partitions, changes, snapshot.fabric);
   report
       .add(rules::partition_drift,
            {master.partitions.rejection ? master.partitions.rejection->where : file},

@@ -71,10 +71,11 @@ def test_a_membership_that_was_edited_and_never_loaded_is_drift(lab):
         "gpu3 is a full member of 0x0020 (red), and by the files a limited member"]
     by_the_policy = lab.json("qos", "check", "site.yaml")
     assert "it makes gpu3 a limited" in by_the_policy.findings("partition.drift")[0]["message"]
+    watch = ("watch", "--policy", "site.yaml", "--cycles", "1", "--listen", "off")
+    assert "it makes gpu3 a limited" in lab.ibwarden(*watch).err
     reload(lab)
     assert lab.ibwarden("qos", "check").status == 0
-    watched = lab.ibwarden("watch", "--policy", "site.yaml", "--cycles", "1", "--listen", "off")
-    assert watched.status == 1 and "partition.drift" in watched.out + watched.err
+    assert "gpu3 is a limited member" in lab.ibwarden(*watch).err
 
 
 def test_a_file_that_opensm_discards_opens_the_fabric_and_fails_both_gates(lab):
@@ -121,6 +122,22 @@ def test_a_new_guid_joins_only_when_it_is_accepted(emitted):
     assert emit(emitted, "--accept", newcomer, names=more).status == 0
     assert emit(emitted, names=more).status == 0
     assert (emitted / "out/partitions.conf").read_text().count(newcomer) == 2
+
+
+def test_imported_and_linked_policies_keep_their_bindings(emitted):
+    def blue_after_a_swap(policy):
+        swapped = [{"gpu1 mlx5_0": "gpu3 mlx5_0", "gpu3 mlx5_0": "gpu1 mlx5_0"}.get(name, name)
+                   for name in ADAPTERS]
+        done = ibwarden("qos", "emit", policy, "--from", small_site(swapped).write(emitted / "net2"),
+                        "-o", policy + ".out", "--format", "json", cwd=emitted)
+        assert done.findings("partition.unaccepted")
+        return (emitted / f"{policy}.out/partitions.conf").read_text()
+
+    assert ibwarden("qos", "import", "--opensm-conf", "out/opensm.conf", "--from", "net", "-o",
+                    "imported.yaml", cwd=emitted).status == 0
+    (emitted / "link.yaml").symlink_to("site.yaml")
+    for policy in "imported.yaml", "link.yaml":
+        assert blue_after_a_swap(policy) == (emitted / "out/partitions.conf").read_text()
 
 
 def test_bad_input_changes_no_file(emitted):

@@ -26,7 +26,8 @@ struct Bindings {
   bool operator==(const Bindings&) const = default;
 };
 
-// "site.bindings.json" of "site.yaml".
+// "site.bindings.json" of "site.yaml". Of a link, it is beside the target unless one is beside the
+// link.
 std::string bindings_path(const std::string& policy_path);
 
 // A file that does not exist holds none. Both throw Error.

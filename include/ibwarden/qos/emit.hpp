@@ -27,7 +27,8 @@ struct EmitOptions {
   const Snapshot* snapshot = nullptr;
   // Where hosts are looked for, if not in the snapshot.
   const Fabric* hosts = nullptr;
-  std::vector<Guid> accepted;  // as find_members() takes them
+  std::vector<Guid> accepted;      // as find_members() takes them
+  std::string earlier_partitions;  // the partitions.conf in the folder, for its bindings
 };
 
 struct Emitted {

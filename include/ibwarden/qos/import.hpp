@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ibwarden/fabric/fabric.hpp"
+#include "ibwarden/qos/bindings.hpp"
 #include "ibwarden/qos/opensm/config.hpp"
 
 namespace ibwarden::qos {
@@ -13,6 +14,7 @@ struct Imported {
   std::vector<std::string> notes;
   // What OpenSM does now, and would not do with the files that the policy emits.
   std::vector<std::string> losses;
+  std::vector<Binding> bindings;  // that its host names rest on, if it has any
 };
 
 // A policy whose raw tables are the site's as OpenSM reads them, with its rules, partitions

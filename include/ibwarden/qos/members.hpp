@@ -34,9 +34,11 @@ struct FoundMembers {
 };
 
 // Hosts that the bindings do not know yet are bound as the fabric names them. `accepted` are
-// claimants, by port or node GUID, that take their claimed names. It throws no Error.
+// claimants, by port or node GUID, that take their claimed names. If the policy has no bindings,
+// those in the comments of `replaced`, the partitions.conf that is in use, are taken. It throws no
+// Error.
 FoundMembers find_members(const Policy& policy, const Fabric* fabric,
-                          const std::vector<Guid>& accepted);
+                          const std::vector<Guid>& accepted, std::string_view replaced = {});
 
 // Throws Error if there are problems, or if `must_be_real` and there are stand-ins.
 void require_members(const FoundMembers& members, bool must_be_real);

@@ -42,6 +42,10 @@ std::vector<MembershipChange> membership_changes(const opensm::Partitions& from,
 std::string who_changes(const MembershipChange& change, const tenants::PortNames& names,
                         const Bindings& bindings = {});
 
+// What a file does, as a clause: "it makes gpu03 a full member of 0x0010 (blue)".
+std::string effect_of(const opensm::Partitions& file, const std::vector<MembershipChange>& changes,
+                      const Fabric& fabric);
+
 // The ports that hold a table of their own: hosts' and routers', and switches' ports 0. Aggregation
 // nodes are left out, since SHARP's manager has a say in their keys.
 std::vector<PortRef> member_ports(const Fabric& fabric);

@@ -12,10 +12,16 @@
 namespace ibwarden::cli {
 namespace {
 
-void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted& emitted) {
+std::optional<qos::opensm::File> existing_file(const std::string& path) {
   std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable)) return;
-  const auto lost = qos::settings_lost({path, os::read_bytes(path, 16 * os::kMiB)}, emitted);
+  if (!std::filesystem::is_regular_file(path, unreadable)) return std::nullopt;
+  return qos::opensm::File{path, os::read_bytes(path, 16 * os::kMiB)};
+}
+
+void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted& emitted) {
+  const auto existing = existing_file(path);
+  if (!existing) return;
+  const auto lost = qos::settings_lost(*existing, emitted);
   if (lost.empty()) return;
   throw Error({path},
               fmt::format("this file has {} of its own that would be lost, such as {}",
@@ -24,11 +30,9 @@ void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted
 }
 
 // OpenSM opens every port to every other if its partitions.conf goes missing.
-void refuse_to_lose_partitions(const qos::Policy& policy, const std::string& path) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable)) return;
-  const bool is_emitted =
-      os::read_bytes(path, 16 * os::kMiB).starts_with(qos::kEmittedPolicyHeading);
+void refuse_to_lose_partitions(const qos::Policy& policy, const qos::opensm::File& earlier) {
+  const std::string& path = earlier.name;
+  const bool is_emitted = earlier.bytes.starts_with(qos::kEmittedPolicyHeading);
   if (policy.partitions.empty() && is_emitted) {
     throw Error(
         {path},
@@ -52,15 +56,20 @@ int run_qos_emit(const Arguments& arguments) {
   const std::string output = *arguments.text("--output");
   if (output.empty()) throw arguments.invalid("--output", "a folder");
   const auto folder = std::filesystem::absolute(output).lexically_normal();
+  const std::optional<qos::opensm::File> earlier = existing_file(folder / "partitions.conf");
   const LoadedSubject loaded =
-      load_policy_subject(arguments, folder, qos::emit, accepted_guids(arguments));
+      load_policy_subject(arguments,
+                          {.folder = folder,
+                           .accepted = accepted_guids(arguments),
+                           .earlier_partitions = earlier ? earlier->bytes : ""},
+                          qos::emit);
   const qos::Policy& policy = *loaded.subject.policy;
   const qos::Emitted& emitted = *loaded.subject.emitted;
   const auto for_managers = qos::manager_files(policy, emitted);
   if (!arguments.has("--base")) {
     refuse_to_replace_site_settings(emitted.files.options.name, emitted);
     for (const auto& file : for_managers) refuse_to_replace_site_settings(file.name, emitted);
-    refuse_to_lose_partitions(policy, folder / "partitions.conf");
+    if (earlier) refuse_to_lose_partitions(policy, *earlier);
   }
   Report report = qos::describe_emitted(loaded.subject);
   std::vector<qos::opensm::File> files(emitted.environments.rbegin(), emitted.environments.rend());
@@ -90,13 +99,17 @@ int run_qos_emit(const Arguments& arguments) {
 
   report.headlines.push_back(fmt::format("wrote {} in {}", text::listed(names), output));
   std::ranges::copy(to_install, std::back_inserter(report.headlines));
+  if (!policy.partitions.empty()) {
+    report.headlines.push_back(fmt::format(
+        "on every manager, partitions.conf must be at {}; without it, OpenSM lets all hosts talk",
+        emitted.files.partitions->name));
+  }
   const std::string& policy_path = emitted.files.policy->name;
   if (!for_managers.empty()) {
     report.headlines.push_back(fmt::format(
         "start each manager on its own file, with a copy of {} at that path; opensm.conf has no "
         "failover settings",
-        policy.partitions.empty() ? policy_path
-                                  : policy_path + " and " + emitted.files.partitions->name));
+        policy_path));
   }
   if (bindings) {
     std::ranges::copy(emitted.members.news, std::back_inserter(report.headlines));

@@ -8,13 +8,28 @@
 namespace ibwarden::cli {
 namespace {
 
+// The site's file had GUIDs, and the names that stand for them must go on meaning those.
+void store_bindings(const std::string& path, const qos::Imported& imported) {
+  if (imported.bindings.empty()) return;
+  const std::vector<qos::Binding> present = qos::read_bindings(path).ports;
+  if (!present.empty() && present != imported.bindings) {
+    throw Error({path}, "these bindings are not what the snapshot shows",
+                "import under another name");
+  }
+  os::replace_file(path, to_text(qos::Bindings{path, imported.bindings}));
+}
+
 int run_qos_import(const Arguments& arguments) {
+  if (arguments.has("--from") && !arguments.has("--output")) {
+    throw Error("--from binds host names to GUIDs, in a file beside the policy", "give -o too");
+  }
   const qos::opensm::Config config = read_site_config(*arguments.text("--opensm-conf"), arguments);
   refuse_other_kind_of_file(config.options);
   std::optional<Snapshot> snapshot;
   if (const auto path = arguments.text("--from")) snapshot = formats::read_snapshot(*path);
   const qos::Imported imported = qos::import_policy(config, snapshot ? &snapshot->fabric : nullptr);
   if (const auto path = arguments.text("--output")) {
+    store_bindings(qos::bindings_path(*path), imported);
     os::replace_file(*path, imported.policy);
   } else {
     os::write_stdout([&](os::Output& out) { out.write(imported.policy); });

@@ -6,6 +6,7 @@
 #include "ibwarden/monitor/watcher.hpp"
 #include "ibwarden/os/signals.hpp"
 #include "ibwarden/qos/drift.hpp"
+#include "ibwarden/rollout/policy_file_check.hpp"
 #include "qos_subject.hpp"
 #include "reporting.hpp"
 #include "source.hpp"
@@ -114,7 +115,15 @@ monitor::WatchControls watch_controls(WatchedFiles& files, monitor::WatchedPort&
                    const Fabric& fabric) { audit::apply_waivers(report, fabric, files.waivers); },
       .say = log};
   if (files.intent) {
-    controls.check_qos = [&](const Snapshot& seen) { return rota.check(files.intent(seen), seen); };
+    controls.check_qos = [&](const Snapshot& seen) {
+      const qos::drift::Intent intent = files.intent(seen);
+      Report report = rota.check(intent, seen);
+      const auto master = rollout::find_local_master(seen);
+      if (const auto config = master ? rollout::config_of(*master) : std::nullopt) {
+        rollout::compare_partition_files(intent, *config, seen, report);
+      }
+      return report;
+    };
   }
   return controls;
 }

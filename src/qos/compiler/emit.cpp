@@ -78,9 +78,11 @@ FilePath path_for(const opensm::Options& site, const opensm::Setting<std::string
 void add_partitions(const Policy& policy, const EmitOptions& options, const std::string& path,
                     Emitted& emitted) {
   const Fabric* hosts = options.snapshot != nullptr ? &options.snapshot->fabric : options.hosts;
-  emitted.members = find_members(policy, hosts, options.accepted);
-  if (policy.partitions.empty()) return;
   const auto& old = emitted.files.partitions;
+  const bool bases_is_ours = old && old->bytes.starts_with(kEmittedPolicyHeading);
+  emitted.members = find_members(policy, hosts, options.accepted,
+                                 bases_is_ours ? old->bytes : options.earlier_partitions);
+  if (policy.partitions.empty()) return;
   emitted.replaced_partitions = old ? opensm::parse_partitions(old->name, old->bytes, true)
                                     : opensm::parse_partitions(path, std::nullopt, true);
   TracedText text = partitions_text(policy, emitted.members);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "compiler/texts.hpp"
-#include "ibwarden/text/strings.hpp"
+#include "partitions/roll.hpp"
 
 namespace ibwarden::qos {
 namespace {
@@ -39,6 +39,9 @@ std::vector<MemberLine> member_lines(const PartitionSpec& partition, const Parti
     }
   };
   for (const char* kind : {"ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS"}) add_kind(kind);
+  const bool master_is_full =
+      partition.pkey == kDefaultPartition || std::ranges::count(partition.full.kinds, "SELF") != 0;
+  if (!master_is_full) add_kind("SELF");
   for (const auto& [guids, word] :
        {std::pair(&ports.limited, "limited"), std::pair(&ports.full, "full")}) {
     for (const Guid guid : *guids) {
@@ -46,11 +49,7 @@ std::vector<MemberLine> member_lines(const PartitionSpec& partition, const Parti
       lines.push_back({fmt::format("{}={}", guid, word), name == names.end() ? "" : name->second});
     }
   }
-  if (partition.pkey == kDefaultPartition) {
-    lines.push_back({"SELF=full", "the master, which every host must reach"});
-  } else {
-    add_kind("SELF");
-  }
+  if (master_is_full) lines.push_back({"SELF=full", "the master"});
   return lines;
 }
 
@@ -58,13 +57,11 @@ std::vector<MemberLine> member_lines(const PartitionSpec& partition, const Parti
 // every port a full member of the default partition.
 void write_partition(TracedText& out, const PartitionSpec& partition,
                      const std::vector<MemberLine>& lines) {
-  constexpr std::size_t kLongestComment = 100;
   out.add("", partition.place);
   out.add(header_of(partition), partition.place);
   for (const MemberLine& line : lines) {
     std::string text = fmt::format("    {}{}", line.member, &line == &lines.back() ? ';' : ',');
-    if (!line.comment.empty())
-      text += " # " + text::printable(line.comment.substr(0, kLongestComment));
+    if (!line.comment.empty()) text += " # " + line.comment;
     out.add(text, partition.place);
   }
 }
@@ -90,7 +87,7 @@ std::string index_lookup(const PartitionSpec& partition) {
 
 TracedText partitions_text(const Policy& policy, const FoundMembers& members) {
   GuidNames names;
-  for (const Binding& binding : members.bindings.ports) names[binding.guid] = binding.name;
+  for (const Binding& binding : members.bindings.ports) names[binding.guid] = comment_on(binding);
   TracedText out;
   out.add(kEmittedPolicyHeading, {policy.file});
   if (std::ranges::count(policy.partitions, kDefaultPartition, &PartitionSpec::pkey) == 0) {

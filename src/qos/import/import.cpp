@@ -8,6 +8,7 @@
 #include <set>
 
 #include "ibwarden/qos/compiler.hpp"
+#include "ibwarden/qos/members.hpp"
 #include "ibwarden/qos/opensm/unmodelled.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
@@ -212,7 +213,10 @@ Imported import_policy(const opensm::Config& config, const Fabric* fabric) {
   }
   result.policy += body;
   // A site past a policy's limits is told now, and not when it first emits.
-  parse_policy("the imported policy", result.policy);
+  const Policy policy = parse_policy("the imported policy", result.policy);
+  FoundMembers members = find_members(policy, fabric, {});
+  for (const Problem& problem : members.problems) result.losses.push_back(to_string(problem));
+  if (policy.names_hosts()) result.bindings = std::move(members.bindings.ports);
   return result;
 }
 

@@ -101,15 +101,17 @@ bool is_storage_service(const opensm::MatchRule& rule) {
   });
 }
 
-bool sounds_like_storage(std::string_view name) {
-  constexpr std::array kStems = {"oss", "mds", "mgs", "nsd", "nfs", "stor", "storage", "lustre"};
-  const std::string stem = text::without_digits(host_key(name));
-  return std::ranges::any_of(text::split(stem, '-'), [&](std::string_view word) {
-    return std::ranges::count(kStems, word) != 0;
-  });
+bool is_storage_word(std::string_view word) {
+  constexpr std::array kWords = {"oss", "mds", "mgs", "nsd", "nfs", "stor", "storage", "lustre"};
+  return std::ranges::count(kWords, word) != 0;
 }
 
-// The targets of storage rules, the full members of storage's partitions, and hosts so named.
+bool sounds_like_storage(std::string_view host) {
+  const std::string stem = text::without_digits(host_key(host));
+  return std::ranges::any_of(text::split(stem, '-'), is_storage_word);
+}
+
+// The targets of storage rules, the servers in storage's partitions, and hosts so named.
 std::set<const Resident*> storage_servers(const Subject& subject,
                                           const std::vector<Resident>& all) {
   opensm::Ranges targets;
@@ -124,17 +126,22 @@ std::set<const Resident*> storage_servers(const Subject& subject,
     }
   }
   targets = opensm::merged(targets);
-  std::set<PartitionKey> keys;
+  std::set<PartitionKey> with_clients;
+  std::set<PartitionKey> so_named;
   for (const opensm::Partition& partition : subject.config.partitions.all) {
-    const bool is_storages =
-        levels.contains(partition.written_sl) || sounds_like_storage(partition.name);
-    if (is_storages && partition.pkey != kDefaultPartition)
-      keys.insert(key_of(partition.pkey, true));
+    if (partition.pkey == kDefaultPartition) continue;
+    const bool is_so_named = is_storage_word(text::lower(partition.name));
+    const bool has_clients = !std::ranges::all_of(partition.grants, &opensm::Grant::full);
+    if (is_so_named) so_named.insert(key_of(partition.pkey, true));
+    if (has_clients && (is_so_named || levels.contains(partition.written_sl)))
+      with_clients.insert(key_of(partition.pkey, true));
   }
   std::set<const Resident*> servers;
   for (const Resident& one : all) {
-    const bool serves =
-        std::ranges::any_of(one.keys.table, [&](PartitionKey key) { return keys.contains(key); });
+    const bool has_one_partition = one.keys.table.size() == 2;  // beside the default
+    const bool serves = std::ranges::any_of(one.keys.table, [&](PartitionKey key) {
+      return with_clients.contains(key) || (has_one_partition && so_named.contains(key));
+    });
     const bool is_one = serves || sounds_like_storage(one.host) ||
                         opensm::contains(targets, number(one.identity.guid));
     if (is_one && !one.is_made_up) servers.insert(&one);
@@ -189,7 +196,10 @@ void find_storage_cut_off(const Subject& subject, const std::vector<Resident>& a
 }  // namespace
 
 void lint_tenants_apart(const Subject& subject, const std::vector<Resident>& all, Report& report) {
-  const Kinds tenants = kinds_among(all, &Resident::is_a_tenant);
+  Kinds tenants;
+  for (const Resident& one : all) {
+    if (one.is_a_tenant) tenants[one.own_access].push_back(&one);
+  }
   Residents open;
   const Residents* first = nullptr;
   const Residents* example = nullptr;
@@ -210,7 +220,7 @@ void lint_tenants_apart(const Subject& subject, const std::vector<Resident>& all
   Finding& finding = report.add(
       rules::partition_tenants_meet, std::move(places),
       fmt::format("tenants meet in the default partition, of which {} {}: for example, {} can talk "
-                  "to {} only there",
+                  "to {} there",
                   hosts_of(open), open.size() == 1 ? "is a full member" : "are full members",
                   hosts_of(*first), hosts_of(*example)));
   // Managers have to be full members.

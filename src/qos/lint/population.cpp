@@ -71,15 +71,21 @@ std::vector<Resident> population_of(const Subject& subject, const opensm::KeyTab
                    .is_made_up = true});
   }
   std::set<Guid> tenants;
+  std::set<unsigned> open;
   for (const opensm::Partition& partition : subject.config.partitions.all) {
     if (partition.pkey == kDefaultPartition) continue;
+    if (const opensm::Grant* anyone = tables.grant_in(partition, {});
+        anyone != nullptr && anyone->full)
+      open.insert(partition.pkey);
     for (const opensm::Grant& grant : partition.grants) {
       if (grant.who == opensm::Grant::Who::port) tenants.insert(grant.port);
     }
   }
   for (Resident& one : all) {
     one.keys = tables.keys_of(one.identity, subject.config.options.allow_both_pkeys.value);
-    one.access = tenants::access_of(one.keys.table);
+    one.access = one.own_access = tenants::access_of(one.keys.table);
+    std::erase_if(one.own_access.memberships,
+                  [&](tenants::Membership each) { return open.contains(partition_of(each.key)); });
     one.is_a_manager = one.is_a_manager || is_under_ha(subject, one);
     one.is_a_tenant = tenants.contains(one.identity.guid);
   }

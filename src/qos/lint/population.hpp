@@ -13,8 +13,9 @@ struct Resident {
   std::optional<PortRef> port;  // if it is in the snapshot
   opensm::PortKeys keys;
   tenants::Access access;
-  bool is_a_manager = false;  // the master, or a standby
-  bool is_a_tenant = false;   // a partition other than the default one names it
+  tenants::Access own_access;  // without the partitions that open to everyone, but for the default
+  bool is_a_manager = false;   // the master, or a standby
+  bool is_a_tenant = false;    // a partition other than the default one names it
   bool is_made_up = false;
 };
 

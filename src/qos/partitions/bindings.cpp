@@ -32,7 +32,11 @@ void declare_bindings(text::Fields& fields, Bindings& bindings) {
 }  // namespace
 
 std::string bindings_path(const std::string& policy_path) {
-  return std::filesystem::path(policy_path).replace_extension("bindings.json");
+  namespace fs = std::filesystem;
+  const fs::path beside = fs::path(policy_path).replace_extension("bindings.json");
+  std::error_code missing;
+  if (fs::exists(beside, missing) || !fs::is_symlink(policy_path, missing)) return beside;
+  return fs::weakly_canonical(policy_path, missing).replace_extension("bindings.json");
 }
 
 Bindings read_bindings(const std::string& path) {
@@ -49,9 +53,10 @@ Bindings parse_bindings(const std::string& name, std::string_view content) {
     return bindings;
   } catch (const Error& error) {
     const Problem& problem = error.problems().front();
-    throw Error({name, problem.where.line, problem.where.column}, problem.cause,
-                "restore this file of bindings; without it, every host is trusted anew to give its "
-                "own name");
+    throw Error(
+        {name, problem.where.line, problem.where.column}, problem.cause,
+        "mend or restore this file of bindings; without it, every host is trusted anew to give its "
+        "own name");
   }
 }
 

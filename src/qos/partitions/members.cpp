@@ -29,10 +29,12 @@ std::string host_in(const Binding& binding) {
 
 class MemberFinder {
  public:
-  MemberFinder(const Policy& policy, const Fabric* fabric, const std::vector<Guid>& accepted)
+  MemberFinder(const Policy& policy, const Fabric* fabric, const std::vector<Guid>& accepted,
+               std::string_view replaced)
       : policy_(policy),
         fabric_(fabric),
-        roll_(call_roll(policy.bindings, policy.partitions.empty() ? nullptr : fabric, accepted)),
+        known_(policy.bindings.ports.empty() ? bindings_in(replaced, fabric) : policy.bindings),
+        roll_(call_roll(known_, policy.partitions.empty() ? nullptr : fabric, accepted)),
         names_(all_named(roll_)) {}
 
   FoundMembers finish() && {
@@ -45,11 +47,15 @@ class MemberFinder {
     std::erase_if(roll_.claimants, [&](const Claimant& one) {
       return !hosts_named_.contains(host_key(one.claim.name));
     });
-    for (const Binding& binding : policy_.bindings.ports)
-      hosts_named_.erase(host_key(binding.name));
+    for (const Binding& binding : known_.ports) hosts_named_.erase(host_key(binding.name));
     members_.trusts_names = !hosts_named_.empty();
     members_.bindings = {policy_.bindings.file, std::move(roll_.bound)};
     members_.claimants = std::move(roll_.claimants);
+    if (known_.ports != policy_.bindings.ports) {
+      roll_.news.insert(
+          roll_.news.begin(),
+          "The policy had no bindings, so those in the partitions.conf that is replaced were kept");
+    }
     if (policy_.names_hosts()) members_.news = std::move(roll_.news);
     return std::move(members_);
   }
@@ -172,6 +178,7 @@ class MemberFinder {
 
   const Policy& policy_;
   const Fabric* fabric_;
+  Bindings known_;
   Roll roll_;
   BoundNames names_;
   std::set<std::string> hosts_named_;
@@ -183,8 +190,8 @@ class MemberFinder {
 }  // namespace
 
 FoundMembers find_members(const Policy& policy, const Fabric* fabric,
-                          const std::vector<Guid>& accepted) {
-  return MemberFinder(policy, fabric, accepted).finish();
+                          const std::vector<Guid>& accepted, std::string_view replaced) {
+  return MemberFinder(policy, fabric, accepted, replaced).finish();
 }
 
 void require_members(const FoundMembers& members, bool must_be_real) {

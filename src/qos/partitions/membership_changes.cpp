@@ -92,4 +92,16 @@ std::string who_changes(const MembershipChange& change, const tenants::PortNames
                      text::join(absent, ","));
 }
 
+std::string effect_of(const opensm::Partitions& file, const std::vector<MembershipChange>& changes,
+                      const Fabric& fabric) {
+  if (file.rejection) return "OpenSM discards it, since " + file.rejection->cause;
+  if (!file.from_a_file) return "there is no such file";
+  const MembershipChange& first = changes.at(0);
+  std::string effect = fmt::format(
+      "it makes {} {} of {}", tenants::shortened(who_changes(first, tenants::PortNames(fabric))),
+      standing_of(first.change.to), opensm::names_of(file).of(first.change.partition()));
+  if (changes.size() > 1) effect += ", with " + text::counted(changes.size() - 1, "other change");
+  return effect;
+}
+
 }  // namespace ibwarden::qos

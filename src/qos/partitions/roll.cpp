@@ -5,13 +5,17 @@
 #include <set>
 
 #include "ibwarden/fabric/host_list.hpp"
+#include "ibwarden/qos/emit.hpp"
 #include "ibwarden/tenants/access.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "ibwarden/text/units.hpp"
 
 namespace ibwarden::qos {
 namespace {
 
-std::vector<Binding> claims_on(const Fabric& fabric) {
+std::vector<Binding> claims_on(const Fabric* seen) {
+  if (seen == nullptr) return {};
+  const Fabric& fabric = *seen;
   std::vector<Binding> claims;
   for (const PortRef port : tenants::host_ports(fabric)) {
     const Node& node = fabric.node(port.node);
@@ -104,11 +108,38 @@ std::string host_key(std::string_view name) {
   return text::lower(name.substr(0, name.find_first_of(" :/.")));
 }
 
+std::string comment_on(const Binding& binding) {
+  constexpr std::size_t kLongestName = 256;
+  return text::printable(
+      fmt::format("{} port {}", binding.name.substr(0, kLongestName), binding.port));
+}
+
+Bindings bindings_in(std::string_view emitted_partitions, const Fabric* fabric) {
+  if (!emitted_partitions.starts_with(kEmittedPolicyHeading)) return {};
+  std::map<Guid, Binding> found;
+  for (const std::string_view line : text::split(emitted_partitions, '\n')) {
+    const auto guid = parse_guid(text::trim(line.substr(0, line.find('='))));
+    const std::size_t name = line.find("# ");
+    const std::size_t last = line.rfind(" port ");
+    if (!guid || guid == Guid{} || last == std::string_view::npos || name >= last) continue;
+    const std::uint64_t port = text::parse_unsigned(line.substr(last + 6)).value_or(0);
+    if (port == 0 || port > kHighestPortNumber || found.size() == Fabric::kMostNodes) continue;
+    found[*guid] = {std::string(text::trim(line.substr(name + 1, last - name))),
+                    static_cast<PortNumber>(port), *guid, *guid};
+  }
+  for (const Binding& claim : claims_on(fabric)) {
+    if (found.contains(claim.guid)) found[claim.guid].node_guid = claim.node_guid;
+  }
+  Bindings bindings;
+  for (auto& [guid, binding] : found) bindings.ports.push_back(std::move(binding));
+  return bindings;
+}
+
 Roll call_roll(const Bindings& bindings, const Fabric* fabric, const std::vector<Guid>& accepted) {
   RollCall call(bindings);
   std::set<Guid> unheard(accepted.begin(), accepted.end());
   const std::set<Guid> wanted = unheard;
-  for (const Binding& claim : fabric != nullptr ? claims_on(*fabric) : std::vector<Binding>()) {
+  for (const Binding& claim : claims_on(fabric)) {
     call.hear(claim, wanted.contains(claim.guid) || wanted.contains(claim.node_guid));
     unheard.erase(claim.guid);
     unheard.erase(claim.node_guid);

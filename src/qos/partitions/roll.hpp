@@ -8,6 +8,12 @@ namespace ibwarden::qos {
 // Of "GPU07.site mlx5_3" or "gpu07:mlx5_3", "gpu07". Names that could mean one host have one key.
 std::string host_key(std::string_view name);
 
+// What an emitted partitions.conf says of a member, after its GUID: "gpu07 mlx5_3 port 1".
+std::string comment_on(const Binding& binding);
+// The other way. They outlive a policy's copy or new name, which leaves its file of bindings
+// behind.
+Bindings bindings_in(std::string_view emitted_partitions, const Fabric* fabric);
+
 // The bindings, brought up to date with a fabric.
 struct Roll {
   std::vector<Binding> bound;

@@ -173,8 +173,8 @@ Value parse(const std::string& file, std::string content) {
                   "close the quote");
     }
     throw Error(place_at(file, error.mark), "this is not valid YAML: " + error.msg,
-                "check the indentation, brackets and colons here and on the line before, and put "
-                "'#' before a title");
+                "check the indentation, brackets and colons here and on the line before; put "
+                "a host list in quotes, and '#' before a title");
   }
   return builder.take();
 }

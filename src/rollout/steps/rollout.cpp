@@ -7,6 +7,7 @@
 
 #include "ibwarden/os/files.hpp"
 #include "ibwarden/os/signals.hpp"
+#include "ibwarden/qos/rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
 #include "ibwarden/tenants/rules.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -314,7 +315,8 @@ class Rollout {
     std::erase_if(report_.findings, [](const Finding& finding) {
       return finding.rule == rules::qos_restart_needed.name ||
              finding.rule == rules::qos_links_bounce.name ||
-             finding.rule == rules::partition_unaccepted.name;  // which the check says again
+             finding.rule == rules::partition_unaccepted.name ||  // the check repeats these two
+             finding.rule == rules::qos_partitions_rejected.name;
     });
     report_.findings.insert(report_.findings.end(), last.report.findings.begin(),
                             last.report.findings.end());

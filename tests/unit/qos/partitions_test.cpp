@@ -229,7 +229,7 @@ TEST_F(Partitions, DamagedBindingsAreRefused) {
   const auto error_for = [](const std::string& bytes) {
     return error_of([&] { parse_bindings("b.json", bytes); });
   };
-  EXPECT_THAT(error_for(text.substr(0, text.size() / 2)), HasSubstr("restore this file"));
+  EXPECT_THAT(error_for(text.substr(0, text.size() / 2)), HasSubstr("mend or restore this file"));
   EXPECT_THAT(error_for(""), HasSubstr("b.json"));
   EXPECT_THAT(error_for(std::string(text).replace(text.find("/1"), 2, "/2")),
               HasSubstr("ibwarden.bindings/1"));
@@ -252,6 +252,27 @@ TEST_F(Partitions, LintFindsTenantsThatMeet) {
                            "Default=0x7fff, ipoib: ALL=full;\na=1: 0x11=full;\nb=2: 0x12=full;\n"),
                        "partition.tenants-meet"),
             "none");
+}
+
+TEST_F(Partitions, OpeningAnotherPartitionTooDoesNotHideThatTenantsMeet) {
+  const std::string open =
+      tenants_with("full: [sm1]", "full: [all]") + "  - {name: more, pkey: 9, full: [all]}\n";
+  EXPECT_NE(message_of(linted(open), "partition.tenants-meet"), "none");
+}
+
+TEST_F(Partitions, ATenantInStoragesClassIsNoStorage) {
+  EXPECT_EQ(
+      linted(std::string(kTenants) + "  - {name: backup, pkey: 9, full: [spare], class: storage}\n")
+          .exit_status(),
+      0);
+}
+
+TEST_F(Partitions, TheMasterStaysFullWhereItIsNamedSo) {
+  const opensm::Config config = opensm::parse_config(
+      emitted("partitions: [{name: a, pkey: 1, full: sm1, limited: self}]\n").files);
+  EXPECT_EQ(
+      opensm::KeyTables(config.partitions).keys_of({.guid = guid("sm1"), .is_manager = true}).table,
+      keys({0x8001, 0xffff}));
 }
 
 TEST_F(Partitions, LintFindsWhoIsCutOff) {

@@ -78,6 +78,41 @@ TEST_F(PartitionRollout, AStandbyWithoutABackupGetsTheMastersEarlierPartitions) 
   EXPECT_EQ(partitions_of(1), first);
 }
 
+TEST_F(PartitionRollout, NoReloadOpensTheFabricThroughTheSitesFile) {
+  ASSERT_EQ(apply_tenants("node00005").exit_status(), 0);
+  const std::string path = managers[0].folder + "/partitions.conf";
+  const int before = reloads;
+  put(path, partitions_of(0) + "green=0x30: 0xg=full;\n");
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
+              ::testing::HasSubstr("OpenSM discards it"));
+  std::filesystem::remove(path);
+  EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
+              ::testing::HasSubstr("would let all hosts talk"));
+  EXPECT_EQ(reloads, before);
+  put(path, "Default=0x7fff, ipoib: ALL=full;\n");
+  EXPECT_EQ(testing::findings_of(apply_policy(), "partition.drift").at(0).severity,
+            Severity::warning);
+}
+
+TEST_F(PartitionRollout, WarnsOfAStandbyWithOtherPartitions) {
+  put(managers[0].conf(), "qos TRUE\nsm_priority 9\n");
+  reload(managers[0]);
+  ASSERT_EQ(apply_tenants("node00005").exit_status(), 0);
+  add_manager("node00007", "qos TRUE\n");
+  EXPECT_THAT(testing::findings_of(apply_policy(), "qos.standby-files").at(0).message,
+              ::testing::HasSubstr("other partitions on taking over: there is no such file"));
+}
+
+TEST_F(PartitionRollout, ACopiedPolicyKeepsTheBindingsOfTheFileInUse) {
+  ASSERT_EQ(apply_tenants("node00005").exit_status(), 0);
+  const std::string file = partitions_of(0);
+  std::filesystem::remove(scratch / "site.bindings.json");
+  std::swap(tree.node("node00005 mlx5_0").description, tree.node("node00007 mlx5_0").description);
+  EXPECT_EQ(testing::findings_of(apply_tenants("node00005"), "partition.unaccepted").size(), 1U);
+  EXPECT_EQ(partitions_of(0), file);
+  EXPECT_TRUE(std::filesystem::exists(scratch / "site.bindings.json"));
+}
+
 TEST_F(PartitionRollout, ABroadcastGroupChangesOnlyAtARestart) {
   ASSERT_EQ(apply_tenants("node00005", ", ipoib: true").exit_status(), 0);
   EXPECT_THAT(testing::error_of([&] { apply_tenants("node00005", ", ipoib: true, class: b"); }),
