@@ -1,5 +1,6 @@
 # Prometheus's alert rules for "ibwarden watch". They expect the scrape job to be called ibwarden.
 # Alerts on ibwarden_finding_info follow the thresholds and waivers that watch was given.
+# An alert on a host's link has the label "host", for Alertmanager to route by.
 groups:
   - name: ibwarden
     rules:
@@ -64,13 +65,20 @@ groups:
           summary: '{{ $labels.node }} port {{ $labels.port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is down'
       # A host that reboots is back sooner.
       - alert: InfinibandHostLinkDown
-        expr: ibwarden_link_up{kind="host"} == 0
+        expr: >-
+          (ibwarden_link_up{kind="host"} == 0)
+            * on (job, instance, peer_guid) group_left (host)
+            label_replace(ibwarden_adapter_info, "peer_guid", "$1", "guid", "(.*)")
+          or ignoring (host) (ibwarden_link_up{kind="host"} == 0)
         for: 30m
         labels: {severity: info}
         annotations:
           summary: '{{ $labels.peer }} on {{ $labels.node }} port {{ $labels.port }} is down'
       - alert: InfinibandBadLink
-        expr: ibwarden_finding_info{rule=~"link\\..*", rule!~"link.(congested|inactive)", severity!="info"}
+        expr: >-
+          ibwarden_finding_host_info{rule=~"link\\..*", rule!~"link.(congested|inactive)", severity!="info"}
+          or ignoring (host)
+          ibwarden_finding_info{rule=~"link\\..*", rule!~"link.(congested|inactive)", severity!="info"}
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -14,6 +14,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   const std::string names(option.names);
   if (option.is_flag()) return app.add_flag(names);
   CLI::Option* declared = app.add_option(names);
+  if (option.value.ends_with("...")) declared->expected(1, -1)->allow_extra_args();
   if (!option.is_positional()) return declared->take_all();
   return option.repeatable ? declared->expected(0, -1)->allow_extra_args() : declared;
 }

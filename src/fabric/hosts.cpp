@@ -14,6 +14,13 @@ std::string own_host_of(const Node& node) {
   return has_own_name(node) && node.name().starts_with(name) ? name : "";
 }
 
+std::string host_in_name(std::string_view adapter) {
+  // An adapter without a description goes by its GUID.
+  if (adapter.starts_with("0x") && parse_guid(adapter)) return "";
+  const std::string host = own_host_of({.description = std::string(adapter)});
+  return host.substr(host.find('@') + 1);
+}
+
 std::string device_label(const Node& node) {
   const std::string host = host_name(node);
   const std::string name = node.name();

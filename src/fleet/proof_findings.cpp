@@ -95,8 +95,10 @@ class FaultWriter {
     for_each_node(ports, [&](const Ports& its, bool is_whole) {
       const rounds::Outlet& outlet = record_.outlets[its.front()];
       if (is_whole) {
-        nodes.places.emplace_back(
-            PortPlace{.node = outlet.node, .guid = outlet.guid, .note = "all " + count_of(its)});
+        PortPlace place = place_of(record_.outlets, its.front());
+        place.port.reset();
+        place.note = "all " + count_of(its);
+        nodes.places.emplace_back(std::move(place));
         return nodes.names.push_back(outlet.node);
       }
       for (const PortId port : its) {

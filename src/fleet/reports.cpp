@@ -3,11 +3,18 @@
 #include <algorithm>
 
 #include "ibwarden/fabric/by_cause.hpp"
+#include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/fleet/rules.hpp"
 #include "wording.hpp"
 
 namespace ibwarden::fleet {
 namespace {
+
+// It is called "gpu07", "gpu07:mlx5_3", "[fd00::7]:mlx5_3" or "gpu07 mlx5_3 port 1".
+std::string host_of_absentee(const std::string& name) {
+  if (name.starts_with('[')) return name.substr(1, name.find(']') - 1);
+  return host_in_name(name.substr(0, name.find(':')));
+}
 
 void report_absentees(const Record& record, Report& report) {
   ByCause<std::string, std::vector<std::string>> by_reason;
@@ -15,7 +22,9 @@ void report_absentees(const Record& record, Report& report) {
     by_reason[one.why].push_back(one.name);
   for (const auto& [why, names] : by_reason) {
     Places places;
-    for (const std::string& name : names) places.emplace_back(PortPlace{name});
+    for (const std::string& name : names) {
+      places.emplace_back(PortPlace{.node = name, .host = host_of_absentee(name)});
+    }
     report.add(record.setting.purpose == Purpose::proof ? rules::verify_absent_host
                                                         : rules::perf_absent_host,
                std::move(places),

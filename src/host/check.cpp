@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "checks.hpp"
+#include "allotment.hpp"
 #include "ibwarden/host/rules.hpp"
 #include "ibwarden/os/input.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -8,30 +8,6 @@
 
 namespace ibwarden::host {
 namespace {
-
-bool has_active_port(const Device& device) {
-  return std::ranges::any_of(device.ports, &Port::is_active);
-}
-
-void check_port_state(const Inventory& inventory, const Device& device, const Port& port,
-                      Findings& findings) {
-  if (!port.state) {
-    findings.not_checked("the port state", device.name, why_unknown(inventory));
-  } else if (port.state == "DOWN" || port.state == "ACTIVE_DEFER") {
-    Finding& finding = findings.add(
-        rules::host_port_down, place_of(device, port),
-        fmt::format("the port is down ({})", port.physical_state.value_or("cause unknown")));
-    if (std::ranges::none_of(inventory.devices, has_active_port))
-      finding.severity = Severity::error;
-  } else if (!port.is_active() || (port.is_infiniband() && port.sm_lid == 0U)) {
-    findings.add(rules::host_no_manager, place_of(device, port, *port.state),
-                 "the link is up, but no subnet manager has set the port up");
-  }
-  if (const std::string errors = error_counts(port); !errors.empty()) {
-    findings.add(rules::host_port_errors, place_of(device, port, errors),
-                 "errors have been counted since the counters were last cleared");
-  }
-}
 
 void check_mtu(const Inventory& inventory, const Device& device, const Port& port, unsigned wanted,
                Findings& findings) {
@@ -161,12 +137,14 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
   Findings findings(report);
   describe(inventory, report);
   if (inventory.devices.empty()) report.add(rules::host_no_device, {}, "there is no RDMA device");
+  const Allotment allotment(inventory, expectations.ports);
+  allotment.report_to(findings);
   const auto& policy = expectations.policy;
   for (const Device& device : inventory.devices) {
     if (device.ports.empty())
       findings.not_checked("the ports", device.name, why_unknown(inventory));
     for (const Port& port : device.ports) {
-      check_port_state(inventory, device, port, findings);
+      check_port_state(inventory, allotment, device, port, findings);
       if (!policy || !policy->fabric.mtu) continue;
       check_mtu(inventory, device, port, *policy->fabric.mtu, findings);
     }
@@ -174,7 +152,7 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
     check_pcie(inventory, device, findings);
     check_interrupts(inventory, device, findings);
   }
-  check_rates(inventory, expectations, findings);
+  check_rates(inventory, allotment, expectations, findings);
   check_firmware(inventory, expectations, findings);
   check_modules(inventory, report);
   check_access(inventory, findings);
@@ -182,7 +160,20 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
   findings.finish();
   report.not_checked.insert(report.not_checked.end(), inventory.unread.begin(),
                             inventory.unread.end());
+  for (Finding& finding : report.findings) name_host(inventory.host, finding.where);
   return report;
+}
+
+void ignore_rules(const std::vector<std::string>& names, Report& report) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(rules::kHostRules, name, &Rule::name) == 0) {
+      throw Error(fmt::format("'{}' is not a rule of host check", name),
+                  "write it like host.remote-interrupts; 'ibwarden explain' lists them");
+    }
+    for (Finding& finding : report.findings) {
+      if (finding.rule == name) finding.severity = Severity::info;
+    }
+  }
 }
 
 }  // namespace ibwarden::host

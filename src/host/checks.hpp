@@ -5,6 +5,8 @@
 
 namespace ibwarden::host {
 
+class Allotment;
+
 // Adds to a report, so that one cause is one finding however many places have it.
 class Findings {
  public:
@@ -25,6 +27,15 @@ class Findings {
 
 PortPlace place_of(const Device& device, std::string note = {});
 PortPlace place_of(const Device& device, const Port& port, std::string note = {});
+// Of all the ports and devices among them.
+void name_host(const std::string& host, Places& places);
+
+// The physical function of a virtual one, if the inventory has it.
+const Device* parent_of(const Inventory& inventory, const Device& device);
+// One chip is sold on boards of several rates.
+inline bool are_like_adapters(const Device& a, const Device& b) {
+  return a.board && b.board ? a.board == b.board : a.model == b.model;
+}
 
 std::string why_unknown(const Inventory& inventory);
 // "x16 at 32 GT/s".
@@ -33,7 +44,10 @@ std::string to_string(const PcieLink& link);
 std::string error_counts(const Port& port);
 
 void describe(const Inventory& inventory, Report& report);
-void check_rates(const Inventory& inventory, const Expectations& expectations, Findings& findings);
+void check_port_state(const Inventory& inventory, const Allotment& allotment, const Device& device,
+                      const Port& port, Findings& findings);
+void check_rates(const Inventory& inventory, const Allotment& allotment,
+                 const Expectations& expectations, Findings& findings);
 void check_firmware(const Inventory& inventory, const Expectations& expectations,
                     Findings& findings);
 void check_roce(const Inventory& inventory, const qos::Policy& policy, Findings& findings);

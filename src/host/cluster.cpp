@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
 
+#include "checks.hpp"
+#include "error_outliers.hpp"
 #include "gather.hpp"
 #include "ibwarden/host/rules.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -18,7 +20,15 @@ struct HostResult {
   std::optional<std::string> trouble;
   Report report;
   Profile profile;
+  std::vector<ErrorCount> errors;
 };
+
+// The launcher may be given USER@HOST.
+std::string without_user(const std::string& host) { return host.substr(host.find('@') + 1); }
+
+PortPlace whole_host(const std::string& host, std::string note) {
+  return {.node = host, .note = std::move(note), .host = without_user(host)};
+}
 
 void add_aspects(const Json& object, const std::string& prefix,
                  std::initializer_list<std::string_view> keys, Profile& profile) {
@@ -70,13 +80,15 @@ Finding finding_on(const std::string& host, const Json& json) {
   for (const Json& place : json.at("where").as_array())
     finding.where.push_back(place_on(host, place));
   if (finding.where.empty()) finding.where.emplace_back(PortPlace{.node = host});
+  name_host(without_user(host), finding.where);
   return finding;
 }
 
 HostResult result_of(const std::string& host, const Answer& answer) {
   try {
     const Json json = text::parse_json(answer.output, {host});
-    HostResult result{.profile = profile_of(json)};
+    HostResult result{.profile = profile_of(json), .errors = error_counts_in(host, json)};
+    for (ErrorCount& count : result.errors) count.place.host = without_user(host);
     result.report.complete = json.at("complete").as_bool();
     result.report.summary = json.at("summary").as_object();
     for (const Json& finding : json.at("findings").as_array()) {
@@ -138,8 +150,7 @@ void find_odd_hosts(const std::vector<std::string>& hosts, const std::vector<Hos
     Places odd;
     for (const auto& [value, members] : groups) {
       if (!is_tied && value == usual.first) continue;
-      for (const std::size_t i : members)
-        odd.emplace_back(PortPlace{.node = hosts[i], .note = value});
+      for (const std::size_t i : members) odd.emplace_back(whole_host(hosts[i], value));
     }
     report.add(rules::host_differs, std::move(odd),
                is_tied ? aspect + " differs between hosts"
@@ -157,7 +168,7 @@ void describe_hosts(const std::vector<std::string>& hosts, const std::vector<Hos
     Json::Object host = {{"name", hosts[i]}, {"answered", !result.trouble}};
     host.insert(host.end(), result.report.summary.begin(), result.report.summary.end());
     listed.emplace_back(std::move(host));
-    if (result.trouble) silent.emplace_back(PortPlace{.node = hosts[i], .note = *result.trouble});
+    if (result.trouble) silent.emplace_back(whole_host(hosts[i], *result.trouble));
     report.complete = report.complete && result.report.complete && !result.trouble;
   }
   const std::size_t answered = hosts.size() - silent.size();
@@ -180,6 +191,9 @@ Report check_cluster(const ClusterRequest& request) {
   Report report;
   describe_hosts(request.hosts, results, report);
   find_odd_hosts(request.hosts, results, report);
+  std::vector<ErrorCount> errors;
+  for (HostResult& result : results) std::ranges::move(result.errors, std::back_inserter(errors));
+  find_error_outliers(errors, report);
   merge_findings(results, report);
   merge_gaps(request.hosts, results, report);
   return report;

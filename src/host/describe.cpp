@@ -60,15 +60,26 @@ void add_table(Table table, Report& report) {
   if (!table.rows.empty()) report.tables.push_back(std::move(table));
 }
 
-std::optional<std::uint64_t> counter_value(const Port& port, std::string_view name) {
+CounterReading counter_named(const Port& port, std::string_view name) {
   const auto found = std::ranges::find(port.counters, name, &CounterReading::name);
-  return found == port.counters.end() ? std::nullopt : found->value;
+  return found == port.counters.end() ? CounterReading() : *found;
 }
 
 // The data counters count words of four bytes, whatever the link's width.
 std::optional<std::uint64_t> data_bytes(const Port& port, std::string_view name) {
-  const auto words = counter_value(port, name);
-  return words && *words <= UINT64_MAX / 4 ? std::optional(*words * 4) : std::nullopt;
+  const CounterReading words = counter_named(port, name);
+  if (!words.value || words.saturated || *words.value > UINT64_MAX / 4) return std::nullopt;
+  return *words.value * 4;
+}
+
+std::vector<std::string> counter_cells(const Device& device, const Port& port) {
+  const auto shown = [&](std::string_view name, std::optional<std::uint64_t> value) {
+    return counter_named(port, name).saturated ? "saturated" : cell(value);
+  };
+  return {device.name, to_string(port.number),
+          shown("port_xmit_data", data_bytes(port, "port_xmit_data")),
+          shown("port_rcv_data", data_bytes(port, "port_rcv_data")),
+          shown("port_xmit_wait", counter_named(port, "port_xmit_wait").value)};
 }
 
 void add_tables(const Inventory& inventory, Report& report) {
@@ -90,10 +101,7 @@ void add_tables(const Inventory& inventory, Report& report) {
         gids.rows.push_back({device.name, number, std::to_string(gid.index), gid.address,
                              cell(gid.type), cell(gid.interface)});
       }
-      if (port.counters.empty()) continue;
-      counters.rows.push_back({device.name, number, cell(data_bytes(port, "port_xmit_data")),
-                               cell(data_bytes(port, "port_rcv_data")),
-                               cell(counter_value(port, "port_xmit_wait"))});
+      if (!port.counters.empty()) counters.rows.push_back(counter_cells(device, port));
     }
   }
   for (Table* table : {&ports, &gids, &counters}) add_table(std::move(*table), report);
@@ -199,6 +207,7 @@ void describe(const Inventory& inventory, Report& report) {
                                          text::counted(devices.size(), "device"),
                                          text::counted(ports, "port"), active));
   report.summary = {{"devices", devices.size()}, {"ports", ports}, {"active_ports", active}};
+  if (!inventory.host.empty()) report.details.emplace_back("host", inventory.host);
   report.details.emplace_back("devices", std::move(devices));
   add_tables(inventory, report);
 }

@@ -40,4 +40,10 @@ PortPlace place_of(const Device& device, const Port& port, std::string note) {
   return place;
 }
 
+void name_host(const std::string& host, Places& places) {
+  for (Place& place : places) {
+    if (auto* port = std::get_if<PortPlace>(&place)) port->host = host;
+  }
+}
+
 }  // namespace ibwarden::host

@@ -2,6 +2,8 @@
 #include <filesystem>
 #include <future>
 
+#include "ibwarden/fabric/hosts.hpp"
+#include "ibwarden/os/launcher.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "readers.hpp"
@@ -166,6 +168,20 @@ std::vector<std::string> driverless_adapters(const Folder& sys) {
   return addresses;
 }
 
+// rdma-ndd describes an adapter as "HOST DEVICE".
+std::string host_of_copy(const Layout& layout, Inventory& inventory) {
+  if (layout.proc) {
+    if (auto name = Folder(*layout.proc, inventory.unread).text("sys/kernel/hostname"))
+      return *name;
+  }
+  for (const Device& device : inventory.devices) {
+    const std::string description = device.description.value_or("");
+    if (device.is_software || description.find(' ') == std::string::npos) continue;
+    if (std::string name = host_in_name(description); !name.empty()) return name;
+  }
+  return "";
+}
+
 }  // namespace
 
 Folder Sources::interface(const std::string& name) const {
@@ -178,6 +194,9 @@ Inventory read_inventory(const InventoryRequest& request) {
                                       : Layout{"/sys/class/infiniband", "/sys", "/proc"};
   Inventory inventory{.is_copy = request.sysfs.has_value()};
   read_devices(layout, request, inventory);
+  const std::string host =
+      inventory.is_copy ? host_of_copy(layout, inventory) : os::own_host_name();
+  inventory.host = host.substr(0, host.find('.'));
   if (!layout.sys) return inventory;
   const Folder sys(*layout.sys, inventory.unread);
   if ((sys / "module").exists()) {

@@ -15,8 +15,10 @@ struct CounterWidth {
   bool counts_errors = true;
 };
 
-// The fields of PortCounters that have no 64-bit twin. They stop at their largest value.
-constexpr std::array<CounterWidth, 13> kNarrowCounters = {{{"symbol_error", 16},
+// The fields of PortCounters, which stop at their largest value. The kernel takes the last four
+// from the 64-bit set if the adapter has that, and there they are all but never seen at just this
+// value.
+constexpr std::array<CounterWidth, 17> kNarrowCounters = {{{"symbol_error", 16},
                                                            {"link_error_recovery", 8},
                                                            {"link_downed", 8},
                                                            {"port_rcv_errors", 16},
@@ -28,7 +30,11 @@ constexpr std::array<CounterWidth, 13> kNarrowCounters = {{{"symbol_error", 16},
                                                            {"local_link_integrity_errors", 4},
                                                            {"excessive_buffer_overrun_errors", 4},
                                                            {"VL15_dropped", 16},
-                                                           {"port_xmit_wait", 32, false}}};
+                                                           {"port_xmit_wait", 32, false},
+                                                           {"port_xmit_data", 32, false},
+                                                           {"port_rcv_data", 32, false},
+                                                           {"port_xmit_packets", 32, false},
+                                                           {"port_rcv_packets", 32, false}}};
 
 // "4: ACTIVE" gives "ACTIVE".
 std::optional<std::string> parse_numbered_word(std::string_view content) {
@@ -116,9 +122,10 @@ std::vector<CounterReading> read_counters(const Folder& folder) {
 
 void classify(CounterReading& counter) {
   const auto* known = std::ranges::find(kNarrowCounters, counter.name, &CounterWidth::name);
+  counter.saturated = counter.value == UINT64_MAX;
   if (known == kNarrowCounters.end()) return;
   counter.counts_errors = known->counts_errors;
-  counter.saturated = counter.value == (std::uint64_t{1} << known->bits) - 1;
+  counter.saturated |= counter.value == (std::uint64_t{1} << known->bits) - 1;
 }
 
 }  // namespace

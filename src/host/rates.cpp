@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "checks.hpp"
+#include "allotment.hpp"
 #include "ibwarden/host/rules.hpp"
 #include "ibwarden/text/units.hpp"
 
@@ -11,21 +11,20 @@ std::string rate_words(const Port& port) {
   return port.rate ? with_bit_rate(*port.rate) : text::format_bit_rate(port.bits_per_second());
 }
 
-// One chip is sold on boards of several rates.
-bool are_like_adapters(const Device& a, const Device& b) {
-  return a.board && b.board ? a.board == b.board : a.model == b.model;
-}
-
-std::optional<std::string> faster_sibling(const Inventory& inventory, const Device& device,
-                                          const Port& port) {
+std::optional<std::string> faster_sibling(const Inventory& inventory, const Allotment& allotment,
+                                          const Device& device, const Port& port) {
   const Port* fastest = &port;
   const Device* owner = nullptr;
   for (const Device& other : inventory.devices) {
     for (const Port& sibling : other.ports) {
       const bool shows_fallback =
           port.rate && sibling.rate && has_fallen_back(*port.rate, sibling.rate->speed);
-      const bool is_like =
-          are_like_adapters(device, other) && sibling.link_layer == port.link_layer;
+      const ExpectedPorts* expected = allotment.expected_of(port);
+      const ExpectedPorts* of_sibling = allotment.expected_of(sibling);
+      const bool is_meant_to_differ =
+          expected != nullptr && of_sibling != nullptr && expected != of_sibling;
+      const bool is_like = are_like_adapters(device, other) &&
+                           sibling.link_layer == port.link_layer && !is_meant_to_differ;
       if (other.is_software || !(is_like || shows_fallback)) continue;
       if (sibling.bits_per_second() <= fastest->bits_per_second()) continue;
       fastest = &sibling;
@@ -36,20 +35,26 @@ std::optional<std::string> faster_sibling(const Inventory& inventory, const Devi
   return fmt::format("{} runs at {}", owner->name, rate_words(*fastest));
 }
 
-// The policy may give the rate before line coding, as in 56Gbit for FDR. An Ethernet port is the
-// policy's concern only if that has a roce section.
+std::optional<std::string> higher_expected_rate(const Allotment& allotment, const Port& port) {
+  const ExpectedPorts* expected = allotment.expected_of(port);
+  if (expected == nullptr || port.reaches(expected->bits_per_second)) return std::nullopt;
+  return text::format_bit_rate(expected->bits_per_second) + " is expected";
+}
+
+// An Ethernet port is the policy's concern only if that has a roce section.
 std::optional<std::string> higher_policy_rate(const Expectations& expectations, const Port& port) {
   const auto& policy = expectations.policy;
   if (!policy || !policy->fabric.link_rate) return std::nullopt;
   if (!port.is_infiniband() && !policy->roce) return std::nullopt;
   const double wanted = *policy->fabric.link_rate;
-  if (port.bits_per_second() >= wanted || port.nominal_rate == wanted) return std::nullopt;
+  if (port.reaches(wanted)) return std::nullopt;
   return "the policy's link_rate is " + text::format_bit_rate(wanted);
 }
 
 }  // namespace
 
-void check_rates(const Inventory& inventory, const Expectations& expectations, Findings& findings) {
+void check_rates(const Inventory& inventory, const Allotment& allotment,
+                 const Expectations& expectations, Findings& findings) {
   for (const Device& device : inventory.devices) {
     for (const Port& port : device.ports) {
       if (device.is_software || port.state == "DOWN") continue;
@@ -57,8 +62,9 @@ void check_rates(const Inventory& inventory, const Expectations& expectations, F
         findings.not_checked("the port's rate", device.name, why_unknown(inventory));
         continue;
       }
-      auto comparison = higher_policy_rate(expectations, port);
-      if (!comparison) comparison = faster_sibling(inventory, device, port);
+      auto comparison = higher_expected_rate(allotment, port);
+      if (!comparison) comparison = higher_policy_rate(expectations, port);
+      if (!comparison) comparison = faster_sibling(inventory, allotment, device, port);
       if (!comparison && port.rate && has_lost_lanes(*port.rate)) {
         comparison = "a link of this speed has four lanes";
       }

@@ -41,8 +41,9 @@ LinkKey key_of(const Fabric& fabric, const Link& link) {
 }
 
 void KnownLink::add_to(Places& places, std::string note) const {
-  places.emplace_back(PortPlace{name_a, key.first.node, key.first.port, false, std::move(note)});
-  places.emplace_back(PortPlace{name_b, key.second.node, key.second.port, true});
+  places.emplace_back(
+      PortPlace{name_a, key.first.node, key.first.port, false, std::move(note), host_a});
+  places.emplace_back(PortPlace{name_b, key.second.node, key.second.port, true, "", host_b});
 }
 
 void LinkBook::note_present(const Fabric& fabric, const Link& link, Time now,
@@ -60,6 +61,8 @@ void LinkBook::note_present(const Fabric& fabric, const Link& link, Time now,
   known.key = key;
   known.name_a = fabric.node(link.a.node).name();
   known.name_b = fabric.node(link.b.node).name();
+  known.host_a = place_of(fabric, link.a.node).host;
+  known.host_b = place_of(fabric, link.b.node).host;
   known.between_switches = fabric.node(link.b.node).is_switch();
   known.up = known.in_sight = true;
   known.last_up = now;

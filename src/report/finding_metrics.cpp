@@ -12,7 +12,8 @@ namespace {
 struct RuleTally {
   std::size_t findings = 0;
   std::size_t places = 0;
-  std::set<Labels> named;  // a set, because two findings of a rule may share a place
+  // With the hosts at each. A map, because two findings of a rule may share a place.
+  std::map<Labels, std::set<std::string>> named;
 };
 
 Labels labels_of(const Spot& spot) {
@@ -34,7 +35,11 @@ std::map<Labels, RuleTally> tally_by_rule(const Report& report) {
     ++tally.findings;
     for (const Spot& spot : spots_of(finding.where)) {
       ++tally.places;
-      if (tally.named.size() < kMostPlacesInMetrics) tally.named.insert(labels_of(spot));
+      if (tally.named.size() == kMostPlacesInMetrics) continue;
+      std::set<std::string>& hosts = tally.named[labels_of(spot)];
+      for (const PortPlace* end : {spot.near_end, spot.far_end}) {
+        if (end != nullptr && !end->host.empty()) hosts.insert(end->host);
+      }
     }
   }
   return tallies;
@@ -81,7 +86,15 @@ void write_finding_gauges(Exposition& metrics, const Report& report) {
   metrics.family("ibwarden_finding_info", MetricType::gauge,
                  fmt::format("1 for each of a rule's first {} places.", kMostPlacesInMetrics));
   for (const auto& [rule, tally] : tallies) {
-    for (const Labels& place : tally.named) metrics.sample(rule, place, 1);
+    for (const auto& [place, hosts] : tally.named) metrics.sample(rule, place, 1);
+  }
+  metrics.family("ibwarden_finding_host_info", MetricType::gauge,
+                 "1 for each host at those places, with the same labels and the host's name.");
+  for (const auto& [rule, tally] : tallies) {
+    for (const auto& [place, hosts] : tally.named) {
+      for (const std::string& host : hosts)
+        metrics.sample(rule, Labels(place).add("host", host), 1);
+    }
   }
 }
 

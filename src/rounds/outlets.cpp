@@ -1,5 +1,7 @@
 #include "ibwarden/rounds/outlets.hpp"
 
+#include "ibwarden/fabric/hosts.hpp"
+
 namespace ibwarden::rounds {
 
 std::string name_of(const Outlets& outlets, PortId port) {
@@ -11,7 +13,10 @@ std::string name_of(const Outlets& outlets, PortId port) {
 PortPlace place_of(const Outlets& outlets, PortId port) {
   const Outlet& outlet = outlets[port];
   if (outlet.node.empty()) return {name_of(outlets, port)};
-  return {outlet.node, outlet.guid, outlet.port};
+  return {.node = outlet.node,
+          .guid = outlet.guid,
+          .port = outlet.port,
+          .host = outlet.on_switch ? "" : host_in_name(outlet.node)};
 }
 
 void add_cable(Places& places, const Outlets& outlets, PortId end, std::string note) {

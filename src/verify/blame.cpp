@@ -21,11 +21,6 @@ const Rule& rule_for(Miss::Kind kind) {
   }
 }
 
-PortPlace adapter_of(const Party& party) {
-  return {party.host + " " + party.port.device, party.port.node_guid,
-          PortNumber{static_cast<std::uint8_t>(party.port.port)}};
-}
-
 // Unequal shares that are right in sum were set by weights, and so not by the receiver's credits.
 std::optional<std::string> doubt_about_receiver(const Evidence& evidence, const Misses& misses) {
   const bool is_cleared = std::ranges::count(misses, Miss::Kind::share, &Miss::kind) == 0 &&
@@ -42,7 +37,7 @@ void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
   const Record& record = evidence.record;
   const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
   report.add(
-      rules::verify_slow_host, {adapter_of(record.receiver)},
+      rules::verify_slow_host, {record.receiver.place()},
       fmt::format("{}, so {}{} may be slower than the link, and may set the shares and waits "
                   "whatever the weights are; {}",
                   *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
@@ -73,7 +68,7 @@ void excuse_senders(const Evidence& evidence, Misses& misses, Report& report) {
     if (!slow || !named.insert(*slow).second) return slow.has_value();
     const Party& party = evidence.record.senders[*slow];
     report.add(
-        rules::verify_slow_host, {adapter_of(party)},
+        rules::verify_slow_host, {party.place()},
         fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
                     "or a poor link, and not the weights, may set its shares; {}",
                     party.label(),
@@ -91,7 +86,7 @@ bool report_forced_classes(const Record& record, bool did_harm, Report& report) 
   for (const Party& party : parties) {
     const unsigned forced = party.port.forced_traffic_class.value();
     report
-        .add(rules::verify_forced_class, {adapter_of(party)},
+        .add(rules::verify_forced_class, {party.place()},
              fmt::format("{} sends all its RDMA traffic with the traffic class {} (DSCP {})",
                          party.label(), forced, forced / 4))
         .severity = did_harm ? Severity::error : Severity::warning;
@@ -115,7 +110,7 @@ void report_misses(const Record& record, const Misses& misses, Report& report) {
     if (suspects.places.empty()) {
       const bool is_its_own = only && record.senders.size() > 1;
       suspects.places =
-          is_its_own ? Places{adapter_of(record.senders[*only])} : places_of(record.bottleneck);
+          is_its_own ? Places{record.senders[*only].place()} : places_of(record.bottleneck);
     }
     const std::string others =
         senders.size() > 1

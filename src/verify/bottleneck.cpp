@@ -36,9 +36,7 @@ Bottleneck by_adapters(const std::vector<Party>& senders, const Party& receiver,
     const bool slower = taken < first.port.bits_per_second && link_rate;
     return {Bottleneck::Kind::sender,
             slower ? "the narrowest port on the way out of " + first.label() : first.label(),
-            PortPlace{first.host + " " + first.port.device, first.port.node_guid,
-                      PortNumber{static_cast<std::uint8_t>(first.port.port)}},
-            first.port.bits_per_second};
+            first.place(), first.port.bits_per_second};
   }
   double offered = 0;
   for (const Party& sender : senders) offered += sender.port.bits_per_second;

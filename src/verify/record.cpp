@@ -7,6 +7,13 @@ namespace ibwarden::verify {
 std::string Party::label() const { return to_string(HostAddress{host, port.device, port.port}); }
 
 // Soft-RoCE makes GUIDs from MAC addresses, which virtual machines may repeat.
+PortPlace Party::place() const {
+  return {.node = host + " " + port.device,
+          .guid = port.node_guid,
+          .port = PortNumber{static_cast<std::uint8_t>(port.port)},
+          .host = host.substr(host.find('@') + 1)};
+}
+
 bool Party::same_port_as(const Party& other) const {
   return port.node_guid == other.port.node_guid && port.device == other.port.device &&
          port.port == other.port.port && host_name == other.host_name;

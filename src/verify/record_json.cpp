@@ -30,6 +30,7 @@ void declare_place(Fields& fields, PortPlace& place) {
   fields.required("node", place.node);
   fields.required("guid", place.guid);
   fields.required("port", place.port);
+  fields.unless_default("host", place.host);
 }
 
 void declare_turns(Fields& fields, PriorityTurns& turns) {

@@ -130,3 +130,30 @@ tests:
             exp_annotations:
               summary: qos.disabled is found; the page at  says where
               description: ibwarden explain qos.disabled
+
+  - name: an alert on a host's link names the host, once, and one without a name still fires
+    interval: 1m
+    input_series:
+      - {series: 'ibwarden_link_up{instance="a", kind="host", node="l1", port="1", peer="gpu07 mlx5_3", peer_guid="0x7"}', values: 0x40}
+      - {series: 'ibwarden_link_up{instance="a", kind="host", node="l1", port="2", peer="factory", peer_guid="0x8"}', values: 0x40}
+      - {series: 'ibwarden_link_up{instance="a", kind="host", node="l1", port="3", peer="gpu09 mlx5_3", peer_guid="0x9"}', values: 1x40}
+      - {series: 'ibwarden_adapter_info{instance="a", node="gpu07 mlx5_3", guid="0x7", host="gpu07"}', values: 1x40}
+      - {series: 'ibwarden_adapter_info{instance="b", node="gpu07 mlx5_3", guid="0x7", host="gpu07"}', values: 1x40}
+      - {series: 'ibwarden_adapter_info{instance="a", node="gpu09 mlx5_3", guid="0x9", host="gpu09"}', values: 1x40}
+      - series: 'ibwarden_finding_info{rule="link.errors", severity="warning", node="l1", port="3", peer="gpu09 mlx5_3", peer_port="1"}'
+        values: 1x40
+      - series: 'ibwarden_finding_host_info{rule="link.errors", severity="warning", node="l1", port="3", peer="gpu09 mlx5_3", peer_port="1", host="gpu09"}'
+        values: 1x40
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: InfinibandHostLinkDown
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, kind: host, node: l1, port: "1", peer: gpu07 mlx5_3, peer_guid: "0x7", host: gpu07}
+            exp_annotations: {summary: gpu07 mlx5_3 on l1 port 1 is down}
+          - exp_labels: {severity: info, instance: a, kind: host, node: l1, port: "2", peer: factory, peer_guid: "0x8"}
+            exp_annotations: {summary: factory on l1 port 2 is down}
+      - eval_time: 35m
+        alertname: InfinibandBadLink
+        exp_alerts:
+          - exp_labels: {severity: warning, rule: link.errors, node: l1, port: "3", peer: gpu09 mlx5_3, peer_port: "1", host: gpu09}
+            exp_annotations: {summary: link.errors at l1 port 3 to gpu09 mlx5_3 port 1, description: ibwarden explain link.errors}

@@ -17,6 +17,8 @@ inline bool is_host_adapter(const Node& node) {
 
 // Empty unless the adapter's name starts with a name that someone gave its host.
 std::string own_host_of(const Node& node);
+// The same for a record that keeps only an adapter's name, or "[USER@]HOST DEVICE".
+std::string host_in_name(std::string_view adapter);
 // What follows the host's name: "mlx5_3", or "HCA-3", or nothing.
 std::string device_label(const Node& node);
 // The device as the host's kernel names it, or empty if that is not known. "HCA-3" does not say.

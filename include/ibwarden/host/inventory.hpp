@@ -100,6 +100,10 @@ struct Port {
     if (state == "DOWN") return 0;
     return rate ? rate->bits_per_second() : nominal_rate.value_or(0);
   }
+  // People may give a rate before line coding, as in 56Gbit for FDR.
+  bool reaches(double wanted) const {
+    return bits_per_second() >= wanted || nominal_rate == wanted;
+  }
   bool is_infiniband() const { return link_layer == "InfiniBand"; }
 };
 
@@ -158,6 +162,7 @@ struct Access {
 
 struct Inventory {
   bool is_copy = false;
+  std::string host;  // without its domain; empty if a copy does not tell
   std::vector<Device> devices;
   std::optional<std::vector<std::string>> missing_modules;
   std::vector<std::string> driverless_adapters;  // PCI addresses

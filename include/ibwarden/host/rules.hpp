@@ -15,16 +15,24 @@ inline constexpr Rule host_no_device = {
 inline constexpr Rule host_port_down = {
     "host.port-down", Severity::warning,
     "A port has no link. Polling means that nothing answers on the cable, and Disabled that the "
-    "port or its interface is turned off. It is an error if the host has no active port.",
+    "port or its interface is turned off. It is an error if the host has no active port. A virtual "
+    "function whose parent is up usually lacks a GUID, or a manager that supports virtual ports.",
     "check the cable and the switch's port, and bring an Ethernet interface up; leave an unused "
     "adapter out with --device"};
 
 inline constexpr Rule host_port_slow = {
     "host.port-slow", Severity::warning,
-    "A port runs slower than a port of a like adapter in its host, or than the policy's link_rate, "
-    "or it has lost lanes. The usual cause is a cable that is badly seated, dirty or of a lower "
-    "grade.",
+    "A port runs slower than a port of a like adapter in its host, or than --expect or the "
+    "policy's link_rate, or it has lost lanes. The usual cause is a cable that is badly seated, "
+    "dirty or of a lower grade.",
     "reseat or replace the cable; leave an adapter that is slower by design out with --device"};
+
+inline constexpr Rule host_too_few_ports = {
+    "host.too-few-ports", Severity::error,
+    "Fewer ports are active at their rate than --expect asks for. Those that are down or slow have "
+    "findings of their own. A missing one has usually fallen off the PCIe bus, or its driver has "
+    "failed to start it.",
+    "mend the ports that are down or slow; for a missing one, read lspci and dmesg"};
 
 inline constexpr Rule host_no_manager = {
     "host.no-manager", Severity::error,
@@ -38,6 +46,15 @@ inline constexpr Rule host_port_errors = {
     "errors may be old. A saturated counter has stopped counting. The usual causes are a dirty or "
     "loose cable, and links that retrained.",
     "see whether they still rise; if so, reseat or replace the cable"};
+
+inline constexpr Rule host_many_errors = {
+    "host.many-errors", Severity::warning,
+    "Among the hosts that were checked together, a port has counted at least ten times as many "
+    "cable errors as is usual, or 10,000 or more. The errors may be old. The usual cause is a "
+    "dirty "
+    "or loose cable.",
+    "see with 'ibwarden audit --sample 60s' whether they still rise; if so, reseat or replace the "
+    "cable"};
 
 inline constexpr Rule host_pcie_degraded = {
     "host.pcie-degraded", Severity::warning,
@@ -144,6 +161,7 @@ inline constexpr std::array kHostRules = {
     host_pcie_degraded,  host_pcie_narrow,   host_remote_interrupts, host_locked_memory,
     host_missing_module, host_permissions,   host_firmware_differs,  host_firmware_old,
     host_mtu_low,        host_roce_mismatch, host_unsupported,       host_unread,
-    host_shared_tos,     host_differs,       host_unreachable,       host_port_slow};
+    host_shared_tos,     host_differs,       host_unreachable,       host_port_slow,
+    host_too_few_ports,  host_many_errors};
 
 }  // namespace ibwarden::rules

@@ -32,6 +32,8 @@ struct KnownLink {
   LinkKey key;
   std::string name_a;
   std::string name_b;
+  std::string host_a;  // as in a PortPlace, as is the next
+  std::string host_b;
   bool between_switches = false;
   LinkRate rate;         // when it was last up
   bool up = true;        // when it was last in sight

@@ -93,6 +93,7 @@ inline constexpr std::size_t kMostPlacesInMetrics = 100;
 //   ibwarden_findings{rule,severity}        only rules that found something, as are the next two
 //   ibwarden_finding_places{rule,severity}  a cable counts once
 //   ibwarden_finding_info{rule,severity,node,guid,port,peer,peer_port}, or {...,file,line}
+//   ibwarden_finding_host_info{...,host}    the same labels, for each host at the place
 void write_findings(Exposition& metrics, const Report& report);
 
 }  // namespace ibwarden::report

@@ -52,6 +52,7 @@ struct Party {
 
   // "node1:mlx5_0:1".
   std::string label() const;
+  PortPlace place() const;
   bool same_port_as(const Party& other) const;
   bool operator==(const Party&) const = default;
 };

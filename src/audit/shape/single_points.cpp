@@ -1,3 +1,5 @@
+#include "shape/single_points.hpp"
+
 #include <boost/graph/depth_first_search.hpp>
 
 #include "ibwarden/fabric/graph.hpp"
@@ -20,36 +22,27 @@ struct Branch {
 
 class SinglePointFinder {
  public:
-  explicit SinglePointFinder(const Shape& shape)
-      : shape_(shape), fabric_(shape.fabric), branches_(fabric_.nodes().size()) {
+  SinglePointFinder(const Fabric& fabric, const Explained& explained)
+      : fabric_(fabric), explained_(explained), branches_(fabric_.nodes().size()) {
     walk();
     std::for_each(order_.rbegin(), order_.rend(), [&](NodeId id) { sum_up(id); });
   }
 
-  void report_to(Report& report) const {
-    std::multimap<std::size_t, NodeId, std::greater<>> cables;
-    std::multimap<std::size_t, NodeId, std::greater<>> switches;
+  std::vector<SinglePoint> points() const {
+    std::vector<SinglePoint> found;
     for (const NodeId id : order_) {
-      if (shape_.explained[number(id)]) continue;
-      if (const std::size_t hosts = cut_off_by_cable(id)) cables.emplace(hosts, id);
-      if (const std::size_t hosts = cut_off_by_switch(id)) switches.emplace(hosts, id);
+      if (explained_[number(id)]) continue;
+      if (const std::size_t hosts = cut_off_by_cable(id)) {
+        found.push_back({ports_to_parent(id).front(), hosts});
+      }
+      if (const std::size_t hosts = cut_off_by_switch(id)) {
+        found.push_back({{id, kManagementPort}, hosts});
+      }
     }
-    const auto note = [](std::size_t hosts) {
-      return "would cut off " + text::counted(hosts, "host port");
-    };
-    Places places;
-    for (const auto& [hosts, id] : cables)
-      add_cable(places, fabric_, ports_to_parent(id).front(), note(hosts));
-    for (const auto& [hosts, id] : switches)
-      places.emplace_back(noted_place(fabric_, id, note(hosts)));
-    std::vector<std::string> kinds;
-    if (!cables.empty()) kinds.push_back(text::counted(cables.size(), "cable"));
-    if (!switches.empty()) kinds.push_back(text::counted(switches.size(), "switch"));
-    if (places.empty()) return;
-    report.add(rules::topology_single_point, std::move(places),
-               text::listed(kinds) + (cables.size() + switches.size() == 1
-                                          ? " is a single point of failure"
-                                          : " are single points of failure"));
+    std::ranges::stable_sort(found, std::greater(), [](const SinglePoint& point) {
+      return std::pair(!point.is_switch(), point.host_ports);
+    });
+    return found;
   }
 
  private:
@@ -82,8 +75,9 @@ class SinglePointFinder {
     for (const Port& port : fabric_.node(id).ports) {
       if (!port.peer) continue;
       const NodeId other = port.peer->node;
-      branch.own_hosts += shape_.is_host(other) ? 1 : 0;
-      if (fabric_.node(other).is_switch() && other != branch.parent) {
+      const Node& node = fabric_.node(other);
+      branch.own_hosts += node.is_switch() || node.is_aggregation_node() ? 0 : 1;
+      if (node.is_switch() && other != branch.parent) {
         branch.highest_reached = std::min(branch.highest_reached, at(other).order);
       }
     }
@@ -106,7 +100,7 @@ class SinglePointFinder {
   // The larger side of a cut is taken to be the fabric.
   std::size_t cut_off_by_cable(NodeId id) const {
     const Branch& branch = at(id);
-    if (!branch.parent || shape_.explained[number(*branch.parent)] ||
+    if (!branch.parent || explained_[number(*branch.parent)] ||
         branch.highest_reached < branch.order || ports_to_parent(id).size() > 1) {
       return 0;
     }
@@ -124,21 +118,57 @@ class SinglePointFinder {
     return others - std::max(largest, above);
   }
 
-  const Shape& shape_;
   const Fabric& fabric_;
+  const Explained& explained_;
   std::vector<Branch> branches_;
   std::vector<NodeId> order_;
 };
 
 }  // namespace
 
-void check_single_points(const Shape& shape, Report& report) {
-  // A second way may lie in the part that was not seen.
-  const bool whole = std::ranges::all_of(shape.fabric.ids(), [&](NodeId id) {
-    return !shape.fabric.node(id).is_switch() || shape.sight.sees_all_of(id);
+bool sees_every_trunk(const Snapshot& snapshot) {
+  const Sight sight(snapshot);
+  return std::ranges::all_of(snapshot.fabric.ids(), [&](NodeId id) {
+    return !snapshot.fabric.node(id).is_switch() || sight.sees_all_of(id);
   });
-  if (whole) return SinglePointFinder(shape).report_to(report);
-  report.not_checked.push_back({"single points of failure", "some cables were not seen"});
+}
+
+std::vector<SinglePoint> single_points_of(const Fabric& fabric, Explained explained) {
+  explained.resize(fabric.nodes().size());
+  return SinglePointFinder(fabric, explained).points();
+}
+
+Places places_of_single_points(const Fabric& fabric, const std::vector<SinglePoint>& points) {
+  Places places;
+  for (const SinglePoint& point : points) {
+    std::string note = "would cut off " + text::counted(point.host_ports, "host port");
+    if (point.is_switch()) {
+      places.emplace_back(noted_place(fabric, point.port.node, std::move(note)));
+    } else {
+      add_cable(places, fabric, point.port, std::move(note));
+    }
+  }
+  return places;
+}
+
+std::string count_single_points(const std::vector<SinglePoint>& points) {
+  const std::size_t switches = std::ranges::count_if(points, &SinglePoint::is_switch);
+  std::vector<std::string> kinds;
+  if (switches != points.size()) kinds.push_back(text::counted(points.size() - switches, "cable"));
+  if (switches != 0) kinds.push_back(text::counted(switches, "switch"));
+  return text::listed(kinds);
+}
+
+void check_single_points(const Shape& shape, Report& report) {
+  if (!sees_every_trunk(shape.snapshot)) {
+    report.not_checked.push_back({"single points of failure", "some cables were not seen"});
+    return;
+  }
+  const std::vector<SinglePoint> points = single_points_of(shape.fabric, shape.explained);
+  if (points.empty()) return;
+  report.add(rules::topology_single_point, places_of_single_points(shape.fabric, points),
+             count_single_points(points) + (points.size() == 1 ? " is a single point of failure"
+                                                               : " are single points of failure"));
 }
 
 }  // namespace ibwarden::audit

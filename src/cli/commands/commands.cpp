@@ -9,6 +9,7 @@ std::vector<Command> all_commands() {
       audit_command(),
       trace_command(),
       reach_command(),
+      what_if_command(),
       diff_command(),
       qos_command(),
       qos_lint_command(),

@@ -27,6 +27,7 @@ Command qos_import_command();
 Command qos_lint_command();
 Command qos_predict_command();
 Command watch_command();
+Command what_if_command();
 Command history_command();
 Command history_worse_command();
 Command history_flaps_command();

@@ -4,6 +4,8 @@
 #include "ibwarden/host/check.hpp"
 #include "ibwarden/host/cluster.hpp"
 #include "ibwarden/os/input.hpp"
+#include "ibwarden/os/output.hpp"
+#include "ibwarden/text/strings.hpp"
 #include "launching.hpp"
 #include "reporting.hpp"
 
@@ -30,7 +32,7 @@ std::vector<std::string> remote_check_words(const Arguments& arguments, const st
   constexpr std::string_view kPlaceholder = "{host}";
   std::vector<std::string> words = {agent_program(arguments), "host", "check", "--format=json"};
   if (arguments.has("--policy")) words.emplace_back("--policy=-");
-  for (const char* option : {"--device", "--min-firmware"}) {
+  for (const char* option : {"--device", "--min-firmware", "--expect"}) {
     for (const auto& value : arguments.all(option)) words.push_back(option + ("=" + value));
   }
   if (auto folder = arguments.text("--sysfs")) {
@@ -41,11 +43,22 @@ std::vector<std::string> remote_check_words(const Arguments& arguments, const st
   return words;
 }
 
-int run_host_check(const Arguments& arguments) {
+host::Expectations expectations_from(const Arguments& arguments) {
   host::Expectations expectations{.min_firmware = arguments.text("--min-firmware")};
   if (expectations.min_firmware && !qos::parse_firmware_version(*expectations.min_firmware)) {
     throw arguments.invalid("--min-firmware", "a version such as 16.35.2000");
   }
+  if (!arguments.has("--expect")) return expectations;
+  const auto ports = host::parse_expected_ports(text::join(arguments.all("--expect"), ","));
+  if (!ports) {
+    throw arguments.invalid("--expect", "a count and a rate, such as 8x400Gbit or 2x100Gbit:eth");
+  }
+  expectations.ports = *ports;
+  return expectations;
+}
+
+Report check_hosts(const Arguments& arguments) {
+  host::Expectations expectations = expectations_from(arguments);
   std::string policy_text;
   if (const auto path = arguments.text("--policy")) {
     policy_text = os::read_text(*path, os::kMiB);
@@ -53,15 +66,28 @@ int run_host_check(const Arguments& arguments) {
   }
   if (std::vector<std::string> hosts = hosts_to_check(arguments); !hosts.empty()) {
     const auto command = [&](const auto& name) { return remote_check_words(arguments, name); };
-    return print_report(
-        arguments, host::check_cluster({launcher_from(arguments), std::move(hosts), command,
-                                        policy_text, arguments.duration("--timeout").value()}));
+    return host::check_cluster({launcher_from(arguments), std::move(hosts), command, policy_text,
+                                arguments.duration("--timeout").value()});
   }
   const host::Inventory inventory =
       host::read_inventory({.sysfs = arguments.text("--sysfs"),
                             .devices = arguments.all("--device"),
                             .roce_settings = expectations.policy && expectations.policy->roce});
-  return print_report(arguments, host::check(inventory, expectations));
+  return host::check(inventory, expectations);
+}
+
+int run_host_check(const Arguments& arguments) {
+  Report report = check_hosts(arguments);
+  host::ignore_rules(arguments.all("--ignore"), report);
+  if (arguments.text("--format") != "line") return print_report(arguments, report);
+  os::write_stdout([&](os::Output& out) { out.print("{}\n", host::as_line(report)); });
+  return report.exit_status();
+}
+
+Options report_options_with_line() {
+  Options options = report_options();
+  std::ranges::find(options, "--format", &Option::key)->choices.emplace_back("line");
+  return options;
 }
 
 }  // namespace
@@ -75,13 +101,16 @@ Command host_check_command() {
           "finds ports that are down or have no manager, slow PCIe links, interrupts on the wrong "
           "NUMA node, too little locked memory, missing modules and permissions, and differing or "
           "old firmware. A value that is absent or odd is listed as not checked.\n\n"
+          "With --expect, a missing port is found too. --format line prints one line that can be a "
+          "node's drain reason.\n\n"
           "With --policy it also compares MTUs and the settings of the policy's roce section, and "
           "gives the command that mends each mismatch. That may need root. It changes no setting."
           "\n\n"
           "With --hosts or --hostfile it runs on each host, merges the findings, and names the "
-          "hosts that differ from the rest. The policy is sent along. --sysfs is then a path on "
+          "hosts that differ from the rest, and the ports whose errors stand out. The policy is "
+          "sent along. --sysfs is then a path on "
           "each host, in which {host} stands for the host's name.",
-      .examples = {"ibwarden host check",
+      .examples = {"ibwarden host check", "ibwarden host check --expect 8x400Gbit --format line",
                    "ibwarden host check --policy policies/roce-lossless.yaml",
                    "ibwarden host check --sysfs saved/sys",
                    "ibwarden host check --launcher srun --hosts 'gpu[01-64]'"},
@@ -92,6 +121,14 @@ Command host_check_command() {
                       .value = "NAME",
                       .help = "Only this device",
                       .repeatable = true},
+                     {.names = "--expect",
+                      .value = "PORTS",
+                      .help = "The ports that must be up, such as 8x400Gbit or 2x100Gbit:eth",
+                      .repeatable = true},
+                     {.names = "--ignore",
+                      .value = "RULE",
+                      .help = "Make this rule's findings only information",
+                      .repeatable = true},
                      {"--min-firmware", "VERSION", "The oldest firmware to accept"},
                      {.names = "--hosts",
                       .value = "LIST",
@@ -100,7 +137,7 @@ Command host_check_command() {
                      {"--hostfile", "FILE", "Check the hosts that this file lists"},
                      {"--timeout", "TIME", "How long each host may take", "30s"}},
                     launcher_options(),
-                    report_options()}),
+                    report_options_with_line()}),
       .run = run_host_check};
 }
 

@@ -1,5 +1,6 @@
 #include "catalog.hpp"
 
+#include "ibwarden/fabric/hosts.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "ibwarden/text/units.hpp"
 
@@ -60,9 +61,11 @@ PortId Catalog::id_in(const Rows& rows, int column) const {
 
 PortPlace Catalog::place(PortId id) const {
   const auto [guid, port] = key(id);
-  const std::string& name = nodes_.at(guid).name;
-  return {name.empty() ? to_string(guid) : name, guid,
-          port == kManagementPort ? std::nullopt : std::optional(port)};
+  const Entry& node = nodes_.at(guid);
+  return {.node = node.name.empty() ? to_string(guid) : node.name,
+          .guid = guid,
+          .port = port == kManagementPort ? std::nullopt : std::optional(port),
+          .host = node.type == NodeType::adapter ? host_in_name(node.name) : ""};
 }
 
 LinkBook Catalog::read_links() {
@@ -75,6 +78,8 @@ LinkBook Catalog::read_links() {
     book.add({.key = {key(a), key(b)},
               .name_a = place(a).node,
               .name_b = place(b).node,
+              .host_a = place(a).host,
+              .host_b = place(b).host,
               .between_switches = nodes_.at(key(b).node).type == NodeType::switch_,
               .rate = parse_rate(rows.bytes(2)).value_or(LinkRate()),
               .up = up,

@@ -41,6 +41,7 @@ text::Json HistoryReader::where(std::optional<PortId> port, std::optional<PortId
     const PortPlace place = catalog_->place(*id);
     text::Json::Object object = {{"node", place.node}, {"guid", to_string(place.guid)}};
     if (place.port) object.emplace_back("port", number(*place.port));
+    if (!place.host.empty()) object.emplace_back("host", place.host);
     places.emplace_back(std::move(object));
   }
   return places;

@@ -1,6 +1,7 @@
 #include "metrics.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace ibwarden::monitor {
 namespace {
@@ -36,6 +37,27 @@ void write_links(Exposition& metrics, const LinkBook& links) {
   }
   metrics.family("ibwarden_links", MetricType::gauge, "Links that are up, by rate.");
   for (const auto& [rate, count] : by_rate) metrics.sample({{"rate", rate}}, count);
+}
+
+// An adapter whose link is down is no longer in the fabric, and an alert on it needs its host most.
+void write_adapters(Exposition& metrics, const Fabric& fabric, const LinkBook& links) {
+  metrics.family("ibwarden_adapter_info", MetricType::gauge,
+                 "1 for each adapter that names its host. Join on guid, or on a link's peer_guid.");
+  const auto write = [&](const std::string& name, const std::string& guid,
+                         const std::string& host) {
+    if (!host.empty()) metrics.sample({{"node", name}, {"guid", guid}, {"host", host}}, 1);
+  };
+  for (const NodeId id : fabric.ids()) {
+    const PortPlace place = place_of(fabric, id);
+    write(place.node, guid_label(fabric, id), place.host);
+  }
+  std::set<Guid> absent;
+  for (const auto& [key, link] : links.links()) {
+    const Guid guid = key.second.node;
+    if (!fabric.find(guid) && absent.insert(guid).second) {
+      write(link.name_b, to_string(guid), link.host_b);
+    }
+  }
 }
 
 void write_managers(Exposition& metrics, const Fabric& fabric,
@@ -121,6 +143,7 @@ void write_fabric(Exposition& metrics, const Snapshot& snapshot, const LinkBook&
                    std::ranges::count(snapshot.fabric.nodes(), type, &Node::type));
   }
   write_links(metrics, links);
+  write_adapters(metrics, snapshot.fabric, links);
   if (snapshot.managers) write_managers(metrics, snapshot.fabric, *snapshot.managers);
 }
 
