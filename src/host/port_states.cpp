@@ -55,7 +55,7 @@ void check_inactive_port(const Inventory& inventory, const Allotment& allotment,
   } else if (allotment.is_spare(port)) {
     findings
         .add(rules::host_port_down, place_of(device, port),
-             "the port is down, but it is not one of those expected, and has never been used",
+             "the port is down, but it is not one of those expected, and shows no sign of use",
              "nothing, unless it should be in use")
         .severity = Severity::info;
   } else {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "cabling/words.hpp"
 #include "ibwarden/fabric/by_cause.hpp"
@@ -34,8 +33,10 @@ struct UplinkChange {
     if (before.is_rated) return 1 - after.bits_per_second / before.bits_per_second;
     return 1 - static_cast<double>(after.cables) / static_cast<double>(before.cables);
   }
+  // Rounding makes it neither nothing nor all.
   std::string lost_words() const {
-    return fmt::format("{:.0f}%", std::ceil(100 * lost_share() - 1e-6));
+    return fmt::format("{:.0f}%",
+                       after.cables == 0 ? 100 : std::clamp(100 * lost_share(), 1.0, 99.0));
   }
 };
 
