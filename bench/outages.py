@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """How often 'what-if' foretells what OpenSM does on the twin.
 
     IBWARDEN_CORPUS=FOLDER PYTHONPATH=tests python3 bench/outages.py [CASES]

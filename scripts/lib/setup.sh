@@ -33,7 +33,7 @@ install_packages() {
   for package in "${missing[@]}"; do
     case $package in
       openssh-server) as_root systemctl disable ssh &>/dev/null || true ;;
-      opensm | prometheus* | slurmctld) as_root systemctl disable "$package" &>/dev/null || true ;;
+      opensm | prometheus* | slurm*d) as_root systemctl disable "$package" &>/dev/null || true ;;
     esac
   done
   return $status

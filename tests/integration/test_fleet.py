@@ -70,6 +70,8 @@ def test_both_commands_name_a_slow_adapter_and_a_slow_link(lab):
         assert run.status == 1 and named(run) == {
             (f"{family}.slow-adapter", "node00003 mlx5_0", 1),
             (f"{family}.slow-link", "leaf004", 3), (f"{family}.slow-link", "spine001", 4)}
+        assert {place["node"]: place["host"] for one in run.json["findings"]
+                for place in one["where"] if "host" in place} == {"node00003 mlx5_0": "node00003"}
 
 
 def test_a_server_that_is_faster_than_each_client_is_filled_by_several(tmp_path):

@@ -73,6 +73,7 @@ def test_a_reset_off_the_way_changes_nothing(lab):
 
 def test_a_slow_receiver_is_not_blamed_on_the_weights(lab):
     run = lab.json(*VERIFY, "--slow", "node00008=50%")
+    assert run.findings("verify.slow-host")[0]["where"][0]["host"] == "node00008"
     assert run.status == 3 and run.findings("verify.slow-host") and not errors(run)
 
 

@@ -86,6 +86,8 @@ def test_prometheus_scrapes_it_and_every_panel_and_alert_has_its_data(subnet, tm
         for counter in ("SymbolErrorCounter", "LinkDownedCounter", "PortXmitWait",
                         "PortXmitDiscards"):
             set_counter(subnet, "leaf002/3", counter, 200)
+        subnet.console(f"Unlink {at('leaf003/1')}")
+        set_counter(subnet, "leaf004/1", "PortRcvErrors", 200)
 
         for query, labels in dashboard_queries():
             for variable, value in {"$instance": f"127.0.0.1:{watch.port}", "$node": ".*",
@@ -98,6 +100,10 @@ def test_prometheus_scrapes_it_and_every_panel_and_alert_has_its_data(subnet, tm
         assert r"</script>\n'\xff{,}" in prometheus.api("label/node/values")
 
         alerts = (ROOT / "monitoring/alerts.yml").read_text()
+        prometheus.wait_for(lambda: {
+            ("InfinibandHostLinkDown", "node00005"), ("InfinibandBadLink", "node00007")} <= {
+                (alert["labels"]["alertname"], alert["labels"].get("host"))
+                for alert in prometheus.api("alerts")["alerts"]}, "alerts that name their hosts")
         scraped = set(prometheus.api("label/__name__/values"))
         assert set(re.findall(r"ibwarden_\w+", alerts)) <= scraped
         wanted = {"InfinibandSwitchLinkDown", "InfinibandBadLink", "InfinibandNoStandby"}

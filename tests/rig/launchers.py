@@ -51,7 +51,8 @@ def end_steps(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def slurm(folder: Path, nodes: Sequence[str] = ("node1",)) -> Iterator[dict[str, str]]:
+def slurm(folder: Path, nodes: Sequence[str] = ("node1",),
+          settings: str = "") -> Iterator[dict[str, str]]:
     """Gives the environment in which srun finds it. folder/NODE.slurmd has a daemon's id."""
     user, here = getpass.getuser(), os.uname().nodename.split(".")[0]
     ports: set[int] = set()
@@ -80,6 +81,7 @@ ProctrackType=proctrack/pgid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
+{settings}
 {node_lines}
 PartitionName=all Nodes=ALL Default=YES
 """)

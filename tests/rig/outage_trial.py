@@ -42,7 +42,7 @@ class View:
 
     def hosts(self, ports: Any) -> set[str]:
         return {self.names[node].split()[0] for node, _ in ports
-                if "Mellanox Technologies" not in self.names[node]}
+                if not re.search("Mellanox Technologies|^localhost", self.names[node])}
 
     def route(self, switch: int, to: End) -> list[End] | None:
         """The ports that it leaves by, if it arrives."""
@@ -75,6 +75,18 @@ class View:
                     seen.add(far[0])
                     order.append(far[0])
         return seen
+
+
+def settled_view(lab: Lab) -> View:
+    """One change can cost OpenSM several sweeps, and 'inject' waits only for the first."""
+    last = View(lab)
+    for _ in range(100):
+        is_waking = re.search("Initialize|Armed", lab.run("iblinkinfo").out)
+        view = View(lab)
+        if not is_waking and vars(view) == vars(last):
+            return view
+        last = view
+    raise TimeoutError("the fabric did not settle")
 
 
 def choose_outage(view: View, chance: random.Random, most: int) -> list[End]:
@@ -138,10 +150,8 @@ def try_outage(lab: Lab, before: View, out: list[End]) -> Case:
     told = lab.json("what-if", "--without", *map(word, out)).json
     for end in out:
         lab.inject("unplug" if end[1] else "power-off", word(end))
-    case = judge(told, before, View(lab))
+    case = judge(told, before, settled_view(lab))
     case.wrong = [f"{name} without {' '.join(map(word, out))}" for name in case.wrong]
-    for end in reversed(out):
-        lab.inject("plug" if end[1] else "power-on", word(end))
     return case
 
 
@@ -150,8 +160,8 @@ def trial(folder: Path, fabric: Path, engine: str, roots: list[int], seeds: rang
     (folder / "roots").write_text("".join(f"{guid:#018x}\n" for guid in roots))
     (folder / "opensm.conf").write_text(f"routing_engine {engine}\nroot_guid_file {folder}/roots\n")
     cases = []
-    with Lab(folder, fabric, "--opensm-conf", "opensm.conf") as lab:
-        for seed in seeds:
+    for seed in seeds:
+        with Lab(folder, fabric, "--opensm-conf", "opensm.conf") as lab:
             before = View(lab)
             cases.append(try_outage(lab, before, choose_outage(before, random.Random(seed), most)))
     return cases

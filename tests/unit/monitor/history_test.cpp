@@ -53,6 +53,16 @@ class Recording : public ::testing::Test {
   Time now = kNewYear;
 };
 
+TEST_F(Recording, APlaceOnAnAdapterNamesItsHost) {
+  sweep();
+  fabric.count("leaf001/1", Counter::link_downed, 3);
+  sweep();
+  const Json events = detail(History(path).changes(all(), {}, 9), "events");
+  const Json::Array& ends = events.as_array().back().at("where").as_array();
+  EXPECT_EQ(ends.at(0).find("host"), nullptr);
+  EXPECT_EQ(ends.at(1).at("host").as_string(), "node00001");
+}
+
 TEST_F(Recording, GivesRatesOverTheTimeWatchedAndIgnoresOldCounts) {
   fabric.count("leaf001/3", Counter::symbol_errors, 9'000);
   sweep();
