@@ -73,8 +73,15 @@ def test_a_reset_off_the_way_changes_nothing(lab):
 
 def test_a_slow_receiver_is_not_blamed_on_the_weights(lab):
     run = lab.json(*VERIFY, "--slow", "node00008=50%")
-    assert run.findings("verify.slow-host")[0]["where"][0]["host"] == "node00008"
     assert run.status == 3 and run.findings("verify.slow-host") and not errors(run)
+
+
+def test_a_place_on_an_adapter_names_its_host_in_a_record_too(lab):
+    lab.inject("reset-qos", "node00003")
+    live = lab.json(*VERIFY, "-o", "record")
+    for run in live, lab.json("verify", "--reexamine", "record"):
+        assert {place.get("host") for one in run.json["findings"] for place in one["where"]
+                if place["node"].startswith("node00003")} == {"node00003"}
 
 
 def test_a_victim_flow_goes_to_the_second_receiver(lab):

@@ -2,7 +2,7 @@
 import re
 
 from rig.lab import Lab
-from rig.outage_trial import View, trial, try_outage
+from rig.outage_trial import View, engine_lab, trial, try_outage
 from rig.product import ibwarden
 from rig.subnet import wait_until
 from rig.topology import fat_tree, rail_fabric
@@ -25,6 +25,15 @@ def test_seeded_outages_of_rails_under_ftree(tmp_path):
     cases = trial(tmp_path, rails.write(tmp_path / "net"), "ftree", tops(rails, "spine"),
                   range(3), 8)
     assert [case.wrong for case in cases] == [[]] * 3
+
+
+def test_under_updn_a_spine_without_uplinks_no_longer_joins_its_leaves(tmp_path):
+    tree = fat_tree(6, 3, pods=2)
+    tree.cut("leaf001", 6)
+    tree.cut("leaf002", 5)
+    with engine_lab(tmp_path, tree.write(tmp_path / "net"), "updn", tops(tree, "core")) as lab:
+        case = try_outage(lab, View(lab), [(tree["spine001"].guid, port) for port in (4, 5, 6)])
+    assert (case.wrong, case.unrouted) == ([], True)
 
 
 def test_a_spine_and_a_leaf_of_a_real_site(corpus, tmp_path):

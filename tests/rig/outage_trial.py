@@ -155,13 +155,17 @@ def try_outage(lab: Lab, before: View, out: list[End]) -> Case:
     return case
 
 
-def trial(folder: Path, fabric: Path, engine: str, roots: list[int], seeds: range,
-          most: int) -> list[Case]:
+def engine_lab(folder: Path, fabric: Path, engine: str, roots: list[int]) -> Lab:
     (folder / "roots").write_text("".join(f"{guid:#018x}\n" for guid in roots))
     (folder / "opensm.conf").write_text(f"routing_engine {engine}\nroot_guid_file {folder}/roots\n")
+    return Lab(folder, fabric, "--opensm-conf", "opensm.conf")
+
+
+def trial(folder: Path, fabric: Path, engine: str, roots: list[int], seeds: range,
+          most: int) -> list[Case]:
     cases = []
     for seed in seeds:
-        with Lab(folder, fabric, "--opensm-conf", "opensm.conf") as lab:
+        with engine_lab(folder, fabric, engine, roots) as lab:
             before = View(lab)
             cases.append(try_outage(lab, before, choose_outage(before, random.Random(seed), most)))
     return cases

@@ -26,14 +26,15 @@ Outage idle_trunks(const Fabric& fabric) {
 
 // "Without spine001, and the cable leaf001 port 5 <-> spine002 port 1".
 std::string outage_words(const Fabric& fabric, const Outage& outage) {
-  constexpr std::size_t kMostNamed = 4;
+  constexpr std::size_t kMostSwitchesNamed = 4;
+  constexpr std::size_t kMostCablesNamed = 2;
   std::vector<std::string> parts;
-  if (outage.switches.size() > kMostNamed) {
+  if (outage.switches.size() > kMostSwitchesNamed) {
     parts.push_back(text::counted(outage.switches.size(), "switch"));
   } else {
     for (const NodeId id : outage.switches) parts.push_back(fabric.node(id).name());
   }
-  if (outage.cables.size() > kMostNamed) {
+  if (outage.cables.size() > kMostCablesNamed) {
     parts.push_back(text::counted(outage.cables.size(), "cable"));
   } else {
     for (const PortRef end : outage.cables) {
