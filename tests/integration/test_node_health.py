@@ -183,8 +183,16 @@ def test_slurm_drains_and_resumes_a_node_and_keeps_an_administrators_reason(host
         host.set("mlx5_1", UP)
         wait_until(lambda: state() == "idle none", "the return", 60)
 
+        write(tmp_path, {"stuck/ibwarden": "#!/bin/sh\nexec sleep 100"})
+        (tmp_path / "stuck/ibwarden").chmod(0o755)
+        with (tmp_path / "settings").open("a") as more:
+            more.write("RESUME=no\n")
+        run_once(f"PATH={tmp_path}/stuck:$PATH PATIENCE=0.5")
+        assert (run_once(""), state()) == (0, "drain IB: the adapters did not answer in 0.5 s")
+
         run("scontrol", "update", "nodename=gpu01", "state=drain", "reason=new fans", env=env)
-        assert (run_once(""), run_once("EXPECT=4x200Gbit"), state()) == (0, 1, "drain new fans")
+        assert (run_once("RESUME=yes"), run_once("EXPECT=4x200Gbit")) == (0, 1)
+        assert state() == "drain new fans"
 
         told = ibwarden("what-if", "--from", fat_tree(6).write(tmp_path / "net"), "--without",
                         "leaf001", "leaf004", "leaf003/2", "--format", "json").json
