@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "cabling/words.hpp"
 #include "outage/roll.hpp"
@@ -71,9 +72,9 @@ SwitchPairs joined_pairs(const Fabric& fabric, const Depths& depths,
   for (const NodeId id : top_first) reach[id].resize(with_hosts.size());
   for (std::size_t i = 0; i < with_hosts.size(); ++i) reach[with_hosts[i]].set(i);
   // First what lies below each switch, and then what lies below any switch above it.
-  for (auto at = top_first.rbegin(); at != top_first.rend(); ++at) {
-    for (const NodeId other : switches_beside(fabric, *at)) {
-      if (is_above(*at, other)) reach[*at] |= reach[other];
+  for (const NodeId id : std::views::reverse(top_first)) {
+    for (const NodeId other : switches_beside(fabric, id)) {
+      if (is_above(id, other)) reach[id] |= reach[other];
     }
   }
   for (const NodeId id : top_first) {
