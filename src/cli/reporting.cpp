@@ -78,10 +78,13 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
 }
 
 void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
-                const Arguments& arguments) {
+                const Snapshot* earlier, const Arguments& arguments) {
   const std::vector<Rule> rules = all_rules();
+  std::vector<report::KnownCable> cables;
+  if (earlier != nullptr) cables = report::cables_of(*earlier);
   report::write_html(out, report,
                      {.snapshot = snapshot,
+                      .known_cables = cables,
                       .made_by = to_string(provenance_of(arguments)),
                       .every_place = arguments.has("--all"),
                       .command = arguments.delivery->run.command,
@@ -134,7 +137,8 @@ report::Provenance provenance_of(const Arguments& arguments) {
   return {os::timestamp(), IBWARDEN_VERSION, arguments.command_line};
 }
 
-int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot) {
+int print_report(const Arguments& arguments, const Report& report, const Snapshot* snapshot,
+                 const Snapshot* earlier) {
   const std::string format = *arguments.text("--format");
   Delivery& delivery = *arguments.delivery;
   const bool terminal = os::is_terminal(STDOUT_FILENO);
@@ -150,7 +154,7 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
     delivery.write(
         [&](os::Output& out) { report::write_json(out, report, provenance_of(arguments)); });
   } else if (format == "html") {
-    delivery.write([&](os::Output& out) { write_page(out, report, snapshot, arguments); });
+    delivery.write([&](os::Output& out) { write_page(out, report, snapshot, earlier, arguments); });
   } else if (delivery.at_the_end) {
     delivery.run.report = report;
   }

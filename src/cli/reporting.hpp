@@ -22,9 +22,9 @@ int run_and_report(const Command& command, Arguments arguments);
 report::Provenance provenance_of(const Arguments& arguments);
 
 // Prints the report as those options ask, and returns its exit status. Give the snapshot that it is
-// about, if there is one, so that the page has a map.
+// about, if there is one, so that the page has a map. That also shows what only an `earlier` has.
 int print_report(const Arguments& arguments, const Report& report,
-                 const Snapshot* snapshot = nullptr);
+                 const Snapshot* snapshot = nullptr, const Snapshot* earlier = nullptr);
 
 // Throws Error if --output cannot be written, which should show before a fabric is loaded.
 void try_output(const Arguments& arguments);

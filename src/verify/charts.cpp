@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "checks.hpp"
+#include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 
 namespace ibwarden::verify {
@@ -16,8 +17,7 @@ bool is_blamed(const Misses& blamed, std::size_t promise, std::initializer_list<
 
 // Each class in that one of the phases where it is furthest from its share. A bar is marked only if
 // the verdict blames the port.
-ShareChart share_chart(const Record& record, const Phases& phases, const Phases& sound,
-                       const Misses& blamed) {
+ShareChart share_chart(const Record& record, const Phases& phases, const Misses& blamed) {
   ShareChart chart{.shown = record.model ? "simulated" : "measured", .against = "policy"};
   for (std::size_t i = 0; i < record.promises.size(); ++i) {
     const Promise& promise = record.promises[i];
@@ -27,18 +27,15 @@ ShareChart share_chart(const Record& record, const Phases& phases, const Phases&
     };
     const Readings* phase = std::ranges::max(phases, {}, off);
     const Estimate share = phase->share(i);
-    const bool counts = std::ranges::count(sound, phase) != 0;
     const std::string note = fmt::format("{}; \u00b1{:.1f}",
                                          phase->phase().kind == PhaseKind::aggressor
                                              ? phase->name()
                                              : text::format_bit_rate(phase->bits_per_second(i)),
                                          100 * share.margin);
-    if (!counts) chart.caption = "; this proves nothing, for the reason in the findings";
-    chart.bars.push_back({fmt::format("{} ({})", promise.name, promise.sl), share.value,
-                          share.value, promise.share,
-                          counts && is_blamed(blamed, i, {Miss::Kind::share}) &&
-                              off(phase) - share.margin > record.tolerance,
-                          note});
+    chart.bars.push_back(
+        {fmt::format("{} ({})", promise.name, promise.sl), share.value, share.value, promise.share,
+         is_blamed(blamed, i, {Miss::Kind::share}) && off(phase) - share.margin > record.tolerance,
+         note});
   }
   return chart;
 }
@@ -70,24 +67,52 @@ DistributionChart latency_chart(const Record& record, const Phases& alone, const
   return chart;
 }
 
+// The phases that a chart shows, and what its caption must add.
+struct Charted {
+  Phases phases;
+  bool counts = true;
+  std::string caveat;
+};
+
+// A chart shows what the verdict rests on. Phases that were ruled out are shown only if there are
+// no others, and not beside a failure, which they would seem to call into doubt.
+Charted charted_among(const Phases& phases, const Phases& sound, bool has_failed) {
+  Charted charted{phases};
+  const std::size_t ruled_out = std::erase_if(
+      charted.phases, [&](const Readings* each) { return std::ranges::count(sound, each) == 0; });
+  if (charted.phases.empty() && !has_failed) {
+    return {phases, false, "; this proves nothing, for the reason in the findings"};
+  }
+  if (ruled_out != 0) {
+    charted.caveat =
+        fmt::format("; without {} that the findings rule out", text::counted(ruled_out, "phase"));
+  }
+  return charted;
+}
+
 }  // namespace
 
 void chart_run(const Evidence& evidence, const Misses& blamed, Report& report) {
   const Record& record = evidence.record;
+  const bool has_failed =
+      std::ranges::count(report.findings, Severity::error, &Finding::severity) != 0;
   const auto add_shares = [&](PhaseKind kind, std::string title, const std::string& caption) {
     Phases phases = evidence.contended;
     std::erase_if(phases, [&](const Readings* each) { return each->phase().kind != kind; });
-    if (phases.empty()) return;
-    ShareChart chart = share_chart(record, phases, evidence.sound, blamed);
+    const Charted charted = charted_among(phases, evidence.sound, has_failed);
+    if (charted.phases.empty()) return;
+    ShareChart chart = share_chart(record, charted.phases, charted.counts ? blamed : Misses());
     chart.title = std::move(title);
-    chart.caption.insert(0, caption);
+    chart.caption = caption + charted.caveat;
     if (!chart.bars.empty()) report.charts.emplace_back(std::move(chart));
   };
   add_shares(PhaseKind::together, "Shares with all classes sending",
              fmt::format("the tolerance is {:g} points", 100 * record.tolerance));
   add_shares(PhaseKind::aggressor, "Shares when one class pushes harder",
              "each in the phase where it was furthest from the policy");
-  DistributionChart latency = latency_chart(record, evidence.alone, evidence.contended, blamed);
+  const Charted loaded = charted_among(evidence.contended, evidence.sound, has_failed);
+  DistributionChart latency = latency_chart(record, evidence.alone, loaded.phases, blamed);
+  latency.caption += loaded.caveat;
   if (!latency.rows.empty()) report.charts.emplace_back(std::move(latency));
 }
 

@@ -37,6 +37,7 @@ struct PortPlace {
   bool far_end = false;            // of the cable whose near end is the place before this one
   std::string note;                // what is particular to this place; of a cable, on its near end
   std::string host;                // of a host's adapter, if that is known
+  std::vector<Guid> lacks_cables_to;  // switches that the note names, for the page's map
 
   bool operator==(const PortPlace&) const = default;
 };

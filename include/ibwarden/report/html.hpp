@@ -1,28 +1,64 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/os/output.hpp"
 
 namespace ibwarden::report {
 
+// A cable that the fabric has had.
+struct KnownCable {
+  struct End {
+    std::string name;
+    Guid guid{};
+    PortNumber port{};
+    bool is_switch = false;
+  };
+
+  std::array<End, 2> ends;
+  std::string last_seen;  // UTC, as in "2026-01-31T12:00:00Z"; empty if that is not known
+};
+
+std::vector<KnownCable> cables_of(const Snapshot& earlier);
+
+struct RecentChange {
+  std::uint64_t serial = 0;
+  std::string at;  // UTC
+  std::string what;
+  Places where;
+};
+
+// Of a page that is served. It asks "status.json" beside it for the newest edition and the age of
+// its data, and fetches itself again when the edition is another. See assets/live.js.
+struct LivePage {
+  std::string edition;
+  std::string swept_at;  // empty if there are no data yet
+  std::chrono::milliseconds interval{};
+  std::span<const RecentChange> changes;  // the newest first
+};
+
 struct PageOptions {
   // What the report is about, for the map. It is read during the call, and not copied.
   const Snapshot* snapshot = nullptr;
+  // Those that the snapshot lacks are drawn as missing, and the nodes that it lacks as gone.
+  std::span<const KnownCable> known_cables;
   std::string made_by;  // for the foot, such as "ibwarden 0.1.0 at 2026-01-31T12:00:00Z"
   std::string notice;   // shown above all else, such as "These data are 10 minutes old"
-  std::optional<std::chrono::seconds> reload_every;  // for a page that is served
-  bool every_place = false;                          // otherwise very long lists are cut
+  std::optional<LivePage> live;
+  bool every_place = false;     // otherwise very long lists are cut
   std::string command;          // "qos check"; the title of a report that has none
   std::span<const Rule> rules;  // the catalogue, to say what each finding means
 };
 
 // One file that asks for nothing else. Its style and script are inline, so a server's
-// Content-Security-Policy must allow that; the page's own forbids all requests.
+// Content-Security-Policy must allow that. The page's own forbids all requests, but for a live
+// page's to its server.
 void write_html(os::Output& out, const Report& report, const PageOptions& options = {});
 
 }  // namespace ibwarden::report

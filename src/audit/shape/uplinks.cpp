@@ -219,6 +219,17 @@ class UplinkCohort {
     return text::join(parts, "; ");
   }
 
+  std::vector<Guid> uppers_lacked(const Uplinked& member, std::size_t level) const {
+    const Uplinked& model = *model_for(member).example;
+    std::vector<Guid> lacked;
+    for (const auto& [upper, cables] : model.spread) {
+      if (model.up == level && cables > cables_to(member.spread, upper)) {
+        lacked.push_back(shape_.fabric.node(upper).guid);
+      }
+    }
+    return lacked;
+  }
+
   // The ports that are empty here, and uplinks on its model: given only if they are all that it
   // lacks.
   std::vector<PortRef> empty_uplink_ports(const Uplinked& member, std::size_t level) const {
@@ -243,6 +254,7 @@ class UplinkCohort {
       const std::vector<PortRef> ports = empty_uplink_ports(*member, level);
       for (const PortRef port : ports) places.emplace_back(place_of(shape_.fabric, port, note));
       if (ports.empty()) places.emplace_back(noted_place(shape_.fabric, member->id, note));
+      std::get<PortPlace>(places.back()).lacks_cables_to = uppers_lacked(*member, level);
       shape_.explained[number(member->id)] = true;
     }
     if (!places.empty())

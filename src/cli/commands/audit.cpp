@@ -34,7 +34,7 @@ int run_audit(const Arguments& arguments) {
   if (arguments.has("--sample")) audit::add_gaps_of_first_reading(baseline.value(), snapshot);
   Report report = audit::audit(snapshot, options);
   audit::apply_waivers(report, snapshot.fabric, waivers);
-  return print_report(arguments, report, &snapshot);
+  return print_report(arguments, report, &snapshot, options.baseline);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ int run_diff(const Arguments& arguments) {
   const Snapshot before = snapshot_in(arguments, *arguments.text("OLD"));
   const auto file = arguments.text("NEW");
   const Snapshot after = file ? snapshot_in(arguments, *file) : fabric_like(arguments, before);
-  return print_report(arguments, audit::diff_report(before, after), &after);
+  return print_report(arguments, audit::diff_report(before, after), &after, &before);
 }
 
 }  // namespace

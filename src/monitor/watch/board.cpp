@@ -1,6 +1,7 @@
 #include "board.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/report/html.hpp"
@@ -19,6 +20,12 @@ os::Clock::duration longest_fresh_age(Span interval, os::Clock::duration sweep) 
 
 HttpReply plain_reply(int status, const std::string& line) {
   return {.status = status, .body = {share(text::printable(line) + "\n")}};
+}
+
+std::string as_sentence(std::string words) {
+  if (!words.empty())
+    words[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(words[0])));
+  return words;
 }
 
 }  // namespace
@@ -77,25 +84,43 @@ void Board::write_json(os::Output& out, const View& view) const {
   report::write_json(out, report_of(view), {os::timestamp(), options_.version, options_.command});
 }
 
+// It changes whenever the page or the JSON would, also from one run of the watcher to the next.
+std::string Board::edition_of(const View& view) {
+  const Time swept = view.edition ? view.edition->reading.time : Time();
+  const std::size_t troubles =
+      std::hash<std::string>()(view.why_stale + "\n" + view.status.history_failure);
+  return fmt::format("{}-{}-{:x}", swept.time_since_epoch().count(), view.serial, troubles);
+}
+
 void Board::write_page(os::Output& out, const View& view) const {
-  using std::chrono::seconds;
-  std::string notice = stale_notice(view);
-  if (!notice.empty()) notice[0] = 'T';
-  // A reload loses the reader's place, so it is rare. But a page left open must not grow old.
-  const seconds reload = view.edition
-                             ? std::max(std::chrono::ceil<seconds>(options_.interval), seconds(60))
-                             : seconds(2);
-  report::write_html(
-      out, report_of(view),
-      {.snapshot = view.edition ? view.edition->reading.snapshot.get() : nullptr,
-       .made_by = report::to_string({os::timestamp(), options_.version, options_.command}),
-       .notice = std::move(notice),
-       .reload_every = reload});
+  report::PageOptions page{
+      .made_by = report::to_string({os::timestamp(), options_.version, options_.command}),
+      .notice = as_sentence(stale_notice(view))};
+  report::LivePage live{.edition = edition_of(view), .interval = options_.interval};
+  if (view.status.changes) live.changes = *view.status.changes;
+  if (view.edition) {
+    page.snapshot = view.edition->reading.snapshot.get();
+    page.known_cables = view.edition->cables_not_seen;
+    live.swept_at = os::timestamp(view.edition->reading.time);
+  }
+  page.live = std::move(live);
+  report::write_html(out, report_of(view), page);
+}
+
+// It gives an age and no time, since the browser's clock may be wrong.
+HttpReply Board::page_status(const View& view) const {
+  text::Json::Object status = {{"edition", edition_of(view)},
+                               {"notice", text::printable(as_sentence(stale_notice(view)))}};
+  if (view.edition) {
+    const auto longest = longest_fresh_age(options_.interval, view.edition->reading.took);
+    status.emplace_back("age_seconds", in_seconds(view.age));
+    status.emplace_back("fresh_for_seconds", in_seconds(longest));
+  }
+  return {200, "application/json", {share(text::to_string(text::Json(std::move(status))))}};
 }
 
 HttpReply Board::rendered(const View& view, Rendered& cache, Renderer renderer, std::string type) {
-  std::string of =
-      fmt::format("{}\n{}\n{}", view.serial, view.why_stale, view.status.history_failure);
+  std::string of = edition_of(view);
   if (cache.of != of) {
     cache = {std::move(of),
              share(os::write_to_string([&](os::Output& out) { (this->*renderer)(out, view); }))};
@@ -128,9 +153,10 @@ HttpReply Board::answer(const std::string& path) {
   const View view = look();
   if (path == "/metrics") return metrics(view);
   if (path == "/healthz") return health(view);
+  if (path == "/status.json") return page_status(view);
   if (path == "/report.json") return rendered(view, json_, &Board::write_json, "application/json");
   if (path == "/") return rendered(view, page_, &Board::write_page, "text/html; charset=utf-8");
-  return plain_reply(404, "there are only /, /metrics, /report.json and /healthz");
+  return plain_reply(404, "there are only /, /metrics, /report.json, /status.json and /healthz");
 }
 
 }  // namespace ibwarden::monitor

@@ -4,6 +4,7 @@
 
 #include "ibwarden/monitor/watcher.hpp"
 #include "ibwarden/os/output.hpp"
+#include "recent_changes.hpp"
 
 namespace ibwarden::monitor {
 
@@ -23,6 +24,7 @@ struct Edition {
   Reading reading;
   Report report;
   SharedText metrics;
+  std::vector<report::KnownCable> cables_not_seen;
 };
 
 struct WatchStatus {
@@ -31,6 +33,7 @@ struct WatchStatus {
   std::string failure;  // of the last sweep; empty if it was good
   os::Clock::duration last_cycle{};
   std::uint64_t master_changes = 0;
+  std::shared_ptr<const RecentChanges::List> changes;
 
   bool has_history = false;
   std::uint64_t history_bytes = 0;
@@ -71,6 +74,8 @@ class Board {
   HttpReply rendered(const View& view, Rendered& cache, Renderer renderer, std::string type);
   void write_page(os::Output& out, const View& view) const;
   void write_json(os::Output& out, const View& view) const;
+  HttpReply page_status(const View& view) const;
+  static std::string edition_of(const View& view);
   static HttpReply health(const View& view);
   static std::string stale_notice(const View& view);
 

@@ -62,7 +62,12 @@ class Watcher::Work {
       edition = judge(sweep(), unreadable);
     });
     news_.of_trouble("sweeping", status_.failure, failure);
+    if (failure != status_.failure) {
+      changes_.add(controls.time_of_day(),
+                   failure.empty() ? "sweeping works again" : "sweeping fails: " + failure);
+    }
     status_.failure = failure;
+    status_.changes = changes_.list();
     if (!edition) {
       ++status_.failures;
       qos_.hurry();
@@ -103,9 +108,12 @@ class Watcher::Work {
     }
     controls.waive(report, snapshot.fabric);
     news_.of_findings(report);
+    changes_.add_sweep(reading.time, previous_ ? previous_->snapshot.get() : nullptr, snapshot,
+                       report);
     SharedText metrics = render_metrics(reading, report);
     previous_ = reading;
-    return std::make_shared<const Edition>(Edition{reading, std::move(report), std::move(metrics)});
+    return std::make_shared<const Edition>(
+        Edition{reading, std::move(report), std::move(metrics), cables_not_seen(links_)});
   }
 
   void follow_links(const Reading& reading) {
@@ -180,6 +188,7 @@ class Watcher::Work {
   LinkBook links_;
   QosWatch qos_;
   News news_;
+  RecentChanges changes_;
   WatchStatus status_;
   std::optional<Reading> previous_;
   std::optional<Reading> baseline_;

@@ -6,8 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ibwarden/fabric/report.hpp"
+#include "drawn_fabric.hpp"
 #include "ibwarden/fabric/tiers.hpp"
+#include "spots.hpp"
 #include "verdicts.hpp"
 
 namespace ibwarden::report {
@@ -18,31 +19,39 @@ struct Mark {
   PortRef near_end;         // port 0 stands for the whole node
   std::optional<PortRef> far_end;
   std::string_view note;
+  bool is_lacking = false;  // a cable that like switches have, to no port in particular
 };
 
 // Where in a fabric the findings and the ports' verdicts are.
 class Atlas {
  public:
-  Atlas(const Fabric& fabric, std::span<const Finding* const> findings,
-        std::span<const PortOutcome> outcomes = {});
+  Atlas(const Fabric& seen, std::span<const Finding* const> findings,
+        std::span<const PortOutcome> outcomes = {}, std::span<const KnownCable> known = {});
 
-  const Fabric& fabric() const { return fabric_; }
+  // With the nodes that are gone, and the cables that are missing.
+  const Fabric& fabric() const { return drawn_.fabric(); }
+  bool is_gone(NodeId node) const { return drawn_.is_gone(node); }
+  const std::map<PortRef, std::string>& missing() const { return drawn_.missing(); }
   unsigned tier_of(NodeId node) const { return tiers_.of(node); }
   const std::vector<Mark>& marks() const { return marks_; }
   // Null if the report gives no port a verdict.
   const PortGrades* grades() const { return grades_ ? &*grades_ : nullptr; }
 
-  // Nothing for a node that only a plan or an older snapshot has.
+  // A place on a whole host is found at an adapter that is gone, if the host has one.
   std::optional<PortRef> find(const PortPlace& place) const;
-  // What names a node in the page's address: its GUID, and more if that is repeated.
-  std::string key_of(NodeId node) const;
+  bool is_a_whole_host(const PortPlace& place) const;
+  // What names a node in the page's address: its GUID, and more if that is 0 or repeated.
+  std::string key_of(NodeId id) const;
   // Of the findings at a node, or at the far end of a cable that they name. Info if there are none.
+  // A cable to a node that is gone counts only there.
   Severity worst_at(NodeId node) const { return worst_.at(number(node)); }
 
  private:
-  const Fabric& fabric_;
+  void add_marks(std::size_t finding, Severity severity, const Spot& spot);
+
+  DrawnFabric drawn_;
   Tiers tiers_;
-  std::unordered_map<std::string, NodeId> repeats_;  // by GUID and name, but for a GUID's first
+  std::unordered_map<std::string, NodeId> hosts_;  // an adapter of each
   std::vector<Mark> marks_;
   std::vector<Severity> worst_;
   std::optional<PortGrades> grades_;

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "ibwarden/fabric/hosts.hpp"
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "sections.hpp"
 
@@ -121,15 +123,21 @@ class DataWriter {
   DataWriter(os::Output& out, const Snapshot& snapshot, const Atlas& atlas)
       : out_(out), snapshot_(snapshot), atlas_(atlas) {}
 
-  void write(std::span<const Finding* const> findings) {
-    write_array("nodes", snapshot_.fabric.ids(), [&](NodeId id) { write_node(id); });
+  void write(std::span<const Finding* const> findings, const FindingIds& ids) {
+    write_array("nodes", atlas_.fabric().ids(), [&](NodeId id) { write_node(id); });
+    out_.print(R"(,"seen":{},"complete":{})", snapshot_.fabric.nodes().size(),
+               snapshot_.complete());
+    write_array("missing", atlas_.missing(), [&](const auto& entry) {
+      const auto& [end, last_seen] = entry;
+      out_.print("[{},{},{}]", number(end.node), end.port, notes_.of(last_seen));
+    });
     write_array("profiles", profiles_.values(),
                 [&](const PortProfile& profile) { out_.write(profile_json(profile)); });
     write_array("counters", all_counters_with_optional(),
                 [&](Counter counter) { out_.write(script_string(name_of(counter))); });
     write_array("findings", findings, [&](const Finding* finding) {
-      out_.print(R"(["{}",{},{}])", to_string(finding->severity), script_string(finding->rule),
-                 script_string(finding->message));
+      out_.print(R"(["{}",{},{},"{}"])", to_string(finding->severity), script_string(finding->rule),
+                 script_string(finding->message), ids.at(finding));
     });
     write_array("marks", atlas_.marks(), [&](const Mark& mark) { write_mark(mark); });
     write_array("notes", notes_.values(),
@@ -150,7 +158,7 @@ class DataWriter {
   }
 
   void write_node(NodeId id) {
-    const Node& node = snapshot_.fabric.node(id);
+    const Node& node = atlas_.fabric().node(id);
     const std::string kind = node.is_switch() ? tier_name(atlas_.tier_of(id)) + " switch"
                              : node.is_aggregation_node() ? "aggregation node"
                                                           : to_string(node.type);
@@ -159,11 +167,13 @@ class DataWriter {
       if (port != 0) out_.write(",");
       write_port({id, static_cast<PortNumber>(port)}, node.guid);
     }
-    out_.write("]]");
+    out_.print("],{}", script_string(node.is_switch() ? host_name(node) : own_host_of(node)));
+    if (node.description != node.name()) out_.print(",{}", script_string(node.description));
+    out_.write("]");
   }
 
   void write_port(PortRef ref, Guid node_guid) {
-    const Port& port = snapshot_.fabric.port(ref);
+    const Port& port = atlas_.fabric().port(ref);
     const PortCounters* counters = counters_at(ref);
     out_.print("[{},{},{}", profiles_.of(profile_of(port, counters)),
                port.peer ? static_cast<long>(number(port.peer->node)) : -1,
@@ -188,6 +198,7 @@ class DataWriter {
     out_.print("[{},{},{},{}", mark.finding, notes_.of(mark.note), number(mark.near_end.node),
                mark.near_end.port);
     if (mark.far_end) out_.print(",{},{}", number(mark.far_end->node), mark.far_end->port);
+    if (mark.is_lacking) out_.write(",1");
     out_.write("]");
   }
 
@@ -196,9 +207,9 @@ class DataWriter {
     write_array("grades", kGradeLooks, [&](const GradeLook& look) {
       out_.print(R"(["{}","{}","{}"])", look.name, look.sign, look.words);
     });
-    write_array("verdicts", snapshot_.fabric.ids(), [&](NodeId id) {
+    write_array("verdicts", atlas_.fabric().ids(), [&](NodeId id) {
       std::string digits;
-      for (unsigned port = 0; port <= snapshot_.fabric.node(id).port_count(); ++port) {
+      for (unsigned port = 0; port <= atlas_.fabric().node(id).port_count(); ++port) {
         const auto grade = grades.at({id, static_cast<PortNumber>(port)});
         digits += grade ? static_cast<char>('0' + number(*grade)) : '-';
       }
@@ -217,9 +228,9 @@ class DataWriter {
 }  // namespace
 
 void write_fabric_data(os::Output& out, const Snapshot& snapshot, const Atlas& atlas,
-                       std::span<const Finding* const> findings) {
+                       std::span<const Finding* const> findings, const FindingIds& ids) {
   out.write("<script type=\"application/json\" id=\"fabric-data\">\n");
-  DataWriter(out, snapshot, atlas).write(findings);
+  DataWriter(out, snapshot, atlas).write(findings, ids);
   out.write("\n</script>\n");
 }
 

@@ -8,7 +8,9 @@
 namespace ibwarden::report {
 namespace {
 
+constexpr std::size_t kFindingsInView = 6;
 constexpr std::size_t kPlacesInView = 5;
+constexpr std::size_t kPlacesOfChangeInView = 2;
 // Unless every place is asked for. The map and the search always have them all.
 constexpr std::size_t kMostFindingsOnPage = 300;
 constexpr std::size_t kMostFoldedOfOneFinding = 200;
@@ -46,9 +48,11 @@ std::string end_markup(const PortPlace& place, const std::vector<unsigned>& port
   std::string shown =
       markup_escaped(several ? place.node + " ports " + text::ranges(ports) : name_of(place));
   if (const auto found = atlas != nullptr ? atlas->find(place) : std::nullopt) {
+    if (atlas->is_a_whole_host(place)) return link_to(host_address(place.node), shown);
     const bool whole = several || found->port == kManagementPort;
-    shown = fmt::format(R"(<a href="#{}{}">{}</a>)", atlas->key_of(found->node),
-                        whole ? "" : "/" + to_string(found->port), shown);
+    shown =
+        link_to(atlas->key_of(found->node) + (whole ? "" : "/" + to_string(found->port)), shown);
+    if (atlas->is_gone(found->node)) shown += " <em>gone</em>";
   }
   const std::string guid = to_string(place.guid);
   if (place.guid == Guid{} || place.node == guid) return shown;
@@ -64,6 +68,13 @@ std::string item_markup(const PlaceItem& item, const Atlas* atlas) {
   return fmt::format(R"({} <span class="note">{}</span>)", shown, markup_escaped(near_end->note));
 }
 
+std::string_view age_badge(const Finding& finding) {
+  if (!finding.is_new) return "";
+  if (*finding.is_new) return R"(<span class="badge new">new</span> )";
+  if (finding.severity == Severity::info) return R"(<span class="badge old">as before</span> )";
+  return R"(<span class="badge old">still bad</span> )";
+}
+
 }  // namespace
 
 std::string_view sign_of(Severity severity) {
@@ -71,33 +82,72 @@ std::string_view sign_of(Severity severity) {
   return kSigns.at(number(severity));
 }
 
-void FindingWriter::write(std::span<const Finding* const> findings, std::size_t first_number,
-                          std::size_t open) {
-  const std::size_t shown =
-      options_.every_place ? findings.size() : std::min(findings.size(), kMostFindingsOnPage);
-  const bool folds = findings.size() > open + 1;
+void FindingWriter::write_left_out(std::size_t count) {
+  if (count == 0) return;
+  out_.print("<p>and {} more{}</p>\n", text::with_commas(count),
+             options_.live ? "" : "; <code>--all</code> lists them");
+}
+
+void FindingWriter::write_folding(std::size_t count,
+                                  const std::function<void(std::size_t)>& write_item) {
+  const std::size_t shown = options_.every_place ? count : std::min(count, kMostFindingsOnPage);
+  const bool folds = count > kFindingsInView + 1;
   for (std::size_t i = 0; i < shown; ++i) {
-    if (folds && i == open) {
+    if (folds && i == kFindingsInView) {
       out_.print("<details class=\"more\"><summary>{} more</summary>\n",
-                 text::with_commas(findings.size() - open));
+                 text::with_commas(count - kFindingsInView));
     }
-    write_one(*findings[i], first_number + i);
+    write_item(i);
   }
-  if (shown < findings.size()) {
-    out_.print("<p>and {} more; <code>--all</code> lists them</p>\n",
-               text::with_commas(findings.size() - shown));
-  }
+  write_left_out(count - shown);
   if (folds) out_.write("</details>\n");
 }
 
-void FindingWriter::write_one(const Finding& finding, std::size_t number) {
+void FindingWriter::write(std::string_view id, std::string_view title,
+                          std::span<const Finding* const> findings) {
+  if (findings.empty()) return;
+  out_.print("<section id=\"{}\">\n<h2>{}</h2>\n", id, title);
+  write_folding(findings.size(), [&](std::size_t i) { write_one(*findings[i]); });
+  out_.write("</section>\n");
+}
+
+void FindingWriter::write_fixed(std::span<const Finding> fixed) {
+  if (fixed.empty()) return;
+  out_.write("<section id=\"fixed\">\n<h2>Fixed since the baseline</h2>\n");
+  write_folding(fixed.size(), [&](std::size_t i) {
+    out_.print(
+        "<article class=\"finding good\">\n"
+        "<h3><span class=\"badge\">&#x2713; fixed</span> <code>{}</code></h3>\n"
+        "<p class=\"message\">Was: {}</p>\n",
+        markup_escaped(fixed[i].rule), markup_escaped(fixed[i].message));
+    write_places(fixed[i].where, kPlacesInView);
+    out_.write("</article>\n");
+  });
+  out_.write("</section>\n");
+}
+
+void FindingWriter::write_changes(std::span<const RecentChange> changes) {
+  if (changes.empty()) return;
+  out_.write("<section id=\"changes\">\n<h2>Recent changes</h2>\n");
+  write_folding(changes.size(), [&](std::size_t i) {
+    const RecentChange& change = changes[i];
+    out_.print("<div class=\"change\" id=\"change-{}\"><p><time>{}</time> {}</p>\n", change.serial,
+               markup_escaped(change.at), markup_escaped(change.what));
+    write_places(change.where, kPlacesOfChangeInView);
+    out_.write("</div>\n");
+  });
+  out_.write("</section>\n");
+}
+
+void FindingWriter::write_one(const Finding& finding) {
   out_.print(
-      "<article class=\"finding {0}\" id=\"finding-{1}\">\n"
-      "<h3><span class=\"badge\">{2} {0}</span> <code>{3}</code></h3>\n"
-      "<p class=\"message\">{4}</p>\n",
-      to_string(finding.severity), number, sign_of(finding.severity), markup_escaped(finding.rule),
-      markup_escaped(finding.message));
-  write_places(finding.where);
+      "<article class=\"finding {0}\" id=\"{1}\">\n"
+      "<h3><span class=\"badge\">{2} {0}</span> {3}"
+      "<a href=\"#{1}\" title=\"A link to this finding\"><code>{4}</code></a></h3>\n"
+      "<p class=\"message\">{5}</p>\n",
+      to_string(finding.severity), ids_.at(&finding), sign_of(finding.severity), age_badge(finding),
+      markup_escaped(finding.rule), markup_escaped(finding.message));
+  write_places(finding.where, kPlacesInView);
   if (!finding.fix.empty()) out_.print("<p><b>Next:</b> {}</p>\n", markup_escaped(finding.fix));
   const auto rule = std::ranges::find(options_.rules, finding.rule, &Rule::name);
   if (rule != options_.rules.end()) {
@@ -107,7 +157,7 @@ void FindingWriter::write_one(const Finding& finding, std::size_t number) {
   out_.write("</article>\n");
 }
 
-void FindingWriter::write_places(const Places& places) {
+void FindingWriter::write_places(const Places& places, std::size_t in_view) {
   const std::vector<PlaceItem> items = items_of(places);
   const auto write_list = [&](std::size_t from, std::size_t count) {
     if (count == 0) return;
@@ -117,20 +167,17 @@ void FindingWriter::write_places(const Places& places) {
     }
     out_.write("</ul>\n");
   };
-  if (items.size() <= kPlacesInView + 1) return write_list(0, items.size());
-  write_list(0, kPlacesInView);
-  const std::size_t rest = items.size() - kPlacesInView;
+  if (items.size() <= in_view + 1) return write_list(0, items.size());
+  write_list(0, in_view);
+  const std::size_t rest = items.size() - in_view;
   const std::size_t folded =
       options_.every_place
           ? rest
           : std::min({rest, kMostFoldedOfOneFinding, kMostFoldedOnPage - folded_places_});
   folded_places_ += folded;
   out_.print("<details><summary>{} more</summary>\n", text::with_commas(rest));
-  write_list(kPlacesInView, folded);
-  if (folded < rest) {
-    out_.print("<p>and {} more; <code>--all</code> lists them</p>\n",
-               text::with_commas(rest - folded));
-  }
+  write_list(in_view, folded);
+  write_left_out(rest - folded);
   out_.write("</details>\n");
 }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -72,6 +73,7 @@ Box box_of(const Atlas& atlas, NodeId id) {
     box.worst = std::max(box.worst, atlas.worst_at(neighbour));
     if (fabric.node(neighbour).is_aggregation_node()) continue;
     ++box.hosts;
+    if (atlas.is_gone(neighbour)) ++box.gone_hosts;
     if (atlas.worst_at(neighbour) != Severity::info) ++box.bad_hosts;
   }
   return box;
@@ -115,12 +117,16 @@ std::vector<Group> grouped(const Atlas& atlas, const SwitchesByTier& switches, u
 }
 
 // Greater for a host that has more claim to a box of its own, and kNoConcern for none.
-using Concern = std::pair<Severity, Grade>;
-constexpr Concern kNoConcern = {Severity::info, Grade::pass};
+using Concern = std::tuple<Severity, bool, Grade>;
+constexpr Concern kNoConcern = {Severity::info, false, Grade::pass};
 
 Concern concern_for(const Atlas& atlas, NodeId host) {
+  const auto is_gone = [&](NodeId id) { return atlas.is_gone(id); };
+  if (is_gone(host) && std::ranges::all_of(neighbours_of(atlas.fabric().node(host)), is_gone)) {
+    return kNoConcern;
+  }
   const Grade grade = atlas.grades() != nullptr ? atlas.grades()->around(host) : Grade::pass;
-  return {atlas.worst_at(host), grade >= Grade::inconclusive ? grade : Grade::pass};
+  return {atlas.worst_at(host), is_gone(host), grade >= Grade::inconclusive ? grade : Grade::pass};
 }
 
 MapRow host_row(const Atlas& atlas, const std::vector<MapRow>& above) {

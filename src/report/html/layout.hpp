@@ -13,6 +13,7 @@ struct Box {
   std::string label;  // short, and unlike the others in its tier where that can be
   unsigned hosts = 0;
   unsigned bad_hosts = 0;
+  unsigned gone_hosts = 0;
   Severity worst = Severity::info;  // here, or at what is folded in here
 };
 
@@ -26,7 +27,8 @@ struct MapRow {
 };
 
 // From the top tier down. Hosts are folded into their switches, but for those that have none, and
-// the first few that have findings, or a cable that failed or was inconclusive.
+// the first few that are gone, or have findings or a cable that failed or was inconclusive. Those
+// that are gone with their switch stay in it.
 std::vector<MapRow> lay_out(const Atlas& atlas);
 
 }  // namespace ibwarden::report

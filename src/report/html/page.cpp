@@ -11,7 +11,6 @@
 namespace ibwarden::report {
 namespace {
 
-constexpr std::size_t kFindingsInView = 6;
 constexpr std::size_t kMostRowsOnPage = 500;
 
 std::string title_of(const Report& report, const PageOptions& options) {
@@ -21,67 +20,25 @@ std::string title_of(const Report& report, const PageOptions& options) {
 
 void write_page_head(os::Output& out, const Report& report, const PageOptions& options,
                      bool has_verdicts) {
-  out.write(R"(<!DOCTYPE html>
+  out.print(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:;
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:;{}
  style-src 'unsafe-inline'; script-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 <link rel="icon" href="data:,">
-)");
-  if (options.reload_every) {
-    // The script reloads instead where it can, because it can wait while someone is reading.
-    out.print(
-        "<meta name=\"reload-every\" content=\"{0}\">\n"
-        "<noscript><meta http-equiv=\"refresh\" content=\"{0}\"></noscript>\n",
-        std::max<std::int64_t>(options.reload_every->count(), 1));
+)",
+            options.live ? " connect-src 'self';" : "");
+  if (options.live) {
+    using std::chrono::seconds;
+    out.print("<noscript><meta http-equiv=\"refresh\" content=\"{}\"></noscript>\n",
+              std::max(std::chrono::ceil<seconds>(options.live->interval), seconds(2)).count());
   }
   out.print("<title>{} &middot; {}</title>\n<style>\n{}{}</style>\n</head>\n",
             outcome_in_words(report), title_of(report, options), kPageStyle,
             has_verdicts ? kVerdictsStyle : "");
-}
-
-// The class and the sign of the outcome.
-std::pair<std::string_view, std::string_view> look_of(const Report& report) {
-  if (report.exit_status() == 0) return {"good", "&#x2713;"};
-  if (report.exit_status() != 1 && report.verdict != Verdict::fail) return {"unknown", "?"};
-  const bool has_error =
-      std::ranges::count(report.findings, Severity::error, &Finding::severity) != 0;
-  if (has_error || report.verdict) return {"error", sign_of(Severity::error)};
-  return {"warning", sign_of(Severity::warning)};
-}
-
-// Good news is qualified where it is given.
-std::string some_not_checked(const Report& report) {
-  constexpr std::size_t kMostNamed = 4;
-  std::vector<std::string> names;
-  for (const NotChecked& each : report.not_checked) {
-    if (names.size() < kMostNamed) names.push_back(each.what);
-  }
-  if (const std::size_t rest = report.not_checked.size() - names.size()) {
-    names.push_back(fmt::format("and {} more", rest));
-  }
-  return text::join(names, "; ");
-}
-
-void write_page_header(os::Output& out, const Report& report, const PageOptions& options) {
-  out.write("<header>\n");
-  if (!options.notice.empty()) {
-    out.print("<p class=\"notice\" role=\"alert\"><b>{}</b></p>\n", markup_escaped(options.notice));
-  }
-  const auto [look, sign] = look_of(report);
-  out.print(
-      "<h1>{}</h1>\n<div class=\"outcome {}\">\n"
-      "<p id=\"outcome\"><span aria-hidden=\"true\">{}</span> <strong>{}</strong></p>\n",
-      title_of(report, options), look, sign, outcome_in_words(report));
-  for (const std::string& line : report.headlines) out.print("<p>{}</p>\n", markup_escaped(line));
-  if (!report.not_checked.empty()) {
-    out.print("<p><a href=\"#not-checked\">Not checked:</a> {}</p>\n",
-              markup_escaped(some_not_checked(report)));
-  }
-  out.write("</div>\n</header>\n");
 }
 
 void write_table_markup(os::Output& out, const Table& table, bool every_row) {
@@ -150,45 +107,61 @@ void write_not_checked_section(os::Output& out, const Report& report) {
   out.write("</ul>\n</section>\n");
 }
 
+// A live page may come to have a map, so it has all the scripts from the start.
+void write_scripts(os::Output& out, bool has_map, bool has_verdicts, bool is_live) {
+  const bool may_have_map = has_map || is_live;
+  if (may_have_map) {
+    out.print("<script>\n/* The modules of D3 that follow have this licence.\n{}*/\n",
+              kZoomLicence);
+    for (const std::string_view module : kZoomLibrary) out.print("{}\n", module);
+    out.write("</script>\n");
+  }
+  out.print("<script type=\"module\">\n{}{}{}{}{}</script>\n", kPageScript,
+            may_have_map ? kFabricScript : "", has_verdicts ? kVerdictsScript : "",
+            is_live ? kLiveScript : "", kStartScript);
+}
+
+// Within a severity, what is new since a baseline is not folded away behind what is known.
+std::vector<const Finding*> in_page_order(const Report& report) {
+  std::vector<const Finding*> findings = worst_first(report);
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding* finding) {
+    return std::pair(finding->severity, finding->is_new.value_or(false));
+  });
+  return findings;
+}
+
 }  // namespace
 
 void write_html(os::Output& out, const Report& report, const PageOptions& options) {
-  const std::vector<const Finding*> findings = worst_first(report);
+  const std::vector<const Finding*> findings = in_page_order(report);
   const auto notes = std::ranges::find(findings, Severity::info, &Finding::severity);
+  const FindingIds ids = ids_of(findings);
   std::optional<Atlas> atlas;
   if (options.snapshot != nullptr && !options.snapshot->fabric.nodes().empty()) {
-    atlas.emplace(options.snapshot->fabric, findings, report.port_outcomes);
+    atlas.emplace(options.snapshot->fabric, findings, report.port_outcomes, options.known_cables);
   }
   const bool has_verdicts = atlas && atlas->grades() != nullptr;
-  FindingWriter writer(out, options, atlas ? &*atlas : nullptr);
-  const auto write_findings_section = [&](std::string_view id, std::string_view title, auto from,
-                                          auto to) {
-    if (from == to) return;
-    out.print("<section id=\"{}\">\n<h2>{}</h2>\n", id, title);
-    writer.write({from, to}, from - findings.begin(), kFindingsInView);
-    out.write("</section>\n");
-  };
+  FindingWriter writer(out, options, atlas ? &*atlas : nullptr, ids);
 
   write_page_head(out, report, options, has_verdicts);
   out.write("<body>\n");
-  write_page_header(out, report, options);
+  write_page_header(out, report, options, title_of(report, options));
   out.write("<main>\n");
-  write_findings_section("findings", "Findings", findings.begin(), notes);
+  writer.write("findings", "Findings", {findings.begin(), notes});
+  if (report.fixed) writer.write_fixed(*report.fixed);
   write_charts_section(out, report);
   if (atlas) write_map(out, *atlas);
+  if (options.live) writer.write_changes(options.live->changes);
   write_tables_section(out, report, options.every_place);
-  write_findings_section("notes", "Notes", notes, findings.end());
+  writer.write("notes", "Notes", {notes, findings.end()});
   write_not_checked_section(out, report);
   write_evidence_section(out, report);
   out.write("</main>\n");
   if (!options.made_by.empty()) {
     out.print("<footer>Made by {}</footer>\n", markup_escaped(options.made_by));
   }
-  if (atlas) write_fabric_data(out, *options.snapshot, *atlas, findings);
-  if (atlas || options.reload_every) {
-    out.print("<script type=\"module\">\n{}{}{}</script>\n", kPageScript,
-              has_verdicts ? kVerdictsScript : "", kStartScript);
-  }
+  if (atlas) write_fabric_data(out, *options.snapshot, *atlas, findings, ids);
+  write_scripts(out, atlas.has_value(), has_verdicts, options.live.has_value());
   out.write("</body>\n</html>\n");
 }
 

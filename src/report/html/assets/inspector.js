@@ -1,4 +1,4 @@
-// The panel for one node, and for one of its ports.
+// The panel for a host, for one node, or for one of its ports.
 
 function tableOf(headings, rows) {
   return element('div', { class: 'scrolls' }, element('table', { class: 'figures' },
@@ -14,6 +14,8 @@ function lidsOf(port) {
   if (!lid) return '';
   return profile.lmc ? `${lid}-${lid + 2 ** profile.lmc - 1}` : `${lid}`;
 }
+
+const stateOf = port => (port.node.isGone ? 'gone' : port.profile.state);
 
 // A finding about one end of a cable concerns whoever looks at the other.
 function marksAt(port) {
@@ -31,10 +33,10 @@ function findingList(marks, detailOf) {
     byFinding.get(mark.finding).push(mark);
   }
   return marks.length > 0 && element('ul', {}, [...byFinding.values()].map(its => {
-    const [{ finding, severity, rule, message }] = its;
+    const [{ id, severity, rule, message }] = its;
     return element('li', { class: severity },
       element('span', { class: 'badge' }, `${SIGNS[severity]} ${severity}`),
-      element('a', { href: `#finding-${finding}` }, rule), ` ${message}`,
+      byId(id) ? element('a', { href: `#${id}` }, rule) : rule, ` ${message}`,
       element('span', { class: 'note' }, detailOf(its)));
   }));
 }
@@ -65,12 +67,18 @@ function counterRows(fabric, ends) {
     rowOf([raised.length ? 'other error counters' : 'error counters', ...ends.map(rest)])];
 }
 
+function cabledTo(port) {
+  if (!port.isMissing) return port.peer && linkTo(port.peer);
+  return [element('b', {}, `${SIGNS.missing} missing: `), linkTo(port.peer), port.peer.node.isGone && [' ', element('em', {}, 'gone')]];
+}
+
 function portDetails(fabric, port) {
   const ends = port.peer ? [port, port.peer] : [port];
   const facts = [
     ['GUID', end => end.guid || end.node.guid],
     ['LID', lidsOf],
-    ['state', end => end.profile.state],
+    ['state', stateOf],
+    ['cable last seen', end => end.lastSeen],
     ['runs at', end => end.profile.rate],
     ['enables up to', end => end.profile.enabled],
     ['supports up to', end => end.profile.supported],
@@ -79,42 +87,71 @@ function portDetails(fabric, port) {
   ].filter(([, of]) => ends.some(of));
   return [
     findingList(marksAt(port), notesOf),
-    tableOf(['', nameOf(port), port.peer ? linkTo(port.peer) : 'no cable seen'],
+    tableOf(['', nameOf(port), cabledTo(port) ?? 'no cable seen'],
       [...facts.map(([name, of]) => rowOf([name, ...ends.map(end => String(of(end) || '-'))])),
         ...counterRows(fabric, ends)]),
   ];
 }
 
-function portTable(chosen) {
-  const ports = chosen.node.ports.slice(1);
-  const marks = new Map(ports.map(port => [port, marksAt(port)]));
-  const worstAt = port => marks.get(port)[0]?.severity ?? '';
-  const rulesAt = port => [...new Set(marks.get(port).map(mark => mark.rule))].join(', ');
-  const columns = [
-    ['port', port => linkTo(port, `port\u00a0${port.number}`)],
-    ['cabled to', port => port.peer && linkTo(port.peer)],
-    ['rate', port => port.profile.rate],
-    ['state', port => port.profile.state],
-    ['findings', port => worstAt(port) && element('b', { class: 'flag' }, `${SIGNS[worstAt(port)]} ${rulesAt(port)}`)],
-  ].filter(([, of]) => ports.some(of));
-  return tableOf(columns.map(([name]) => name), ports.map(port => rowOf(
-    columns.map(([, of]) => of(port)), { class: `${worstAt(port)} ${port === chosen ? 'chosen' : ''}` })));
+// Of a node that is gone, only the ports that had cables are known.
+function listedPorts(node) {
+  return node.ports.slice(1).filter(port => port.peer || !node.isGone);
 }
 
-function inspect(fabric, panel, port) {
-  panel.hidden = !port;
-  if (!port) return;
+function portColumns() {
+  const flag = port => {
+    const marks = marksAt(port);
+    const rules = [...new Set(marks.map(mark => mark.rule))].join(', ');
+    return marks.length > 0 && element('b', { class: 'flag' }, `${SIGNS[marks[0].severity]} ${rules}`);
+  };
+  return [['cabled to', cabledTo], ['rate', port => port.profile.rate], ['state', stateOf], ['findings', flag]];
+}
+
+function portTable(ports, firstColumns, chosen) {
+  const columns = [...firstColumns, ...portColumns()].filter(([, of]) => ports.some(of));
+  return tableOf(columns.map(([name]) => name), ports.map(port => rowOf(columns.map(([, of]) => of(port)),
+    { class: `${marksAt(port)[0]?.severity ?? ''} ${port === chosen ? 'chosen' : ''}` })));
+}
+
+function goneNote(fabric, nodes, subject) {
+  const lastSeen = nodes.flatMap(node => node.ports.map(port => port.lastSeen)).filter(Boolean).sort().pop();
+  return nodes.length > 0 && element('p', { class: 'gone-nodes' },
+    element('b', {}, `${SIGNS.missing} ${subject} gone:`), ' not found in the fabric',
+    lastSeen && `, and last seen at ${lastSeen}`, '.',
+    !fabric.isComplete && ' Part of the fabric did not answer, so this may only be out of sight.');
+}
+
+function hostPanel(fabric, host) {
+  const adapters = [...host.adapters].sort((a, b) => NATURAL_ORDER.compare(a.name, b.name));
+  const ports = adapters.flatMap(listedPorts);
+  const marks = new Set([...adapters.flatMap(node => node.marks), ...ports.flatMap(marksAt)]);
+  const gone = adapters.filter(node => node.isGone);
+  return [
+    element('p', { class: 'about' }, `host \u00b7 ${counted(adapters.length, 'adapter')}`),
+    goneNote(fabric, gone, counted(gone.length, 'adapter is', 'adapters are')),
+    portTable(ports, [['port', port => linkTo(port)], ['LID', lidsOf]]),
+    findingList([...marks].sort((a, b) => a.finding - b.finding), notesOf),
+  ];
+}
+
+function nodePanel(fabric, port) {
   const { node } = port;
   const lids = (node.isSwitch ? [node.ports[0]] : node.ports).map(lidsOf).filter(Boolean);
-  panel.replaceChildren();
-  fill(panel, {}, [
-    element('a', { class: 'close', href: '#fabric' }, 'Close'),
-    element('h3', {}, nameOf(port)),
-    element('p', { class: 'about' },
-      [node.kind, node.guid, lids.length && `LID ${lids.join(', ')}`].filter(Boolean).join(' \u00b7 ')),
+  const facts = [node.kind, node.guid, lids.length && `LID ${lids.join(', ')}`].filter(Boolean);
+  return [
+    element('p', { class: 'about' }, facts.join(' \u00b7 '), node.host && [' \u00b7 host ', linkTo(node.host)]),
+    node.isGone && goneNote(fabric, [node], 'It is'),
     port.number ? portDetails(fabric, port) : findingList(node.marks, marks => portLinks(node, marks)),
     element('h4', {}, 'The ports of ', linkTo(node.ports[0])),
-    portTable(port),
-  ]);
+    portTable(listedPorts(node), [['port', each => linkTo(each, `port\u00a0${each.number}`)]], port),
+  ];
+}
+
+function panelOf(fabric, thing) {
+  return [
+    element('a', { class: 'close', href: '#fabric' }, 'Close'),
+    element('h3', {}, nameOf(thing)),
+    isHost(thing) ? hostPanel(fabric, thing) : nodePanel(fabric, thing),
+  ];
 }
 

@@ -45,24 +45,26 @@ class FabricMap {
   constructor(fabric, frame) {
     this.frame = frame;
     this.boxes = new Map([...frame.querySelectorAll('.box')].map(
-      box => [portAt(fabric, box.getAttribute('href')).node, box]));
-    this.behind = frame.appendChild(shape('svg', { class: 'behind', 'aria-hidden': 'true' }));
-    this.front = frame.appendChild(shape('svg', {}));
+      box => [thingAt(fabric, box.getAttribute('href')).node, box]));
+    this.nodes = new Map([...this.boxes].map(([node, box]) => [box, node]));
     this.findCables();
     this.findMarked(fabric.marks);
     frame.classList.toggle('bundled', this.isBundled);
     const top = frame.querySelector('.tier');
     frame.classList.toggle('arched', [...this.cables, ...this.marked].some(
       ({ one, other }) => top.contains(one) && top.contains(other)));
-    this.draw();
-    new ResizeObserver(() => this.draw()).observe(frame);
+  }
+
+  get hint() {
+    return `${this.isBundled ? 'A grey line is all the cables between two groups. ' : ''
+    }Click a switch or a marked cable to see its ports.`;
   }
 
   findCables() {
     const [ofBoxes, ofGroups] = [new Pairs(), new Pairs()];
     for (const [node, box] of this.boxes) {
       for (const port of node.ports) {
-        const far = this.boxes.get(port.peer?.node);
+        const far = this.boxes.get(peerOf(port)?.node);
         if (!far) continue;
         ofBoxes.add(box, far);
         if (!node.isSwitch || !port.peer.node.isSwitch || box.parentNode === far.parentNode) continue;
@@ -73,12 +75,14 @@ class FabricMap {
     this.cables = [...(this.isBundled ? ofGroups : ofBoxes).all.values()];
   }
 
-  // Marks come worst first, so each pair of boxes keeps its worst.
+  // Marks come worst first, so each pair of boxes keeps its worst. A missing cable needs no finding.
   findMarked(marks) {
     const pairs = new Pairs();
-    for (const mark of marks) {
+    const missing = [...this.boxes.keys()].flatMap(node => node.ports.filter(port => port.isMissing))
+      .map(port => ({ severity: 'info', rule: 'missing', ends: [port, port.peer], isMissing: true }));
+    for (const mark of [...marks.filter(each => each.severity !== 'info'), ...missing]) {
       const [box, far] = mark.ends.map(end => this.boxes.get(end.node));
-      if (box && far && mark.severity !== 'info') pairs.add(box, far, mark);
+      if (box && far) pairs.add(box, far, mark);
     }
     this.marked = [...pairs.all.values()].slice(0, MOST_MARKED_CABLES).reverse();
   }
@@ -89,11 +93,18 @@ class FabricMap {
     return node.ports.map(port => this.boxes.get(port.peer?.node)).filter(Boolean);
   }
 
-  choose(port) {
-    this.chosen = port;
-    for (const box of this.frame.querySelectorAll('.box.chosen')) box.classList.remove('chosen');
-    for (const box of port ? this.boxesOf(port.node) : []) box.classList.add('chosen');
-    this.draw();
+  // All else is dimmed, but for the boxes that it has cables to.
+  choose(thing) {
+    this.chosen = thing && !isHost(thing) ? thing : undefined;
+    const nodes = thing ? nodesOf(thing) : [];
+    this.chosenBoxes = new Set(nodes.flatMap(node => this.boxesOf(node)));
+    const ports = this.chosen?.number ? [this.chosen] : nodes.flatMap(node => node.ports);
+    const cabled = new Set(ports.map(port => this.boxes.get(port.peer?.node)));
+    this.frame.classList.toggle('choosing', this.chosenBoxes.size > 0);
+    for (const box of this.boxes.values()) {
+      box.classList.toggle('chosen', this.chosenBoxes.has(box));
+      box.classList.toggle('cabled', cabled.has(box));
+    }
   }
 
   // Null ends the search.
@@ -121,17 +132,16 @@ class FabricMap {
     for (const { box, left, to } of spots) box.style.left = `${to - left}px`;
   }
 
-  draw() {
+  draw(origin) {
     this.placeHosts();
-    const origin = this.behind.getBoundingClientRect();
     const measure = thing => {
       const { left, width, top, bottom } = thing.getBoundingClientRect();
       return { middle: left + width / 2 - origin.left, top: top - origin.top, bottom: bottom - origin.top };
     };
     const curve = (one, other) => curveBetween(measure(one), measure(other));
     const [sound, chosen, marked] = [this.soundLines(curve), this.chosenLines(curve), this.markedLines(curve)];
-    this.behind.replaceChildren(...sound, ...(this.isBundled ? [] : chosen));
-    this.front.replaceChildren(...(this.isBundled ? chosen : []), ...marked);
+    byId('behind').replaceChildren(...sound, ...(this.isBundled ? [] : chosen));
+    renewChildren(byId('front'), [...(this.isBundled ? chosen : []), ...marked]);
   }
 
   // The more lines meet at a line's ends, the fainter it is.
@@ -154,20 +164,28 @@ class FabricMap {
     const box = this.boxes.get(this.chosen?.node);
     if (!box) return [];
     const ports = this.chosen.number ? [this.chosen] : this.chosen.node.ports;
-    const ends = new Set(ports.map(port => this.boxes.get(port.peer?.node)).filter(Boolean));
+    const ends = new Set(ports.map(port => this.boxes.get(peerOf(port)?.node)).filter(Boolean));
     return [...ends].map(far => shape('path', { class: 'chosen', d: curve(box, far).d }));
   }
 
+  touchesChosen(one, other) {
+    return this.chosenBoxes.has(one) || this.chosenBoxes.has(other);
+  }
+
   markedLines(curve) {
-    const crowded = this.marked.length > MOST_SIGNED_CABLES ? ' crowded' : '';
+    const crowded = this.marked.length > MOST_SIGNED_CABLES;
     return this.marked.map(({ one, other, value: mark }) => {
       const { d, x, y } = curve(one, other);
-      return shape('g', { class: mark.severity + crowded }, shape('a', { href: addressOf(mark.ends[0]) },
+      const classes = [mark.severity, mark.isMissing && 'missing', crowded && 'crowded',
+        this.touchesChosen(one, other) && 'cabled'];
+      // The box of a node that is gone has the sign for all its cables.
+      const hasSign = !mark.ends.some(end => end.node.isGone);
+      return shape('g', { class: classes.filter(Boolean).join(' ') }, shape('a', { href: addressOf(mark.ends[0]) },
         shape('title', {}, `${mark.rule}: ${mark.ends.map(nameOf).join(' \u2194 ')}`),
         !crowded && shape('path', { class: 'target-area', d }),
         shape('path', { d }),
-        shape('circle', { cx: x, cy: y, r: 9 }),
-        shape('text', { x, y }, SIGNS[mark.severity])));
+        hasSign && shape('circle', { cx: x, cy: y, r: 9 }),
+        hasSign && shape('text', { x, y }, SIGNS[mark.isMissing ? 'missing' : mark.severity])));
     });
   }
 }

@@ -73,6 +73,11 @@ function suspectAmong(cables) {
 }
 
 FabricMap = class extends FabricMap {
+  get hint() {
+    return `${this.isBundled ? 'A line between two groups is all their cables. ' : ''
+    }Click a switch or a marked cable to see its ports' verdicts.`;
+  }
+
   findCables() {
     super.findCables();
     const [ofBoxes, ofGroups] = [new Strands(), new Strands()];
@@ -110,7 +115,7 @@ FabricMap = class extends FabricMap {
     if (!box) return [];
     const strands = new Strands();
     for (const port of this.chosen.number ? [this.chosen] : this.chosen.node.ports) {
-      const far = this.boxes.get(port.peer?.node);
+      const far = this.boxes.get(peerOf(port)?.node);
       if (far) strands.add(box, far, port);
     }
     return strands.worstLast().map(({ other, strand }) => shape(
@@ -122,7 +127,8 @@ FabricMap = class extends FabricMap {
     const crowded = this.suspect.length > MOST_SIGNED_CABLES;
     const lines = this.suspect.map(({ one, other, strand: { grade, worst } }) => {
       const { d, x, y } = curve(one, other);
-      return shape('g', { class: crowded ? 'crowded' : '', 'data-verdict': grade.name },
+      const classes = `${crowded ? 'crowded' : ''} ${this.touchesChosen(one, other) ? 'cabled' : ''}`;
+      return shape('g', { class: classes, 'data-verdict': grade.name },
         shape('a', { href: addressOf(worst) },
           shape('title', {}, `${grade.words}: ${nameOf(worst)} \u2192 ${nameOf(worst.peer)}`),
           !crowded && shape('path', { class: 'target-area', d }),
@@ -139,17 +145,8 @@ function verdictOf(port) {
   return grade && element('span', { 'data-verdict': grade.name }, `${grade.sign} ${grade.words}`);
 }
 
-const portTableAlone = portTable;
-portTable = chosen => {
-  const table = portTableAlone(chosen);
-  const [headings, ...rows] = table.querySelectorAll('tr');
-  headings.firstChild.after(element('th', {}, 'verdict'), element('th', {}, 'far end'));
-  rows.forEach((row, i) => {
-    const port = chosen.node.ports[i + 1];
-    row.firstChild.after(...[port, port.peer].map(end => element('td', {}, verdictOf(end))));
-  });
-  return table;
-};
+const portColumnsAlone = portColumns;
+portColumns = () => [['verdict', verdictOf], ['far end', port => verdictOf(port.peer)], ...portColumnsAlone()];
 
 const portDetailsAlone = portDetails;
 portDetails = (fabric, port) => {
@@ -157,14 +154,5 @@ portDetails = (fabric, port) => {
   const ends = port.peer ? [port, port.peer] : [port];
   table.querySelector('tr').after(rowOf(['verdict', ...ends.map(end => verdictOf(end) ?? '-')]));
   return [findings, table];
-};
-
-// start.js comes after this, but its functions are hoisted.
-const startFabricAlone = startFabric;
-startFabric = fabric => {
-  startFabricAlone(fabric);
-  const isBundled = byId('map').classList.contains('bundled');
-  byId('map-hint').textContent = `${isBundled ? 'A line between two groups is all their cables. ' : ''
-  }Click a switch or a marked cable to see its ports' verdicts.`;
 };
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "finding_tracker.hpp"
+#include "ibwarden/report/html.hpp"
+
+namespace ibwarden::monitor {
+
+// What the live page lists. It needs no history, and starts empty.
+class RecentChanges {
+ public:
+  using List = std::vector<report::RecentChange>;
+
+  void add(Time time, std::string what, Places where = {});
+  // `before` is null for the first sweep, whose findings are no news.
+  void add_sweep(Time time, const Snapshot* before, const Snapshot& now, const Report& report);
+
+  // The newest first. It does not change once it is given out.
+  std::shared_ptr<const List> list() const { return list_; }
+
+ private:
+  std::shared_ptr<const List> list_ = std::make_shared<const List>();
+  FindingTracker findings_;
+};
+
+// Those that the last sweep did not cross: they are down, or behind a node that is gone.
+std::vector<report::KnownCable> cables_not_seen(const LinkBook& links);
+
+}  // namespace ibwarden::monitor
