@@ -4,8 +4,8 @@ import json
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from rig.browser import Browser
 from rig.hostile import DESCRIPTIONS, hostile_snapshot
+from rig.pages import cables, page_of, search, shows
 from rig.product import ROOT, ibwarden
 from rig.subnet import wait_until
 from rig.topology import fat_tree
@@ -28,32 +28,9 @@ LEAST_CONTRAST = """Math.min(...[...document.querySelectorAll('body *:not(script
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with Browser() as one:
-        yield one
-
-
-def page_of(folder, *words):
-    result = ibwarden(*words, "--report-file", folder / "page.html")
-    assert result.status != 2, result.err
-    return folder / "page.html"
-
-
-@pytest.fixture(scope="module")
 def audit_page(tmp_path_factory):
     folder = tmp_path_factory.mktemp("audit")
     return page_of(folder, "audit", "--from", TREE.write(folder / "fabric"))
-
-
-def shows(browser, name):
-    heading = "document.querySelector('#inspector:not([hidden]) h3')?.textContent"
-    wait_until(lambda: browser.evaluate(heading) == name, f"the panel of {name}", 30)
-
-
-def search(browser, words):
-    browser.one("#search").clear()
-    browser.one("#search").send_keys(words)
-    return browser.texts("#matches a")
 
 
 def test_the_outcome_and_findings_come_first_and_need_no_script(browser, audit_page):
@@ -71,15 +48,9 @@ def test_bad_cables_join_their_own_boxes_and_differ_by_more_than_colour(browser,
     assert (browser.requests(), browser.complaints()) == ([audit_page.as_uri()], [])
     assert len(browser.all("#map .behind path")) == 32 + 1
     assert browser.texts("#map g.warning text") == ["\u25b2"] * 2
-    ends = browser.evaluate("""[...document.querySelectorAll('#map g path:last-of-type')].map(
-      path => [getComputedStyle(path).strokeDasharray != 'none',
-        ...[0, path.getTotalLength()].map(length => {
-          const at = path.getPointAtLength(length).matrixTransform(path.getScreenCTM());
-          return [...document.querySelectorAll('.box')].find(box => {
-            const { left, right, top, bottom } = box.getBoundingClientRect();
-            return at.x > left && at.x < right && at.y > top - 1 && at.y < bottom + 1;
-          }).querySelector('span').textContent; })])""")
-    assert sorted(ends) == [[True, "leaf007", "node00026 mlx5_0"], [True, "spine002", "leaf003"]]
+    assert browser.evaluate("""[...document.querySelectorAll('#map g path:last-of-type')].map(
+      path => getComputedStyle(path).strokeDasharray != 'none')""") == [True, True]
+    assert cables(browser, "warning") == [["leaf007", "node00026 mlx5_0"], ["spine002", "leaf003"]]
 
 
 def test_clicks_lead_from_a_finding_or_the_map_to_a_port_and_back(browser, audit_page):
@@ -136,7 +107,7 @@ def test_descriptions_stay_text(browser, tmp_path):
         wait_until(lambda: browser.evaluate(
             "document.querySelector('#inspector h3')?.textContent ?? ''")[:9] == shown[:9], shown)
     assert search(browser, "<img") == [DESCRIPTIONS[1][2]]
-    assert (len(browser.all("script")), browser.all("img")) == (2, [])
+    assert (len(browser.all("script")), browser.all("img")) == (3, [])
     assert "run" not in browser.driver.title
     assert (browser.requests(), browser.complaints()) == ([page.as_uri()], [])
 

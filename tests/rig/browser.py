@@ -1,4 +1,5 @@
-"""Headless Chromium, for pages in files. It is told to make no connections of its own."""
+"""Headless Chromium, for pages in files or on loopback. It is told to make no connections of its own."""
+import base64
 import json
 import os
 import shutil
@@ -8,6 +9,9 @@ from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+
+from .subnet import wait_until
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
@@ -47,7 +51,7 @@ class Browser:
         self._command("Emulation.setDeviceMetricsOverride", width=width, height=height,
                       deviceScaleFactor=1, mobile=False)
 
-    def open(self, page: Path, address: str = "", width: int = 1280, dark: bool = False,
+    def open(self, page: Path | str, address: str = "", width: int = 1280, dark: bool = False,
              scripts: bool = True) -> None:
         """Returns when the page has loaded, and its script has run."""
         self.driver.get("about:blank")
@@ -57,7 +61,7 @@ class Browser:
         self._command("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self._command("Emulation.setScriptExecutionDisabled", value=not scripts)
-        self.driver.get(page.resolve().as_uri() + address)
+        self.driver.get((page if isinstance(page, str) else page.resolve().as_uri()) + address)
 
     def all(self, selector: str) -> list[Any]:
         return list(self.driver.find_elements("css selector", selector))
@@ -71,6 +75,33 @@ class Browser:
 
     def evaluate(self, expression: str) -> Any:
         return self.driver.execute_script(f"return {expression}")
+
+    def contents(self, selector: str) -> list[str]:
+        """The text of each, seen or not, all read at one moment."""
+        return list(self.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)"))
+
+    def wait_for(self, expression: str) -> None:
+        wait_until(lambda: self.evaluate(f"Boolean({expression})"), expression, 60)
+
+    def in_view(self, selector: str) -> bool:
+        """Whether a click in its middle would reach it, with the page scrolled as it is."""
+        return bool(self.evaluate(f"""(e => {{
+          const at = e.getBoundingClientRect();
+          return e.contains(document.elementFromPoint(at.x + at.width / 2, at.y + at.height / 2));
+        }})(document.querySelector({json.dumps(selector)}))"""))
+
+    def press(self, *keys: str) -> None:
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def mouse(self, event: str, x: float, y: float, **more: Any) -> None:
+        self._command("Input.dispatchMouseEvent", type=event, x=x, y=y, **more)
+
+    def print_to(self, path: Path) -> Path:
+        """On A4."""
+        made = self._command("Page.printToPDF", paperWidth=8.27, paperHeight=11.69)
+        path.write_bytes(base64.b64decode(made["data"]))
+        return path
 
     def complaints(self) -> list[str]:
         """Errors in scripts, and what the page's security policy refused, since the last call."""

@@ -8,6 +8,7 @@ import urllib.parse
 from pathlib import Path
 from typing import Any, Self
 
+from .lab import Lab
 from .product import IBWARDEN, ROOT, Word
 from .subnet import Subnet, text_of, wait_until
 
@@ -52,10 +53,12 @@ class Server:
 
 
 class Watch(Server):
-    def __init__(self, subnet: Subnet, *options: Word, interval: str = "200ms") -> None:
+    def __init__(self, subnet: Subnet | Lab, *options: Word, interval: str = "200ms",
+                 port: int = 0) -> None:
         super().__init__(["env", *(f"{name}={value}" for name, value in subnet.env.items()),
-                          IBWARDEN, "watch", "--listen", "127.0.0.1:0", "--interval", interval,
-                          *options], "serving http://", Path(tempfile.mkdtemp(dir=subnet.folder)))
+                          IBWARDEN, "watch", "--listen", f"127.0.0.1:{port}",
+                          "--interval", interval, *options],
+                         "serving http://", Path(tempfile.mkdtemp(dir=subnet.folder)))
         self.wait_for(lambda: self.metric("ibwarden_sweeps_total"), "the first sweep")
 
     def metric(self, name: str, **labels: Word) -> float | None:

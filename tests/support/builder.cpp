@@ -153,6 +153,31 @@ Builder fat_tree(unsigned radix) {
   return tree;
 }
 
+Snapshot without_switch(const Snapshot& whole, std::string_view name) {
+  const Fabric& fabric = whole.fabric;
+  const auto is_off = [&](const Port& port) {
+    return port.peer && fabric.node(port.peer->node).name() == name;
+  };
+  Snapshot left{.origin = whole.origin};
+  std::map<NodeId, NodeId> kept;
+  for (const NodeId id : fabric.ids()) {
+    Node node = fabric.node(id);
+    if (node.name() == name || (!node.is_switch() && std::ranges::any_of(node.ports, is_off)))
+      continue;
+    for (Port& port : node.ports) {
+      if (is_off(port)) port = {.state = PortState::down, .physical_state = PhysicalState::polling};
+      port.peer.reset();
+    }
+    kept[id] = left.fabric.add(std::move(node));
+  }
+  for (const auto& [a, b, rate] : fabric.links()) {
+    if (kept.contains(a.node) && kept.contains(b.node)) {
+      left.fabric.connect({kept[a.node], a.port}, {kept[b.node], b.port});
+    }
+  }
+  return left;
+}
+
 std::vector<Finding> findings_of(const Report& report, std::string_view rule) {
   std::vector<Finding> found = report.findings;
   std::erase_if(found, [&](const Finding& finding) { return finding.rule != rule; });

@@ -42,6 +42,9 @@ class Builder {
 // "node00001 mlx5_0".... The local port is the first host's.
 Builder fat_tree(unsigned radix);
 
+// What a sweep would find while a switch is off. Only the fabric is kept.
+Snapshot without_switch(const Snapshot& whole, std::string_view name);
+
 // The findings of one rule.
 std::vector<Finding> findings_of(const Report& report, std::string_view rule);
 // Each place as "leaf001/5", "leaf001" or "file:line".

@@ -11,7 +11,8 @@ Atlas::Atlas(const Fabric& seen, std::span<const Finding* const> findings,
              std::span<const PortOutcome> outcomes, std::span<const KnownCable> known)
     : drawn_(seen, known, findings),
       tiers_(drawn_.fabric()),
-      worst_(drawn_.fabric().nodes().size(), Severity::info) {
+      worst_(drawn_.fabric().nodes().size(), Severity::info),
+      has_own_findings_(worst_.size()) {
   if (!outcomes.empty()) grades_.emplace(fabric(), outcomes);
   for (const FabricHost& host : hosts_of(fabric())) {
     const NodeId last = host.adapters.back();
@@ -35,6 +36,9 @@ void Atlas::add_marks(std::size_t finding, Severity severity, const Spot& spot) 
   for (const NodeId end : ends) {
     if (one_is_gone && !is_gone(end)) continue;
     worst_[number(end)] = std::max(worst_[number(end)], severity);
+    if (severity != Severity::info && !is_a_whole_host(*spot.near_end)) {
+      has_own_findings_[number(end)] = true;
+    }
   }
   for (const Guid guid : spot.near_end->lacks_cables_to) {
     if (const auto other = fabric().find(guid)) {

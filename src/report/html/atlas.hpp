@@ -45,6 +45,11 @@ class Atlas {
   // Of the findings at a node, or at the far end of a cable that they name. Info if there are none.
   // A cable to a node that is gone counts only there.
   Severity worst_at(NodeId node) const { return worst_.at(number(node)); }
+  // Whether it has findings, but only those of its whole host, which say nothing against it.
+  bool stands_for_its_host(NodeId node) const {
+    return worst_at(node) != Severity::info && !is_gone(node) &&
+           !has_own_findings_.at(number(node));
+  }
 
  private:
   void add_marks(std::size_t finding, Severity severity, const Spot& spot);
@@ -54,6 +59,7 @@ class Atlas {
   std::unordered_map<std::string, NodeId> hosts_;  // an adapter of each
   std::vector<Mark> marks_;
   std::vector<Severity> worst_;
+  std::vector<bool> has_own_findings_;
   std::optional<PortGrades> grades_;
 };
 

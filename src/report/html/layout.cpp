@@ -6,7 +6,6 @@
 #include <cstring>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "ibwarden/fabric/select.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -67,10 +66,13 @@ std::set<NodeId> neighbours_of(const Node& node) {
 Box box_of(const Atlas& atlas, NodeId id) {
   const Fabric& fabric = atlas.fabric();
   Box box{.node = id, .worst = atlas.worst_at(id)};
+  if (atlas.stands_for_its_host(id)) box.label = shortened(host_name(fabric.node(id)));
   if (!fabric.node(id).is_switch()) return box;
   for (const NodeId neighbour : neighbours_of(fabric.node(id))) {
     if (fabric.node(neighbour).is_switch()) continue;
-    box.worst = std::max(box.worst, atlas.worst_at(neighbour));
+    if (!atlas.stands_for_its_host(neighbour)) {
+      box.worst = std::max(box.worst, atlas.worst_at(neighbour));
+    }
     if (fabric.node(neighbour).is_aggregation_node()) continue;
     ++box.hosts;
     if (atlas.is_gone(neighbour)) ++box.gone_hosts;
@@ -117,8 +119,15 @@ std::vector<Group> grouped(const Atlas& atlas, const SwitchesByTier& switches, u
 }
 
 // Greater for a host that has more claim to a box of its own, and kNoConcern for none.
-using Concern = std::tuple<Severity, bool, Grade>;
-constexpr Concern kNoConcern = {Severity::info, false, Grade::pass};
+struct Concern {
+  Severity worst = Severity::info;
+  bool is_gone = false;
+  bool has_own_findings = false;
+  Grade grade = Grade::pass;
+
+  auto operator<=>(const Concern&) const = default;
+};
+constexpr Concern kNoConcern;
 
 Concern concern_for(const Atlas& atlas, NodeId host) {
   const auto is_gone = [&](NodeId id) { return atlas.is_gone(id); };
@@ -126,7 +135,9 @@ Concern concern_for(const Atlas& atlas, NodeId host) {
     return kNoConcern;
   }
   const Grade grade = atlas.grades() != nullptr ? atlas.grades()->around(host) : Grade::pass;
-  return {atlas.worst_at(host), is_gone(host), grade >= Grade::inconclusive ? grade : Grade::pass};
+  const Severity worst = atlas.worst_at(host);
+  return {worst, is_gone(host), worst != Severity::info && !atlas.stands_for_its_host(host),
+          grade >= Grade::inconclusive ? grade : Grade::pass};
 }
 
 MapRow host_row(const Atlas& atlas, const std::vector<MapRow>& above) {

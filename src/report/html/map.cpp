@@ -125,12 +125,22 @@ void write_hosts_caption(os::Output& out, const MapRow& row, const Atlas& atlas)
                 : "");
 }
 
+// "30", or "30, and 1 gone".
+std::string switches_in(const MapRow& row, const Atlas& atlas) {
+  std::size_t gone = 0;
+  for (const Group& group : row.groups) {
+    gone += std::ranges::count_if(group, [&](const Box& box) { return atlas.is_gone(box.node); });
+  }
+  const std::string there = text::with_commas(row.nodes - gone);
+  return gone == 0 ? there : fmt::format("{}, and {} gone", there, text::with_commas(gone));
+}
+
 void write_map_row(os::Output& out, const MapRow& row, const Atlas& atlas) {
   constexpr std::array kClasses = {"level", "upright", "dense blocks", "dense columns"};
   const Density density = density_of(row);
   out.print("<div class=\"tier {}\">\n<p><b>{}</b> {}</p>\n<div class=\"groups\">\n",
             kClasses.at(number(density)), tier_name(row.tier),
-            row.tier == 0 ? "" : text::with_commas(row.nodes));
+            row.tier == 0 ? "" : switches_in(row, atlas));
   for (const Group& group : row.groups) {
     out.print("<div class=\"group\" style=\"--boxes:{}\">\n", group.size());
     for (const Box& box : group) write_box(out, box, density, atlas);

@@ -130,6 +130,52 @@ TEST_F(Watching, ReportsALostLinkUntilItIsRecabledOrForgotten) {
   EXPECT_FALSE(finds("watch.link-down"));
 }
 
+TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
+  const Snapshot whole = fabric.snapshot;
+  const Snapshot lacking = testing::without_switch(whole, "leaf003");
+  cycle();
+  fabric.snapshot = lacking;
+  cycle();
+  cycle();
+  EXPECT_THAT(get("/"),
+              ::testing::AllOf(HasSubstr("1 switch gone"), HasSubstr("2 adapters gone"),
+                               HasSubstr("00:01:00Z</time> 1 switch and 2 adapters removed")));
+  fabric.snapshot = whole;
+  cycle();
+  EXPECT_THAT(get("/"),
+              ::testing::AllOf(Not(HasSubstr("switch gone")),
+                               HasSubstr("00:02:00Z</time> 1 switch and 2 adapters added")));
+  fabric.snapshot = lacking;
+  cycle(23h);
+  EXPECT_THAT(get("/"), HasSubstr("1 switch gone"));
+  cycle(2h);
+  EXPECT_THAT(get("/"), Not(HasSubstr("switch gone")));
+}
+
+TEST_F(Watching, ThePageListsTheLastHundredChanges) {
+  for (int i = 0; i < 120; ++i) {
+    fabric.node("spine001").alias = "spine001";
+    fabric.node("spine001").description = fmt::format("name {}.", i);
+    cycle();
+  }
+  EXPECT_THAT(get("/"), ::testing::AllOf(HasSubstr("was name 118."), HasSubstr("was name 19."),
+                                         Not(HasSubstr("was name 18."))));
+}
+
+TEST_F(Watching, TellsThePageItsAgeAndWhenThereIsAnotherEdition) {
+  const auto status = [&] { return text::parse_json(get("/status.json"), {}); };
+  EXPECT_EQ(status().find("age_seconds"), nullptr);
+  cycle();
+  const std::string edition = status().at("edition").as_string();
+  EXPECT_THAT(get("/"), HasSubstr("data-edition=\"" + edition + "\""));
+  elapsed += 80s;
+  EXPECT_EQ(status().at("edition").as_string(), edition);
+  EXPECT_EQ(to_string(status().at("age_seconds")), "80");
+  elapsed += 20s;
+  EXPECT_NE(status().at("edition").as_string(), edition);
+  EXPECT_THAT(status().at("notice").as_string(), HasSubstr("overdue"));
+}
+
 TEST_F(Watching, KeepsABurstOfErrorsInSightForTheLookback) {
   cycle();
   fabric.count("leaf001/3", Counter::symbol_errors, 50'000);

@@ -1,58 +1,13 @@
-#include "ibwarden/report/html.hpp"
-
-#include <gmock/gmock.h>
-
 #include <cmath>
 #include <random>
 #include <utility>
 
-#include "html/layout.hpp"
 #include "html/scale.hpp"
-#include "ibwarden/text/strings.hpp"
-#include "order.hpp"
-#include "support/builder.hpp"
+#include "page_support.hpp"
 #include "support/random_fabric.hpp"
 
 namespace ibwarden::report {
 namespace {
-
-using ::testing::AllOf;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::Not;
-
-constexpr Rule kSlow = {"link.slow", Severity::warning, "", "reseat it"};
-constexpr Rule kBroken = {"link.broken", Severity::error, "", ""};
-
-std::string as_page(const Report& report, const PageOptions& options = {}) {
-  return os::write_to_string([&](os::Output& out) { write_html(out, report, options); });
-}
-
-std::string between(const std::string& page, std::string_view from, std::string_view to) {
-  const std::size_t start = page.find(from) + from.size();
-  return page.substr(start, page.find(to, start) - start);
-}
-
-text::Json data_of(const std::string& page) {
-  return text::parse_json(between(page, "id=\"fabric-data\">", "</script>"), {});
-}
-
-// Each row as "a b | c d", with "!" after a marked box.
-std::vector<std::string> map_of(const Fabric& fabric, const Report& report = {}) {
-  std::vector<std::string> rows;
-  for (const MapRow& row : lay_out(Atlas(fabric, worst_first(report), report.port_outcomes))) {
-    std::vector<std::string> groups;
-    for (const Group& group : row.groups) {
-      std::vector<std::string> labels;
-      for (const Box& box : group) {
-        labels.push_back(box.label + (box.worst == Severity::info ? "" : "!"));
-      }
-      groups.push_back(text::join(labels, " "));
-    }
-    rows.push_back(text::join(groups, " | "));
-  }
-  return rows;
-}
 
 TEST(Page, LooksGoodExactlyWhenTheExitStatusIs0) {
   using Maybe = std::optional<Verdict>;
@@ -82,6 +37,7 @@ TEST(Page, EveryTextOfAReportIsEscaped) {
                     bad,
                     bad,
                     {FilePlace{bad}, place_of(tree.snapshot.fabric, tree.ref(bad + "/1"), bad)}}},
+      .fixed = {{{bad, Severity::error, bad, bad, {PortPlace{bad}}}}},
       .not_checked = {{bad, bad}},
       .title = bad,
       .charts = {ShareChart{bad, bad, bad, bad, {{bad, 0, 1, 0.5, true, bad}}},
@@ -89,8 +45,15 @@ TEST(Page, EveryTextOfAReportIsEscaped) {
                  SeriesChart{bad, bad, {bad}, {bad}, {{bad, {{1, 1}}}}}},
       .timeline = Timeline{bad, {{bad, std::nullopt, bad}}}};
   const std::vector<Rule> rules = {{bad, Severity::error, bad, bad}};
-  const std::string page =
-      as_page(report, {.snapshot = &tree.snapshot, .made_by = bad, .notice = bad, .rules = rules});
+  const std::vector<RecentChange> changes = {{1, bad, bad, {PortPlace{bad}}}};
+  const std::vector<KnownCable> cables = {
+      {{{{bad, Guid{7}, PortNumber{1}, true}, {bad + " mlx5_0", Guid{8}, PortNumber{1}}}}, bad}};
+  const std::string page = as_page(report, {.snapshot = &tree.snapshot,
+                                            .known_cables = cables,
+                                            .made_by = bad,
+                                            .notice = bad,
+                                            .live = LivePage{bad, bad, {}, changes},
+                                            .rules = rules});
   EXPECT_THAT(page, AllOf(Not(HasSubstr("<evil")), HasSubstr("&lt;evil a=&quot;\\xff&quot;&gt;")));
   EXPECT_TRUE(text::is_utf8(page));
   EXPECT_EQ(data_of(page).at("notes").as_array().at(0).as_string(), "<evil a=\"\\xff\">");
@@ -109,7 +72,7 @@ TEST(Page, SaysWhatItCutsAndStillMarksIt) {
   EXPECT_THAT(page, AllOf(HasSubstr("and 700 more;"), HasSubstr("and 96 more;")));
   EXPECT_EQ(data_of(page).at("marks").as_array().size(), 1000);
   EXPECT_THAT(as_page(report, {.every_place = true}),
-              AllOf(HasSubstr("finding-999"), HasSubstr("f:300<"), Not(HasSubstr("more;"))));
+              AllOf(HasSubstr("x999\""), HasSubstr("f:300<"), Not(HasSubstr("more;"))));
 }
 
 TEST(Page, ALateMomentIsMarkedInWords) {
@@ -185,7 +148,7 @@ TEST(Map, TellsApartNodesOfOneGuidOrOfOneName) {
   report.add(kBroken, {place_of(fabric, clone)}, "");
   EXPECT_THAT(map_of(fabric, report),
               ElementsAre("first 0x0000000000000002 0x0000000000000003 second!"));
-  EXPECT_EQ(Atlas(fabric, {}).key_of(clone), "0x0000000000000001~1");
+  EXPECT_EQ(Atlas(fabric, {}).key_of(clone), "0x0000000000000001~b61f1169");
 }
 
 TEST(Map, AnyFabricHasOneBoxForEachSwitchAndDataForEachNode) {

@@ -74,6 +74,46 @@ TEST(Judge, ChartsMarkOnlyWhatTheVerdictBlames) {
   EXPECT_EQ(marks({.weights = {0, 3, 6, 1}, .utilisation = 0.5}), "");
 }
 
+// The captions of the charts, and after them the marked bars.
+std::string charts_of(const Record& record) {
+  std::string words;
+  for (const Chart& chart : judge(record).charts) {
+    words += std::visit([](const auto& each) { return each.caption + "|"; }, chart);
+    const auto* shares = std::get_if<ShareChart>(&chart);
+    for (const ShareBar& bar : shares != nullptr ? shares->bars : std::vector<ShareBar>()) {
+      if (bar.missed) words += bar.name + "|";
+    }
+  }
+  return words;
+}
+
+TEST(Judge, NoChartOfAFailureSaysThatItProvesNothing) {
+  const Record swapped = PortModel{{0, 3, 6, 1}}.run();
+  unsigned disturbed = 0;
+  for (std::size_t phase = 0; phase < swapped.phases.size(); ++phase) {
+    const PhaseKind kind = swapped.phases[phase].kind;
+    if (kind != PhaseKind::together && kind != PhaseKind::aggressor) continue;
+    Record record = swapped;
+    flow_of(record, phase, 1).result.ran_dry = 100ms;
+    ASSERT_THAT(outcome_of(record), Is("fail", "short of CPU"));
+    EXPECT_THAT(charts_of(record),
+                ::testing::AllOf(::testing::Not(::testing::HasSubstr("proves nothing")),
+                                 ::testing::HasSubstr("without 1 phase"),
+                                 ::testing::HasSubstr("gpu (SL1)|storage (SL2)|")));
+    ++disturbed;
+  }
+  EXPECT_EQ(disturbed, 4);
+}
+
+TEST(Judge, EveryChartOfARunWithNoSoundPhaseSaysSo) {
+  const Report report = judge(PortModel{{0, 6, 3, 1}, 3us, 0.8}.run());
+  ASSERT_EQ(report.charts.size(), 3);
+  for (const Chart& chart : report.charts) {
+    EXPECT_THAT(std::visit([](const auto& each) { return each.caption; }, chart),
+                ::testing::HasSubstr("proves nothing"));
+  }
+}
+
 TEST(Judge, TheToleranceIsInPoints) {
   EXPECT_EQ(outcome_of(PortModel{{0, 55.5, 34.5, 10}}.run()), "pass");
   EXPECT_THAT(outcome_of(PortModel{{0, 54, 33, 13}}.run()),

@@ -2,6 +2,7 @@
 
 const MOST_SINGLE_CABLES = 600; // pairs of boxes; past it, one line joins each pair of groups
 const MOST_SIGNED_CABLES = 40;
+const MOST_SIGNED_MISSING = 8;
 const MOST_MARKED_CABLES = 1000;
 
 function shape(tag, attributes, ...children) {
@@ -174,12 +175,13 @@ class FabricMap {
 
   markedLines(curve) {
     const crowded = this.marked.length > MOST_SIGNED_CABLES;
+    const missing = this.marked.filter(({ value }) => value.isMissing).length;
     return this.marked.map(({ one, other, value: mark }) => {
       const { d, x, y } = curve(one, other);
       const classes = [mark.severity, mark.isMissing && 'missing', crowded && 'crowded',
         this.touchesChosen(one, other) && 'cabled'];
       // The box of a node that is gone has the sign for all its cables.
-      const hasSign = !mark.ends.some(end => end.node.isGone);
+      const hasSign = !mark.isMissing || (missing <= MOST_SIGNED_MISSING && !mark.ends.some(end => end.node.isGone));
       return shape('g', { class: classes.filter(Boolean).join(' ') }, shape('a', { href: addressOf(mark.ends[0]) },
         shape('title', {}, `${mark.rule}: ${mark.ends.map(nameOf).join(' \u2194 ')}`),
         !crowded && shape('path', { class: 'target-area', d }),

@@ -3,7 +3,7 @@
 
 const MOST_ZOOM = 10;
 const ZOOM_THAT_NAMES = 4; // where the name in a square can be read
-const PRINT_LAYOUT_PX = 1100;
+const PRINT_LAYOUT_PX = 1152; // as in the widest window
 const PAPER_PX = { width: 680, height: 860 }; // fits A4 and Letter
 
 class Viewport {
