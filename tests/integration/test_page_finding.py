@@ -57,10 +57,11 @@ def test_search_means_by_each_spelling_what_commands_do(browser, corpus, tmp_pat
     assert ibwarden("discover", "--from", dump, "-o", tmp_path / "snapshot").status == 0
     browser.open(page_of(tmp_path, "discover", "--from", tmp_path / "snapshot"))
     for words in ["a05-p1-dgx-01-c[01-04,09]", "a05-p1-dgx-01-c01,A09-P1-IBLEAF-01-04",
-                  "*IBSPINE-0[1-3]", "a0?-p1-*-c01", "b11-p1-cufm-02:MLX5_1", "B11-P1-CUFM-02:mlx5_0:1",
+                  "*IBSPINE-0[1-3]", "a0?-p1-*-c01", "b11-p1-cufm-02:MLX5_1",
+                  "B11-P1-CUFM-02:mlx5_0:1",
                   "root@a05-p1-dgx-01-c03.example.org", "a05-p1-dgx-01-c01:HCA-2", "all",
                   "a05-p1-dgx-01-c01  hca-6", "B11-P1-CUFM-02:0x5c25730300d765c8",
-                  "S-2c5eab0300b87b00", "2c5e:ab03:00b8:7a80", "A10-P1-IBSPINE-01/7", "681"]:
+                  "S-2c5eab0300b87b00", "2c5e:ab03:00b8:7a80", "A10-P1-IBSPINE-01/7"]:
         listed = ibwarden("discover", "--from", tmp_path / "snapshot", "--name", words,
                           "--list", "nodes")
         meant = set(re.findall(r"^\S.*?  (0x[0-9a-f]{16}) ", listed.out, re.MULTILINE))

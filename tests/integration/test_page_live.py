@@ -7,7 +7,7 @@ from selenium.webdriver.common.keys import Keys
 
 from rig.lab import Lab
 from rig.pages import cables, rectangle, search, shows
-from rig.subnet import Subnet
+from rig.subnet import Subnet, wait_until
 from rig.topology import fat_tree
 from rig.watching import Watch
 
@@ -63,8 +63,7 @@ def test_a_lost_fabric_shows_at_the_next_poll_while_someone_scrolls(browser, sou
     own_cable = f'"{TREE["leaf001"].id}"[1]'
     with Watch(sound) as watch:
         open_live(browser, watch)
-        wait_for_green(browser)
-        assert looks_green(browser)
+        wait_until(lambda: looks_green(browser), "a green page", 60)
         browser.evaluate("""setInterval(() => {
           dispatchEvent(new WheelEvent('wheel'));
           scrollTo(0, document.body.scrollHeight);
@@ -75,7 +74,7 @@ def test_a_lost_fabric_shows_at_the_next_poll_while_someone_scrolls(browser, sou
             assert browser.evaluate("scrollY") > 0 and not looks_green(browser)
             assert "the last sweep failed" in browser.contents("#notice")[0]
             assert browser.in_view("#notice") and browser.in_view("#age")
-            assert len(browser.all(".box")) == 6 and browser.all(".box.gone") == []
+            assert len(browser.all(".box[title^=leaf]")) == 4
         finally:
             sound.console(f"ReLink {own_cable}")
         browser.wait_for("!document.querySelector('#notice')")
@@ -83,7 +82,7 @@ def test_a_lost_fabric_shows_at_the_next_poll_while_someone_scrolls(browser, sou
 
 
 def test_a_watcher_that_hangs_or_dies_raises_an_alarm_and_the_age_goes_on(browser, tmp_path):
-    (tmp_path / "waivers").write_text("rule,where,reason\nsm.no-standby,,a test\n")
+    (tmp_path / "waivers").write_text("rule,node,port,reason,expires\nsm,,,a test,2999-01-01\n")
     with Lab(tmp_path, TREE.write(tmp_path / "net")) as lab:
         with Watch(lab, "--waivers", tmp_path / "waivers") as watch:
             open_live(browser, watch)

@@ -35,6 +35,7 @@ def test_a_printed_cable_joins_its_own_switches(browser, tmp_path, width, zooms)
     for upper, lower in joined:
         halfway = [(a + b) / 2 for a, b in zip(at[upper], at[lower])]
         assert pytest.approx(halfway, abs=3) in [list(sign) for sign in signs]
+    browser.wait_for("!document.querySelector('.printing')")
     assert cables(browser, "warning") == joined
 
 
@@ -58,5 +59,5 @@ def test_a_wide_table_is_printed_whole(browser, tmp_path):
     record = ROOT / "tests/samples/verify-v2.json"
     browser.open(page_of(tmp_path, "verify", "--reexamine", record))
     browser.evaluate("document.querySelector('.figures td').append(' wide'.repeat(40))")
-    browser.evaluate("document.querySelector('.figures tr:nth-child(2)').insertCell().append('EDGE')")
+    browser.evaluate("document.querySelector('.figures td').parentNode.insertCell().append('EDGE')")
     assert "EDGE" in run("pdftotext", browser.print_to(tmp_path / "page.pdf"), "-").out

@@ -1,5 +1,6 @@
 #include "support/builder.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace ibwarden::testing {

@@ -76,7 +76,7 @@ void write_box(os::Output& out, const Box& box, Density density, const Atlas& at
 }
 
 // In words too, since one square among hundreds is easily missed.
-void write_gone_nodes(os::Output& out, const Atlas& atlas) {
+void write_gone_nodes(os::Output& out, const Atlas& atlas, bool saw_all) {
   constexpr std::size_t kMostNamed = 12;
   std::vector<std::string> switches;
   std::set<std::string> hosts;
@@ -102,8 +102,9 @@ void write_gone_nodes(os::Output& out, const Atlas& atlas) {
     out.print("<p class=\"gone-nodes\"><b>{} {}</b> {}</p>\n", kGoneSign, how_many,
               text::listed(links));
   };
-  write_some(text::counted(switches.size(), "switch") + " gone:", switches);
-  write_some(text::counted(adapters, "adapter") + " gone, of", {hosts.begin(), hosts.end()});
+  const std::string gone = saw_all ? " gone" : " gone or not answering";
+  write_some(text::counted(switches.size(), "switch") + gone + ":", switches);
+  write_some(text::counted(adapters, "adapter") + gone + ", of", {hosts.begin(), hosts.end()});
 }
 
 // The words about what is folded go under the row, where no cable crosses them.
@@ -181,9 +182,9 @@ void write_verdicts_legend(os::Output& out, const PortGrades& grades) {
 }  // namespace
 
 // Scripts fill in what is marked data-kept, and a live page leaves that alone when it is renewed.
-void write_map(os::Output& out, const Atlas& atlas) {
+void write_map(os::Output& out, const Atlas& atlas, bool saw_all) {
   out.write("<section id=\"fabric\">\n<h2>Fabric</h2>\n");
-  write_gone_nodes(out, atlas);
+  write_gone_nodes(out, atlas, saw_all);
   out.write(R"(<div id="tools" data-kept hidden>
 <input id="search" type="search" autocomplete="off" spellcheck="false"
  aria-label="Find a node, a host or a port" placeholder="Find a name, host list, GUID, LID or port">

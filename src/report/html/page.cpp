@@ -150,7 +150,7 @@ void write_html(os::Output& out, const Report& report, const PageOptions& option
   writer.write("findings", "Findings", {findings.begin(), notes});
   if (report.fixed) writer.write_fixed(*report.fixed);
   write_charts_section(out, report);
-  if (atlas) write_map(out, *atlas);
+  if (atlas) write_map(out, *atlas, options.snapshot->complete());
   if (options.live) writer.write_changes(options.live->changes);
   write_tables_section(out, report, options.every_place);
   writer.write("notes", "Notes", {notes, findings.end()});

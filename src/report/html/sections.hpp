@@ -47,7 +47,8 @@ void write_chart(os::Output& out, const DistributionChart& chart);
 void write_chart(os::Output& out, const SeriesChart& chart);
 void write_chart(os::Output& out, const Timeline& timeline);
 
-void write_map(os::Output& out, const Atlas& atlas);
+// `saw_all` is whether the scan was complete.
+void write_map(os::Output& out, const Atlas& atlas, bool saw_all);
 
 // The JSON that assets/fabric.js reads.
 void write_fabric_data(os::Output& out, const Snapshot& snapshot, const Atlas& atlas,

@@ -132,7 +132,8 @@ TEST_F(Watching, ReportsALostLinkUntilItIsRecabledOrForgotten) {
 
 TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
   const Snapshot whole = fabric.snapshot;
-  const Snapshot lacking = testing::without_switch(whole, "leaf003");
+  Snapshot lacking = testing::without_switch(whole, "leaf003");
+  lacking.counters.emplace();
   cycle();
   fabric.snapshot = lacking;
   cycle();
@@ -153,9 +154,9 @@ TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
 }
 
 TEST_F(Watching, ThePageListsTheLastHundredChanges) {
+  Node& spine = fabric.node("spine001");
   for (int i = 0; i < 120; ++i) {
-    fabric.node("spine001").alias = "spine001";
-    fabric.node("spine001").description = fmt::format("name {}.", i);
+    spine.description = fmt::format("name {}.", i);
     cycle();
   }
   EXPECT_THAT(get("/"), ::testing::AllOf(HasSubstr("was name 118."), HasSubstr("was name 19."),

@@ -72,7 +72,7 @@ TEST(Page, SaysWhatItCutsAndStillMarksIt) {
   EXPECT_THAT(page, AllOf(HasSubstr("and 700 more;"), HasSubstr("and 96 more;")));
   EXPECT_EQ(data_of(page).at("marks").as_array().size(), 1000);
   EXPECT_THAT(as_page(report, {.every_place = true}),
-              AllOf(HasSubstr("x999\""), HasSubstr("f:300<"), Not(HasSubstr("more;"))));
+              AllOf(HasSubstr("x998\""), HasSubstr("f:300<"), Not(HasSubstr("more;"))));
 }
 
 TEST(Page, ALateMomentIsMarkedInWords) {

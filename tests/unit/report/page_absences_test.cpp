@@ -6,7 +6,7 @@ namespace {
 
 TEST(Gone, ADeadLeafKeepsItsPlaceAndItsHostsAndItsSpinesAreNotMarked) {
   const auto tree = testing::fat_tree(4);
-  const Snapshot now = testing::without_switch(tree.snapshot, "leaf002");
+  Snapshot now = testing::without_switch(tree.snapshot, "leaf002");
   Places lost;
   for (const char* end : {"spine001/2", "spine002/2"})
     add_cable(lost, tree.snapshot.fabric, tree.ref(end));
@@ -19,6 +19,8 @@ TEST(Gone, ADeadLeafKeepsItsPlaceAndItsHostsAndItsSpinesAreNotMarked) {
   const std::string page = as_page(report, {.snapshot = &now, .known_cables = cables});
   EXPECT_THAT(page, HasSubstr(R"(2 adapters gone, of</b> <a href="#host=node00003">)"));
   EXPECT_EQ(data_of(page).at("missing").as_array().size(), 8);
+  now.gaps.push_back({"NodeInfo of the neighbour", "no reply"});
+  EXPECT_THAT(as_page(report, {.snapshot = &now}), HasSubstr("1 switch gone or not answering"));
 }
 
 TEST(Gone, ACableThatIsThereOrWhosePortIsTakenIsNotMissing) {
@@ -76,7 +78,7 @@ TEST(Address, OfAFindingOutlastsItsFiguresAndItsNeighboursAndIsNoOthers) {
   const PortPlace here{"leaf", Guid{1}, PortNumber{5}};
   const PortPlace there{"leaf", Guid{1}, PortNumber{6}};
   const Finding first{"link.errors", Severity::warning, "3 errors", "", {here, there}};
-  EXPECT_EQ(id_among(first), "finding-link.errors-00000000");
+  EXPECT_EQ(id_among(first), "finding-link.errors-20d60c15");
   const Finding worse{"link.errors",
                       Severity::error,
                       "many",

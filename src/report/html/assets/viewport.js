@@ -27,12 +27,15 @@ class Viewport {
       if (target.matches('.box:focus-visible')) this.panTo(target);
     });
     new ResizeObserver(onResize).observe(this.plane);
-    for (const [name, isPrinting] of [['beforeprint', true], ['afterprint', false]]) {
-      addEventListener(name, () => {
-        this.isPrinting = isPrinting;
-        onResize();
-      });
-    }
+    addEventListener('beforeprint', () => {
+      this.isPrinting = true;
+      onResize();
+    });
+    // The layout may be the paper's until the next frame.
+    addEventListener('afterprint', () => {
+      this.isPrinting = false;
+      requestAnimationFrame(onResize);
+    });
   }
 
   get isZoomed() {
@@ -52,7 +55,7 @@ class Viewport {
   redraw(draw) {
     this.frame.classList.toggle('printing', Boolean(this.isPrinting));
     this.plane.style.width = this.isPrinting ? `${PRINT_LAYOUT_PX}px` : '';
-    this.plane.style.transform = '';
+    this.plane.style.transform = this.frame.style.width = this.frame.style.height = '';
     const origin = this.plane.getBoundingClientRect();
     this.size = origin;
     draw(origin);
