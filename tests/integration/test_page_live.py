@@ -115,6 +115,13 @@ def test_a_real_sites_dead_leaf_stays_and_the_reader_keeps_the_place(browser, co
     with Lab(tmp_path, corpus / "topologies/ndr-gpu.txt") as lab, \
             Watch(lab, interval="1s") as watch:
         open_live(browser, watch)
+        # Of the two timers that it sets, one is for the next poll, and one for the alarm.
+        browser.evaluate("""(real => {
+          window.delays = new Set();
+          window.setTimeout = (action, delay) => delays.add(delay) && real(action, delay);
+        })(setTimeout.bind(window))""")
+        one_poll(browser)
+        assert sorted(browser.evaluate("[...delays]")) == [500, 1000]
         browser.one("#findings summary").click()
         browser.one("#zoom-in").click()
         assert search(browser, "a08-p1-dgx-04-c01") == ["a08-p1-dgx-04-c01"]

@@ -41,7 +41,7 @@ class FabricView {
     callout.hidden = !box;
     if (!box) return;
     const isFolded = nodesOf(this.chosen).every(node => this.map.boxes.get(node) !== box);
-    showIn(callout, nameOf(this.chosen), isFolded && `, on ${box.querySelector('span').textContent}`);
+    showIn(callout, nameOf(this.chosen), isFolded && `, on ${box.querySelector('span').firstChild.data.trim()}`);
     const [at, frame] = [box, byId('map')].map(each => each.getBoundingClientRect());
     const between = (least, value, most) => Math.max(least, Math.min(value, most));
     const above = at.top - frame.top - callout.offsetHeight - 8;
