@@ -111,6 +111,18 @@ def test_a_page_that_is_opened_before_there_are_data_comes_to_have_a_map(browser
             assert search(browser, "leaf002") == ["leaf002"]
 
 
+def test_with_a_history_a_restarted_watcher_knows_what_is_gone(browser, tmp_path):
+    with Lab(tmp_path, TREE.write(tmp_path / "net")) as lab:
+        with Watch(lab, "--history", tmp_path / "history"):
+            pass
+        lab.inject("power-off", "leaf003")
+        with Watch(lab, "--history", tmp_path / "history") as watch:
+            open_live(browser, watch)
+            assert browser.contents("#fabric > .gone-nodes") == [
+                "\u2205 1 switch gone: leaf003",
+                "\u2205 2 adapters gone, of node00005 and node00006"]
+
+
 def test_a_real_sites_dead_leaf_stays_and_the_reader_keeps_the_place(browser, corpus, tmp_path):
     with Lab(tmp_path, corpus / "topologies/ndr-gpu.txt") as lab, \
             Watch(lab, interval="1s") as watch:

@@ -1,4 +1,4 @@
-"""Headless Chromium, for pages in files or on loopback. It is told to make no connections of its own."""
+"""Headless Chromium, for pages in files or on loopback. Its own connections are turned off."""
 import base64
 import json
 import os
@@ -92,7 +92,8 @@ class Browser:
         }})(document.querySelector({json.dumps(selector)}))"""))
 
     def press(self, *keys: str) -> None:
-        ActionChains(self.driver).send_keys(*keys).perform()
+        actions: Any = ActionChains
+        actions(self.driver).send_keys(*keys).perform()
 
     def mouse(self, event: str, x: float, y: float, **more: Any) -> None:
         self._command("Input.dispatchMouseEvent", type=event, x=x, y=y, **more)
