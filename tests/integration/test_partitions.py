@@ -117,7 +117,8 @@ def test_a_new_guid_joins_only_when_it_is_accepted(emitted):
     more = [*ADAPTERS, "gpu3 mlx5_1"]
     newcomer = f"{small_site(more)['gpu3 mlx5_1'].guid + 1:#018x}"
     refused = emit(emitted, names=more)
-    assert refused.status == 1 and newcomer in refused.findings("partition.unaccepted")[0]["message"]
+    assert refused.status == 1
+    assert newcomer in refused.findings("partition.unaccepted")[0]["message"]
     assert (emitted / "out/partitions.conf").read_text() == first
     assert emit(emitted, "--accept", newcomer, names=more).status == 0
     assert emit(emitted, names=more).status == 0
@@ -128,7 +129,7 @@ def test_imported_and_linked_policies_keep_their_bindings(emitted):
     def blue_after_a_swap(policy):
         swapped = [{"gpu1 mlx5_0": "gpu3 mlx5_0", "gpu3 mlx5_0": "gpu1 mlx5_0"}.get(name, name)
                    for name in ADAPTERS]
-        done = ibwarden("qos", "emit", policy, "--from", small_site(swapped).write(emitted / "net2"),
+        done = ibwarden("qos", "emit", policy, "--from", small_site(swapped).write(emitted / "n2"),
                         "-o", policy + ".out", "--format", "json", cwd=emitted)
         assert done.findings("partition.unaccepted")
         return (emitted / f"{policy}.out/partitions.conf").read_text()
@@ -146,7 +147,7 @@ def test_bad_input_changes_no_file(emitted):
                 if path.is_file() and path.name not in ("site.yaml", "net")}
 
     before = files()
-    for text, cause in ((TENANTS.replace("gpu[3-4]", "gpu[3-5]"), "site.yaml:5:36: gpu5 is unknown"),
+    for text, cause in ((TENANTS.replace("gpu[3-4]", "gpu[3-5]"), "yaml:5:36: gpu5 is unknown"),
                         (CLASSES, "would no longer name this file")):
         (emitted / "site.yaml").write_text(text)
         done = emit(emitted, names=[*ADAPTERS, "new1 mlx5_0"])

@@ -43,7 +43,8 @@ def random_policy(seed: int, site: Topology) -> tuple[str, dict[str, set[int]]]:
     chooser = random.Random(seed)
     meant: dict[str, dict[int, bool]] = {name: {DEFAULT: False} for name in ADAPTERS}
     pkeys = chooser.sample([*range(1, 40), 0x100, 0x7FFE], chooser.randint(1, 6))
-    lines, groups = [], {}
+    lines: list[dict[str, object]] = []
+    groups: dict[str, str] = {}
     for pkey in [DEFAULT, *pkeys][chooser.random() < 0.2:]:
         lists: dict[str, list[str]] = {"limited": [], "full": []}
         if chooser.random() < 0.2:
