@@ -5,6 +5,7 @@
 #include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/audit/outage_rules.hpp"
+#include "ibwarden/audit/review_rules.hpp"
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/summary.hpp"
@@ -30,6 +31,7 @@ std::vector<Rule> all_rules() {
   add(std::array{rules::scan_incomplete});
   add(rules::kRouteRules);
   add(rules::kOutageRules);
+  add(rules::kReviewRules);
   add(rules::kHostRules);
   add(rules::kManagerRules);
   add(rules::kFailoverRules);

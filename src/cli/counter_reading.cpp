@@ -44,7 +44,8 @@ Options counter_options() {
       text::join(audit::describe_thresholds(), "; ");
   return {
       {"--sample", "TIME", "Read the counters twice, so far apart, and judge their rates"},
-      {"--baseline", "SNAPSHOT", "Judge what has changed since 'audit -o' saved this"},
+      {"--baseline", "SNAPSHOT",
+       "Judge what has changed, and what was fixed, since 'audit -o' saved this"},
       {.names = "--threshold", .value = "NAME=VALUE", .help = threshold_help, .repeatable = true},
       {"--cables", "", "Read every cable's data and optical power, not only the suspects'"}};
 }

@@ -40,12 +40,19 @@ bool declares(const Command& command, std::string_view key) {
   return std::ranges::find(command.options, key, &Option::key) != command.options.end();
 }
 
+bool reports_in_csv(const Command& command) {
+  const auto format = std::ranges::find(command.options, "--format", &Option::key);
+  return format != command.options.end() && std::ranges::count(format->choices, "csv") != 0 &&
+         std::ranges::count(format->choices, "junit") != 0;
+}
+
 // Empty if the name does not tell.
 std::string format_named_by(const std::string& path) {
   const std::string ending = text::lower(std::filesystem::path(path).extension().string());
   if (ending == ".html" || ending == ".htm") return "html";
   if (ending == ".xml") return "junit";
   if (ending == ".prom") return "prometheus";
+  if (ending == ".csv") return "csv";
   return ending == ".json" ? "json" : "";
 }
 
@@ -57,9 +64,10 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
   }
   const std::string format = *arguments.text("--format");
   const bool for_programs = format == "junit" || format == "prometheus";
+  const bool is_sheet = format == "csv" && reports_in_csv(command);
   if (plan.file) {
     if (plan.file->empty()) throw arguments.invalid("--report-file", "the name of a file");
-    if (format != "html" && format != "json" && !for_programs) {
+    if (format != "html" && format != "json" && !for_programs && !is_sheet) {
       throw Error(fmt::format("--report-file needs a format for {}", *plan.file),
                   "give --format html, json, junit or prometheus, or end the name in .html, "
                   ".json, .xml or .prom");
@@ -70,7 +78,8 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
     }
   }
   const auto saved = declares(command, "--output") ? arguments.text("--output") : std::nullopt;
-  if (saved && (format == "html" || for_programs) && format_named_by(*saved) == format) {
+  if (saved && (format == "html" || for_programs || is_sheet) &&
+      format_named_by(*saved) == format) {
     throw Error(fmt::format("-o would not put the {} report in {}", format, *saved),
                 "give --report-file instead");
   }
@@ -106,6 +115,12 @@ Options report_options() {
            {"text", "json", "html", "junit", "prometheus"}},
           report_file_option(),
           {"--all", "", "List every place of every finding"}};
+}
+
+Options report_options_with_csv() {
+  Options options = report_options();
+  options.front().choices.emplace_back("csv");
+  return options;
 }
 
 int run_and_report(const Command& command, Arguments arguments) {
@@ -159,6 +174,10 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
     delivery.run.report = report;
   }
   return report.exit_status();
+}
+
+void print_sheet(const Arguments& arguments, const os::Writer& writer) {
+  arguments.delivery->write(writer);
 }
 
 void try_output(const Arguments& arguments) {

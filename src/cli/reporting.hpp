@@ -5,12 +5,15 @@
 #include "arguments.hpp"
 #include "command.hpp"
 #include "ibwarden/fabric/report.hpp"
+#include "ibwarden/os/output.hpp"
 #include "ibwarden/report/provenance.hpp"
 
 namespace ibwarden::cli {
 
 // --format, --report-file and --all.
 Options report_options();
+// The same, for a command that also has print_sheet() for --format csv.
+Options report_options_with_csv();
 // For a command that declares its own --format.
 Option report_file_option();
 
@@ -25,6 +28,9 @@ report::Provenance provenance_of(const Arguments& arguments);
 // about, if there is one, so that the page has a map. That also shows what only an `earlier` has.
 int print_report(const Arguments& arguments, const Report& report,
                  const Snapshot* snapshot = nullptr, const Snapshot* earlier = nullptr);
+
+// Puts CSV where the report would go.
+void print_sheet(const Arguments& arguments, const os::Writer& writer);
 
 // Throws Error if --output cannot be written, which should show before a fabric is loaded.
 void try_output(const Arguments& arguments);

@@ -20,6 +20,7 @@ Json to_json(const PortPlace& place) {
   if (!place.host.empty()) object.emplace_back("host", place.host);
   if (place.far_end) object.emplace_back("far_end", true);
   if (!place.note.empty()) object.emplace_back("note", place.note);
+  if (place.is_new) object.emplace_back("new", *place.is_new);
   return object;
 }
 
@@ -65,6 +66,11 @@ void write_json_finding(text::JsonWriter& json, const Finding& finding) {
                 {"severity", to_string(finding.severity)},
                 {"message", finding.message},
                 {"fix", finding.fix}});
+  if (finding.is_new) json.members({{"new", *finding.is_new}});
+  if (!finding.hurts.empty()) {
+    json.members(
+        {{"hurts", finding.hurts}, {"bits_per_second_left", finding.bits_per_second_left}});
+  }
   json.key("where").begin_array();
   for (const Place& place : finding.where) {
     json.value(std::visit([](const auto& held) { return to_json(held); }, place));
@@ -85,6 +91,11 @@ void write_json(os::Output& out, const Report& report, const Provenance& provena
   json.key("findings").begin_array();
   for (const Finding* finding : worst_first(report)) write_json_finding(json, *finding);
   json.end_array();
+  if (report.fixed) {
+    json.key("fixed").begin_array();
+    for (const Finding& finding : *report.fixed) write_json_finding(json, finding);
+    json.end_array();
+  }
   json.key("not_checked").begin_array();
   for (const auto& [what, why] : report.not_checked) {
     json.value(Json::Object{{"what", what}, {"why", why}});

@@ -45,11 +45,12 @@ TestCase outcome_case(const Run& run) {
 
 // Named for its place, because its message holds figures that change from run to run.
 TestCase finding_case(const Finding& finding, bool fails, bool every_place) {
-  TestCase test{.name = finding.rule,
-                .result = fails ? Result::failure : Result::passed,
-                .type = to_string(finding.severity),
-                .message = finding.message,
-                .lines = {to_string(finding.severity) + ": " + finding.message}};
+  TestCase test{
+      .name = finding.rule,
+      .result = fails ? Result::failure : Result::passed,
+      .type = to_string(finding.severity),
+      .message = finding.message + change_mark(finding),
+      .lines = {to_string(finding.severity) + ": " + finding.message + change_mark(finding)}};
   const std::vector<Spot> spots = spots_of(finding.where);
   if (!spots.empty()) {
     const Spot& first = spots.front();
@@ -61,6 +62,7 @@ TestCase finding_case(const Finding& finding, bool fails, bool every_place) {
     test.lines.push_back(
         fmt::format("and {} more; --all lists them", text::with_commas(spots.size() - shown)));
   }
+  if (!finding.hurts.empty()) test.lines.push_back("hosts: " + finding.hurts);
   if (!finding.fix.empty()) test.lines.push_back("fix: " + finding.fix);
   return test;
 }
@@ -71,6 +73,12 @@ std::vector<TestCase> cases_of(const Run& run, bool every_place) {
   for (const Finding* finding : worst_first(*run.report)) {
     const bool fails = run.exit_status != 0 && finding->severity != Severity::info;
     cases.push_back(finding_case(*finding, fails, every_place));
+  }
+  if (run.report->fixed) {
+    for (const Finding& finding : *run.report->fixed) {
+      cases.push_back(finding_case(finding, false, every_place));
+      cases.back().name.insert(0, "fixed: ");
+    }
   }
   for (const auto& [what, why] : run.report->not_checked) {
     cases.push_back({"not checked: " + what, Result::skipped, "not checked", why, {why}});

@@ -15,6 +15,11 @@ std::string tally_of(const Report& report) {
   return text::join(counts, ", ");
 }
 
+std::string change_mark(const Finding& finding) {
+  if (finding.is_new == true) return " [new]";
+  return finding.is_new && finding.severity != Severity::info ? " [still bad]" : "";
+}
+
 std::string outcome_in_words(const Report& report) {
   const std::string tally = tally_of(report);
   const auto with_tally = [&](const std::string& words) {

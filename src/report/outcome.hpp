@@ -17,4 +17,10 @@ std::string outcome_in_words(const Report& report);
 void write_exit_status(Exposition& metrics, int status);
 void write_finding_gauges(Exposition& metrics, const Report& report);
 
+// What is fixed, still bad and new, if the report was made against a baseline.
+void write_change_gauges(Exposition& metrics, const Report& report);
+
+// " [new]" or " [still bad]", to follow the message of a finding that was held against a baseline.
+std::string change_mark(const Finding& finding);
+
 }  // namespace ibwarden::report

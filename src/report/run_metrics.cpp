@@ -114,6 +114,7 @@ void write_metrics(os::Output& out, const Run& run) {
   metrics.gauge("ibwarden_report_duration_seconds", "How long the command took.", run.took.count());
   if (!run.report) return;
   write_finding_gauges(metrics, *run.report);
+  write_change_gauges(metrics, *run.report);
   write_family(metrics, "ibwarden_report_figure", "The numbers of the JSON report's summary.",
                summary_samples(*run.report));
   write_class_metrics(metrics, run.report->class_figures);

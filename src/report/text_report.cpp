@@ -5,6 +5,7 @@
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "order.hpp"
+#include "outcome.hpp"
 
 namespace ibwarden::report {
 namespace {
@@ -135,9 +136,13 @@ void add_group_lines(TextLines& out, const Findings& group, Detail detail, const
   out.emplace_back();
   for (std::size_t i = 0; i < shown; ++i) {
     const Finding& finding = *group[i];
-    out.push_back(fmt::format("{} {}: {}", painted(to_string(severity), colour, style),
-                              finding.rule, printable(finding.message)));
+    out.push_back(fmt::format("{} {}: {}{}", painted(to_string(severity), colour, style),
+                              finding.rule, printable(finding.message), change_mark(finding)));
     add_place_lines(out, finding, detail.places);
+    // Each place's note names its own.
+    if (!finding.hurts.empty() && lines_of(finding.where).size() != 1) {
+      out.push_back("  hosts: " + printable(finding.hurts));
+    }
     const bool fix_follows = i + 1 < shown && group[i + 1]->fix == finding.fix;
     if (!finding.fix.empty() && !fix_follows && detail.places != 0) {
       out.push_back("  fix: " + printable(finding.fix));
@@ -175,6 +180,21 @@ void write_findings(os::Output& out, const Report& report, const TextStyle& styl
     if (style.every_place || lines.size() <= kMostFindingLines) break;
   }
   for (const std::string& line : lines) out.print("{}\n", line);
+}
+
+void write_fixed(os::Output& out, const std::vector<Finding>& fixed, const TextStyle& style) {
+  constexpr Detail kDetail = {.places = 4, .findings = 6};
+  const Detail detail = style.every_place ? Detail() : kDetail;
+  const std::size_t shown = std::min(fixed.size(), detail.findings);
+  TextLines lines;
+  for (std::size_t i = 0; i < shown; ++i) {
+    lines.push_back(fmt::format("\n{} {}: in the baseline, {}", painted("fixed", kGreen, style),
+                                fixed[i].rule, printable(fixed[i].message)));
+    add_place_lines(lines, fixed[i], detail.places);
+  }
+  for (const std::string& line : lines) out.print("{}\n", line);
+  if (shown == fixed.size()) return;
+  out.print("and {} more fixed; --all lists them\n", text::with_commas(fixed.size() - shown));
 }
 
 void write_policy_lines(os::Output& out, const QuotedFile& policy, const TextStyle& style) {
@@ -253,6 +273,7 @@ void write_text(os::Output& out, const Report& report, const TextStyle& style) {
     write_table(out, commands_table(report.commands));
   }
   write_findings(out, report, style);
+  if (report.fixed) write_fixed(out, *report.fixed, style);
   write_not_checked(out, report);
   if (!style.made_by.empty()) out.print("\nmade by {}\n", printable(style.made_by));
   out.print("\n{}\n", outcome(report, style));

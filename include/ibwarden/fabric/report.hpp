@@ -38,6 +38,7 @@ struct PortPlace {
   std::string note;                // what is particular to this place; of a cable, on its near end
   std::string host;                // of a host's adapter, if that is known
   std::vector<Guid> lacks_cables_to;  // switches that the note names, for the page's map
+  std::optional<bool> is_new;         // since a baseline; of a cable, on its near end
 
   bool operator==(const PortPlace&) const = default;
 };
@@ -58,6 +59,8 @@ struct Finding {
   std::string fix;
   Places where;
   std::optional<bool> is_new;  // since a baseline; absent without one
+  std::string hurts;           // those of a job's hosts that it hurts, as a host list
+  std::optional<double> bits_per_second_left;  // to the one of them that has the least
 };
 
 // What became of one output port in a test of many.

@@ -115,6 +115,8 @@ std::vector<PortRef> suspect_cables(const Snapshot& snapshot, const Options& opt
   Report report;
   check_counters(snapshot, options, report);
   check_links(snapshot, options, report);
+  // Only another reading shows whether weak optics were mended.
+  if (options.baseline != nullptr) check_optics(*options.baseline, options, report);
   std::vector<PortRef> ends;
   for_each_bad_cable(snapshot.fabric, report.findings, [&](const PortPlace&, PortRef port) {
     if (ends.size() >= kMostEnds || std::ranges::count(ends, port) != 0) return;

@@ -1,11 +1,11 @@
 #include "ibwarden/audit/waivers.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "ibwarden/audit/rules.hpp"
 #include "ibwarden/text/dates.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "places/faults.hpp"
 #include "waiver_index.hpp"
 
 namespace ibwarden::audit {
@@ -17,34 +17,16 @@ struct WaiverUse {
   std::size_t faults = 0;  // that it hid, or would have hidden had it not expired
 };
 
-// A fault is a port or node, with the cable's far end and the lines of files that follow it.
-std::vector<std::span<const Place>> faults_among(std::span<const Place> places) {
-  std::vector<std::span<const Place>> faults;
-  std::size_t start = 0;
-  bool has_port = false;
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const auto* port = std::get_if<PortPlace>(&places[i]);
-    if (port == nullptr || port->far_end) continue;
-    if (has_port) {
-      faults.push_back(places.subspan(start, i - start));
-      start = i;
-    }
-    has_port = true;
-  }
-  faults.push_back(places.subspan(start));
-  return faults;
-}
-
 // False if nothing is left of the finding.
 bool take_out_waived(Finding& finding, WaiverIndex& index) {
   const auto faults = faults_among(finding.where);
   Places kept;
   std::size_t waived = 0;
-  for (const auto fault : faults) {
-    if (index.waives(finding.rule, fault)) {
+  for (const Fault& fault : faults) {
+    if (index.waives(finding.rule, fault.places)) {
       ++waived;
     } else {
-      kept.insert(kept.end(), fault.begin(), fault.end());
+      fault.append_to(kept);
     }
   }
   finding.where = std::move(kept);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibwarden/audit/audit.hpp"
+#include "ibwarden/audit/waivers.hpp"
+
+namespace ibwarden::audit {
+
+// Both are lists, as docs/names.md has them.
+struct JobLists {
+  std::string hosts;
+  std::optional<std::string> to;  // without it, the hosts talk among themselves
+};
+
+struct Review {
+  // Reports only what concerns these hosts, and whom it hurts.
+  std::optional<JobLists> job;
+  // Says what is fixed, still bad and new since Options::baseline.
+  bool compare = false;
+  std::vector<Waiver> waivers;
+};
+
+// audit(), and what an operator asks of its findings. Throws Error for a list that cannot be read.
+Report review(const Snapshot& snapshot, const Options& options, const Review& asked);
+
+}  // namespace ibwarden::audit

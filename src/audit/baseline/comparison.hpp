@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ibwarden/fabric/report.hpp"
+
+namespace ibwarden::audit {
+
+// Marks each place of `report` as new or not. A warning or error of `earlier` that is gone goes
+// into Report::fixed if the snapshot shows the repair, and otherwise into baseline.unconfirmed.
+void compare_findings(const Snapshot& baseline, const Report& earlier, const Snapshot& snapshot,
+                      Report& report);
+
+// Once no more places are taken out: sets Finding::is_new, and adds the counts.
+void sum_up_changes(Report& report);
+
+}  // namespace ibwarden::audit

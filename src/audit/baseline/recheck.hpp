@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include "ibwarden/audit/activity.hpp"
+#include "places/faults.hpp"
+
+namespace ibwarden::audit {
+
+// Such a finding is one fault, wherever the managers are.
+bool is_about_managers(std::string_view rule);
+
+// Whether one reading holds the kind of data that shows this rule's faults.
+bool could_show(const Snapshot& snapshot, std::string_view rule);
+
+// A finding also goes when its cable is pulled, or when the links that it was compared with get as
+// bad. So a fault is fixed only if the snapshot shows the repair. The arguments must outlive this.
+class Recheck {
+ public:
+  struct Result {
+    bool is_fixed = false;
+    std::string words;  // why not; or what shows it, if there is more to say
+  };
+
+  Recheck(const Snapshot& baseline, const Snapshot& snapshot, const PlaceFinder& finder);
+
+  // Of a fault of the baseline that is no longer reported, among all those of its finding.
+  Result of(std::string_view rule, const Fault& fault, const std::vector<Fault>& all) const;
+
+ private:
+  std::optional<std::string> why_unseen(const PortPlace& place) const;
+  Result of_host(std::string_view rule, const PortPlace& place) const;
+  Result of_node(std::string_view rule, const PortPlace& place) const;
+  Result of_cable(std::string_view rule, const Fault& fault, PortRef port) const;
+  Result of_rate(const Fault& fault, PortRef port) const;
+  Result of_counters(std::string_view rule, PortRef port) const;
+
+  const Snapshot& baseline_;
+  const Snapshot& snapshot_;
+  const PlaceFinder& now_;
+  PlaceFinder then_;
+  std::optional<Activity> activity_;
+  std::set<PortRef> unread_;
+  std::map<std::string, std::ptrdiff_t> ports_gained_;  // by host
+  bool lost_a_host_port_ = false;
+};
+
+}  // namespace ibwarden::audit

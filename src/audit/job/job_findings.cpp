@@ -1,0 +1,158 @@
+#include <set>
+
+#include "cabling/words.hpp"
+#include "ibwarden/audit/cabling_rules.hpp"
+#include "ibwarden/audit/review_rules.hpp"
+#include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/audit/rules.hpp"
+#include "ibwarden/fabric/host_list.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/units.hpp"
+#include "job/job.hpp"
+#include "places/faults.hpp"
+
+namespace ibwarden::audit::job {
+namespace {
+
+void find_missing_hosts(const Job& job, Report& report) {
+  const std::vector<std::string>& missing = job.placement.missing;
+  if (missing.empty()) return;
+  Places places;
+  for (const std::string& name : missing) {
+    places.emplace_back(PortPlace{.node = name, .host = host_of_word(name)});
+  }
+  std::string_view state = missing.size() == 1 ? "is not" : "are not";
+  if (!job.snapshot.complete()) state = missing.size() == 1 ? "was not seen" : "were not seen";
+  report.add(rules::job_missing_host, std::move(places),
+             fmt::format("{} {} in the fabric", as_host_list(missing), state));
+}
+
+// When a rail's leaf is gone, its hosts' cables have no end left to report, and like hosts may all
+// have lost the same adapter.
+void find_lost_adapters(const Job& job, const Snapshot& baseline, Report& report) {
+  std::set<std::string> reported;
+  for (const Finding& finding : report.findings) {
+    const bool says_so =
+        is_one_of(finding.rule, {rules::topology_missing_adapter, rules::link_went_down});
+    if (!says_so || finding.severity == Severity::info) continue;
+    for (const Fault& fault : faults_among(finding.where)) {
+      for (const PortPlace* end : fault.ends()) reported.insert(end->host);
+    }
+  }
+  const auto before = ports_by_host(baseline.fabric);
+  Places places;
+  for (const PlacedHost& host : job.placement.hosts) {
+    const auto had = before.find(host.name);
+    if (!host.is_whole || host.ports.empty() || reported.contains(host.name)) continue;
+    if (had == before.end() || had->second <= host.ports.size()) continue;
+    PortPlace place =
+        noted_place(job.snapshot.fabric, job.placement.ports[host.ports.front()].port.node,
+                    fmt::format("has {}, and had {}", host.ports.size(), had->second));
+    place.node = host.name;
+    places.emplace_back(std::move(place));
+  }
+  if (places.empty()) return;
+  const std::string hosts = counted_that(places.size(), "host", "shows", "show");
+  report.add(rules::topology_missing_adapter, std::move(places),
+             hosts + " fewer adapter ports than in the baseline");
+}
+
+void report_stops(const Job& job, Fate fate, Places places, Report& report) {
+  if (is_unknown(fate)) {
+    report.complete = false;
+    report
+        .add(rules::scan_incomplete, std::move(places),
+             "some routes of these hosts could not be followed to their end")
+        .fix = "audit the live fabric, or dump the whole topology and every switch's whole table";
+  } else if (fate == Fate::loop) {
+    report.add(rules::route_loop, std::move(places), "some routes of these hosts run in a circle");
+  } else if (job.snapshot.forwarding) {
+    report.add(rules::route_unreachable, std::move(places),
+               fmt::format("some routes of these hosts are broken: a switch {}",
+                           routes::what_it_does(fate)));
+  } else {
+    report
+        .add(rules::route_unreachable, std::move(places),
+             "no working cables lead from some of these hosts to others")
+        .fix = "look at the uplinks of the switches named";
+  }
+}
+
+void find_broken_routes(const Job& job, Report& report) {
+  // Those of --routes are about all hosts.
+  std::erase_if(report.findings, [](const Finding& finding) {
+    return is_one_of(finding.rule, {rules::route_unreachable, rules::route_loop,
+                                    rules::route_switch_unreachable});
+  });
+  std::map<Fate, Places> by_fate;
+  for (const auto& [where, ends] : job.traffic.stops()) {
+    routes::add_stop(by_fate[where.first], job.snapshot.fabric, where.second,
+                     fmt::format("routes from {} to {}", job.placement.list_of(ends.senders),
+                                 job.placement.list_of(ends.receivers)));
+  }
+  for (auto& [fate, places] : by_fate) report_stops(job, fate, std::move(places), report);
+}
+
+// A port that PortInfo shows without a LID has none. In a dump, it may only be missing.
+void find_ports_without_lid(const Job& job, Report& report) {
+  const Fabric& fabric = job.snapshot.fabric;
+  Places seen;
+  Places unknown;
+  for (std::size_t i = 0; i < job.placement.ports.size(); ++i) {
+    if (job.traffic.absence_of(i) != Traffic::Absence::no_lid) continue;
+    const PortRef port = job.placement.ports[i].port;
+    (fabric.port(port).settings ? seen : unknown).emplace_back(place_of(fabric, port));
+  }
+  if (!unknown.empty()) report_stops(job, Fate::unread, std::move(unknown), report);
+  if (seen.empty()) return;
+  report
+      .add(rules::route_unreachable, std::move(seen),
+           "nothing can be routed to a port without a LID")
+      .fix = "check that a subnet manager runs, with sminfo, and read its log";
+}
+
+void find_overloads(const Job& job, Report& report) {
+  const Fabric& fabric = job.snapshot.fabric;
+  std::vector<std::pair<double, PortRef>> overloads;
+  for (const PortRef output : job.traffic.trunk_outputs()) {
+    const PortRef peer = fabric.port(output).peer.value();
+    const auto factor = job.overload_at(output);
+    const bool is_worse_way = std::pair(factor, peer) > std::pair(job.overload_at(peer), output);
+    if (factor && is_worse_way) overloads.emplace_back(*factor, output);
+  }
+  if (overloads.empty()) return;
+  std::ranges::stable_sort(overloads, std::greater(), &std::pair<double, PortRef>::first);
+  Places places;
+  for (const auto& [factor, output] : overloads) {
+    add_cable(places, fabric, output,
+              fmt::format("asked for {}, and carries {}",
+                          text::format_bit_rate(job.traffic.load_on(output)),
+                          text::format_bit_rate(fabric.link_at(output).rate.bits_per_second())));
+  }
+  const bool one = overloads.size() == 1;
+  report.add(rules::job_overloaded, std::move(places),
+             fmt::format("if these hosts all send at once, they ask {} for {}{:.1f} times {} rate",
+                         text::counted(overloads.size(), "link"), one ? "" : "up to ",
+                         overloads.front().first, one ? "its" : "their"));
+}
+
+}  // namespace
+
+std::optional<double> Job::overload_at(PortRef output) const {
+  // As for oversubscription: a host or two more than there are uplinks is not worth a word.
+  constexpr double kNoticeable = 1.15;
+  if (!traffic.knows_rates()) return std::nullopt;
+  const double factor =
+      traffic.load_on(output) / snapshot.fabric.link_at(output).rate.bits_per_second();
+  return factor > kNoticeable ? std::optional(factor) : std::nullopt;
+}
+
+void add_findings(const Job& job, const Snapshot* baseline, Report& report) {
+  find_missing_hosts(job, report);
+  if (baseline != nullptr) find_lost_adapters(job, *baseline, report);
+  find_broken_routes(job, report);
+  find_ports_without_lid(job, report);
+  find_overloads(job, report);
+}
+
+}  // namespace ibwarden::audit::job

@@ -1,0 +1,110 @@
+#include "job/placement.hpp"
+
+#include <algorithm>
+
+#include "ibwarden/fabric/host_list.hpp"
+
+namespace ibwarden::audit::job {
+namespace {
+
+// A job whose hosts are all gone has a fault, and not a bad list.
+HostPorts ports_of_list(const Fabric& fabric, const Resolver& resolver, const std::string& list) {
+  const std::vector<NodeId> named = resolver.find(list).nodes();
+  const auto has_cable = [&](NodeId id) {
+    return std::ranges::any_of(fabric.node(id).ports,
+                               [](const Port& port) { return port.peer.has_value(); });
+  };
+  if (std::ranges::any_of(named, has_cable)) return resolver.host_ports(list);
+  HostPorts none;
+  expand_host_list(list, [&](const std::string& name) { none.missing.push_back(name); });
+  if (none.missing.empty())
+    throw Error("the list of hosts is empty", "write one like gpu[01-16],oss1");
+  return none;
+}
+
+}  // namespace
+
+std::map<std::string, std::size_t> ports_by_host(const Fabric& fabric) {
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [name, adapters] : hosts_of(fabric)) {
+    for (const NodeId id : adapters) {
+      counts[name] += std::ranges::count_if(fabric.ports_of(id), [&](PortRef port) {
+        return fabric.port(port).peer && !is_further_plane(fabric, port);
+      });
+    }
+  }
+  counts.erase("");
+  return counts;
+}
+
+Placement::Placement(const Fabric& fabric, const JobLists& lists)
+    : has_targets(lists.to.has_value()) {
+  const Resolver resolver(fabric);
+  const std::vector<std::size_t> first =
+      add(fabric, ports_of_list(fabric, resolver, lists.hosts), {true, !has_targets});
+  if (lists.to) add(fabric, ports_of_list(fabric, resolver, *lists.to), {false, true});
+  first_list = nobody();
+  for (const std::size_t host : first) first_list.set(host);
+  // One that has a single port left looks the same by either spelling.
+  const auto cabled = ports_by_host(fabric);
+  for (PlacedHost& host : hosts) {
+    const auto found = cabled.find(host.name);
+    host.is_whole = found == cabled.end() || host.ports.size() >= found->second;
+  }
+}
+
+std::vector<std::size_t> Placement::add(const Fabric& fabric, const HostPorts& found, Sides sides) {
+  std::vector<std::size_t> listed;
+  for (const PortRef port : found.ports) {
+    const Node& node = fabric.node(port.node);
+    const std::string name = own_host_of(node);
+    const std::size_t host =
+        listed.emplace_back(add_host(name.empty() ? to_string(node.guid) : name));
+    const auto [known, is_new] = by_port_.try_emplace(port, ports.size());
+    if (is_new) {
+      hosts[host].ports.push_back(ports.size());
+      ports.push_back({port, host});
+    }
+    Sides& own = ports[known->second].sides;
+    own = {own.hosts || sides.hosts, own.to || sides.to};
+  }
+  for (const std::string& name : found.missing) {
+    listed.push_back(add_host(host_of_word(name)));
+    missing.push_back(name);
+  }
+  std::ranges::sort(missing);
+  missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+  return listed;
+}
+
+std::size_t Placement::add_host(const std::string& name) {
+  const auto [known, is_new] = by_name_.try_emplace(name_key(name), hosts.size());
+  if (is_new) hosts.push_back({name});
+  return known->second;
+}
+
+// A list or a plan may leave out the domain, and so may a description.
+std::optional<std::size_t> Placement::host_named(std::string_view name) const {
+  for (const std::string_view spelling : {name, name.substr(0, name.find('.'))}) {
+    const auto found = by_name_.find(name_key(spelling));
+    if (found != by_name_.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+const PlacedPort* Placement::port_at(PortRef port) const {
+  const auto found = by_port_.find(port);
+  return found == by_port_.end() ? nullptr : &ports[found->second];
+}
+
+const std::string& Placement::list_of(const HostSet& some) const {
+  const auto [known, is_new] = lists_.try_emplace(some);
+  if (!is_new) return known->second;
+  std::vector<std::string> names;
+  for (auto host = some.find_first(); host != HostSet::npos; host = some.find_next(host)) {
+    names.push_back(hosts[host].name);
+  }
+  return known->second = as_host_list(names);
+}
+
+}  // namespace ibwarden::audit::job

@@ -1,0 +1,159 @@
+#include "job/victims.hpp"
+
+#include "ibwarden/audit/cabling_rules.hpp"
+#include "ibwarden/audit/review_rules.hpp"
+#include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/audit/rules.hpp"
+#include "ibwarden/fabric/summary.hpp"
+#include "ibwarden/text/units.hpp"
+#include "job/hidden_adapters.hpp"
+
+namespace ibwarden::audit::job {
+
+Victims::Victims(const Job& job)
+    : job_(job),
+      fabric_(job.snapshot.fabric),
+      finder_(fabric_),
+      may_lack_adapters_(hosts_that_gaps_may_hide(job)) {
+  for (const auto& [where, ends] : job.traffic.stops()) {
+    stopped_.try_emplace(where.second, job.placement.nobody()).first->second |=
+        ends.senders | ends.receivers;
+  }
+}
+
+Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
+  const bool is_gap = rule == rules::scan_incomplete.name;
+  const auto node = finder_.node(*fault.near_end);
+  if (node && (is_gap || is_one_of(rule, {rules::route_unreachable, rules::route_loop}))) {
+    const auto stop = stopped_.find({*node, fault.near_end->port.value_or(kManagementPort)});
+    if (stop != stopped_.end()) return {stop->second};
+  }
+  HostSet own = job_.placement.nobody();
+  for (const PortPlace* end : fault.ends()) own |= at_adapter(rule, *end);
+  if (own.any() || !node) return {own};
+  if (!fabric_.node(*node).is_switch()) {
+    return {is_gap && has_unread_name(fabric_.node(*node)) ? may_lack_adapters_ : own};
+  }
+  const auto port = finder_.port(*fault.near_end);
+  if (!port || rule == rules::topology_uneven_uplinks.name) return of_switch(rule, *node);
+  if (fate_at(fabric_, *port, true) == Fate::onward) return {behind(*port)};
+  return is_gap ? Harm{of_unseen(*port)} : of_empty_port(fault, *port);
+}
+
+HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const {
+  const Placement& placement = job_.placement;
+  HostSet hosts = placement.nobody();
+  const bool is_listed = rule == rules::job_missing_host.name;
+  const bool is_host = is_listed || rule == rules::topology_missing_adapter.name;
+  const auto node = is_host ? std::nullopt : finder_.node(place);
+  if (!node) {
+    const auto host =
+        placement.host_named(place.host.empty() ? host_of_word(place.node) : place.host);
+    if (host && (is_listed || placement.hosts[*host].is_whole)) hosts.set(*host);
+    return hosts;
+  }
+  if (fabric_.node(*node).is_switch()) return hosts;
+  const auto port = finder_.port(place);
+  if (port && fabric_.port(*port).peer && !is_further_plane(fabric_, *port)) return behind(*port);
+  for (const PortRef other : fabric_.ports_of(*node)) hosts |= behind(other);
+  return hosts;
+}
+
+// Every route over a cable of a tree has one end below it, and it is those hosts that a job can do
+// without. With --to, it is also the hosts of the first list at the other end.
+HostSet Victims::behind(PortRef port) const {
+  const Placement& placement = job_.placement;
+  HostSet hosts = placement.nobody();
+  const auto peer = fabric_.port(port).peer;
+  if (!peer) return hosts;
+  for (const auto& [from, to] : {std::pair(port, *peer), std::pair(*peer, port)}) {
+    if (const PlacedPort* placed = placement.port_at(from)) {
+      hosts.set(placed->host);
+      if (placement.has_targets && placed->sides.to) hosts |= placement.first_list;
+    }
+    if (!fabric_.node(from.node).is_switch()) continue;
+    const Traffic::Ends ends = job_.traffic.ends_through(from);
+    if (!leads_up(to)) hosts |= ends.senders;
+    if (!leads_up(from)) hosts |= ends.receivers;
+    if (placement.has_targets) hosts |= (ends.senders | ends.receivers) & placement.first_list;
+  }
+  return hosts;
+}
+
+HostSet Victims::through(NodeId node) const {
+  HostSet hosts = job_.placement.nobody();
+  for (const PortRef port : fabric_.ports_of(node)) hosts |= behind(port);
+  return hosts;
+}
+
+bool Victims::leads_up(PortRef port) const {
+  const auto peer = fabric_.port(port).peer;
+  return peer && job_.tiers.is_tree() && job_.tiers.of(peer->node) > job_.tiers.of(port.node);
+}
+
+Victims::Harm Victims::of_switch(std::string_view rule, NodeId node) const {
+  if (rule == rules::device_firmware.name) return {job_.placement.nobody()};
+  const bool has_uplinks =
+      std::ranges::any_of(fabric_.ports_of(node), [&](PortRef port) { return leads_up(port); });
+  const bool is_about_uplinks =
+      is_one_of(rule, {rules::topology_uneven_uplinks, rules::topology_oversubscribed});
+  return is_about_uplinks && has_uplinks ? of_lost_uplink(node) : Harm{through(node)};
+}
+
+// Other jobs share a switch's uplinks, so one that is lost costs bandwidth unless the rest can
+// carry all that lies below.
+Victims::Harm Victims::of_lost_uplink(NodeId node) const {
+  Harm harm{job_.placement.nobody()};
+  double up = 0;
+  double down = 0;
+  bool is_overloaded = false;
+  for (const PortRef port : fabric_.ports_of(node)) {
+    if (fate_at(fabric_, port, true) != Fate::onward) continue;
+    const PortRef peer = fabric_.port(port).peer.value();
+    if (fabric_.node(peer.node).is_aggregation_node()) continue;
+    (leads_up(port) ? up : down) += fabric_.link_at(port).rate.bits_per_second();
+    if (!leads_up(port)) continue;
+    harm.hosts |= behind(port);
+    is_overloaded = is_overloaded || job_.overload_at(port) || job_.overload_at(peer);
+  }
+  if (!job_.traffic.knows_rates()) return harm;
+  harm.is_spare = up >= down && !is_overloaded;
+  harm.remark = fmt::format("the switch has {} up for {} down", text::format_bit_rate(up),
+                            text::format_bit_rate(down));
+  return harm;
+}
+
+// A cable that carries nothing matters if it would have carried some of the job's traffic.
+Victims::Harm Victims::of_empty_port(const Fault& fault, PortRef port) const {
+  std::optional<NodeId> far;
+  if (fault.far_end != nullptr) {
+    far = finder_.node(*fault.far_end);
+    const bool is_adapter = far ? !fabric_.node(*far).is_switch() : !fault.far_end->host.empty();
+    if (is_adapter) return {job_.placement.nobody()};
+  }
+  if (!job_.tiers.is_tree()) return {far ? through(port.node) & through(*far) : through(port.node)};
+  if (!far)
+    return may_be_an_uplink(port) ? of_lost_uplink(port.node) : Harm{job_.placement.nobody()};
+  return of_lost_uplink(job_.tiers.of(*far) < job_.tiers.of(port.node) ? *far : port.node);
+}
+
+// Unless most switches of its tier use the port of that number for something else.
+bool Victims::may_be_an_uplink(PortRef port) const {
+  int votes = 0;
+  for (const NodeId id : fabric_.ids()) {
+    const PortRef same{id, port.port};
+    if (job_.tiers.of(id) != job_.tiers.of(port.node) || !fabric_.node(id).has_port(port.port))
+      continue;
+    if (fabric_.port(same).peer) votes += leads_up(same) ? 1 : -1;
+  }
+  return votes >= 0;
+}
+
+// The tables tell whether routes go that way. Without them, any shortest way might.
+HostSet Victims::of_unseen(PortRef port) const {
+  if (fabric_.port(port).peer) return job_.placement.nobody();
+  if (job_.snapshot.forwarding || job_.traffic.route_count() == 0) return may_lack_adapters_;
+  return may_lack_adapters_ | through(port.node);
+}
+
+}  // namespace ibwarden::audit::job

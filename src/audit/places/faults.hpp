@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <span>
+
+#include "ibwarden/fabric/report.hpp"
+
+// One finding gathers many faults. These take it apart, and find its places in a fabric again.
+namespace ibwarden::audit {
+
+// A port or node, with the cable's far end and the lines of files that follow it.
+struct Fault {
+  std::span<const Place> places;
+  const PortPlace* near_end = nullptr;  // null if it names no node
+  const PortPlace* far_end = nullptr;
+
+  std::vector<const PortPlace*> ends() const;
+  // Copies the places, and returns the copy of the near end, if there is one.
+  PortPlace* append_to(Places& others) const;
+};
+
+// A finding without places is one fault.
+std::vector<Fault> faults_among(std::span<const Place> places);
+
+void add_to_note(PortPlace& place, std::string_view words);
+
+inline bool is_one_of(std::string_view rule, std::initializer_list<Rule> rules) {
+  return std::ranges::find(rules, rule, &Rule::name) != rules.end();
+}
+
+// The places may be those of another reading, or of a plan. The fabric must outlive this.
+class PlaceFinder {
+ public:
+  explicit PlaceFinder(const Fabric& fabric);
+
+  // Hardware that was replaced has another GUID, so a name that only one node has will do.
+  std::optional<NodeId> node(const PortPlace& place) const;
+  // Nothing also for a place that is a whole node.
+  std::optional<PortRef> port(const PortPlace& place) const;
+
+ private:
+  const Fabric& fabric_;
+  std::multimap<std::string, NodeId> by_name_;
+};
+
+}  // namespace ibwarden::audit
