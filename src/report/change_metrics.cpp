@@ -37,11 +37,10 @@ void write_change_gauges(Exposition& metrics, const Report& report) {
   std::map<Labels, ChangeTally> tallies;
   for (const Finding& finding : *report.fixed) tally_changes(finding, true, tallies);
   for (const Finding& finding : report.findings) {
-    if (finding.is_new && finding.severity != Severity::info)
-      tally_changes(finding, false, tallies);
+    if (finding.is_new) tally_changes(finding, false, tallies);
   }
   metrics.family("ibwarden_baseline_places", MetricType::gauge,
-                 "Places with a warning or an error that are fixed, still bad or new.");
+                 "Faulty places that are fixed, still bad or new.");
   for (const auto& [labels, tally] : tallies) metrics.sample(labels, tally.places);
   metrics.family("ibwarden_baseline_place_info", MetricType::gauge,
                  fmt::format("1 for each of the first {} of those.", kMostPlacesInMetrics));

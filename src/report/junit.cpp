@@ -78,6 +78,7 @@ std::vector<TestCase> cases_of(const Run& run, bool every_place) {
     for (const Finding& finding : *run.report->fixed) {
       cases.push_back(finding_case(finding, false, every_place));
       cases.back().name.insert(0, "fixed: ");
+      cases.back().lines.front() = "fixed: in the baseline, " + finding.message;
     }
   }
   for (const auto& [what, why] : run.report->not_checked) {

@@ -16,8 +16,8 @@ std::string tally_of(const Report& report) {
 }
 
 std::string change_mark(const Finding& finding) {
-  if (finding.is_new == true) return " [new]";
-  return finding.is_new && finding.severity != Severity::info ? " [still bad]" : "";
+  if (!finding.is_new) return "";
+  return *finding.is_new ? " [new]" : " [still bad]";
 }
 
 std::string outcome_in_words(const Report& report) {

@@ -1,6 +1,7 @@
 #include "ibwarden/audit/baseline.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ibwarden/audit/activity.hpp"
 
@@ -25,12 +26,14 @@ void check_baseline(const Snapshot& baseline, const FilePlace& where, const Snap
 }
 
 void add_gaps_of_first_reading(const Snapshot& first, Snapshot& second) {
-  if (!second.complete()) return;
+  std::set<std::optional<PortRef>> missed_again;
+  for (const Gap& gap : second.gaps) missed_again.insert(gap.port);
   for (Gap gap : first.gaps) {
     const auto node =
         gap.port ? second.fabric.find(first.fabric.node(gap.port->node).guid) : std::nullopt;
     const bool is_there = node && second.fabric.node(*node).has_port(gap.port->port);
     gap.port = is_there ? std::optional(PortRef{*node, gap.port->port}) : std::nullopt;
+    if (missed_again.contains(gap.port)) continue;
     gap.what += " in the first reading";
     second.gaps.push_back(std::move(gap));
   }

@@ -58,18 +58,15 @@ class FaultIndex {
   std::map<Subject, std::set<std::optional<PortNumber>>> ports_;
 };
 
-// Returns how many are new only because the baseline could not have shown them.
-std::size_t mark_new_places(Finding& finding, const FaultIndex& earlier, const Snapshot& baseline) {
+void mark_new_places(Finding& finding, const FaultIndex& earlier) {
   Places marked;
-  std::size_t fresh = 0;
+  finding.is_new = false;
   for (const Fault& fault : faults_among(finding.where)) {
     const bool is_new = !earlier.has(finding.rule, fault);
     if (PortPlace* place = fault.append_to(marked)) place->is_new = is_new;
-    fresh += is_new ? 1 : 0;
+    if (is_new) finding.is_new = true;
   }
   finding.where = std::move(marked);
-  finding.is_new = fresh != 0;
-  return finding.severity != Severity::info && !could_show(baseline, finding.rule) ? fresh : 0;
 }
 
 class GoneFaults {
@@ -152,7 +149,10 @@ void compare_findings(const Snapshot& baseline, const Report& earlier, const Sna
   const FaultIndex current(report, finder);
   std::set<std::string> unknowable;
   for (Finding& finding : report.findings) {
-    if (mark_new_places(finding, before, baseline) != 0) unknowable.insert(finding.rule);
+    if (!is_a_fault(finding)) continue;
+    mark_new_places(finding, before);
+    if (finding.is_new == true && !could_show(baseline, finding.rule))
+      unknowable.insert(finding.rule);
   }
   for (const std::string& rule : unknowable) {
     report.not_checked.push_back({fmt::format("whether {} was there before", rule),
@@ -161,7 +161,7 @@ void compare_findings(const Snapshot& baseline, const Report& earlier, const Sna
   const Recheck recheck(baseline, snapshot, finder);
   GoneFaults gone(current, recheck);
   for (const Finding& finding : earlier.findings) {
-    if (finding.severity != Severity::info) gone.take(finding);
+    if (is_a_fault(finding)) gone.take(finding);
   }
   std::move(gone).add_to(report);
 }
@@ -177,7 +177,6 @@ void sum_up_changes(Report& report) {
     if (finding.rule == rules::baseline_unconfirmed.name) unconfirmed += faults;
     if (!finding.is_new) continue;
     const std::size_t new_ones = point_out_new_places(finding);
-    if (finding.severity == Severity::info) continue;
     fresh += new_ones;
     still_bad += faults - new_ones;
   }

@@ -4,8 +4,8 @@
 
 namespace ibwarden::audit {
 
-// Marks each place of `report` as new or not. A warning or error of `earlier` that is gone goes
-// into Report::fixed if the snapshot shows the repair, and otherwise into baseline.unconfirmed.
+// Marks each fault of `report` as new or not. A fault of `earlier` that is gone goes into
+// Report::fixed if the snapshot shows the repair, and otherwise into baseline.unconfirmed.
 void compare_findings(const Snapshot& baseline, const Report& earlier, const Snapshot& snapshot,
                       Report& report);
 

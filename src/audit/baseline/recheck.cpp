@@ -224,7 +224,12 @@ Recheck::Result Recheck::of_counters(std::string_view rule, PortRef port) const 
     const auto moved = activity_.value().at(end);
     if (!moved) continue;
     was_reset = was_reset || moved->was_reset();
+    const PortCounters& before =
+        baseline_.counters.value().at(activity_.value().earlier(end).value());
     for (const Counter counter : counters) {
+      const bool had_counted = before.get(counter).value_or(0) != 0;
+      if (had_counted && !moved->change(counter))
+        return in_doubt(fmt::format("{} was not read now", name_of(counter)));
       const CounterChange change = moved->change(counter).value_or(CounterChange());
       if (change.saturated) return in_doubt(fmt::format("{} is saturated", name_of(counter)));
       if (change.increase == 0) continue;

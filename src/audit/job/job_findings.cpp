@@ -27,6 +27,19 @@ void find_missing_hosts(const Job& job, Report& report) {
              fmt::format("{} {} in the fabric", as_host_list(missing), state));
 }
 
+// An adapter with a factory name may be the one that a host lacks. But then it is not among the
+// job's ports, and was not judged.
+void raise_doubtful_adapters(const Job& job, Report& report) {
+  const auto is_placed = [&](const Fault& fault) {
+    return job.placement.host_named(fault.near_end->node).has_value();
+  };
+  for (Finding& finding : report.findings) {
+    if (finding.rule != rules::topology_missing_adapter.name) continue;
+    if (std::ranges::any_of(faults_among(finding.where), is_placed))
+      finding.severity = Severity::warning;
+  }
+}
+
 // When a rail's leaf is gone, its hosts' cables have no end left to report, and like hosts may all
 // have lost the same adapter.
 void find_lost_adapters(const Job& job, const Snapshot& baseline, Report& report) {
@@ -149,6 +162,7 @@ std::optional<double> Job::overload_at(PortRef output) const {
 
 void add_findings(const Job& job, const Snapshot* baseline, Report& report) {
   find_missing_hosts(job, report);
+  raise_doubtful_adapters(job, report);
   if (baseline != nullptr) find_lost_adapters(job, *baseline, report);
   find_broken_routes(job, report);
   find_ports_without_lid(job, report);

@@ -81,6 +81,16 @@ void list_assumptions(const Job& job, Report& report) {
   };
   skip(switchless, "the routes", "they are not cabled to a switch");
   skip(with_planes, "the further planes", "only the first plane's routes and rate are counted");
+  const auto nameless = std::ranges::count_if(fabric.ids(), [&](NodeId id) {
+    const auto is_placed = [&](PortRef port) { return job.placement.port_at(port) != nullptr; };
+    return is_host_adapter(fabric.node(id)) && own_host_of(fabric.node(id)).empty() &&
+           std::ranges::none_of(fabric.ports_of(id), is_placed);
+  });
+  if (nameless != 0) {
+    report.not_checked.push_back(
+        {fmt::format("whether these hosts own any of {}", text::counted(nameless, "other adapter")),
+         "their descriptions name no host"});
+  }
   if (!job.traffic.knows_rates()) {
     report.not_checked.push_back(
         {"bandwidth and overloaded links", "some links' rates are not known"});

@@ -20,60 +20,80 @@ bool has_gaps_without_a_place(const Snapshot& snapshot) {
   });
 }
 
+// The places of these make sense only together.
+bool is_one_fault(const Finding& finding) {
+  return is_one_of(finding.rule, {rules::topology_duplicate_guid, rules::topology_duplicate_lid,
+                                  rules::route_credit_loop});
+}
+
 class Narrower {
  public:
+  // A fault that is gone hurts nobody.
   enum class Tense : std::uint8_t { present, past };
 
-  explicit Narrower(const Job& job) : job_(job), victims_(job) {}
+  Narrower(const Job& job, const Victims& victims, Tense tense)
+      : job_(job), victims_(victims), tense_(tense) {}
 
+  void narrow(std::vector<Finding>& findings) {
+    std::vector<Finding> kept;
+    for (Finding& finding : findings) {
+      if (narrow(finding)) kept.push_back(std::move(finding));
+    }
+    findings = std::move(kept);
+  }
+
+  // How many warnings' and errors' places were taken out.
+  std::size_t elsewhere() const { return elsewhere_; }
+
+ private:
   // False if nothing is left of the finding.
-  bool narrow(Finding& finding, Tense tense) {
+  bool narrow(Finding& finding) {
     if (is_one_of(finding.rule, {rules::sm_none, rules::sm_split, rules::topology_no_links})) {
-      if (tense == Tense::present) set_victims(finding, ~job_.placement.nobody());
+      set_victims(finding, ~job_.placement.nobody());
       return true;
     }
-    if (is_gap_anywhere(finding)) return true;
+    if (is_about_managers(finding.rule)) {
+      count_elsewhere(finding, 1);
+      return false;
+    }
     const std::vector<Fault> faults = faults_among(finding.where);
-    if (!is_about_managers(finding.rule) && faults.front().near_end == nullptr) return true;
-    // The places of these make sense only together.
-    const bool is_one_fault = is_one_of(
-        finding.rule,
-        {rules::topology_duplicate_guid, rules::topology_duplicate_lid, rules::route_credit_loop});
-    // Who is hurt is known only of a fault that is there, and of a gap only who may be.
-    const bool names_victims = tense == Tense::present && finding.severity != Severity::info;
+    const bool may_be_anywhere = faults.front().near_end == nullptr ||
+                                 (is_a_gap(finding) && has_gaps_without_a_place(job_.snapshot));
+    return may_be_anywhere || narrow_places(finding, faults);
+  }
+
+  bool narrow_places(Finding& finding, const std::vector<Fault>& faults) {
     Places kept;
     std::size_t concerning = 0;
     HostSet hurt = job_.placement.nobody();
     for (const Fault& fault : faults) {
-      if (is_about_managers(finding.rule)) break;
       const Victims::Harm harm = victims_.of(finding.rule, fault);
-      if (harm.hosts.none() && !is_one_fault) continue;
-      PortPlace& place = *fault.append_to(kept);
-      if (harm.hosts.none()) continue;
+      if (harm.hosts.none()) {
+        if (is_one_fault(finding)) fault.append_to(kept);
+        continue;
+      }
       ++concerning;
-      if (!names_victims) continue;
+      if (!harm.is_spare) hurt |= harm.hosts;
+      PortPlace& place = *fault.append_to(kept);
+      if (tense_ == Tense::past) continue;
       add_to_note(place, harm.remark);
       add_to_note(place, describe_harm(finding, harm));
-      if (!harm.is_spare) hurt |= harm.hosts;
     }
-    const std::size_t others = is_one_fault && concerning != 0 ? 0 : faults.size() - concerning;
-    if (names_victims) elsewhere_ += is_about_managers(finding.rule) ? 1 : others;
+    const std::size_t others =
+        is_one_fault(finding) && concerning != 0 ? 0 : faults.size() - concerning;
+    count_elsewhere(finding, others);
     if (concerning == 0) return false;
     if (others != 0) {
       finding.message += fmt::format(" ({} of {} places {} these hosts)", concerning, faults.size(),
                                      concerning == 1 ? "concerns" : "concern");
     }
     finding.where = std::move(kept);
-    if (names_victims && hurt.none()) finding.severity = Severity::info;
-    if (hurt.any()) set_victims(finding, hurt);
+    set_victims(finding, hurt);
     return true;
   }
 
-  std::size_t elsewhere() const { return elsewhere_; }
-
- private:
-  bool is_gap_anywhere(const Finding& finding) const {
-    return is_a_gap(finding) && has_gaps_without_a_place(job_.snapshot);
+  void count_elsewhere(const Finding& finding, std::size_t faults) {
+    if (finding.severity != Severity::info) elsewhere_ += faults;
   }
 
   // The least and the most. Nothing if one of them is not known.
@@ -92,7 +112,7 @@ class Narrower {
     if (harm.is_spare) return "that costs these hosts no bandwidth";
     if (finding.rule == rules::job_missing_host.name) return "";
     const std::string& hosts = job_.placement.list_of(harm.hosts);
-    if (is_a_gap(finding)) return "may concern " + hosts;
+    if (is_a_gap(finding) || finding.severity == Severity::info) return "may concern " + hosts;
     const auto left = left_to(harm.hosts);
     if (!left) return "hurts " + hosts;
     std::string amount = text::format_bit_rate(left->first);
@@ -104,31 +124,27 @@ class Narrower {
   }
 
   void set_victims(Finding& finding, const HostSet& hosts) const {
+    if (tense_ == Tense::past) return;
+    if (hosts.none()) finding.severity = Severity::info;
     finding.hurts = job_.placement.list_of(hosts);
     const auto left = left_to(hosts);
     if (left && !is_a_gap(finding)) finding.bits_per_second_left = left->first;
   }
 
   const Job& job_;
-  Victims victims_;
+  const Victims& victims_;
+  Tense tense_;
   std::size_t elsewhere_ = 0;
 };
-
-void narrow_all(std::vector<Finding>& findings, Narrower& narrower, Narrower::Tense tense) {
-  std::vector<Finding> kept;
-  for (Finding& finding : findings) {
-    if (narrower.narrow(finding, tense)) kept.push_back(std::move(finding));
-  }
-  findings = std::move(kept);
-}
 
 }  // namespace
 
 void keep_what_concerns(const Job& job, Report& report) {
   const bool had_gaps = std::ranges::any_of(report.findings, is_a_gap);
-  Narrower narrower(job);
-  narrow_all(report.findings, narrower, Narrower::Tense::present);
-  if (report.fixed) narrow_all(*report.fixed, narrower, Narrower::Tense::past);
+  const Victims victims(job);
+  Narrower narrower(job, victims, Narrower::Tense::present);
+  narrower.narrow(report.findings);
+  if (report.fixed) Narrower(job, victims, Narrower::Tense::past).narrow(*report.fixed);
   if (had_gaps) report.complete = std::ranges::none_of(report.findings, is_a_gap);
   report.summary.emplace_back("faults_elsewhere", narrower.elsewhere());
   if (narrower.elsewhere() == 0) return;

@@ -46,16 +46,15 @@ HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const
   const bool is_listed = rule == rules::job_missing_host.name;
   const bool is_host = is_listed || rule == rules::topology_missing_adapter.name;
   const auto node = is_host ? std::nullopt : finder_.node(place);
-  if (!node) {
-    const auto host =
-        placement.host_named(place.host.empty() ? host_of_word(place.node) : place.host);
-    if (host && (is_listed || placement.hosts[*host].is_whole)) hosts.set(*host);
-    return hosts;
+  if (node) {
+    if (fabric_.node(*node).is_switch()) return hosts;
+    const auto port = finder_.port(place);
+    if (port && fabric_.port(*port).peer && !is_further_plane(fabric_, *port)) return behind(*port);
+    hosts = through(*node);
   }
-  if (fabric_.node(*node).is_switch()) return hosts;
-  const auto port = finder_.port(place);
-  if (port && fabric_.port(*port).peer && !is_further_plane(fabric_, *port)) return behind(*port);
-  for (const PortRef other : fabric_.ports_of(*node)) hosts |= behind(other);
+  const auto host =
+      placement.host_named(place.host.empty() ? host_of_word(place.node) : place.host);
+  if (host && (is_listed || placement.hosts[*host].is_whole)) hosts.set(*host);
   return hosts;
 }
 

@@ -1,5 +1,7 @@
 #include "places/faults.hpp"
 
+#include "ibwarden/audit/cabling_rules.hpp"
+#include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/names.hpp"
 
 namespace ibwarden::audit {
@@ -36,6 +38,11 @@ std::vector<Fault> faults_among(std::span<const Place> places) {
   }
   faults.back().places = places.subspan(start);
   return faults;
+}
+
+bool is_a_fault(const Finding& finding) {
+  return finding.severity != Severity::info ||
+         is_one_of(finding.rule, {rules::topology_missing_adapter, rules::link_untrained});
 }
 
 void add_to_note(PortPlace& place, std::string_view words) {

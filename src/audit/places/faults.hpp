@@ -24,6 +24,9 @@ struct Fault {
 // A finding without places is one fault.
 std::vector<Fault> faults_among(std::span<const Place> places);
 
+// A warning or an error, or information on a link that may be missing.
+bool is_a_fault(const Finding& finding);
+
 void add_to_note(PortPlace& place, std::string_view words);
 
 inline bool is_one_of(std::string_view rule, std::initializer_list<Rule> rules) {

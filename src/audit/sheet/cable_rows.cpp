@@ -47,7 +47,7 @@ class RowMaker {
 
   void take(const Finding& finding, bool is_fixed) {
     const bool needs_a_hand =
-        finding.severity != Severity::info || finding.rule == rules::baseline_unconfirmed.name;
+        is_a_fault(finding) || finding.rule == rules::baseline_unconfirmed.name;
     bool is_left_out = false;
     for (const Fault& fault : faults_among(finding.where)) {
       const CableFault entry{&finding, fault.near_end,

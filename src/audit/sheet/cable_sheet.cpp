@@ -62,7 +62,9 @@ std::vector<std::string> cells_of(const CableRow& row, bool with_status) {
   for (const auto& [finding, place, own] : row.faults) {
     std::string fault = fault_of_one_cable(*finding);
     if (!place->note.empty()) fault += ": " + place->note;
-    add_once(faults, own == progress ? fault : fmt::format("[{}] {}", status_of(own), fault));
+    add_once(faults, own == progress || own == Progress::no_baseline
+                         ? fault
+                         : fmt::format("[{}] {}", status_of(own), fault));
     add_once(rule_names, finding->rule);
     if (own == Progress::fixed) continue;
     severity = std::max(severity, finding->severity);
@@ -90,9 +92,8 @@ std::string describe_without_row(const CableFault& fault) {
   std::string line = fmt::format("not on the sheet: {} {}: {}", to_string(finding.severity),
                                  finding.rule, finding.message);
   if (fault.place != nullptr) line += ", as at " + fault.place->node;
-  const bool has_status = fault.progress != Progress::no_baseline &&
-                          (finding.severity != Severity::info || fault.progress == Progress::fresh);
-  return has_status ? fmt::format("{} [{}]", line, status_of(fault.progress)) : line;
+  const std::string status = status_of(fault.progress);
+  return status.empty() ? line : fmt::format("{} [{}]", line, status);
 }
 
 }  // namespace
