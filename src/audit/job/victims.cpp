@@ -35,7 +35,8 @@ Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
     return {is_gap && has_unread_name(fabric_.node(*node)) ? may_lack_adapters_ : own};
   }
   const auto port = finder_.port(*fault.near_end);
-  if (!port || rule == rules::topology_uneven_uplinks.name) return of_switch(rule, *node);
+  if (rule == rules::topology_uneven_uplinks.name) return of_uneven_cables(*fault.near_end, *node);
+  if (!port) return of_switch(rule, *node);
   if (fate_at(fabric_, *port, true) == Fate::onward) return {behind(*port)};
   return is_gap ? Harm{of_unseen(*port)} : of_empty_port(fault, *port);
 }
@@ -92,11 +93,23 @@ bool Victims::leads_up(PortRef port) const {
 
 Victims::Harm Victims::of_switch(std::string_view rule, NodeId node) const {
   if (rule == rules::device_firmware.name) return {job_.placement.nobody()};
-  const bool has_uplinks =
-      std::ranges::any_of(fabric_.ports_of(node), [&](PortRef port) { return leads_up(port); });
-  const bool is_about_uplinks =
-      is_one_of(rule, {rules::topology_uneven_uplinks, rules::topology_oversubscribed});
-  return is_about_uplinks && has_uplinks ? of_lost_uplink(node) : Harm{through(node)};
+  return rule == rules::topology_oversubscribed.name ? of_lost_uplink(node) : Harm{through(node)};
+}
+
+// A spine that is named without a port may lack cables to the tier below instead. At the top it
+// must, and then every switch below has lost an uplink.
+Victims::Harm Victims::of_uneven_cables(const PortPlace& place, NodeId node) const {
+  const unsigned tier = job_.tiers.of(node);
+  if (place.port || tier == 1) return of_lost_uplink(node);
+  Harm harm{through(node)};
+  if (std::ranges::any_of(fabric_.ports_of(node), [&](PortRef port) { return leads_up(port); })) {
+    return harm;
+  }
+  for (const NodeId id : fabric_.ids()) {
+    if (job_.tiers.of(id) + 1 != tier) continue;
+    if (const Harm below = of_lost_uplink(id); !below.is_spare) harm.hosts |= below.hosts;
+  }
+  return harm;
 }
 
 // Other jobs share a switch's uplinks, so one that is lost costs bandwidth unless the rest can

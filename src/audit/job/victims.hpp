@@ -24,6 +24,7 @@ class Victims {
   HostSet behind(PortRef port) const;
   HostSet through(NodeId node) const;
   Harm of_switch(std::string_view rule, NodeId node) const;
+  Harm of_uneven_cables(const PortPlace& place, NodeId node) const;
   Harm of_empty_port(const Fault& fault, PortRef port) const;
   Harm of_lost_uplink(NodeId node) const;
   HostSet of_unseen(PortRef port) const;

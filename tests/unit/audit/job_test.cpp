@@ -135,10 +135,21 @@ TEST(Job, AMissingUplinkCountsOnlyIfItCostsBandwidth) {
   EXPECT_EQ(the_finding(job_on(tight, "gpu1,gpu3"), "topology.uneven-uplinks").hurts, "gpu1");
   EXPECT_EQ(job_on(tight, "gpu1,gpu3").exit_status(), 1);
   EXPECT_EQ(job_on(tight, "gpu[1-2]").exit_status(), 0);
-  EXPECT_EQ(job_on(tight, "gpu[3-8]").exit_status(), 0);
+  EXPECT_EQ(job_on(tight, "gpu3,gpu5").exit_status(), 0);
   Builder roomy = testing::clos({.leaves = 4, .spines = 3, .hosts = 2});
   const Report spare = job_on(testing::routed(roomy.cut("leaf1/3")), "gpu1,gpu3");
   EXPECT_EQ(the_finding(spare, "topology.uneven-uplinks").severity, Severity::info);
+}
+
+TEST(Job, UplinksThatAllLeavesLackShowAtTheSpines) {
+  Builder fabric = testing::clos({.leaves = 4, .spines = 3, .hosts = 3});
+  fabric = testing::routed(fabric.cut("leaf1/4").cut("leaf2/4").cut("leaf3/4").cut("leaf4/5"));
+  ASSERT_THAT(places_of(the_finding(audit(fabric.snapshot), "topology.uneven-uplinks")),
+              Contains(::testing::StartsWith("spine")));
+  const Report report = job_on(fabric, "gpu1,gpu4");
+  EXPECT_EQ(places_of(the_finding(report, "topology.uneven-uplinks")),
+            places_of(the_finding(audit(fabric.snapshot), "topology.uneven-uplinks")));
+  EXPECT_EQ(job_on(fabric, "gpu[1-3]").exit_status(), 0);
 }
 
 TEST(Job, AMissingAdapterCountsUnlessTheListNamesAnother) {
@@ -173,7 +184,7 @@ TEST(Job, AHostThatIsNotThereIsAFindingEvenIfNoneIs) {
             "gpu9,oss1");
   EXPECT_EQ(job_on(four_leaves(), "gone[1-2]").exit_status(), 1);
   EXPECT_THROW(job_on(four_leaves(), "leaf1"), Error);
-  EXPECT_THROW(job_on(four_leaves(), "gpu[9-"), Error);
+  EXPECT_THROW(job_on(four_leaves(), "gpu[9-1]"), Error);
   EXPECT_THROW(job_on(four_leaves(), ""), Error);
 }
 

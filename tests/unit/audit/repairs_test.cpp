@@ -98,6 +98,9 @@ TEST(Repairs, ANodeThatHasVanishedIsNotFixedButOneThatWasReplacedIs) {
   EXPECT_THAT(changes_of(since(before, testing::clos({.leaves = 2, .hosts = 2})), "link.degraded"),
               ElementsAre("unconfirmed leaf3/1"));
   before.node("gpu5 mlx5_0").guid = Guid{0xdead};
+  Fabric reindexed;
+  for (const Node& node : before.snapshot.fabric.nodes()) reindexed.add(node);
+  before.snapshot.fabric = reindexed;
   EXPECT_THAT(changes_of(since(before, testing::clos({.leaves = 3, .hosts = 2})), "link.degraded"),
               ElementsAre("fixed leaf3/1"));
 }
