@@ -53,6 +53,8 @@ struct Command {
   bool (*renews)(const Arguments&, std::string_view output, std::string_view input) = nullptr;
   // Whether the start of a long option will do, if no other option starts so.
   bool takes_prefixes = false;
+  // Whether --format csv is a form of its report, and not something that -o saves.
+  bool reports_in_csv = false;
 };
 
 // Each group comes before its members.

@@ -40,12 +40,6 @@ bool declares(const Command& command, std::string_view key) {
   return std::ranges::find(command.options, key, &Option::key) != command.options.end();
 }
 
-bool reports_in_csv(const Command& command) {
-  const auto format = std::ranges::find(command.options, "--format", &Option::key);
-  return format != command.options.end() && std::ranges::count(format->choices, "csv") != 0 &&
-         std::ranges::count(format->choices, "junit") != 0;
-}
-
 // Empty if the name does not tell.
 std::string format_named_by(const std::string& path) {
   const std::string ending = text::lower(std::filesystem::path(path).extension().string());
@@ -64,7 +58,7 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
   }
   const std::string format = *arguments.text("--format");
   const bool for_programs = format == "junit" || format == "prometheus";
-  const bool is_sheet = format == "csv" && reports_in_csv(command);
+  const bool is_sheet = format == "csv" && command.reports_in_csv;
   if (plan.file) {
     if (plan.file->empty()) throw arguments.invalid("--report-file", "the name of a file");
     if (format != "html" && format != "json" && !for_programs && !is_sheet) {

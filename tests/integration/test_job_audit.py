@@ -123,8 +123,10 @@ def test_bad_options_are_refused(tmp_path):
     for words, cause in [(["audit", "--to", "node00001"], "--to needs --hosts"),
                          (["audit", "--hosts", "leaf001"], "names no host"),
                          (["audit", "--format", "csv", "-o", "x.csv"], "give --report-file"),
-                         (["discover", "--report-file", "x.csv"], "save it with -o"),
+                         (["discover", "--report-file", "x.csv"], "needs a format"),
                          (["trace", "1", "2", "--report-file", "x.csv"], "needs a format")]:
         done = ibwarden(*words, "--from", net, cwd=tmp_path)
         assert done.status == 2 and cause in done.err, done.err
     assert not (tmp_path / "x.csv").exists()
+    assert ibwarden("discover", "--from", net, "--format", "csv", "-o", "x.csv",
+                    cwd=tmp_path).status == 0

@@ -114,7 +114,7 @@ std::string job_headline(const Job& job) {
   std::string line =
       fmt::format("Judged for {} with {}", text::counted(placement.hosts.size(), "host"),
                   text::counted(placement.ports.size(), "port"));
-  if (job.traffic.route_count() == 0) return line + ": only their adapters";
+  if (job.traffic.route_count() == 0) return line + ": adapters only";
   const Fabric& fabric = job.snapshot.fabric;
   const auto trunks = std::ranges::count_if(job.traffic.trunk_outputs(), [&](PortRef output) {
     const PortRef peer = fabric.port(output).peer.value();

@@ -95,7 +95,8 @@ Command audit_command() {
            report_options_with_csv(),
            source_options()}),
       .run = run_audit,
-      .renews = renews_snapshot};
+      .renews = renews_snapshot,
+      .reports_in_csv = true};
 }
 
 }  // namespace ibwarden::cli
