@@ -20,7 +20,7 @@ for host in $(seq -f node%05g 1 16); do for server in $(seq -f node%05g 2045 204
 done; done"""
 
 
-def save_snapshots(folder: Path) -> None:
+def save_snapshot(folder: Path) -> None:
     with Subnet(fat_tree(64).write(folder / "net")) as subnet:
         subnet.start_manager("--sweep", 0)
         saved = subnet.ibwarden("discover", "--routes", "--counters", "-o", folder / "routed.json")
@@ -30,7 +30,7 @@ def save_snapshots(folder: Path) -> None:
 def measure(folder: Path, runs: int) -> None:
     routed = folder / "routed.json"
     if not routed.exists():
-        save_snapshots(folder)
+        save_snapshot(folder)
     everyone = ibwarden("audit", "--from", routed, "--hosts", "all", "--format", "json").json
     assert everyone["summary"]["job"]["routes"] == 2048 * 2047, everyone["summary"]
     audit: list[Word] = [IBWARDEN, "audit", "--hosts"]
@@ -38,7 +38,7 @@ def measure(folder: Path, runs: int) -> None:
         "`trace` both ways, 16 hosts to 4": ["sh", "-c", TRACES, IBWARDEN, routed],
         "`audit --hosts`, 16 hosts to 4": [*audit, HOSTS, "--to", SERVERS, "--from", routed],
         "`audit --hosts all`": [*audit, "all", "--from", routed],
-        "`audit --hosts all`, from a dump without routes": [*audit, "all", "--from", folder / "net"]}
+        "`audit --hosts all`, a dump without routes": [*audit, "all", "--from", folder / "net"]}
     print("| command | seconds | CPU seconds | MB |\n" + "|---" * 4 + "|")
     for name, words in commands.items():
         costs = sorted((cost_of(*words) for _ in range(runs)), key=lambda cost: cost.seconds)

@@ -114,8 +114,8 @@ def test_every_format_tells_what_a_repair_did(lab):
     assert cases[f"link.errors at MF0;{LEAF}:MQM9701/U1 port 1"].get("message").endswith("[new]")
     metrics = shown("prometheus")
     for change in "fixed", "new", "still_bad":
-        assert (f'ibwarden_baseline_places{{command="audit",rule="link.errors",change="{change}"}} 1'
-                in metrics)
+        labels = f'command="audit",rule="link.errors",change="{change}"'
+        assert f"ibwarden_baseline_places{{{labels}}} 1" in metrics
 
 
 def test_bad_options_are_refused(tmp_path):

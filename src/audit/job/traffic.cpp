@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 namespace ibwarden::audit::job {
@@ -133,10 +134,9 @@ void Traffic::share_out() {
   for_each_way(network_, placement_, leaf_of_, [&](const Way& way) {
     std::vector<double> arrives(network_.switches.size(), 1);
     for (const Way::Stop& stop : way.stops) arrives[stop.at] = 0;
-    for (auto hop = way.hops.rbegin(); hop != way.hops.rend(); ++hop) {
-      const routes::Channel& channel = network_.channels[hop->channel];
-      arrives[channel.from] -=
-          hop->part * (1 - std::min(passes[hop->channel], arrives[channel.to]));
+    for (const Way::Hop& hop : std::views::reverse(way.hops)) {
+      const routes::Channel& channel = network_.channels[hop.channel];
+      arrives[channel.from] -= hop.part * (1 - std::min(passes[hop.channel], arrives[channel.to]));
     }
     for_each_flow(way, [&](std::size_t receiver, std::size_t crowd, double senders, double asked) {
       const double part = arrives[crowds_[crowd].leaf];
