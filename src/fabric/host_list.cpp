@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <map>
 #include <set>
 
@@ -81,6 +83,21 @@ std::vector<std::string> names_of_host_list(std::string_view list) {
     names.clear();
   }
   return names;
+}
+
+// An IPv4 address has no domain.
+std::string slurm_name(const std::string& host) {
+  const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
+  return is_address ? host : host.substr(0, host.find('.'));
+}
+
+bool is_safe_for_slurm(const std::string& host) {
+  const std::string name = slurm_name(host);
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+  };
+  return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, is_plain) &&
+         !text::equal_ignoring_case(name, "all");
 }
 
 std::string as_host_list(const std::vector<std::string>& names) {

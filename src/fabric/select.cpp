@@ -121,10 +121,10 @@ std::vector<Match> Resolver::find_one(std::string_view word) const {
 Selection Resolver::select(std::string_view words, Globs globs, Among among) const {
   words = text::trim(words);
   Selection selection;
-  if (may_be_a_host_list(words) && names_.called(words).empty()) {
+  if (may_be_a_host_list(words) && (among == Among::cabled_hosts || names_.called(words).empty())) {
     selection = select_list(words, among);
   }
-  if (selection.found.empty()) selection = {narrowed(select_word(words, globs), among)};
+  if (selection.found.empty()) selection = {select_among(words, globs, among)};
   std::vector<Match>& found = selection.found;
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());
@@ -135,12 +135,21 @@ Selection Resolver::select_list(std::string_view list, Among among) const {
   Selection selection;
   std::set<Match> found;
   for (std::string& name : names_of_host_list(list)) {
-    const std::vector<Match> matches = narrowed(select_word(name, Globs::no), among);
+    const std::vector<Match> matches = select_among(name, Globs::no, among);
     found.insert(matches.begin(), matches.end());
     if (matches.empty()) selection.missing.push_back(std::move(name));
   }
   selection.found.assign(found.begin(), found.end());
   return selection;
+}
+
+// In a list of hosts, no adapter's description may stand in for a host's name, or for 'all'.
+std::vector<Match> Resolver::select_among(std::string_view word, Globs globs, Among among) const {
+  if (among == Among::cabled_hosts && by_number(word).empty()) {
+    std::vector<Match> ports = narrowed(by_address(word, Globs::no), among);
+    if (!ports.empty()) return ports;
+  }
+  return narrowed(select_word(word, globs), among);
 }
 
 std::vector<Match> Resolver::select_word(std::string_view word, Globs globs) const {
@@ -158,8 +167,11 @@ std::vector<Match> Resolver::without_slash(std::string_view word, Globs globs) c
   if (named.empty() && globbed) named = nodes_named(fabric_, word);
   if (!named.empty()) return whole_nodes(named);
   if (std::vector<Match> numbered = by_number(word); !numbered.empty()) return numbered;
+  return by_address(word, globs);
+}
 
-  // HOST, HOST:DEVICE, HOST:DEVICE:PORT, or a description that differs in the host's domain.
+// HOST, HOST:DEVICE, HOST:DEVICE:PORT, or a description that differs in the host's domain.
+std::vector<Match> Resolver::by_address(std::string_view word, Globs globs) const {
   const auto fields = text::split(word, has_any_of(word, ":") ? ':' : ' ');
   if (fields.empty() || fields.size() > 3) return {};
   std::optional<unsigned> port;
@@ -204,9 +216,9 @@ std::vector<Match> Resolver::by_number(std::string_view word) const {
 
 std::vector<NodeId> Resolver::by_host(std::string_view host, Globs globs) const {
   host.remove_prefix(host.find('@') + 1);
+  if (text::equal_ignoring_case(host, "all")) return nodes_where(fabric_, is_host_adapter);
   const std::span<const NodeId> named = names_.of_host(host);
   if (!named.empty()) return {named.begin(), named.end()};
-  if (text::equal_ignoring_case(host, "all")) return nodes_where(fabric_, is_host_adapter);
   return globs == Globs::yes && is_glob(host) ? nodes_named(fabric_, host) : std::vector<NodeId>();
 }
 

@@ -82,7 +82,12 @@ void Allotment::fill(std::size_t index) {
   // A sound Ethernet port must not make up for an InfiniBand port that has failed.
   if (expected.layer == Layer::unsaid) {
     const auto is_ethernet = [](Candidate one) { return is_of_layer(*one.port, Layer::ethernet); };
-    const bool has_only_ethernet = !free_.empty() && std::ranges::all_of(free_, is_ethernet);
+    const auto is_fast_enough = [&](Candidate one) {
+      return !is_known_to_fail(*one.port,
+                               {expected.count, expected.bits_per_second, Layer::ethernet});
+    };
+    const bool has_only_ethernet =
+        std::ranges::all_of(free_, is_ethernet) && std::ranges::any_of(free_, is_fast_enough);
     expected.layer = has_only_ethernet ? Layer::ethernet : Layer::infiniband;
   }
   std::vector<const Device*> sound;

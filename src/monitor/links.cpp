@@ -23,6 +23,14 @@ Link in_key_order(const Fabric& fabric, Link link) {
   return link;
 }
 
+// A node that dies during a sweep may give no description, and is then remembered by its last.
+void learn_name(const Fabric& fabric, NodeId id, std::string& name, std::string& host) {
+  const Node& node = fabric.node(id);
+  if (!name.empty() && node.description.empty() && node.alias.empty()) return;
+  name = node.name();
+  host = place_of(fabric, id).host;
+}
+
 }  // namespace
 
 PortKey key_of(const Fabric& fabric, PortRef port) {
@@ -59,10 +67,8 @@ void LinkBook::note_present(const Fabric& fabric, const Link& link, Time now,
     known.since = now;
   }
   known.key = key;
-  known.name_a = fabric.node(link.a.node).name();
-  known.name_b = fabric.node(link.b.node).name();
-  known.host_a = place_of(fabric, link.a.node).host;
-  known.host_b = place_of(fabric, link.b.node).host;
+  learn_name(fabric, link.a.node, known.name_a, known.host_a);
+  learn_name(fabric, link.b.node, known.name_b, known.host_b);
   known.between_switches = fabric.node(link.b.node).is_switch();
   known.up = known.in_sight = true;
   known.last_up = now;

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from .lab import Lab
-from .product import Result
+from .product import Result, run
 from .subnet import wait_until
 from .topology import Topology
 
@@ -31,10 +31,10 @@ def small_site(names: list[str] = ADAPTERS) -> Topology:
 
 
 def reload(lab: Lab) -> None:
-    """Returns once the master has swept."""
+    """Returns once the master, which runs on out/opensm.conf, has swept."""
     log = Path(lab.env["IBWARDEN_LAB"]) / "opensm.log"
     sweeps = log.read_text().count("SUBNET UP")
-    os.kill(int(lab.env["IBWARDEN_LAB_SM_PID"]), signal.SIGHUP)
+    os.kill(int(run("pgrep", "-f", f"opensm -F {lab.folder}/out/opensm.conf ").out), signal.SIGHUP)
     wait_until(lambda: log.read_text().count("SUBNET UP") > sweeps, "a sweep", 60)
 
 
@@ -124,7 +124,15 @@ def try_policies(folder: Path, seeds: range, sa_pairs: int) -> Counter[str]:
             (out / "partitions.conf").write_bytes((folder / "new/partitions.conf").read_bytes())
             reload(lab)
             held = {name: set(keys_by_smpquery(lab, lid)) for name, lid in lids.items()}
-            assert held == meant, seed
+            if held != meant:
+                # Once a table's indices are used up, OpenSM may put two new keys at one of them.
+                assert lab.json("qos", "check", policy).findings("partition.drift"), seed
+                counts["keys that OpenSM lost until its restart"] += 1
+                for fault in "stop-manager", "start-manager":
+                    lab.inject(fault, "sm1")
+                reload(lab)
+                held = {name: set(keys_by_smpquery(lab, lid)) for name, lid in lids.items()}
+            assert held == meant, (seed, held, meant)
             assert not lab.json("qos", "check", policy).findings("partition.drift"), seed
             truth = {(a, b): {key & DEFAULT for key in held[a]
                               if key | FULL in held[b] or (key & FULL and key & DEFAULT in held[b])}

@@ -20,6 +20,11 @@ bool may_be_a_host_list(std::string_view words);
 // None if the words are not a list, as the glob "gpu[a-c]" is not.
 std::vector<std::string> names_of_host_list(std::string_view list);
 
+// Slurm knows a host by its name without the domain.
+std::string slurm_name(const std::string& host);
+// Any host can write its own description, and to scontrol "ALL" is every node.
+bool is_safe_for_slurm(const std::string& host);
+
 // The other way: "login,node[01-04,07]". Each name stands once.
 std::string as_host_list(const std::vector<std::string>& names);
 

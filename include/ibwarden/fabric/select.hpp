@@ -66,6 +66,8 @@ class Resolver {
 
   Selection select(std::string_view words, Globs globs, Among among) const;
   Selection select_list(std::string_view list, Among among) const;
+  std::vector<Match> select_among(std::string_view word, Globs globs, Among among) const;
+  std::vector<Match> by_address(std::string_view word, Globs globs) const;
   std::vector<Match> select_word(std::string_view word, Globs globs) const;
   std::vector<Match> without_slash(std::string_view word, Globs globs) const;
   std::vector<Match> by_number(std::string_view word) const;

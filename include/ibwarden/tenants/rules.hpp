@@ -24,7 +24,8 @@ inline constexpr Rule partition_drift{
     "A port's P_Key table, or a switch port's enforcement of partitions, is not what the files "
     "give it. Usually the file was edited and OpenSM has not read it yet, or OpenSM runs on "
     "another "
-    "file, or it has discarded this one.",
+    "file, or it has discarded this one. After many changes, OpenSM 3.3.23 can also put two keys "
+    "at one index of a port's table, and then only a restart mends that.",
     "install the files on the master and send OpenSM a SIGHUP, as 'ibwarden qos apply' does"};
 
 inline constexpr Rule partition_unenforced{

@@ -98,8 +98,10 @@ class GoneFaults {
   void add_to(Report& report) && {
     report.fixed = std::move(fixed_);
     for (auto& [rule, places] : unconfirmed_) {
-      report.add(rules::baseline_unconfirmed, std::move(places),
-                 fmt::format("the baseline had {} here, and nothing shows a repair", rule));
+      report
+          .add(rules::baseline_unconfirmed, std::move(places),
+               fmt::format("the baseline had {} here, and nothing shows a repair", rule))
+          .severity = made_worse_.contains(rule) ? Severity::warning : Severity::info;
     }
     for (const std::string& message : placeless_) {
       report.add(rules::baseline_unconfirmed, {}, message);
@@ -110,6 +112,8 @@ class GoneFaults {
   void doubt(const Finding& finding, const Fault& fault, const std::string& why) {
     if (fault.near_end != nullptr && !is_about_managers(finding.rule)) {
       fault.append_to(unconfirmed_[finding.rule])->note = why;
+      if (finding.severity != Severity::info && recheck_.has_lost_its_link(fault))
+        made_worse_.insert(finding.rule);
     } else {
       placeless_.insert(fmt::format("the baseline had {}, and {}", finding.rule, why));
     }
@@ -119,6 +123,7 @@ class GoneFaults {
   const Recheck& recheck_;
   std::vector<Finding> fixed_;
   std::map<std::string, Places> unconfirmed_;
+  std::set<std::string> made_worse_;  // rules of which a faulty link is now no link at all
   std::set<std::string> placeless_;
 };
 

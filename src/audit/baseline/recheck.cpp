@@ -14,6 +14,8 @@
 namespace ibwarden::audit {
 namespace {
 
+constexpr std::chrono::minutes kQuietTimeThatCounts{10};
+
 Recheck::Result repaired(std::string evidence = {}) { return {true, std::move(evidence)}; }
 Recheck::Result in_doubt(std::string why) { return {false, std::move(why)}; }
 
@@ -116,6 +118,14 @@ Recheck::Result Recheck::of(std::string_view rule, const Fault& fault,
   return of_cable(rule, fault, *port);
 }
 
+bool Recheck::has_lost_its_link(const Fault& fault) const {
+  if (fault.near_end == nullptr || fault.far_end == nullptr || !snapshot_.complete()) return false;
+  const auto had_one = then_.port(*fault.near_end);
+  if (!had_one || !baseline_.fabric.port(*had_one).peer) return false;
+  const auto port = now_.port(*fault.near_end);
+  return !port || !snapshot_.fabric.port(*port).peer;
+}
+
 std::optional<std::string> Recheck::why_unseen(const PortPlace& place) const {
   const auto id = now_.node(place);
   if (!id) {
@@ -216,13 +226,18 @@ Recheck::Result Recheck::of_counters(std::string_view rule, PortRef port) const 
                 Counter::local_link_integrity_errors,
                 Counter::buffer_overrun_errors};
   }
+  bool is_new_hardware = false;
   bool was_reset = false;
+  bool carried_data = false;
   for (const PortRef end : {port, snapshot_.fabric.port(port).peer.value()}) {
     if (!snapshot_.counters.value().contains(end))
       return in_doubt("its counters were not read now");
     // New hardware is judged by its totals, and these were not reported.
     const auto moved = activity_.value().at(end);
+    is_new_hardware = is_new_hardware || !moved;
     if (!moved) continue;
+    carried_data = carried_data ||
+                   moved->change(Counter::transmit_data).value_or(CounterChange()).increase != 0;
     was_reset = was_reset || moved->was_reset();
     const PortCounters& before =
         baseline_.counters.value().at(activity_.value().earlier(end).value());
@@ -237,7 +252,11 @@ Recheck::Result Recheck::of_counters(std::string_view rule, PortRef port) const 
     }
   }
   if (was_reset) return repaired("no more since its counters were reset");
-  return repaired("no more in " + text::format_period(activity_.value().elapsed()));
+  const std::string quiet = "no more in " + text::format_period(activity_.value().elapsed());
+  if (is_new_hardware) return repaired(quiet);
+  if (activity_.value().elapsed() < kQuietTimeThatCounts)
+    return in_doubt(quiet + ", which is too short to tell");
+  return carried_data ? repaired(quiet) : in_doubt(quiet + ", but the link carried no data");
 }
 
 }  // namespace ibwarden::audit

@@ -27,6 +27,8 @@ class Recheck {
   // Of a fault of the baseline that is no longer reported, among all those of its finding.
   Result of(std::string_view rule, const Fault& fault, const std::vector<Fault>& all) const;
 
+  bool has_lost_its_link(const Fault& fault) const;
+
  private:
   std::optional<std::string> why_unseen(const PortPlace& place) const;
   Result of_host(std::string_view rule, const PortPlace& place) const;

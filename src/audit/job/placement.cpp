@@ -1,6 +1,7 @@
 #include "job/placement.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ibwarden/fabric/host_list.hpp"
 
@@ -20,6 +21,22 @@ HostPorts ports_of_list(const Fabric& fabric, const Resolver& resolver, const st
   if (none.missing.empty())
     throw Error("the list of hosts is empty", "write one like gpu[01-16],oss1");
   return none;
+}
+
+// Those that the lists name only as in "gpu07:mlx5_3".
+std::set<std::string> hosts_named_by_device(const JobLists& lists) {
+  std::set<std::string> by_device;
+  std::set<std::string> whole;
+  for (const std::string& list : {lists.hosts, lists.to.value_or("")}) {
+    for (const std::string& word : names_of_host_list(list)) {
+      const std::string host = host_of_word(word);
+      (host == word ? whole : by_device).insert(name_key(slurm_name(host)));
+    }
+  }
+  std::erase_if(by_device, [&](const std::string& host) {
+    return whole.contains(host) || whole.contains("all");
+  });
+  return by_device;
 }
 
 }  // namespace
@@ -46,10 +63,12 @@ Placement::Placement(const Fabric& fabric, const JobLists& lists)
   first_list = nobody();
   for (const std::size_t host : first) first_list.set(host);
   // One that has a single port left looks the same by either spelling.
+  const std::set<std::string> in_part = hosts_named_by_device(lists);
   const auto cabled = ports_by_host(fabric);
   for (PlacedHost& host : hosts) {
     const auto found = cabled.find(host.name);
-    host.is_whole = found == cabled.end() || host.ports.size() >= found->second;
+    host.is_whole = found == cabled.end() || (host.ports.size() >= found->second &&
+                                              !in_part.contains(name_key(slurm_name(host.name))));
   }
 }
 
@@ -59,7 +78,7 @@ std::vector<std::size_t> Placement::add(const Fabric& fabric, const HostPorts& f
     const Node& node = fabric.node(port.node);
     const std::string name = own_host_of(node);
     const std::size_t host =
-        listed.emplace_back(add_host(name.empty() ? to_string(node.guid) : name));
+        listed.emplace_back(add_host(name.empty() ? to_string(node.guid) : name, node.guid));
     const auto [known, is_new] = by_port_.try_emplace(port, ports.size());
     if (is_new) {
       hosts[host].ports.push_back(ports.size());
@@ -69,7 +88,11 @@ std::vector<std::size_t> Placement::add(const Fabric& fabric, const HostPorts& f
     own = {own.hosts || sides.hosts, own.to || sides.to};
   }
   for (const std::string& name : found.missing) {
-    listed.push_back(add_host(host_of_word(name)));
+    if (name.find_first_of("[]*?") != std::string::npos) {
+      throw Error(fmt::format("'{}' is not a host's name or a range", name),
+                  "write a list like gpu[01-16],oss1; a glob must stand alone, and fit a host");
+    }
+    listed.push_back(add_host(host_of_word(name), Guid{}));
     missing.push_back(name);
   }
   std::ranges::sort(missing);
@@ -77,9 +100,10 @@ std::vector<std::size_t> Placement::add(const Fabric& fabric, const HostPorts& f
   return listed;
 }
 
-std::size_t Placement::add_host(const std::string& name) {
+std::size_t Placement::add_host(const std::string& name, Guid adapter) {
   const auto [known, is_new] = by_name_.try_emplace(name_key(name), hosts.size());
-  if (is_new) hosts.push_back({name});
+  if (is_new)
+    hosts.push_back({name, is_safe_for_slurm(name) ? slurm_name(name) : to_string(adapter)});
   return known->second;
 }
 
@@ -102,7 +126,7 @@ const std::string& Placement::list_of(const HostSet& some) const {
   if (!is_new) return known->second;
   std::vector<std::string> names;
   for (auto host = some.find_first(); host != HostSet::npos; host = some.find_next(host)) {
-    names.push_back(hosts[host].name);
+    names.push_back(hosts[host].listed_as);
   }
   return known->second = as_host_list(names);
 }

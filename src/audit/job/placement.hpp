@@ -23,6 +23,7 @@ struct Sides {
 
 struct PlacedHost {
   std::string name;                // the GUID, for an adapter that names no host
+  std::string listed_as;           // for Slurm; an adapter's GUID if the name is not safe there
   std::vector<std::size_t> ports;  // in Placement::ports; none if it is not in the fabric
   bool is_whole = false;           // the lists mean all of its adapters, and so any that it lacks
 };
@@ -54,7 +55,7 @@ class Placement {
  private:
   // Returns the list's hosts.
   std::vector<std::size_t> add(const Fabric& fabric, const HostPorts& found, Sides sides);
-  std::size_t add_host(const std::string& name);
+  std::size_t add_host(const std::string& name, Guid adapter);
 
   std::map<std::string, std::size_t> by_name_;
   std::map<PortRef, std::size_t> by_port_;

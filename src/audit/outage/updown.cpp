@@ -159,7 +159,7 @@ Hurt check_updown_paths(const Scenario& scenario, Report& report) {
   }
   if (places.empty()) return ports;
   std::string message =
-      fmt::format("under updn or ftree, {} on {} may lose their routes to some other hosts",
+      fmt::format("under updn or ftree, {} on {} may lose routes to some other hosts",
                   HostRoll(fabric, ports).counted(), text::counted(places.size(), "switch"));
   report.add(rules::outage_no_updown_path, std::move(places), std::move(message));
   return ports;

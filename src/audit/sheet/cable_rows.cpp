@@ -18,8 +18,9 @@ Progress progress_of(const Finding& finding, const PortPlace* place) {
 
 // These tell of a missing cable even where they cannot name its port.
 bool lacks_a_cable(std::string_view rule) {
-  return is_one_of(rule, {rules::topology_missing_adapter, rules::topology_uneven_uplinks,
-                          rules::link_untrained, rules::baseline_unconfirmed});
+  return is_one_of(
+      rule, {rules::topology_missing_adapter, rules::topology_uneven_uplinks, rules::link_untrained,
+             rules::job_missing_host, rules::baseline_unconfirmed});
 }
 
 bool walks_before(const CableEnd& a, const CableEnd& b) {

@@ -91,7 +91,8 @@ std::string describe_without_row(const CableFault& fault) {
   const Finding& finding = *fault.finding;
   std::string line = fmt::format("not on the sheet: {} {}: {}", to_string(finding.severity),
                                  finding.rule, finding.message);
-  if (fault.place != nullptr) line += ", as at " + fault.place->node;
+  if (fault.place != nullptr && line.find(fault.place->node) == std::string::npos)
+    line += ", as at " + fault.place->node;
   const std::string status = status_of(fault.progress);
   return status.empty() ? line : fmt::format("{} [{}]", line, status);
 }

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMostChanges = 100;
 constexpr std::size_t kMostPlacesOfChange = 200;
+constexpr unsigned kMostSweepsPassedOver = 2;
 
 // A cable keeps both its ends. Returns whether any place was dropped.
 bool cut_short(Places& places) {
@@ -32,18 +33,26 @@ void RecentChanges::add(Time time, std::string what, Places where) {
 }
 
 // Causes are added after their effects, and the gravest last, so that they are listed first.
-void RecentChanges::add_sweep(Time time, const Snapshot* before, const Snapshot& now,
+void RecentChanges::add_sweep(Time time, std::shared_ptr<const Snapshot> now,
                               const Report& report) {
   const FindingTracker::Turnover turnover = findings_.update(report);
-  if (before == nullptr) return add(time, "the watch began");
+  if (!compared_) {
+    compared_ = std::move(now);
+    return add(time, "the watch began");
+  }
   for (const std::string& rule : turnover.cleared) add(time, rule + " is no longer found");
   for (const auto& [finding, place] : turnover.raised) {
     add(time,
         fmt::format("{} {}: {}", to_string(finding->severity), finding->rule, finding->message),
         place != nullptr ? Places{*place} : Places());
   }
+  // A switch that dies during a sweep is seen in part, and then neither comparison would list it.
+  const bool may_be_changing = !now->complete() && compared_->complete();
+  if (may_be_changing && passed_over_++ < kMostSweepsPassedOver) return;
   Report differences;
-  audit::add_findings(differences, audit::compare(*before, now), *before, now);
+  audit::add_findings(differences, audit::compare(*compared_, *now), *compared_, *now);
+  compared_ = std::move(now);
+  passed_over_ = 0;
   std::ranges::reverse(differences.findings);
   for (Finding& each : differences.findings) {
     add(time, std::move(each.message), std::move(each.where));

@@ -13,8 +13,8 @@ class RecentChanges {
   using List = std::vector<report::RecentChange>;
 
   void add(Time time, std::string what, Places where = {});
-  // `before` is null for the first sweep, whose findings are no news.
-  void add_sweep(Time time, const Snapshot* before, const Snapshot& now, const Report& report);
+  // The first sweep's findings are no news.
+  void add_sweep(Time time, std::shared_ptr<const Snapshot> now, const Report& report);
 
   // The newest first. It does not change once it is given out.
   std::shared_ptr<const List> list() const { return list_; }
@@ -22,6 +22,8 @@ class RecentChanges {
  private:
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   FindingTracker findings_;
+  std::shared_ptr<const Snapshot> compared_;  // the last sweep whose changes are listed
+  unsigned passed_over_ = 0;                  // since then
 };
 
 // Those that the last sweep did not cross: they are down, or behind a node that is gone.

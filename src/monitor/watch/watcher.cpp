@@ -108,8 +108,7 @@ class Watcher::Work {
     }
     controls.waive(report, snapshot.fabric);
     news_.of_findings(report);
-    changes_.add_sweep(reading.time, previous_ ? previous_->snapshot.get() : nullptr, snapshot,
-                       report);
+    changes_.add_sweep(reading.time, reading.snapshot, report);
     SharedText metrics = render_metrics(reading, report);
     previous_ = reading;
     return std::make_shared<const Edition>(

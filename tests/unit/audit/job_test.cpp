@@ -66,6 +66,32 @@ TEST(Job, ASlowAdapterHurtsItsHostAndNoOtherJob) {
   EXPECT_EQ(the_finding(job_on(fabric, "gpu[3-4]", "gpu7"), "link.degraded").hurts, "gpu[3-4,7]");
 }
 
+TEST(Job, NoDescriptionHidesAHostsAdaptersOrGetsIntoAHostList) {
+  for (const char* name : {"gpu1", "all", "gpu[1-2]", "all mlx5_0"}) {
+    Builder fabric = two_rails();
+    fabric.slow("gpu1 mlx5_1/1", "1xEDR").node("gpu1 mlx5_0").description = name;
+    for (const char* list : {"gpu1,gpu3", "all", "gpu[1-2]"}) {
+      EXPECT_EQ(findings_of(job_on(fabric, list), "link.degraded").size(), 1U) << name << list;
+    }
+  }
+  Builder fabric = four_leaves();
+  const Guid guid = fabric.node("gpu2 mlx5_0").guid;
+  fabric.slow("gpu1 mlx5_0/1", "1xEDR").slow("gpu2 mlx5_0/1", "1xEDR");
+  fabric.node("gpu1 mlx5_0").description = "gpu1.site mlx5_0";
+  fabric.node("gpu2 mlx5_0").description = "ALL,gpu8 mlx5_0";
+  EXPECT_THAT(the_finding(job_on(fabric, "all"), "link.degraded").message,
+              HasSubstr(fmt::format("hurts {},gpu1,", guid)));
+  EXPECT_THAT(testing::error_of([&] { job_on(fabric, "gpu[1-"); }),
+              HasSubstr("is not a host's name"));
+}
+
+TEST(Job, OneNamedAdapterIsNotBlamedForAnotherThatIsMissing) {
+  Builder fabric = two_rails();
+  fabric.cut("gpu1 mlx5_1/1");
+  EXPECT_THAT(findings_of(job_on(fabric, "gpu1:mlx5_0", "gpu2"), "topology.missing-adapter"),
+              IsEmpty());
+}
+
 TEST(Job, ALinkConcernsItExactlyIfARouteCrossesItInEitherDirection) {
   const Builder sound =
       testing::clos({.pods = 2, .leaves = 2, .spines = 2, .cores = 2, .hosts = 2, .rails = 2});

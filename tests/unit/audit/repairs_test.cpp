@@ -92,6 +92,13 @@ TEST(Repairs, ACableThatIsGoneOrUnreadOrNoBetterIsNotFixed) {
       Contains(StartsWith("unconfirmed")));
 }
 
+TEST(Repairs, UnpluggingAFaultyCableIsNoPass) {
+  Builder now = fat_tree(4);
+  now.cut("leaf002/1");
+  const Report report = since(fat_tree(4).slow("leaf002/1", "1xEDR"), now);
+  EXPECT_EQ(testing::findings_of(report, "baseline.unconfirmed").at(0).severity, Severity::warning);
+}
+
 TEST(Repairs, ANodeThatHasVanishedIsNotFixedButOneThatWasReplacedIs) {
   Builder before = testing::clos({.leaves = 3, .hosts = 2});
   before.slow("leaf3/1", "1xEDR");

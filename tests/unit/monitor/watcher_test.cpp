@@ -153,6 +153,20 @@ TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
   EXPECT_THAT(get("/"), Not(HasSubstr("switch gone")));
 }
 
+TEST_F(Watching, ALeafThatDiesDuringASweepKeepsItsNameAndIsListedAsRemoved) {
+  Snapshot lacking = testing::without_switch(fabric.snapshot, "leaf003");
+  lacking.counters.emplace();
+  cycle();
+  const NodeId dying = fabric.id("leaf003");
+  fabric.snapshot.fabric.node(dying).description.clear();
+  fabric.snapshot.gaps.push_back({"NodeDescription", "no reply", PortRef{dying}});
+  cycle();
+  fabric.snapshot = lacking;
+  cycle();
+  EXPECT_THAT(get("/report.json"), HasSubstr("leaf003"));
+  EXPECT_THAT(get("/"), HasSubstr("1 switch and 2 adapters removed"));
+}
+
 TEST_F(Watching, ThePageListsTheLastHundredChanges) {
   Node& spine = fabric.node("spine001");
   for (int i = 0; i < 120; ++i) {

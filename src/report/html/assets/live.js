@@ -104,7 +104,7 @@ class Feed {
       throw new Error('The watcher is now of another version');
     }
     const { title } = fresh;
-    renewChildren(document.body, [...fresh.body.childNodes]);
+    this.page.keepingFolds(() => renewChildren(document.body, [...fresh.body.childNodes]));
     this.page.load();
     this.title = title;
     this.edition = byId('live').dataset.edition;

@@ -17,10 +17,16 @@ function whyAstray(id) {
       element('a', { href: `#${each.id}` }, each.querySelector('.message').textContent)])];
 }
 
+function foldsOfFindings() {
+  return [...document.querySelectorAll('.finding[id]')].flatMap(finding =>
+    [...finding.querySelectorAll('details')].map(fold => [`${finding.id} ${fold.className}`, fold]));
+}
+
 class Page {
   // `startView` makes the map's view, in pages that have the scripts for one.
   constructor(startView) {
     this.startView = startView;
+    this.unfolded = new Set();
     addEventListener('hashchange', () => this.follow());
     addEventListener('click', event => {
       const link = event.target.closest('a');
@@ -37,6 +43,13 @@ class Page {
     this.unfoldForPrint();
     this.load();
     this.follow();
+  }
+
+  // A sweep in the middle of a change may lack a finding that the next has again.
+  keepingFolds(renewal) {
+    for (const [name, fold] of foldsOfFindings()) this.unfolded[fold.open ? 'add' : 'delete'](name);
+    renewal();
+    for (const [name, fold] of foldsOfFindings()) fold.open ||= this.unfolded.has(name);
   }
 
   // At first, and after each renewal of a live page. It neither scrolls nor moves the focus.
