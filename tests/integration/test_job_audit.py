@@ -1,6 +1,7 @@
 """audit --hosts, --format csv and --baseline, on the twin of an NDR site with planted faults."""
 import csv
 import io
+import json
 from xml.etree import ElementTree
 
 import pytest
@@ -91,11 +92,17 @@ def test_every_format_tells_what_a_repair_did(lab):
     for port in 1, 35:
         lab.inject("errors", f"{LEAF}/{port}")
     live = lab.json("audit", "--baseline", "before.json", "-o", "after.json").json
-    assert ports_in(live["fixed"], "link.errors") == {f"{LEAF}/2"}
+    assert ports_in(live["fixed"], "link.errors") == set()  # nobody has touched port 2
     assert ports_in(live["fixed"], "topology.uneven-uplinks") == {f"{OTHER_RAIL}/36"}
     assert ports_in(live["findings"], "link.errors", new=True) == {f"{LEAF}/1"}
     assert ports_in(live["findings"], "link.errors", new=False) == {f"{LEAF}/35"}
-    assert ports_in(live["findings"], "baseline.unconfirmed") == {f"{LEAF}/9"}
+    assert ports_in(live["findings"], "baseline.unconfirmed") == {f"{LEAF}/2", f"{LEAF}/9"}
+
+    # As if its counters had been cleared, which the twin cannot do.
+    after = json.loads((lab.folder / "after.json").read_text())
+    leaf = next(node for node in after["nodes"] if LEAF in node["description"])
+    next(port for port in leaf["ports"] if port["port"] == 2)["counters"]["SymbolErrorCounter"] = 0
+    (lab.folder / "after.json").write_text(json.dumps(after))
 
     def shown(form):
         done = lab.ibwarden("audit", "--from", "after.json", "--baseline", "before.json",

@@ -79,8 +79,8 @@ TEST(Job, NoDescriptionHidesAHostsAdaptersOrGetsIntoAHostList) {
   fabric.slow("gpu1 mlx5_0/1", "1xEDR").slow("gpu2 mlx5_0/1", "1xEDR");
   fabric.node("gpu1 mlx5_0").description = "gpu1.site mlx5_0";
   fabric.node("gpu2 mlx5_0").description = "ALL,gpu8 mlx5_0";
-  EXPECT_THAT(the_finding(job_on(fabric, "all"), "link.degraded").message,
-              HasSubstr(fmt::format("hurts {},gpu1,", guid)));
+  EXPECT_EQ(the_finding(job_on(fabric, "all"), "link.degraded").hurts,
+            fmt::format("{},gpu1", guid));
   EXPECT_THAT(testing::error_of([&] { job_on(fabric, "gpu[1-"); }),
               HasSubstr("is not a host's name"));
 }

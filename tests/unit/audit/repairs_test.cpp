@@ -123,6 +123,10 @@ TEST(Repairs, ErrorsAreFixedOnlyIfTheCountersWereReadAndHaveStopped) {
   read.now.snapshot.counters->erase(read.now.ref("leaf003/1"));
   read.before.snapshot.counters->at(read.now.ref("leaf004/1"))
       .set(Counter::fec_uncorrectable_blocks, 500);
+  // Ten seconds without errors show no repair.
+  EXPECT_THAT(changes_of(since(read.before, read.now), "link.errors"),
+              Contains("unconfirmed leaf001/1"));
+  read.now.snapshot.origin.counters_at_ms += 600'000;
   EXPECT_THAT(changes_of(since(read.before, read.now), "link.errors"),
               UnorderedElementsAre("fixed leaf001/1", "still leaf001/2", "unconfirmed leaf002/1",
                                    "unconfirmed leaf002/2", "unconfirmed leaf003/1",
