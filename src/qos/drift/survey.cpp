@@ -221,7 +221,7 @@ class TopicList {
         const PathQuery shape{.pkey = partition.pkey | kFullMember};
         return Pairing(hosts, 0).cover(shape, hosts.all(), full);
       };
-      topics_.push_back({fmt::format("who is in the partition {:#06x}", partition.pkey),
+      topics_.push_back({fmt::format("each host's paths in the partition {:#06x}", partition.pkey),
                          Need::if_there_is_room, make});
     }
   }
