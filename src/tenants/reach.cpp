@@ -175,6 +175,7 @@ class ReachReport {
       const Access access = access_of(snapshot_, port);
       if (relation > Relation::talk && access.unknown != relation) continue;
       std::vector<std::string> keys;
+      keys.reserve(access.memberships.size());
       for (const Membership each : access.memberships) keys.push_back(to_string(each.key));
       places.emplace_back(
           place_of(snapshot_.fabric, port, keys.empty() ? "" : "holds " + text::listed(keys)));

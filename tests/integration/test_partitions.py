@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from rig.lab import Lab
+from rig.null_device import NULL_DEVICE
 from rig.product import IBWARDEN, ROOT, ibwarden, run
 from rig.tenants import (ADAPTERS, CLASSES, keys_by_smpquery, lids_of, reload, small_site,
                          try_policies)
@@ -60,6 +61,23 @@ def test_every_command_respects_the_tenants(lab):
     across = lab.ibwarden("verify", "site.yaml", "--simulate", "--sender", "gpu3", "--receiver",
                           "gpu1:mlx5_0")
     assert across.status == 2 and "share no partition" in across.err
+
+
+def test_a_real_run_of_verify_takes_the_partition_that_its_hosts_share(lab):
+    """On null devices, which all have the partition 0x30, and of which only the first has 0x20."""
+    assert lab.ibwarden("discover", "--partitions", "--routes", "-o", "seen.json").status == 0
+    site, lids = small_site(), lids_of(lab.folder / "seen.json")
+
+    def from_gpu3_to(other):
+        ports = " ".join(f"{site[name].guid}:{lids[name]}" for name in ("gpu3 mlx5_0", other))
+        return ibwarden("verify", "--sl-sweep", "--from", "seen.json", "--launcher", "local",
+                        "--sender", "localhost:null0", "--receiver", "localhost:null1", "--yes",
+                        "--window", "300ms", cwd=lab.folder,
+                        env={**NULL_DEVICE, "NULL_DEVICE_PORTS": ports})
+
+    assert "SLs carry traffic" in from_gpu3_to("oss1 mlx5_0").out
+    assert "is not in the partition 0x0020" in from_gpu3_to("gpu4 mlx5_0").err
+    assert "share no partition" in from_gpu3_to("gpu1 mlx5_0").err
 
 
 def test_a_membership_that_was_edited_and_never_loaded_is_drift(lab):

@@ -141,6 +141,7 @@ void put_in_class(yaml::Problems& problems, Policy& policy, PartitionSpec& parti
     chosen = std::ranges::find(policy.classes, slug_of(name), &TrafficClass::slug);
     if (chosen == policy.classes.end()) {
       std::vector<std::string> known;
+      known.reserve(policy.classes.size());
       for (const TrafficClass& traffic : policy.classes) known.push_back(traffic.name);
       return problems.add(place, fmt::format("there is no class '{}'", name),
                           yaml::suggestion(name, known));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "support/key_tables.hpp"
 #include "support/routed.hpp"
 
 namespace ibwarden::audit::routes_test {
@@ -51,6 +52,19 @@ TEST(Routes, AMissingEntryNamesTheSwitchAndTheHost) {
   EXPECT_EQ(found.message,
             "4 routes to node00001 mlx5_0 are dropped: a switch has no entry for the LID");
   EXPECT_THAT(places_of(found), ElementsAre("leaf002", "node00001 mlx5_0/1"));
+}
+
+TEST(Routes, ABrokenOneIsAnErrorOnlyIfPartitionsLetItBeUsed) {
+  Builder tree = routed(fat_tree(4));
+  entry(tree, "leaf002", "node00001 mlx5_0/1") = kNoRoute;
+  const auto put = [&](unsigned host, unsigned key) {
+    give_keys(tree.snapshot, tree.ref(fmt::format("node0000{} mlx5_0/1", host)),
+              keys({0x7fff, key}));
+  };
+  for (unsigned host = 1; host <= 8; ++host) put(host, host <= 2 ? 0x8010 : 0x8020);
+  EXPECT_EQ(the_finding(tree).severity, Severity::warning);
+  put(4, 0x8010);
+  EXPECT_EQ(the_finding(tree).severity, Severity::error);
 }
 
 TEST(Routes, OneFurtherLidOfAPortIsEnough) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "support/key_tables.hpp"
 #include "support/routed.hpp"
 
 namespace ibwarden::audit::trace_test {
@@ -44,6 +45,21 @@ std::vector<std::string> said(const Report& report) {
   lines.reserve(report.findings.size());
   for (const Finding& each : report.findings) lines.push_back(each.rule + ": " + each.message);
   return lines;
+}
+
+TEST(Trace, NamesTheSwitchPortThatDropsTheirPartition) {
+  Builder fabric = line();
+  for (const char* host : {"h1/1", "h3/1"})
+    give_keys(fabric.snapshot, fabric.ref(host), keys({0x7fff, 0x8010}));
+  EXPECT_THAT(said(traced(fabric, 0)), IsEmpty());
+  PortSettings& filter = fabric.port("s2/2").settings.value();
+  filter.enforces_partitions = true;
+  fabric.snapshot.partitions.value()[fabric.ref("s2/2")] = keys({0xffff});
+  EXPECT_THAT(said(traced(fabric, 0)),
+              ElementsAre(HasSubstr("a switch port drops the packets of 0x0010")));
+  EXPECT_EQ(places_of(traced(fabric, 0).findings.at(0)).back(), "s2/2");
+  filter.enforced_directions = Enforcement::out;
+  EXPECT_THAT(said(traced(fabric, 0)), IsEmpty());
 }
 
 TEST(Trace, EachHopHasItsRateLaneShareAndErrors) {

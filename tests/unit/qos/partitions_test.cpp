@@ -150,8 +150,8 @@ TEST_F(Partitions, BadInputGetsItsLineAndCause) {
       {"name: red,", "name: red, mtu: 4096,", "IPoIB, which is not on"},
       {"'gpu[3-4]'", to_string(tree.node("gpu3 mlx5_0").guid), "is the GUID of the node"}};
   for (const auto& [from, to, message] : cases) {
-    EXPECT_THAT(error_of([&, text = tenants_with(from, to)] { emitted(text); }),
-                HasSubstr(message));
+    const std::string text = tenants_with(from, to);
+    EXPECT_THAT(error_of([&] { emitted(text); }), HasSubstr(message));
   }
   EXPECT_THAT(error_of([&] { emit(policy(), {.folder = "/out"}); }), HasSubstr("give --from"));
 }
