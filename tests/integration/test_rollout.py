@@ -146,7 +146,9 @@ def test_apply_shows_its_plan_then_installs_and_names_the_standby(site):
     assert {"key": "qos", "old": None, "new": "TRUE"} in plan.json["changes"]
     assert not plan.json["restart_needed"] and not plan.findings("qos.links-bounce")
 
-    done = site.apply(POLICY, "--yes")
+    # The master may still be sweeping for the new standby, and would then not read its file.
+    hang_up = f"kill -HUP {site.manager.process.pid}"
+    done = site.apply(POLICY, "--yes", reload=f"for i in 1 2 3; do {hang_up}; sleep 0.5; done")
     assert done.status == 0 and site.check(POLICY).status == 0
     assert nodes_of(done.findings("qos.standby-files")[0]) == {"node00005 mlx5_0"}
     backup = site.folder / done.json["backup"]

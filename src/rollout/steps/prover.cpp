@@ -66,6 +66,7 @@ CheckedFabric Prover::settle(const Expectation& expected, const Fabric& at_reloa
   auto deadline = os::Clock::now() + options_.patience;
   std::size_t nearest = SIZE_MAX;
   bool said_no_master = false;
+  bool may_hang_up_again = !options_.reload_with;
   for (bool held = false;;) {
     os::sleep_for(options_.pause);
     reloader_.require_running(master);
@@ -93,6 +94,15 @@ CheckedFabric Prover::settle(const Expectation& expected, const Fabric& at_reloa
     }
     if (distance_of(seen) < nearest) deadline = os::Clock::now() + options_.patience;
     nearest = std::min(nearest, distance_of(seen));
+    // A SIGHUP that comes while OpenSM discovers the fabric repeats that, but reads no file again.
+    const auto left = deadline - os::Clock::now();
+    if (may_hang_up_again && left < options_.patience / 2 && !seen.differences.empty()) {
+      may_hang_up_again = false;
+      controls_.say(
+          "the fabric comes no nearer; reloading OpenSM again, in case it was in a sweep");
+      reloader_.hang_up(master);
+      continue;
+    }
     if (os::Clock::now() > deadline) return seen;
   }
 }

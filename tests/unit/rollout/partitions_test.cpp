@@ -113,6 +113,14 @@ TEST_F(PartitionRollout, ACopiedPolicyKeepsTheBindingsOfTheFileInUse) {
   EXPECT_TRUE(std::filesystem::exists(scratch / "site.bindings.json"));
 }
 
+TEST_F(PartitionRollout, ASighupThatOpenSmMissedIsSentAgain) {
+  on_reload = [&, missed = false](FakeManager& manager) mutable {
+    return std::exchange(missed, true) ? reload(manager) : 0;
+  };
+  EXPECT_EQ(apply_tenants("node00005").exit_status(), 0);
+  EXPECT_TRUE(is_blue("node00005"));
+}
+
 TEST_F(PartitionRollout, ABroadcastGroupChangesOnlyAtARestart) {
   ASSERT_EQ(apply_tenants("node00005", ", ipoib: true").exit_status(), 0);
   EXPECT_THAT(testing::error_of([&] { apply_tenants("node00005", ", ipoib: true, class: b"); }),

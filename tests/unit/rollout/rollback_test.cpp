@@ -102,7 +102,7 @@ TEST_F(Rollback, GivesAStandbyWithNoBackupTheMastersSettings) {
 TEST_F(Rollback, PassesOverARolloutThatWasUndone) {
   const auto first = master.files();
   ASSERT_EQ(apply_policy().exit_status(), 0);
-  on_reload = [&](FakeManager&) { return reloads == 2 ? 0 : reload(master); };
+  on_reload = [&](FakeManager&) { return reloads == 2 || reloads == 3 ? 0 : reload(master); };
   ASSERT_EQ(apply_policy(kOtherPolicy).exit_status(), 1);
   EXPECT_EQ(roll_back_to().exit_status(), 0);
   EXPECT_EQ(master.files(), first);
