@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -37,6 +38,27 @@ class Site:
             assert ibwarden("qos", "emit", emit, "-o", self.folder, "--base", self.conf).status == 0
         self.manager = self.subnet.start_manager("-F", self.conf, **options)
         return self
+
+    def start_with_standby(self):
+        """On a bare ibsim, the sweep that a new standby causes now and then never ends."""
+        for _ in range(8):
+            self.start("sm_priority 9\n")
+            standby = self.subnet.start_manager("-k", "0x5ec2e7", host=TREE["node00005 mlx5_0"].id,
+                                                wait="STANDBY")
+            if self.sweeps() and self.sweeps():
+                return
+            standby.stop()
+            self.stop()
+        pytest.fail("the master hung each time")
+
+    def sweeps(self):
+        before = self.manager.log.count("SUBNET UP")
+        self.manager.process.send_signal(signal.SIGHUP)
+        for _ in range(30):
+            if self.manager.log.count("SUBNET UP") > before:
+                return True
+            time.sleep(0.1)
+        return False
 
     def stop(self):
         self.manager.stop()
@@ -138,17 +160,14 @@ def test_check_refuses_a_dump_which_holds_no_tables(tmp_path):
 
 
 def test_apply_shows_its_plan_then_installs_and_names_the_standby(site):
-    site.start("sm_priority 9\n")
-    site.subnet.start_manager("-k", "0x5ec2e7", host=TREE["node00005 mlx5_0"].id, wait="STANDBY")
+    site.start_with_standby()
     before = site.files()
     plan = site.apply(POLICY)
     assert plan.status == 3 and site.files() == before
     assert {"key": "qos", "old": None, "new": "TRUE"} in plan.json["changes"]
     assert not plan.json["restart_needed"] and not plan.findings("qos.links-bounce")
 
-    # The master may still be sweeping for the new standby, and would then not read its file.
-    hang_up = f"kill -HUP {site.manager.process.pid}"
-    done = site.apply(POLICY, "--yes", reload=f"for i in 1 2 3; do {hang_up}; sleep 0.5; done")
+    done = site.apply(POLICY, "--yes")
     assert done.status == 0 and site.check(POLICY).status == 0
     assert nodes_of(done.findings("qos.standby-files")[0]) == {"node00005 mlx5_0"}
     backup = site.folder / done.json["backup"]
