@@ -1,5 +1,5 @@
 // slow-links [FILE]: the ports to walk to, in a saved fabric or else in the live one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ibwarden/audit/audit.hpp>
 #include <ibwarden/formats/files.hpp>
 #include <ibwarden/sweep/sweep.hpp>

@@ -1,6 +1,6 @@
 #include "ibwarden/monitor/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <microhttpd.h>
 #include <sys/socket.h>
 

@@ -1,7 +1,7 @@
 #include "byte_source.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <utf8.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "ibwarden/os/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

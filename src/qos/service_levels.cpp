@@ -1,6 +1,6 @@
 #include "service_levels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

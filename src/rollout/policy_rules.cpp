@@ -1,6 +1,6 @@
 #include "policy_rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <tuple>

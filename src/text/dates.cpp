@@ -1,7 +1,7 @@
 #include "ibwarden/text/dates.hpp"
 
 #include <date/date.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "ibwarden/text/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "ibwarden/text/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ibwarden::text {
 namespace {

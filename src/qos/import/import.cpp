@@ -1,6 +1,6 @@
 #include "ibwarden/qos/import.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

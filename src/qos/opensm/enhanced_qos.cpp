@@ -1,6 +1,6 @@
 #include "ibwarden/qos/opensm/enhanced_qos.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bitset>

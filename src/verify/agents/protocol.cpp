@@ -1,6 +1,6 @@
 #include "protocol.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ibwarden/traffic/codec.hpp"
 
