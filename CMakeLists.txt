@@ -5,6 +5,7 @@ set(IBWARDEN_DATE 2026-12-25) # of that version
 
 option(IBWARDEN_TESTS "Build the tests and the tools that they and the benchmarks use" OFF)
 option(IBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(IBWARDEN_PORTABLE "Link statically all but the C library and rdma-core; see scripts/portable" OFF)
 option(IBWARDEN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,7 +18,11 @@ include(GNUInstallDirs)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+if(IBWARDEN_PORTABLE)
+  include(packaging/Portable.cmake)
+else()
+  include(cmake/Libraries.cmake)
+endif()
 
 # utfcpp's own CMake target changes its name between versions. Like date, it is only headers, so
 # parts name it in $<BUILD_INTERFACE:...>, and users of the installed library do not need it.

@@ -26,12 +26,13 @@ install(DIRECTORY scripts/lib/hardware_check DESTINATION ${data}/ibwarden/script
         PATTERN __pycache__ EXCLUDE)
 
 # What depends on the prefix is settled while installing, since --prefix may change it. Debian's
-# zsh reads vendor-completions under /usr, and site-functions elsewhere.
+# zsh reads vendor-completions under /usr. Other prefixes and RHEL's zsh use site-functions.
 file(GLOB units CONFIGURE_DEPENDS systemd/*.service)
 install(CODE "
   set(units \"${units}\")
   set(bindir \"${CMAKE_INSTALL_BINDIR}\")
   set(datadir \"${data}\")
+  set(portable \"${IBWARDEN_PORTABLE}\")
   set(generated \"${generated}\")
   set(licence \"${PROJECT_SOURCE_DIR}/LICENSE\")
   set(docdir \"${CMAKE_INSTALL_DOCDIR}\")")

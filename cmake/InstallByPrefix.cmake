@@ -11,7 +11,7 @@ foreach(unit IN LISTS units)
   file(INSTALL "${generated}/${name}" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/systemd/system")
 endforeach()
 
-if(CMAKE_INSTALL_PREFIX STREQUAL /usr)
+if(CMAKE_INSTALL_PREFIX STREQUAL /usr AND NOT portable)
   file(INSTALL "${generated}/_ibwarden" DESTINATION "${datadir}/zsh/vendor-completions")
 else()
   file(INSTALL "${generated}/_ibwarden" DESTINATION "${datadir}/zsh/site-functions")

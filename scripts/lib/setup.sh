@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/build, demo and test share. Sourcing it enters the top of the checkout.
+# What the scripts share. Sourcing it enters the top of the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 PATH=$PATH:/usr/sbin:/sbin
@@ -8,18 +8,60 @@ as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-# install_packages JOB: whichever packages of scripts/packages.txt that job needs and lacks.
+# Prints debian, ubuntu, dnf or unknown.
+system_family() (
+  # shellcheck source=/dev/null
+  . "${IBWARDEN_OS_RELEASE:-/etc/os-release}"
+  case " ${ID:-} ${ID_LIKE:-} " in
+    *' ubuntu '*) echo ubuntu ;;
+    *' debian '*) echo debian ;;
+    *' rhel '* | *' fedora '*) echo dnf ;;
+    *) echo unknown ;;
+  esac
+)
+
+# packages_for COLUMN JOB...: the names in that column of scripts/packages.txt.
+packages_for() {
+  awk -v column="$1" -v jobs=" ${*:2} " '
+    /^\[/ { wanted = index(jobs, " " substr($1, 2, length($1) - 2) " ") }
+    /^[a-z0-9]/ && wanted && $column != "-" && !seen[$column]++ { print $column }' \
+    scripts/packages.txt
+}
+
+# install_packages JOB...: with apt it installs what those jobs lack, and elsewhere it names that.
 install_packages() {
+  case $(system_family) in
+    debian) install_with_apt < <(packages_for 1 "$@") ;;
+    ubuntu) install_with_apt < <(packages_for 2 "$@") ;;
+    dnf) stop_unless_installed_with_dnf < <(packages_for 3 "$@") ;;
+    *) echo "This system is not known. If a step fails, install its packages for these of Debian:" \
+      "$(packages_for 1 "$@" | xargs)" >&2 ;;
+  esac
+}
+
+# Installing is left to the user, who may first have to choose repositories.
+stop_unless_installed_with_dnf() {
+  local package missing=() steps=()
+  while read -r package; do
+    rpm -q --whatprovides "$package" >/dev/null || missing+=("$package")
+  done
+  [ ${#missing[@]} = 0 ] || steps+=("sudo dnf install ${missing[*]}")
+  [ -d build/node_modules/d3-zoom ] || steps+=("npm install --prefix build d3-zoom@1")
+  [ ${#steps[@]} != 0 ] || return 0
+  {
+    echo "Some packages are missing. Run this in $PWD, and then start again:"
+    printf '  %s\n' "${steps[@]}"
+    echo "On RHEL and Rocky, enable EPEL and CRB first, or install the RPM: see docs/install.md."
+  } >&2
+  exit 2
+}
+
+install_with_apt() {
   local package missing=()
-  if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian: install the equivalents of scripts/packages.txt yourself." >&2
-    return
-  fi
   while read -r package; do
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
       missing+=("$package")
-  done < <(awk -v job="[$1]" '/^\[/ { if (done) exit; done = ($0 == job); next } /^[a-z0-9]/' \
-    scripts/packages.txt)
+  done
   [ ${#missing[@]} != 0 ] || return 0
   echo "Installing ${missing[*]}"
   as_root apt-get -qq update

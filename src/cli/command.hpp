@@ -57,7 +57,14 @@ struct Command {
   bool reports_in_csv = false;
 };
 
-// Each group comes before its members.
+// The commands that --help and the man page list under one heading.
+struct Job {
+  std::string_view heading;
+  std::vector<Command> commands;
+};
+
+std::vector<Job> all_jobs();
+// The commands of all the jobs. A group comes before its members.
 std::vector<Command> all_commands();
 
 }  // namespace ibwarden::cli

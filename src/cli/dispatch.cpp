@@ -49,7 +49,7 @@ int run_command(std::vector<std::string> words) {
   }
   const bool asked = asks_for_help(words);
   os::write_to(asked ? STDOUT_FILENO : STDERR_FILENO, "the help",
-               [&](os::Output& out) { write_overview(out, commands, name); });
+               [&](os::Output& out) { write_overview(out, name); });
   return asked ? 0 : kBadUsageOrInput;
 }
 

@@ -59,11 +59,23 @@ void write_help(os::Output& out, const Command& command) {
   for (const std::string_view example : command.examples) out.print("  {}\n", example);
 }
 
-void write_overview(os::Output& out, const std::vector<Command>& commands, std::string_view group) {
+std::vector<Job> jobs_under(std::string_view prefix) {
+  std::vector<Job> jobs = all_jobs();
+  for (Job& job : jobs) {
+    std::erase_if(job.commands, [&](const Command& command) {
+      return command.run == nullptr || !command.name.starts_with(prefix);
+    });
+  }
+  std::erase_if(jobs, [](const Job& job) { return job.commands.empty(); });
+  return jobs;
+}
+
+void write_overview(os::Output& out, std::string_view group) {
   const std::string prefix = group.empty() ? "" : fmt::format("{} ", group);
-  out.print("An InfiniBand subnet and QoS toolkit\n\nUsage: ibwarden {}COMMAND ...\n\n", prefix);
-  for (const Command& command : commands) {
-    if (command.run != nullptr && command.name.starts_with(prefix)) {
+  out.print("An InfiniBand subnet and QoS toolkit\n\nUsage: ibwarden {}COMMAND ...\n", prefix);
+  for (const Job& job : jobs_under(prefix)) {
+    out.print("\n{}:\n", job.heading);
+    for (const Command& command : job.commands) {
       out.write(help_row(command.name.substr(prefix.size()), command.summary));
     }
   }

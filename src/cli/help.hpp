@@ -16,7 +16,9 @@ std::string spelling_of(const Option& option);
 std::string explanation_of(const Option& option);
 
 void write_help(os::Output& out, const Command& command);
+// The jobs, with only those commands that can be run and whose names start with `prefix`.
+std::vector<Job> jobs_under(std::string_view prefix);
 // The commands of one group, or all of them if `group` is empty.
-void write_overview(os::Output& out, const std::vector<Command>& commands, std::string_view group);
+void write_overview(os::Output& out, std::string_view group);
 
 }  // namespace ibwarden::cli

@@ -1,2 +1,2 @@
-pkg_check_modules(host_libraries REQUIRED IMPORTED_TARGET GLOBAL libibverbs libmnl hwloc)
-ibwarden_part(host USES qos LIBRARIES PkgConfig::host_libraries Threads::Threads)
+pkg_check_modules(host_verbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs)
+ibwarden_part(host USES qos LIBRARIES PkgConfig::host_verbs PkgConfig::netlink Threads::Threads)

@@ -1,34 +1,31 @@
-#include <libmnl/libmnl.h>
 #include <linux/dcbnl.h>
 #include <linux/rtnetlink.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
 
-#include <cerrno>
 #include <cstring>
 #include <memory>
-#include <system_error>
+#include <utility>
 
 #include "readers.hpp"
 
 namespace ibwarden::host {
 namespace {
 
-int collect_attribute(const nlattr* attribute, void* list) {
-  static_cast<std::vector<const nlattr*>*>(list)->push_back(attribute);
-  return MNL_CB_OK;
-}
-
 std::vector<const nlattr*> nested_in(const nlattr* nest) {
   std::vector<const nlattr*> attributes;
-  mnl_attr_parse_nested(nest, collect_attribute, &attributes);
+  nlattr* attribute = nullptr;
+  int left = 0;
+  nla_for_each_nested(attribute, nest, left) attributes.push_back(attribute);
   return attributes;
 }
 
 template <typename Struct>
-std::optional<Struct> payload_of(const nlattr* attribute, unsigned type) {
-  if (mnl_attr_get_type(attribute) != type || mnl_attr_get_payload_len(attribute) < sizeof(Struct))
-    return std::nullopt;
+std::optional<Struct> payload_of(const nlattr* attribute, int type) {
+  if (nla_type(attribute) != type || std::cmp_less(nla_len(attribute), sizeof(Struct))) return {};
   Struct value;
-  std::memcpy(&value, mnl_attr_get_payload(attribute), sizeof value);
+  std::memcpy(&value, nla_data(attribute), sizeof value);
   return value;
 }
 
@@ -55,7 +52,7 @@ void take_ieee_attribute(const nlattr* attribute, EthernetPort& wire) {
     for (unsigned priority = 0; priority < qos::kEthernetPriorities; ++priority) {
       if ((pfc->pfc_en >> priority & 1U) != 0) wire.pfc.value->insert(priority);
     }
-  } else if (mnl_attr_get_type(attribute) == DCB_ATTR_IEEE_APP_TABLE) {
+  } else if (nla_type(attribute) == DCB_ATTR_IEEE_APP_TABLE) {
     wire.dscp_map = {DscpMap{}};
     for (const nlattr* entry : nested_in(attribute)) {
       const auto app = payload_of<dcb_app>(entry, DCB_ATTR_IEEE_APP);
@@ -65,35 +62,39 @@ void take_ieee_attribute(const nlattr* attribute, EthernetPort& wire) {
   }
 }
 
-int take_dcb_answer(const nlmsghdr* answer, void* wire) {
-  std::vector<const nlattr*> attributes;
-  mnl_attr_parse(answer, sizeof(dcbmsg), collect_attribute, &attributes);
-  for (const nlattr* attribute : attributes) {
-    if (mnl_attr_get_type(attribute) != DCB_ATTR_IEEE) continue;
-    for (const nlattr* inner : nested_in(attribute)) {
-      take_ieee_attribute(inner, *static_cast<EthernetPort*>(wire));
+int take_dcb_answer(nl_msg* answer, void* wire) {
+  if (const nlattr* ieee = nlmsg_find_attr(nlmsg_hdr(answer), sizeof(dcbmsg), DCB_ATTR_IEEE)) {
+    for (const nlattr* attribute : nested_in(ieee)) {
+      take_ieee_attribute(attribute, *static_cast<EthernetPort*>(wire));
     }
   }
-  return MNL_CB_STOP;
+  return NL_STOP;
 }
 
-// Returns 0 or an errno. The kernel answers before the request's send returns.
+// Returns 0 or libnl's error, which is negative. The kernel answers before the send returns, so
+// nothing is waited for.
 int ask_for_dcb(EthernetPort& wire) {
   constexpr std::size_t kLargestAnswer = 32'768;
-  const auto close = [](mnl_socket* open) { mnl_socket_close(open); };
-  const std::unique_ptr<mnl_socket, decltype(close)> socket(
-      mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC | SOCK_NONBLOCK), close);
-  if (!socket || mnl_socket_bind(socket.get(), 0, MNL_SOCKET_AUTOPID) != 0) return errno;
-  std::vector<char> buffer(kLargestAnswer);
-  nlmsghdr* request = mnl_nlmsg_put_header(buffer.data());
-  request->nlmsg_type = RTM_GETDCB;
-  request->nlmsg_flags = NLM_F_REQUEST;
-  static_cast<dcbmsg*>(mnl_nlmsg_put_extra_header(request, sizeof(dcbmsg)))->cmd = DCB_CMD_IEEE_GET;
-  mnl_attr_put_strz(request, DCB_ATTR_IFNAME, wire.name.c_str());
-  if (mnl_socket_sendto(socket.get(), request, request->nlmsg_len) < 0) return errno;
-  const ssize_t size = mnl_socket_recvfrom(socket.get(), buffer.data(), buffer.size());
-  if (size < 0 || mnl_cb_run(buffer.data(), size, 0, 0, take_dcb_answer, &wire) < 0) return errno;
-  return 0;
+  const std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket(nl_socket_alloc(), nl_socket_free);
+  const std::unique_ptr<nl_msg, void (*)(nl_msg*)> request(nlmsg_alloc_simple(RTM_GETDCB, 0),
+                                                           nlmsg_free);
+  if (!socket || !request) return -NLE_NOMEM;
+  if (const int error = nl_connect(socket.get(), NETLINK_ROUTE)) return error;
+  nl_socket_set_nonblocking(socket.get());
+  nl_socket_set_msg_buf_size(socket.get(), kLargestAnswer);
+  nl_socket_disable_auto_ack(socket.get());
+  nl_socket_modify_cb(socket.get(), NL_CB_VALID, NL_CB_CUSTOM, take_dcb_answer, &wire);
+  dcbmsg header{.cmd = DCB_CMD_IEEE_GET};
+  nlmsg_append(request.get(), &header, sizeof header, NLMSG_ALIGNTO);
+  nla_put_string(request.get(), DCB_ATTR_IFNAME, wire.name.c_str());
+  if (const int sent = nl_send_auto(socket.get(), request.get()); sent < 0) return sent;
+  return nl_recvmsgs_default(socket.get());
+}
+
+std::string why_dcb_is_unread(int error) {
+  if (error == 0) return "its driver's DCB leaves that out";
+  if (error == -NLE_OPNOTSUPP) return "its driver has no DCB";
+  return std::string("netlink: ") + nl_geterror(error);
 }
 
 }  // namespace
@@ -102,10 +103,8 @@ void read_dcb(EthernetPort& wire) {
   const int error = ask_for_dcb(wire);
   const auto explain = [&](auto& reading) {
     if (reading.value) return;
-    reading.unsupported = error == 0 || error == EOPNOTSUPP;
-    reading.why = error == 0            ? "its driver's DCB leaves that out"
-                  : error == EOPNOTSUPP ? "its driver has no DCB"
-                                        : "netlink: " + std::generic_category().message(error);
+    reading.unsupported = error == 0 || error == -NLE_OPNOTSUPP;
+    reading.why = why_dcb_is_unread(error);
   };
   explain(wire.dscp_map);
   explain(wire.pfc);

@@ -1,8 +1,6 @@
-#include <hwloc.h>
-
 #include <algorithm>
-#include <memory>
 
+#include "ibwarden/text/cpu_list.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 #include "readers.hpp"
@@ -10,25 +8,15 @@
 namespace ibwarden::host {
 namespace {
 
-struct FreeCpuSet {
-  void operator()(hwloc_bitmap_t set) const { hwloc_bitmap_free(set); }
-};
-
-struct CpuSet {
-  std::unique_ptr<hwloc_bitmap_s, FreeCpuSet> bits;
+struct Cpus {
+  text::CpuSet set;
   std::string list;
 };
 
-std::optional<CpuSet> parse_cpu_list(std::string_view content) {
-  constexpr std::uint64_t kMostCpus = 65'536;  // hwloc would make room for any number
-  for (const std::string_view range : text::split(content, ',')) {
-    for (const std::string_view cpu : text::split(range, '-')) {
-      if (text::parse_unsigned(cpu).value_or(kMostCpus) >= kMostCpus) return std::nullopt;
-    }
-  }
-  CpuSet set{{hwloc_bitmap_alloc(), {}}, std::string(content)};
-  if (!set.bits || hwloc_bitmap_list_sscanf(set.bits.get(), set.list.c_str()) != 0) return {};
-  return set;
+std::optional<Cpus> parse_cpu_list(std::string_view content) {
+  const auto set = text::parse_cpu_list(content);
+  if (!set) return std::nullopt;
+  return Cpus{*set, std::string(content)};
 }
 
 // "16.0 GT/s PCIe", or "8 GT/s".
@@ -45,7 +33,7 @@ PcieLink read_link(const Folder& function, const std::string& which) {
   return link;
 }
 
-std::optional<CpuSet> read_local_cpus(const Sources& sources, std::optional<unsigned> node) {
+std::optional<Cpus> read_local_cpus(const Sources& sources, std::optional<unsigned> node) {
   auto local = (sources.device / "device").parsed("local_cpulist", parse_cpu_list);
   if (local || !node || !sources.sys) return local;
   return sources.sys->parsed(fmt::format("devices/system/node/node{}/cpulist", *node),
@@ -62,9 +50,7 @@ std::optional<Interrupts> read_interrupts(const Sources& sources, std::optional<
     if (!serving) serving = folder.parsed("smp_affinity_list", parse_cpu_list);
     if (!serving) continue;
     ++interrupts.read;
-    if (hwloc_bitmap_intersects(serving->bits.get(), local->bits.get()) == 0) {
-      interrupts.remote.push_back(irq);
-    }
+    if ((serving->set & local->set).none()) interrupts.remote.push_back(irq);
   }
   return interrupts.read == 0 ? std::nullopt : std::optional(interrupts);
 }

@@ -1,4 +1,3 @@
-find_package(SQLiteCpp REQUIRED)
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.73)
+find_package(Boost REQUIRED)
 ibwarden_part(monitor USES rollout audit formats report
-              LIBRARIES SQLiteCpp PkgConfig::microhttpd Threads::Threads)
+              LIBRARIES Boost::headers SQLiteCpp Threads::Threads)

@@ -1,2 +1,1 @@
-find_package(ZLIB REQUIRED)
 ibwarden_part(os LIBRARIES ZLIB::ZLIB $<BUILD_INTERFACE:utfcpp>)

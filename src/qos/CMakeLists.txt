@@ -1,4 +1,3 @@
-find_package(yaml-cpp REQUIRED)
 # The target gained its namespace in yaml-cpp 0.8.
 if(TARGET yaml-cpp::yaml-cpp)
   set(yaml yaml-cpp::yaml-cpp)

@@ -21,7 +21,8 @@ read_assets(verdicts_style verdicts.css)
 read_assets(verdicts_script verdicts.js)
 
 # d3-zoom moves the map. The modules that it needs come before it.
-find_path(D3_MODULES d3-zoom/dist/d3-zoom.min.js PATHS /usr/share/nodejs /usr/lib/nodejs
+find_path(D3_MODULES d3-zoom/dist/d3-zoom.min.js
+          PATHS /usr/share/nodejs /usr/lib/nodejs ${PROJECT_BINARY_DIR}/node_modules
           DOC "The folder of d3-zoom and the other modules of D3 (Debian: node-d3-zoom)" REQUIRED)
 set(zoom_library "")
 foreach(name color dispatch ease interpolate selection timer transition drag zoom)

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "ibwarden/fabric/rate.hpp"
+#include "ibwarden/text/cpu_list.hpp"
 #include "ibwarden/text/strings.hpp"
 #include "ibwarden/text/units.hpp"
 
@@ -118,13 +119,9 @@ void pin_to(unsigned numa_node, const std::string& sysfs) {
   const cpu_set_t allowed = allowed_cpus();
   cpu_set_t near;
   CPU_ZERO(&near);
-  for (const std::string_view range : text::split(list, ',')) {
-    const auto first = text::parse_unsigned(range.substr(0, range.find('-')));
-    const auto last = text::parse_unsigned(range.substr(range.find('-') + 1));
-    if (!first || !last) continue;
-    for (std::uint64_t cpu = *first; cpu <= *last && cpu < CPU_SETSIZE; ++cpu) {
-      if (CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &near);
-    }
+  const text::CpuSet on_node = text::parse_cpu_list(list).value_or(text::CpuSet{});
+  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (on_node[cpu] && CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &near);
   }
   if (CPU_COUNT(&near) > 0) sched_setaffinity(0, sizeof near, &near);
 }

@@ -6,6 +6,7 @@
 #include <linux/dcbnl.h>
 #include <linux/rtnetlink.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -115,6 +116,10 @@ bool serve(const nlmsghdr* header) {
   return true;
 }
 
+bool is_netlink(const void* address) {
+  return address != nullptr && static_cast<const sockaddr*>(address)->sa_family == AF_NETLINK;
+}
+
 template <typename Function>
 Function* next(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
@@ -122,15 +127,26 @@ Function* next(const char* name) {
 
 }  // namespace
 
-ssize_t mnl_socket_sendto(const mnl_socket* nl, const void* req, size_t siz) {
-  if (serve(static_cast<const nlmsghdr*>(req))) return static_cast<ssize_t>(siz);
-  return next<decltype(mnl_socket_sendto)>("mnl_socket_sendto")(nl, req, siz);
+// libmnl, which dcb(8) uses, sends with this call.
+ssize_t sendto(int fd, const void* buf, size_t n, int flags, const sockaddr* addr,
+               socklen_t addr_len) {
+  if (is_netlink(addr) && serve(static_cast<const nlmsghdr*>(buf))) return static_cast<ssize_t>(n);
+  return next<decltype(sendto)>("sendto")(fd, buf, n, flags, addr, addr_len);
 }
 
-ssize_t mnl_socket_recvfrom(const mnl_socket* nl, void* buf, size_t siz) {
-  if (answer_size == 0) {
-    return next<decltype(mnl_socket_recvfrom)>("mnl_socket_recvfrom")(nl, buf, siz);
+// libnl, which ibwarden uses, sends with this one.
+ssize_t sendmsg(int fd, const msghdr* message, int flags) {
+  if (is_netlink(message->msg_name) && serve(static_cast<nlmsghdr*>(message->msg_iov->iov_base))) {
+    return static_cast<ssize_t>(message->msg_iov->iov_len);
   }
-  std::memcpy(buf, answer.data(), answer_size);
-  return static_cast<ssize_t>(std::exchange(answer_size, 0));
+  return next<decltype(sendmsg)>("sendmsg")(fd, message, flags);
+}
+
+ssize_t recvmsg(int fd, msghdr* message, int flags) {
+  if (answer_size == 0) return next<decltype(recvmsg)>("recvmsg")(fd, message, flags);
+  *static_cast<sockaddr_nl*>(message->msg_name) = {.nl_family = AF_NETLINK};
+  std::memcpy(message->msg_iov->iov_base, answer.data(),
+              std::min(answer_size, message->msg_iov->iov_len));
+  const bool only_peeks = (flags & MSG_PEEK) != 0;
+  return static_cast<ssize_t>(only_peeks ? answer_size : std::exchange(answer_size, 0));
 }

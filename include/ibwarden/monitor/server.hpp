@@ -26,10 +26,11 @@ struct HttpReply {
 using HttpHandler = std::function<HttpReply(const std::string& path)>;
 
 struct HttpLimits {
-  std::size_t request_bytes = std::size_t{32} * 1024;  // with the library's notes on it
-  std::chrono::seconds idle_asking{5};
-  std::chrono::seconds idle_receiving{60};
-  // Past either, the oldest client makes room. The second bounds the memory that slow readers pin.
+  std::size_t request_bytes = std::size_t{32} * 1024;
+  std::chrono::seconds idle_asking{5};      // for the whole request
+  std::chrono::seconds idle_receiving{60};  // since the client last took any of the reply
+  // Past either of these limits, the oldest client is dropped. The second limit bounds the memory
+  // that slow readers keep in use.
   std::size_t connections = 128;
   std::size_t bodies_in_flight = 6;
 };

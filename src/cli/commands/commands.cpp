@@ -2,55 +2,72 @@
 
 namespace ibwarden::cli {
 
-std::vector<Command> all_commands() {
+std::vector<Job> all_jobs() {
   // clang-format off
   return {
-      discover_command(),
-      audit_command(),
-      trace_command(),
-      reach_command(),
-      what_if_command(),
-      diff_command(),
-      qos_command(),
-      qos_lint_command(),
-      qos_predict_command(),
-      qos_emit_command(),
-      qos_import_command(),
-      qos_check_command(),
-      qos_apply_command(),
-      qos_rollback_command(),
-      verify_command(),
-      agent_command(),
-      sm_command(),
-      sm_status_command(),
-      sm_drill_command(),
-      sm_watch_command(),
-      host_command(),
-      host_check_command(),
-      host_emit_command(),
-      watch_command(),
-      history_command(),
-      history_worse_command(),
-      history_flaps_command(),
-      history_changes_command(),
-      history_port_command(),
-      lab_command(),
-      inject_command(),
-      perf_command(),
-      perf_test_command(0),
-      perf_test_command(1),
-      perf_test_command(2),
-      perf_test_command(3),
-      perf_test_command(4),
-      perf_test_command(5),
-      perf_all_command(),
-      perf_ping_command(),
-      perf_scan_command(),
-      explain_command(),
-      manual_command(),
-      completion_command(),
+      {"Inspect the fabric", {
+          discover_command(),
+          audit_command(),
+          trace_command(),
+          diff_command(),
+          what_if_command(),
+          explain_command()}},
+      {"Set up QoS and partitions", {
+          qos_command(),
+          qos_import_command(),
+          qos_lint_command(),
+          qos_predict_command(),
+          qos_emit_command(),
+          qos_apply_command(),
+          qos_rollback_command()}},
+      {"Prove that the policy holds", {
+          qos_check_command(),
+          reach_command(),
+          verify_command()}},
+      {"Rehearse on a simulated twin", {
+          lab_command(),
+          inject_command()}},
+      {"Look after the subnet managers", {
+          sm_command(),
+          sm_status_command(),
+          sm_drill_command(),
+          sm_watch_command()}},
+      {"Watch over time", {
+          watch_command(),
+          history_command(),
+          history_worse_command(),
+          history_flaps_command(),
+          history_changes_command(),
+          history_port_command()}},
+      {"Check and set up a host", {
+          host_command(),
+          host_check_command(),
+          host_emit_command()}},
+      {"Measure bandwidth and latency", {
+          perf_command(),
+          perf_scan_command(),
+          perf_all_command(),
+          perf_ping_command(),
+          perf_test_command(0),
+          perf_test_command(1),
+          perf_test_command(2),
+          perf_test_command(3),
+          perf_test_command(4),
+          perf_test_command(5)}},
+      {"Internal, for packages and other commands", {
+          manual_command(),
+          completion_command(),
+          agent_command()}},
   };
   // clang-format on
+}
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  for (const Job& job : all_jobs()) {
+    commands.insert(commands.end(), job.commands.begin(), job.commands.end());
+  }
+  return commands;
 }
 
 }  // namespace ibwarden::cli

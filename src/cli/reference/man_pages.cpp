@@ -41,11 +41,14 @@ ManPage man_page(const std::string& name, unsigned section, std::string summary,
           })};
 }
 
-void write_members(os::Output& out, const std::vector<Command>& commands, std::string_view prefix) {
+void write_members(os::Output& out, std::string_view prefix) {
   out.write(".SH COMMANDS\n");
-  for (const Command& command : commands) {
-    if (command.run == nullptr || !command.name.starts_with(prefix)) continue;
-    out.print(".TP\n.BR {} (1)\n{}.\n", roff_line(page_name(command.name)), roff(command.summary));
+  for (const Job& job : jobs_under(prefix)) {
+    out.print(".SS {}\n", roff_line(job.heading));
+    for (const Command& command : job.commands) {
+      out.print(".TP\n.BR {} (1)\n{}.\n", roff_line(page_name(command.name)),
+                roff(command.summary));
+    }
   }
 }
 
@@ -55,32 +58,33 @@ void write_ending(os::Output& out, std::string_view group) {
       ".TP\n1\nWarnings or errors were found, or the verdict is fail.\n"
       ".TP\n2\nBad usage or input.\n"
       ".TP\n3\nSomething asked for went unanswered, the verdict is inconclusive, or the\n"
-      "command was interrupted.\nThis wins over 1.\n.SH SEE ALSO\n");
+      "command was interrupted.\nIf 1 also applies, the status is 3.\n.SH SEE ALSO\n");
   out.print(".BR {} (1),\n.BR ibwarden\\-policy (5),\n.BR ibwarden\\-rules (7)\n", group);
 }
 
-void write_overview_page(os::Output& out, const std::vector<Command>& commands) {
+void write_overview_page(os::Output& out) {
   out.print(
       ".SH SYNOPSIS\n.B ibwarden\n.I COMMAND\n.RI [ ARGUMENT ...]\n.br\n"
       ".B ibwarden \\-\\-version\n.SH DESCRIPTION\n{}\n",
-      roff("ibwarden discovers an InfiniBand fabric, audits its links, turns a short policy into "
-           "OpenSM's QoS files, reads the ports back, sends traffic to prove that the classes are "
-           "isolated, and times subnet-manager failovers. What it could not see or measure, it "
-           "says.\n\nA command that disturbs a fabric only prints its plan unless it is given "
-           "--yes. No command clears a counter. Reading a live fabric takes access to "
-           "/dev/infiniband/umad*, which is usually root's.\n\nResults go to standard output, and "
-           "progress and logs to standard error. NO_COLOR turns colour off."));
-  write_members(out, commands, "");
+      roff(
+          "ibwarden discovers an InfiniBand fabric, audits its links, turns a short policy into "
+          "OpenSM's QoS files, reads the ports back, sends traffic to prove that the classes are "
+          "isolated, and times subnet-manager failovers. When it could not see or measure "
+          "something, "
+          "it says so.\n\nA command that disturbs a fabric only prints its plan unless it is given "
+          "--yes. No command clears a counter. Reading a live fabric takes access to "
+          "/dev/infiniband/umad*, which is usually root's.\n\nResults go to standard output, and "
+          "progress and logs to standard error. NO_COLOR turns colour off."));
+  write_members(out, "");
   write_ending(out, "ibnetdiscover");
 }
 
-void write_command_page(os::Output& out, const Command& command,
-                        const std::vector<Command>& commands) {
+void write_command_page(os::Output& out, const Command& command) {
   const bool is_group = command.run == nullptr;
   out.print(".SH SYNOPSIS\n.ft B\n{}\n.ft R\n.SH DESCRIPTION\n{}.\n",
             roff(usage_of(command) + (is_group ? " COMMAND ..." : "")), roff(command.summary));
   if (!command.description.empty()) out.print(".PP\n{}\n", roff(command.description));
-  if (is_group) write_members(out, commands, fmt::format("{} ", command.name));
+  if (is_group) write_members(out, fmt::format("{} ", command.name));
   if (!command.options.empty()) out.write(".SH OPTIONS\n");
   for (const Option& option : command.options) {
     out.print(".TP\n\\fB{}\\fR\n{}.\n", roff_line(spelling_of(option)),
@@ -118,13 +122,11 @@ std::string page_name(std::string_view command) {
 }
 
 std::vector<ManPage> man_pages() {
-  const std::vector<Command> commands = all_commands();
   std::vector<ManPage> pages = {
-      man_page("ibwarden", 1, "An InfiniBand subnet and QoS toolkit",
-               [&](os::Output& out) { write_overview_page(out, commands); })};
-  for (const Command& command : commands) {
+      man_page("ibwarden", 1, "An InfiniBand subnet and QoS toolkit", write_overview_page)};
+  for (const Command& command : all_commands()) {
     pages.push_back(man_page(page_name(command.name), 1, std::string(command.summary),
-                             [&](os::Output& out) { write_command_page(out, command, commands); }));
+                             [&](os::Output& out) { write_command_page(out, command); }));
   }
   pages.push_back(man_page("ibwarden-rules", 7, "What each finding means", write_rules_page));
   return pages;

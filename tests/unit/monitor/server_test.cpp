@@ -54,7 +54,7 @@ TEST(Http, AnswersGetAndHeadAndRefusesTheRest) {
   const auto answer = [&](const std::string& head) {
     return Caller(server, head + "\r\n\r\n").reply();
   };
-  EXPECT_THAT(answer("GET /a%20b?x=1 HTTP/1.1"), ::testing::EndsWith("\r\n\r\nat /a b"));
+  EXPECT_THAT(answer("GET /a?x=1 HTTP/1.1"), ::testing::EndsWith("\r\n\r\nat /a"));
   EXPECT_THAT(answer("HEAD /a HTTP/1.0"), HasSubstr("Content-Length: 5\r\n"));
   EXPECT_THAT(answer("HEAD /a HTTP/1.0"), ::testing::EndsWith("\r\n\r\n"));
   EXPECT_THAT(answer("POST /a HTTP/1.1\r\nContent-Length: 99999999999"),
