@@ -12,6 +12,15 @@ def test_every_command_has_help_with_an_example():
         assert "Examples:\n" in ibwarden(*command.split(), "--help").out, command
 
 
+def test_help_groups_the_commands_by_job_with_the_internal_ones_last():
+    jobs = re.findall(r"^(\w.*):\n((?:  .*\n)+)", ibwarden("--help").out, re.MULTILINE)
+    members = [re.findall(r"^  (\S+(?: \S+)?)  ", rows, re.MULTILINE) for _, rows in jobs]
+    assert sum(members, []) == command_names()
+    assert members[0][:2] == ["discover", "audit"]
+    assert jobs[-1][0].startswith("Internal") and members[-1] == ["manual", "completion", "agent"]
+    assert "Inspect" not in ibwarden("sm", "--help").out
+
+
 @pytest.mark.parametrize("words, message", [
     (["adit"], "did you mean 'audit'?"),
     (["audit", "--fromm", "x"], "did you mean --from?"),

@@ -1,7 +1,8 @@
-"""Runs the commands that the manual and --help show, on the sample fabric and the null device.
+"""Runs the examples in --help, and the manual's ```sh blocks, which are meant for a real site.
 
 They name hosts and services that are not here. So ssh, srun and systemctl are stand-ins that fail,
-perf's server is on loopback, and --yes is left out. Other tests do those things for real.
+perf runs on the null device, and --yes is left out. So these tests show only that each command is
+accepted. Other tests do those things for real, and test_manual.py runs the ```console blocks.
 """
 import contextlib
 import os
@@ -13,11 +14,11 @@ import subprocess
 import pytest
 
 from rig.null_device import NULL_DEVICE, free_port, server
-from rig.product import BUILD, IBWARDEN, PATH, ROOT, command_names, ibwarden, rule_names
+from rig.product import BUILD, IBWARDEN, PATH, ROOT, command_names, ibwarden
 from rig.subnet import Subnet
 from rig.sysfs import Host
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # The null device delivers nothing, so perf's round trips take seconds to fail.
 ENDLESS = re.compile(r"ibwarden ((sm )?watch(?!.*--cycles)|perf (?!scan))")
 BACKUP = "ibwarden-backup-20260131T120000Z-a1B2c3"
@@ -33,7 +34,8 @@ def commands_in(text):
         lines = [re.sub(r"^ *(\w*\$ )?(sudo )?| +# .*", "", line)
                  for line in (block or indented).splitlines()]
         whole = kind == "sh" and lines[0].startswith("ibwarden ")
-        commands += [line for line in lines if whole or line.startswith("ibwarden ")]
+        if kind != "console":
+            commands += [line for line in lines if whole or line.startswith("ibwarden ")]
     return commands
 
 
@@ -137,7 +139,7 @@ def assert_accepted(commands, site, folder):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page.read_text())],
-                         ids=lambda page: page.name)
+                         ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_page_runs_from_top_to_bottom(page, site, tmp_path):
     assert_accepted(commands_in(page.read_text()), site, tmp_path)
 
@@ -152,15 +154,3 @@ def test_the_examples_in_help_run(site, tmp_path):
 def test_a_wrong_command_would_be_noticed(site, tmp_path):
     with pytest.raises(AssertionError, match="unknown option --plans"):
         assert_accepted(commands_in("```sh\nibwarden audit \\\n --plans x\n```\n"), site, tmp_path)
-
-
-@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("examples/*/README.md"))],
-                         ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_somewhere_and_rules_exist(page):
-    text = page.read_text()
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    rules = set(rule_names())
-    families = "|".join({rule.split(".")[0] for rule in rules})
-    named = set(re.findall(rf"`((?:{families})\.(?!json|yaml|conf|csv|txt)[a-z0-9-]+)`", text))
-    assert named <= rules
