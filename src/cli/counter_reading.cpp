@@ -69,11 +69,7 @@ std::optional<sweep::HealthRequest> health_request(const Arguments& arguments) {
 }
 
 audit::Thresholds thresholds_from(const Arguments& arguments) {
-  audit::Thresholds thresholds;
-  for (const std::string& given : arguments.all("--threshold")) {
-    audit::set_threshold(thresholds, given);
-  }
-  return thresholds;
+  return audit::thresholds_with(arguments.all("--threshold"));
 }
 
 std::optional<Snapshot> take_baseline(const Arguments& arguments) {

@@ -1,8 +1,10 @@
 """diff, on generated files and on a simulated subnet."""
+import json
 import random
 
 import pytest
 
+from rig.fake import port_of
 from rig.places import alarms, cables, nodes
 from rig.product import ibwarden
 from rig.subnet import Subnet
@@ -87,3 +89,17 @@ def test_a_new_master_with_other_files_changes_lids_qos_and_partitions(tmp_path)
     messages = "\n".join(finding["message"] for finding in result.json["findings"])
     assert "master subnet manager is now node00005 mlx5_0 port 1; it was node00001" in messages
     assert "to 0:64,1:128" in messages and "from 0xffff to 0x0012,0xffff" in messages
+
+
+def test_the_fabric_is_asked_for_every_sl_to_vl_table_that_the_old_snapshot_has(tmp_path):
+    with Subnet(fat_tree(4).write(tmp_path / "fabric")) as subnet:
+        subnet.start_manager()
+        subnet.ibwarden("discover", "--qos", "-o", tmp_path / "old")
+        old = json.loads((tmp_path / "old").read_text())
+        tables = port_of(old, "leaf002", 3)["qos"]["sl_to_vl"]
+        sampled, = tables
+        tables[:] = [sampled if sampled["input"] == number else
+                     {"input": number, "lanes": 16 * "3"} for number in range(5)]
+        (tmp_path / "old").write_text(json.dumps(old))
+        result = subnet.ibwarden("diff", tmp_path / "old", "--format", "json")
+    assert result.status == 1 and nodes(result.findings("diff.qos-changed")) == {"leaf002"}

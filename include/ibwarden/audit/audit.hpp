@@ -23,6 +23,7 @@ struct Options {
   const CablingPlan* plan = nullptr;
   bool wants_link_health = false;                 // so that its lack is told even on slow links
   const EarlierHealth* earlier_health = nullptr;  // instead of the baseline's
+  bool wants_every_cable = false;                 // report the ports whose cable data was not read
 };
 
 // Runs every check that the snapshot has the data for, and lists the others as not checked.

@@ -27,7 +27,7 @@ using ManagerChange = Change<std::optional<Manager>>;
 
 // The ports at which one setting or table changed in one way.
 struct SettingChange {
-  enum class Kind : std::uint8_t { state, qos, partitions, adaptive };
+  enum class Kind : std::uint8_t { state, qos, partitions, adaptive, manager };
 
   Kind kind{};
   std::string what;  // "MTU", "the low-priority arbitration table"

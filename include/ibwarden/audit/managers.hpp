@@ -12,6 +12,9 @@ std::vector<Manager> managers_in(const Snapshot& snapshot, ManagerState state);
 // Ports that have IsSM set, but whose manager did not answer.
 std::vector<PortRef> silent_managers(const Snapshot& snapshot);
 
+// Whether both managers run on one machine, and so would stop together.
+bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b);
+
 // With its state and priority as the note.
 PortPlace place_of_manager(const Fabric& fabric, const Manager& manager);
 

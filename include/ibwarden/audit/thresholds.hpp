@@ -28,6 +28,9 @@ struct Thresholds {
 // Takes "flaps=5". Throws Error.
 void set_threshold(Thresholds& thresholds, std::string_view assignment);
 
+// The defaults, with these assignments made. One of hdr-ber holds even if one of ber follows it.
+Thresholds thresholds_with(std::vector<std::string> assignments);
+
 // For each: "flaps=3: what it limits".
 std::vector<std::string> describe_thresholds(const Thresholds& thresholds = {});
 

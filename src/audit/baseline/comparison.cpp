@@ -163,6 +163,11 @@ void compare_findings(const Snapshot& baseline, const Report& earlier, const Sna
     report.not_checked.push_back({fmt::format("whether {} was there before", rule),
                                   "the baseline could not have shown it, so it counts as new"});
   }
+  if (!baseline.complete()) {
+    report.not_checked.push_back(
+        {"links that went down or slowed in the part that the baseline did not see",
+         "the baseline is incomplete"});
+  }
   const Recheck recheck(baseline, snapshot, finder);
   GoneFaults gone(current, recheck);
   for (const Finding& finding : earlier.findings) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/snapshot.hpp"
 
 namespace ibwarden::audit {
@@ -12,7 +13,9 @@ class Sight {
   explicit Sight(const Snapshot& snapshot)
       : fabric_(snapshot.fabric),
         blind_(std::ranges::none_of(fabric_.nodes(), has_cable)),
-        complete_(snapshot.complete() && !blind_) {}
+        complete_(snapshot.complete() && !blind_),
+        lid_zero_means_none_(snapshot.origin.describes_ports() && snapshot.complete() &&
+                             std::ranges::any_of(fabric_.nodes(), has_lid)) {}
 
   // A dump leaves out the ports that are down, so only a whole one shows that they are.
   bool sees(PortRef ref) const {
@@ -28,6 +31,13 @@ class Sight {
     });
   }
 
+  // A port that no manager has set up has the LID 65535 or 0. But 0 also stands for a LID that the
+  // source does not give.
+  bool shows_no_lid(PortRef ref) const {
+    const Lid lid = fabric_.lid(ref);
+    return lid == Lid{UINT16_MAX} || (lid == Lid{} && lid_zero_means_none_);
+  }
+
   bool complete() const { return complete_; }
 
   // The scan's own port was down, so it says nothing of the fabric.
@@ -38,9 +48,14 @@ class Sight {
     return std::ranges::any_of(node.ports, [](const Port& port) { return port.peer.has_value(); });
   }
 
+  static bool has_lid(const Node& node) {
+    return std::ranges::any_of(node.ports, is_unicast, &Port::lid);
+  }
+
   const Fabric& fabric_;
   bool blind_;
   bool complete_;
+  bool lid_zero_means_none_;
 };
 
 }  // namespace ibwarden::audit

@@ -59,6 +59,13 @@ ErrorVerdict judge_errors(const CounterReview& review, PortRef port, const Count
   } else {
     verdict.at_fault = static_cast<double>(verdict.bit_errors) >= limits.errors;
   }
+  // A baseline from 'discover --counters' has no FEC counters, and must not hide what they show.
+  for (const Counter counter : kBitErrors) {
+    if (counter == Counter::fec_uncorrectable_blocks && review.retransmits(port)) continue;
+    if (static_cast<double>(counts.total_without_baseline(counter)) < limits.errors) continue;
+    verdict.counters.push_back(counter);
+    verdict.at_fault = true;
+  }
   for (const Counter counter : kLinkUpsets) {
     const double limit = counter == Counter::link_error_recoveries ? limits.recoveries : 1;
     verdict.at_fault |= static_cast<double>(moved(counter)) >= limit;

@@ -85,6 +85,19 @@ void list_missing_rates(const CounterReview& review) {
        "the baseline lacks their counters, so their totals were judged"});
 }
 
+void list_missing_fec_rates(const CounterReview& review) {
+  const auto lacking = std::ranges::count_if(*review.snapshot.counters, [&](const auto& entry) {
+    constexpr Counter kBlocks = Counter::fec_uncorrectable_blocks;
+    const auto moved = review.activity()->at(entry.first);
+    return moved && entry.second.get(kBlocks) && !moved->change(kBlocks);
+  });
+  if (lacking == 0) return;
+  review.report.not_checked.push_back(
+      {"the rates of FEC errors at " + text::counted(lacking, "port"),
+       "the baseline lacks their FEC counters, so only the totals of uncorrectable blocks were "
+       "judged; save a baseline with 'ibwarden audit -o FILE'"});
+}
+
 // From EDR on, error correction hides a failing cable from the other counters until late.
 void list_missing_fec(const Snapshot& snapshot, const Options& options, Report& report) {
   const auto corrects = [&](const auto& entry) {
@@ -118,6 +131,7 @@ void check_counters(const Snapshot& snapshot, const Options& options, Report& re
     find_saturated_counters(review);
     list_resets(review);
     list_missing_rates(review);
+    list_missing_fec_rates(review);
     describe_traffic(review);
   } else if (lacks_the_time(snapshot, options) && options.baseline->counters) {
     report.not_checked.push_back(

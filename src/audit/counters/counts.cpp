@@ -10,8 +10,8 @@ namespace {
 
 bool has_events(const Counts& counts) {
   return std::ranges::any_of(all_counters_with_optional(), [&](Counter counter) {
-    return (counts.of(counter) != 0 || counts.saturated(counter)) &&
-           !facts_of(counter).is_traffic();
+    const bool has_counted = counts.of(counter) != 0 || counts.total_without_baseline(counter) != 0;
+    return (has_counted || counts.saturated(counter)) && !facts_of(counter).is_traffic();
   });
 }
 
@@ -33,7 +33,15 @@ std::uint64_t Counts::of(Counter counter) const {
   return change(counter).value_or(CounterChange()).increase;
 }
 
+std::uint64_t Counts::total_without_baseline(Counter counter) const {
+  return has(counter) ? 0 : now_->get(counter).value_or(0);
+}
+
 std::string Counts::describe(Counter counter) const {
+  if (const std::uint64_t total = total_without_baseline(counter); total != 0) {
+    return fmt::format("{} {} in total (the baseline lacks this counter)", name_of(counter),
+                       text::with_commas(total));
+  }
   const CounterChange changed = change(counter).value_or(CounterChange());
   if (changed.saturated && changed.increase == 0) {
     return fmt::format("{} is saturated at {}", name_of(counter),

@@ -19,6 +19,8 @@ class Counts {
   bool has(Counter counter) const { return change(counter).has_value(); }
   // At least so many; 0 if the counter was not read.
   std::uint64_t of(Counter counter) const;
+  // The total of a counter that the baseline lacks although it has the port; otherwise 0.
+  std::uint64_t total_without_baseline(Counter counter) const;
   bool saturated(Counter counter) const { return now_->saturated(counter); }
   // "SymbolErrorCounter 500" for a total, and "SymbolErrorCounter +500" for a change.
   std::string describe(Counter counter) const;

@@ -82,6 +82,15 @@ void set_threshold(Thresholds& thresholds, std::string_view assignment) {
   if (entry.member == &Thresholds::bit_error_rate) thresholds.hdr_bit_error_rate = value;
 }
 
+Thresholds thresholds_with(std::vector<std::string> assignments) {
+  std::ranges::stable_partition(assignments, [](std::string_view assignment) {
+    return text::equal_ignoring_case(text::trim(assignment.substr(0, assignment.find('='))), "ber");
+  });
+  Thresholds thresholds;
+  for (const std::string& assignment : assignments) set_threshold(thresholds, assignment);
+  return thresholds;
+}
+
 std::vector<std::string> describe_thresholds(const Thresholds& thresholds) {
   std::vector<std::string> lines;
   lines.reserve(kThresholdEntries.size());

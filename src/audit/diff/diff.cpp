@@ -6,6 +6,7 @@
 #include "cabling/sight.hpp"
 #include "comparisons.hpp"
 #include "ibwarden/fabric/names.hpp"
+#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
 namespace {
@@ -80,10 +81,13 @@ void compare_nodes(const Comparison& both, const Absences& gone, const Absences&
   }
 }
 
-void compare_link_rates(const Link& before, const Link& after, Diff& diff) {
-  if (!before.rate.known() || !after.rate.known() || before.rate == after.rate) return;
+// Returns false if either rate is not known.
+bool compare_link_rates(const Link& before, const Link& after, Diff& diff) {
+  if (!before.rate.known() || !after.rate.known()) return false;
+  if (before.rate == after.rate) return true;
   const bool faster = after.rate.bits_per_second() > before.rate.bits_per_second();
   (faster ? diff.links_sped_up : diff.links_slowed).push_back({before, after});
+  return true;
 }
 
 Link seen_from(Link link, PortRef end) {
@@ -99,8 +103,10 @@ void compare_links(const Comparison& both, const Absences& gone, const Absences&
   for (const Link& link : old_links) wanted.push_back({both.now(link.a), both.now(link.b)});
   Rewiring rewiring = find_rewiring(fabric, wanted);
 
+  std::size_t unrated = 0;
   for (const std::size_t cable : rewiring.kept) {
-    compare_link_rates(old_links[cable], fabric.link_at(wanted[cable][0].value()), diff);
+    if (!compare_link_rates(old_links[cable], fabric.link_at(wanted[cable][0].value()), diff))
+      ++unrated;
   }
   for (const Rewiring::Swap& swap : rewiring.swaps) {
     rewiring.moves.insert(rewiring.moves.end(), swap.moves.begin(), swap.moves.end());
@@ -110,7 +116,11 @@ void compare_links(const Comparison& both, const Absences& gone, const Absences&
     const PortRef stayed = wanted[cable][end].value();
     diff.links_moved.push_back(
         {seen_from(was, end == 0 ? was.a : was.b), seen_from(fabric.link_at(stayed), stayed)});
-    compare_link_rates(was, fabric.link_at(stayed), diff);
+    if (!compare_link_rates(was, fabric.link_at(stayed), diff)) ++unrated;
+  }
+  if (unrated != 0) {
+    diff.not_compared.push_back({"the rates of " + text::counted(unrated, "link"),
+                                 "one or both snapshots lack their width or speed"});
   }
   for (const std::size_t cable : rewiring.lacking) {
     const Link& link = old_links[cable];

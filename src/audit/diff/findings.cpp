@@ -182,7 +182,8 @@ class ChangeReporter {
         places.emplace_back(of_switches ? place_of(after_, port.node) : place_of(after_, port));
       }
       const std::array by_kind = {rules::diff_state_changed, rules::diff_qos_changed,
-                                  rules::diff_partitions_changed, rules::diff_qos_changed};
+                                  rules::diff_partitions_changed, rules::diff_qos_changed,
+                                  rules::diff_manager_changed};
       add(by_kind.at(number(change.kind)), std::move(places),
           fmt::format("{} of {} changed from {} to {}", change.what,
                       text::counted(change.ports.size(), of_switches ? "switch" : "port"),

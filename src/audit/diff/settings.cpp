@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cabling/sight.hpp"
 #include "comparisons.hpp"
 #include "ibwarden/fabric/adaptive.hpp"
 #include "ibwarden/fabric/lids.hpp"
@@ -40,9 +41,15 @@ std::string setting_text(const ArbitrationTable& table) {
   return entries.empty() ? "none" : text::join(entries, ",");
 }
 
+std::string setting_text(PartitionKey key) { return fmt::format("{:#06x}", number(key)); }
+
+enum class SubnetPrefix : std::uint64_t {};
+
+std::string setting_text(SubnetPrefix prefix) { return fmt::format("{:#018x}", number(prefix)); }
+
 std::string setting_text(const PartitionTable& table) {
   std::vector<std::string> keys;
-  for (const PartitionKey key : table) keys.push_back(fmt::format("{:#06x}", number(key)));
+  for (const PartitionKey key : table) keys.push_back(setting_text(key));
   return keys.empty() ? "none" : text::join(keys, ",");
 }
 
@@ -53,48 +60,140 @@ const Value* reading_at(const std::optional<std::map<PortRef, Value>>& part, Por
   return found == part->end() ? nullptr : &found->second;
 }
 
+// How many ports or switches of both snapshots could not be compared in each respect.
+struct Uncompared {
+  std::size_t lids = 0;
+  std::size_t qos_tables = 0;
+  std::size_t key_tables = 0;
+  std::size_t adaptive_routing = 0;
+};
+
+// OpenSM's subnet list gives no LMC, and a dump that was cut short may lack it for some ports.
+bool holds_lmc(const Snapshot& snapshot, const Port& port) {
+  return port.settings || (snapshot.origin.describes_ports() && snapshot.complete());
+}
+
 class SettingsComparer {
  public:
-  SettingsComparer(const Comparison& both, Diff& diff) : both_(both), diff_(diff) {}
+  SettingsComparer(const Comparison& both, Diff& diff)
+      : both_(both),
+        diff_(diff),
+        old_sight_(both.before),
+        new_sight_(both.after),
+        some_switch_adapts_((adaptive_levels(both.before) | adaptive_levels(both.after)) != 0) {}
 
   void compare(PortRef old_port, PortRef new_port) {
     const Port& was = both_.before.fabric.port(old_port);
     const Port& is = both_.after.fabric.port(new_port);
     port_ = new_port;
-    if (is_unicast(was.lid) && is_unicast(is.lid) &&
-        (was.lid != is.lid || (was.lmc != is.lmc && was.settings && is.settings))) {
-      diff_.lids_changed.push_back({old_port, new_port});
-    }
+    compare_lids(old_port, new_port);
     if (new_port.port != kManagementPort) {
       if (!was.peer || !is.peer) return;
       if (was.state == PortState::unknown || is.state == PortState::unknown) return;
-      // Until a manager has brought it up, a port has its maker's settings.
+      // Until a manager has brought it up, a port has its factory settings.
       if (was.state != is.state) return note(SettingKind::state, "the state", was.state, is.state);
     }
     if (was.settings && is.settings) compare(*was.settings, *is.settings);
-    const auto& old_switch = both_.before.fabric.node(old_port.node).switch_settings;
-    const auto& new_switch = both_.after.fabric.node(new_port.node).switch_settings;
-    if (new_port.port == kManagementPort && old_switch && new_switch) {
-      note(SettingKind::qos, "the packet lifetime", old_switch->packet_lifetime,
-           new_switch->packet_lifetime);
+    if (new_port.port == kManagementPort) compare_switches(old_port.node, new_port.node);
+    compare_qos_tables(old_port, new_port);
+    compare_keys(old_port, new_port);
+  }
+
+  const Uncompared& uncompared() const { return uncompared_; }
+
+ private:
+  void compare_lids(PortRef old_port, PortRef new_port) {
+    const Port& was = both_.before.fabric.port(old_port);
+    const Port& is = both_.after.fabric.port(new_port);
+    if (is_unicast(was.lid) && is_unicast(is.lid)) {
+      const bool knows_lmc = holds_lmc(both_.before, was) && holds_lmc(both_.after, is);
+      if (was.lid != is.lid || (knows_lmc && was.lmc != is.lmc))
+        diff_.lids_changed.push_back({old_port, new_port});
+      return;
     }
-    if (new_port.port == kManagementPort) compare_routing(old_port.node, new_port.node);
-    const PortQos* old_tables = reading_at(both_.before.qos, old_port);
-    const PortQos* new_tables = reading_at(both_.after.qos, new_port);
-    if (old_tables != nullptr && new_tables != nullptr) compare(*old_tables, *new_tables);
-    const PartitionTable* old_keys = reading_at(both_.before.partitions, old_port);
-    const PartitionTable* new_keys = reading_at(both_.after.partitions, new_port);
-    if (old_keys != nullptr && new_keys != nullptr) {
-      note(SettingKind::partitions, "the P_Key table", *old_keys, *new_keys);
+    if (!is_unicast(was.lid) && !is_unicast(is.lid)) return;
+    // A LID came or went. If a link or a port's state changed with it, that is reported instead.
+    const bool kept_its_link = new_port.port == kManagementPort || (was.peer && is.peer);
+    const bool knows_states = was.state != PortState::unknown && is.state != PortState::unknown;
+    if (!kept_its_link || knows_states) return;
+    if (old_sight_.shows_no_lid(old_port) || new_sight_.shows_no_lid(new_port)) {
+      diff_.lids_changed.push_back({old_port, new_port});
+    } else {
+      ++uncompared_.lids;
     }
   }
 
- private:
-  void compare_routing(NodeId old_switch, NodeId new_switch) {
-    const auto was = both_.before.adaptive.find(old_switch);
-    const auto is = both_.after.adaptive.find(new_switch);
-    if (was == both_.before.adaptive.end() || is == both_.after.adaptive.end()) return;
-    note(SettingKind::adaptive, "the adaptive routing", was->second, is->second);
+  void compare_switches(NodeId old_switch, NodeId new_switch) {
+    const auto& old_settings = both_.before.fabric.node(old_switch).switch_settings;
+    const auto& new_settings = both_.after.fabric.node(new_switch).switch_settings;
+    if (old_settings && new_settings) {
+      note(SettingKind::qos, "the packet lifetime", old_settings->packet_lifetime,
+           new_settings->packet_lifetime);
+    }
+    const bool in_old = both_.before.adaptive.contains(old_switch);
+    const bool in_new = both_.after.adaptive.contains(new_switch);
+    if (in_old && in_new) {
+      note(SettingKind::adaptive, "the adaptive routing", both_.before.adaptive.at(old_switch),
+           both_.after.adaptive.at(new_switch));
+    } else if (in_old || in_new ||
+               (some_switch_adapts_ && both_.after.fabric.node(new_switch).is_switch())) {
+      ++uncompared_.adaptive_routing;
+    }
+  }
+
+  void compare_qos_tables(PortRef old_port, PortRef new_port) {
+    if (!both_.before.qos || !both_.after.qos) return;
+    const PortQos* was = reading_at(both_.before.qos, old_port);
+    const PortQos* is = reading_at(both_.after.qos, new_port);
+    if (was == nullptr && is == nullptr) return;
+    const bool in_both = was != nullptr && is != nullptr;
+    if (in_both) compare(*was, *is);
+    if (!in_both || !hold_the_same_tables(*was, *is)) ++uncompared_.qos_tables;
+  }
+
+  // The newer snapshot may have the SL-to-VL tables of more input ports. An input port that has
+  // lost its link is not read, and needs no table.
+  bool hold_the_same_tables(const PortQos& was, const PortQos& is) const {
+    const Node& node = both_.after.fabric.node(port_.node);
+    const auto is_in_new = [&](const SlToVlReading& reading) {
+      return std::ranges::binary_search(is.sl_to_vl, reading.input, {}, &SlToVlReading::input);
+    };
+    const auto is_lacking = [&](const SlToVlReading& reading) {
+      const bool is_in_use = reading.input == kManagementPort ||
+                             (node.has_port(reading.input) && node.port(reading.input).peer);
+      return is_in_use && !is_in_new(reading);
+    };
+    const bool shares_an_input = std::ranges::any_of(was.sl_to_vl, is_in_new) ||
+                                 (was.sl_to_vl.empty() && is.sl_to_vl.empty());
+    return was.low.has_value() == is.low.has_value() &&
+           was.high.has_value() == is.high.has_value() && shares_an_input &&
+           std::ranges::none_of(was.sl_to_vl, is_lacking);
+  }
+
+  void compare_keys(PortRef old_port, PortRef new_port) {
+    if (!both_.before.partitions || !both_.after.partitions) return;
+    const PartitionTable* was = reading_at(both_.before.partitions, old_port);
+    const PartitionTable* is = reading_at(both_.after.partitions, new_port);
+    if (was == nullptr || is == nullptr) {
+      if (was != nullptr || is != nullptr) ++uncompared_.key_tables;
+      return;
+    }
+    if (*was != *is) return note(SettingKind::partitions, "the P_Key table", *was, *is);
+    // The tables are sorted, so they do not show which key programs use by default.
+    const auto old_first = both_.before.first_keys.find(old_port);
+    const auto new_first = both_.after.first_keys.find(new_port);
+    if (old_first == both_.before.first_keys.end() || new_first == both_.after.first_keys.end())
+      return;
+    note(SettingKind::partitions, "the P_Key at index 0", old_first->second, new_first->second);
+  }
+
+  // Ports go on pointing at a master that has stopped. So where the managers were not asked, only
+  // this flag shows that one has started or stopped.
+  void compare_manager_flags(const PortSettings& was, const PortSettings& is) {
+    const bool managers_were_asked = both_.before.managers && both_.after.managers;
+    if (managers_were_asked || was.capabilities == 0 || is.capabilities == 0) return;
+    note(SettingKind::manager, "the flag for a running subnet manager (IsSM)",
+         was.has(Capability::is_sm), is.has(Capability::is_sm));
   }
 
   void compare(const PortSettings& was, const PortSettings& is) {
@@ -110,6 +209,11 @@ class SettingsComparer {
          is.local_phy_errors_threshold);
     note(kQos, "the overrun threshold", was.overrun_errors_threshold, is.overrun_errors_threshold);
     note(kQos, "the highest rate that is enabled", was.best_enabled(), is.best_enabled());
+    if (was.subnet_prefix != 0 && is.subnet_prefix != 0) {
+      note(kQos, "the subnet prefix", SubnetPrefix{was.subnet_prefix},
+           SubnetPrefix{is.subnet_prefix});
+    }
+    compare_manager_flags(was, is);
     note(SettingKind::partitions, "the enforcement of partitions", was.enforces_partitions,
          is.enforces_partitions);
     if (was.enforces_partitions && is.enforces_partitions) {
@@ -146,6 +250,10 @@ class SettingsComparer {
 
   const Comparison& both_;
   Diff& diff_;
+  Sight old_sight_;
+  Sight new_sight_;
+  bool some_switch_adapts_;
+  Uncompared uncompared_;
   PortRef port_;
   std::map<std::array<std::string, 3>, std::size_t> index_;
 };
@@ -157,6 +265,13 @@ void note_if_not_in_both(Diff& diff, std::string what, bool in_old, bool in_new,
                      : in_new ? "the older snapshot lacks them"
                               : "neither snapshot holds them";
   diff.not_compared.push_back({std::move(what), fmt::format("{}; {}", lack, remedy)});
+}
+
+void note_uncompared(Diff& diff, std::string_view what, std::size_t count, std::string_view noun,
+                     std::string why) {
+  if (count == 0) return;
+  diff.not_compared.push_back(
+      {fmt::format("{} of {}", what, text::counted(count, noun)), std::move(why)});
 }
 
 // If the managers say that none or several are master, the local port's word does not settle it.
@@ -187,6 +302,11 @@ void compare_settings(const Comparison& both, Diff& diff) {
       if (const auto now = both.now(port)) comparer.compare(port, *now);
     }
   }
+  const Uncompared& uncompared = comparer.uncompared();
+  const std::string one_lacks_them = "one of the snapshots lacks them";
+  note_uncompared(diff, "the LIDs", uncompared.lids, "port", one_lacks_them);
+  note_uncompared(diff, "some QoS tables", uncompared.qos_tables, "port", one_lacks_them);
+  note_uncompared(diff, "the P_Key tables", uncompared.key_tables, "port", one_lacks_them);
   const bool in_old = holds_port_settings(both.before);
   const bool in_new = holds_port_settings(both.after);
   if (!in_old || !in_new) {
@@ -204,13 +324,12 @@ void compare_settings(const Comparison& both, Diff& diff) {
                       "save them with discover --qos");
   note_if_not_in_both(diff, "partitions", both.before.partitions.has_value(),
                       both.after.partitions.has_value(), "save them with discover --partitions");
-  if ((adaptive_levels(both.before) | adaptive_levels(both.after)) != 0) {
-    note_if_not_in_both(diff, "the switches' settings for adaptive routing",
-                        !both.before.adaptive.empty(), !both.after.adaptive.empty(),
-                        "no switch gave them, or an earlier release saved it");
-  }
-  note_if_not_in_both(diff, "standby managers", both.before.managers.has_value(),
-                      both.after.managers.has_value(), "save them with discover --managers");
+  note_uncompared(diff, "the adaptive routing", uncompared.adaptive_routing, "switch",
+                  "one or both snapshots lack the setting: the switch did not give it, or an "
+                  "earlier release saved the file");
+  note_if_not_in_both(diff, "the states and priorities of the subnet managers",
+                      both.before.managers.has_value(), both.after.managers.has_value(),
+                      "save them with discover --managers");
 }
 
 void compare_managers(const Comparison& both, Diff& diff) {

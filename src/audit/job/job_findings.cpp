@@ -2,6 +2,8 @@
 
 #include "cabling/words.hpp"
 #include "ibwarden/audit/cabling_rules.hpp"
+#include "ibwarden/audit/manager_rules.hpp"
+#include "ibwarden/audit/managers.hpp"
 #include "ibwarden/audit/review_rules.hpp"
 #include "ibwarden/audit/route_rules.hpp"
 #include "ibwarden/audit/rules.hpp"
@@ -121,6 +123,23 @@ void find_possible_drops(const Job& job, Report& report) {
       "adaptive routing may send packets of these hosts to a switch that does not pass them on");
 }
 
+// The audit says sm.none only if it saw every port. The gap that stops it may be far from these
+// hosts, but every job needs a master.
+void find_unseen_master(const Job& job, Report& report) {
+  const Snapshot& snapshot = job.snapshot;
+  if (!snapshot.managers || snapshot.complete() ||
+      !managers_in(snapshot, ManagerState::master).empty())
+    return;
+  if (std::ranges::count(report.findings, rules::sm_none.name, &Finding::rule) != 0) return;
+  report
+      .add(rules::scan_incomplete, {},
+           "no master subnet manager was found, but one may run in the part of the fabric that was "
+           "not seen")
+      .fix =
+      "check with sminfo that a subnet manager runs; an audit without --hosts names what was not "
+      "seen";
+}
+
 std::vector<PortRef> ports_without_lid(const Job& job) {
   std::vector<PortRef> ports;
   for (std::size_t i = 0; i < job.placement.ports.size(); ++i) {
@@ -179,6 +198,7 @@ std::optional<double> Job::overload_at(PortRef output) const {
 
 void add_findings(const Job& job, const Snapshot* baseline, Report& report) {
   find_missing_hosts(job, report);
+  find_unseen_master(job, report);
   raise_doubtful_adapters(job, report);
   if (baseline != nullptr) find_lost_adapters(job, *baseline, report);
   find_broken_routes(job, report);

@@ -29,6 +29,7 @@ Victims::Victims(const Job& job)
 Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
   const bool is_gap = rule == rules::scan_incomplete.name;
   const auto node = finder_.node(*fault.near_end);
+  if (is_gap && node && kept_all_counters_unread(*node)) return {~job_.placement.nobody()};
   const bool is_possible = rule == rules::route_possible_drop.name;
   if (node &&
       (is_gap || is_possible || is_one_of(rule, {rules::route_unreachable, rules::route_loop}))) {
@@ -46,7 +47,14 @@ Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
   if (rule == rules::topology_uneven_uplinks.name) return of_uneven_cables(*fault.near_end, *node);
   if (!port) return of_switch(rule, *node);
   if (fate_at(fabric_, *port, true) == Fate::onward) return {behind(*port)};
-  return is_gap ? Harm{of_unseen(*port)} : of_empty_port(fault, *port);
+  return is_gap ? Harm{of_unseen(*port) | of_unjudged_uplinks(*node)} : of_empty_port(fault, *port);
+}
+
+// If a sweep can read no counters at all, it has a single gap for that, at its own port.
+bool Victims::kept_all_counters_unread(NodeId node) const {
+  const Snapshot& snapshot = job_.snapshot;
+  return snapshot.counters && snapshot.counters->empty() && snapshot.origin.local_port &&
+         snapshot.origin.local_port->node == node;
 }
 
 HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const {
@@ -167,6 +175,22 @@ bool Victims::may_be_an_uplink(PortRef port) const {
     if (fabric_.port(same).peer) votes += leads_up(same) ? 1 : -1;
   }
   return votes >= 0;
+}
+
+// The audit does not judge the uplinks of a switch that has an unseen port. If the switch has fewer
+// than another of its tier, the gap must stay in the report, or it would hide a missing uplink.
+HostSet Victims::of_unjudged_uplinks(NodeId node) const {
+  const auto uplinks_of = [&](NodeId id) {
+    return std::ranges::count_if(fabric_.ports_of(id),
+                                 [&](PortRef port) { return leads_up(port); });
+  };
+  const auto own = uplinks_of(node);
+  const auto has_more = [&](NodeId id) {
+    return job_.tiers.of(id) == job_.tiers.of(node) && uplinks_of(id) > own;
+  };
+  const Harm harm = of_lost_uplink(node);
+  const bool may_hurt = !harm.is_spare && std::ranges::any_of(fabric_.ids(), has_more);
+  return may_hurt ? harm.hosts : job_.placement.nobody();
 }
 
 // The tables tell whether routes go that way. Without them, or if the switch adapts, any might.

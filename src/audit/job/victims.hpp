@@ -28,6 +28,8 @@ class Victims {
   Harm of_empty_port(const Fault& fault, PortRef port) const;
   Harm of_lost_uplink(NodeId node) const;
   HostSet of_unseen(PortRef port) const;
+  HostSet of_unjudged_uplinks(NodeId node) const;
+  bool kept_all_counters_unread(NodeId node) const;
   bool leads_up(PortRef port) const;
   bool may_be_an_uplink(PortRef port) const;
 

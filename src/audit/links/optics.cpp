@@ -3,6 +3,7 @@
 
 #include "checks.hpp"
 #include "counters/suspects.hpp"
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
@@ -85,6 +86,19 @@ void for_each_bad_cable(const Fabric& fabric, Findings& findings, Visit visit) {
   }
 }
 
+void list_unread_modules(const Snapshot& snapshot, Report& report) {
+  std::size_t unread = 0;
+  for (const Link& link : snapshot.fabric.links()) {
+    if (is_internal(snapshot.fabric, link)) continue;
+    for (const PortRef end : {link.a, link.b}) unread += snapshot.cables.contains(end) ? 0 : 1;
+  }
+  if (unread == 0) return;
+  list_as_not_checked(report, "cable data",
+                      fmt::format("it is missing for {}: their devices do not give it, or the file "
+                                  "was saved without --cables",
+                                  text::counted(unread, "port")));
+}
+
 }  // namespace
 
 void check_optics(const Snapshot& snapshot, const Options& options, Report& report) {
@@ -101,6 +115,7 @@ void check_optics(const Snapshot& snapshot, const Options& options, Report& repo
                              module.least_receive_power ? "the module's" : "the", limit));
   }
   suspects.report(report, rules::link_weak_optics, "too little light");
+  if (options.wants_every_cable) list_unread_modules(snapshot, report);
 }
 
 void add_cable_details(const Snapshot& snapshot, Report& report) {

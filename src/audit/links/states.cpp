@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cabling/sight.hpp"
 #include "checks.hpp"
 #include "ibwarden/audit/activity.hpp"
 #include "ibwarden/fabric/select.hpp"
@@ -9,31 +10,15 @@
 namespace ibwarden::audit {
 namespace {
 
-// A dump has no states. But a port that no manager has set up has the LID 65535, or 0.
-class Inactivity {
- public:
-  explicit Inactivity(const Snapshot& snapshot) : fabric_(snapshot.fabric) {
-    const auto has_lid = [](const Node& node) {
-      return std::ranges::any_of(node.ports, is_unicast, &Port::lid);
-    };
-    zero_tells_ = snapshot.origin.describes_ports() && snapshot.complete() &&
-                  std::ranges::any_of(fabric_.nodes(), has_lid);
-  }
-
-  // What shows that the port's link is up and not active.
-  std::optional<std::string> sign_at(PortRef end) const {
-    const PortState state = fabric_.port(end).state;
-    if (state == PortState::init || state == PortState::armed) return to_string(state);
-    const Lid lid = fabric_.lid(end);
-    const bool has_none = lid == Lid{UINT16_MAX} || (lid == Lid{} && zero_tells_);
-    if (state != PortState::unknown || !has_none) return std::nullopt;
-    return fmt::format("LID {}: no manager has set it up", lid);
-  }
-
- private:
-  const Fabric& fabric_;
-  bool zero_tells_ = false;
-};
+// The evidence that a port's link is up but not active. Most dumps have no port states, and there a
+// missing LID shows it.
+std::optional<std::string> sign_of_inactivity(const Fabric& fabric, const Sight& sight,
+                                              PortRef end) {
+  const PortState state = fabric.port(end).state;
+  if (state == PortState::init || state == PortState::armed) return to_string(state);
+  if (state != PortState::unknown || !sight.shows_no_lid(end)) return std::nullopt;
+  return fmt::format("LID {}: no manager has set it up", fabric.lid(end));
+}
 
 void find_inactive_links(const Snapshot& snapshot, Report& report) {
   const Fabric& fabric = snapshot.fabric;
@@ -44,14 +29,14 @@ void find_inactive_links(const Snapshot& snapshot, Report& report) {
     report.add(rules::topology_no_links, std::move(places),
                "no cable was found: the local port is down");
   }
-  const Inactivity inactivity(snapshot);
+  const Sight sight(snapshot);
   Places inactive;
   std::size_t count = 0;
   bool any_known = links.empty();
   for (const Link& link : links) {
     for (const PortRef end : {link.a, link.b}) {
       any_known |= fabric.port(end).state != PortState::unknown;
-      const auto sign = inactivity.sign_at(end);
+      const auto sign = sign_of_inactivity(fabric, sight, end);
       if (!sign) continue;
       add_cable(inactive, fabric, end, *sign);
       ++count;

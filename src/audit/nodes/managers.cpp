@@ -38,13 +38,6 @@ std::string names_of_managers(const Fabric& fabric, const std::vector<Manager>& 
   return text::listed(names);
 }
 
-bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b) {
-  const std::string host = host_name(fabric.node(a.port.node));
-  // Hosts that were never given a name all have this one.
-  const bool named = !host.empty() && !host.starts_with("localhost");
-  return a.port.node == b.port.node || (named && host == host_name(fabric.node(b.port.node)));
-}
-
 void report_no_master(const Snapshot& snapshot, Report& report) {
   std::vector<Manager> waiting = managers_in(snapshot, ManagerState::discovering);
   if (waiting.empty()) waiting = managers_in(snapshot, ManagerState::standby);
@@ -132,6 +125,13 @@ std::vector<PortRef> silent_managers(const Snapshot& snapshot) {
     }
   }
   return silent;
+}
+
+bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b) {
+  const std::string host = host_name(fabric.node(a.port.node));
+  // Hosts that were never given a name all have this one.
+  const bool named = !host.empty() && !host.starts_with("localhost");
+  return a.port.node == b.port.node || (named && host == host_name(fabric.node(b.port.node)));
 }
 
 PortPlace place_of_manager(const Fabric& fabric, const Manager& manager) {

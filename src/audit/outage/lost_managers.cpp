@@ -43,6 +43,15 @@ void check_marked_ports(const Scenario& scenario, Report& report) {
   }
 }
 
+// As in the audit, a manager that is still discovering, or on the master's own host, is no standby.
+bool has_a_standby(const Fabric& fabric, const std::vector<Manager>& managers) {
+  auto master = std::ranges::find(managers, ManagerState::master, &Manager::state);
+  if (master == managers.end()) master = std::ranges::min_element(managers, outranks);
+  return std::ranges::any_of(managers, [&](const Manager& other) {
+    return other.state == ManagerState::standby && !share_a_host(fabric, *master, other);
+  });
+}
+
 }  // namespace
 
 void check_lost_managers(const Scenario& scenario, Report& report) {
@@ -71,7 +80,7 @@ void check_lost_managers(const Scenario& scenario, Report& report) {
                fmt::format("the master would be lost, and {} would have to take over",
                            fabric.node(heir.port.node).name()));
   } else if (!lost.empty()) {
-    const bool keeps_standby = kept.size() > 1;
+    const bool keeps_standby = has_a_standby(fabric, kept);
     Finding& finding = report.add(rules::outage_manager_lost, std::move(lost),
                                   keeps_standby ? "a standby would be lost, but not the last"
                                                 : "the master would be left without a standby");

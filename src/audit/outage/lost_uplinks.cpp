@@ -128,7 +128,9 @@ void report_less_bandwidth(const Scenario& scenario, const std::vector<UplinkCha
   Places places;
   std::vector<std::string> shares;
   for (const UplinkChange& change : worst_first) {
-    const bool is_serious = change.lost_share() >= 0.5;
+    // FDR's rate is no whole number, so exactly half of the links can come out a little under half.
+    constexpr double kHalf = 0.5 - 1e-9;
+    const bool is_serious = change.lost_share() >= kHalf;
     // A switch that is gone has no bandwidth to speak of, and its hosts have their own finding.
     if (!scenario.aftermath.keeps(change.id) || is_serious != (severity == Severity::warning))
       continue;

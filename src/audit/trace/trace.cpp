@@ -6,6 +6,7 @@
 
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/route_rules.hpp"
+#include "ibwarden/audit/rules.hpp"
 #include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/summary.hpp"
@@ -60,6 +61,7 @@ class Tracer {
     report_lanes();
     other_ways_.report_to(report_);
     report_cables();
+    report_shared_lids();
     add_limits();
     return std::move(report_);
   }
@@ -181,6 +183,21 @@ class Tracer {
                                            : "; only those that these packets may take are listed";
       }
       if (!finding.where.empty()) report_.findings.push_back(std::move(finding));
+    }
+  }
+
+  // The tables lead to only one of the ports that have a LID. The source's LID matters too, because
+  // acknowledgements are sent to it.
+  void report_shared_lids() {
+    const auto is_an_end = [&](PortRef port) {
+      return port == route_.source.port || port == route_.destination.port;
+    };
+    for (const SharedLid& shared : shared_lids(fabric_)) {
+      if (std::ranges::none_of(shared.ports, is_an_end)) continue;
+      Places places;
+      for (const PortRef port : shared.ports) add_cable(places, fabric_, port);
+      report_.add(rules::topology_duplicate_lid, std::move(places),
+                  fmt::format("an end of this route shares LID {} with another port", shared.lid));
     }
   }
 

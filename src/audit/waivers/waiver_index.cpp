@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "ibwarden/audit/manager_rules.hpp"
 #include "ibwarden/fabric/cages.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/text/strings.hpp"
@@ -82,7 +83,10 @@ const std::vector<WaiverIndex::Cell>& WaiverIndex::cells_naming(const PortPlace&
 
 bool WaiverIndex::waives(const std::string& rule, std::span<const Place> fault) {
   if (rule == rules::scan_incomplete.name) return false;
-  const std::array<std::string, 3> rule_cells = {"", rule.substr(0, rule.find('.')), rule};
+  std::vector<std::string> rule_cells = {rule.substr(0, rule.find('.')), rule};
+  // This finding lists the standbys as its places, but it is a fault of the whole subnet. A waiver
+  // of everything at one of those hosts must not hide it.
+  if (rule != rules::sm_none.name) rule_cells.emplace_back();
   std::set<Tally*> found;
   const auto look_up = [&](const std::string& words, std::optional<PortNumber> port,
                            bool by_cage = false) {

@@ -34,7 +34,8 @@ void print_cable_sheet(const Arguments& arguments, const Report& report, const S
 
 int run_audit(const Arguments& arguments) {
   audit::Options options{.thresholds = thresholds_from(arguments),
-                         .wants_link_health = arguments.has("--link-health")};
+                         .wants_link_health = arguments.has("--link-health"),
+                         .wants_every_cable = arguments.has("--cables")};
   sweep::SweepRequest request{.counters = true, .managers = true, .partitions = true};
   const audit::Review review{.job = job_lists(arguments),
                              .compare = arguments.has("--baseline"),

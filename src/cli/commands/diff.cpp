@@ -1,5 +1,7 @@
 #include "ibwarden/audit/diff.hpp"
 
+#include <algorithm>
+
 #include "commands.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "reporting.hpp"
@@ -14,12 +16,22 @@ Snapshot snapshot_in(const Arguments& arguments, const std::string& file) {
   return snapshot;
 }
 
+// A sample of the SL-to-VL tables has at most two input ports for each output port.
+sweep::QosDepth qos_depth_of(const Snapshot& snapshot) {
+  if (!snapshot.qos) return sweep::QosDepth::none;
+  const auto is_more_than_a_sample = [](const auto& entry) {
+    return entry.second.sl_to_vl.size() > 2;
+  };
+  return std::ranges::any_of(*snapshot.qos, is_more_than_a_sample) ? sweep::QosDepth::full
+                                                                   : sweep::QosDepth::diagonal;
+}
+
 // The fabric is asked for whatever the older snapshot holds, so that all of it can be compared.
 Snapshot fabric_like(const Arguments& arguments, const Snapshot& before) {
   sweep::SweepRequest request;
   request.managers = before.managers.has_value();
   request.partitions = before.partitions.has_value();
-  request.qos = before.qos ? sweep::QosDepth::diagonal : sweep::QosDepth::none;
+  request.qos = qos_depth_of(before);
   return sweep_fabric(arguments, request);
 }
 
