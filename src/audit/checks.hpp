@@ -5,12 +5,13 @@
 #include "ibwarden/audit/audit.hpp"
 #include "ibwarden/audit/rules.hpp"
 
-// One file under links, counters or nodes makes each.
+// The checks of the audit. Each is defined in one file under links, health, counters or nodes.
 namespace ibwarden::audit {
 
 struct PlacedLinks;
 
-// Unless the sweep has listed it, which knows better why. `topic` is one of `unread`.
+// Adds nothing if the sweep has already listed the topic, because the sweep knows the reason
+// better. `topic` is how the sweep's entry starts, as in the namespace `unread`.
 inline void list_as_not_checked(Report& report, std::string_view topic, std::string why) {
   const auto is_it = [&](const NotChecked& entry) { return entry.what.starts_with(topic); };
   if (std::ranges::any_of(report.not_checked, is_it)) return;
@@ -26,9 +27,10 @@ void check_optics(const Snapshot& snapshot, const Options& options, Report& repo
 void check_bit_errors(const Snapshot& snapshot, const Options& options, Report& report);
 void check_temperatures(const Snapshot& snapshot, const Options& options, Report& report);
 void check_last_drops(const Snapshot& snapshot, Report& report);
-// Once the others have run: why each link that flaps or is down last dropped.
+// Adds the reason for the last drop to each link that flaps or is down. Call it after the other
+// checks.
 void add_reasons_for_drops(const Snapshot& snapshot, Report& report);
-// Once the others have run: each bad cable's serial number, length and light.
+// Adds each bad cable's serial number, length and optical power. Call it after the other checks.
 void add_cable_details(const Snapshot& snapshot, Report& report);
 void check_firmware(const Snapshot& snapshot, Report& report);
 void check_counters(const Snapshot& snapshot, const Options& options, Report& report);

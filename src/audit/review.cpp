@@ -6,7 +6,7 @@
 namespace ibwarden::audit {
 namespace {
 
-// By its totals, since it has no baseline of its own.
+// The baseline's counters are judged by their totals, since it has no baseline of its own.
 Report audit_of_baseline(Options options, const Review& asked) {
   const Snapshot& baseline = *std::exchange(options.baseline, nullptr);
   options.routes = options.routes && baseline.forwarding;
@@ -17,8 +17,8 @@ Report audit_of_baseline(Options options, const Review& asked) {
 
 }  // namespace
 
-// The comparison comes before anything is left out, so that no fault is fixed by a waiver, or by
-// routes that have moved away from it.
+// The comparison comes before anything is left out, so that a fault does not count as fixed merely
+// because it is waived, or because the job's routes have moved away from it.
 Report review(const Snapshot& snapshot, const Options& options, const Review& asked) {
   std::optional<job::Job> job;
   if (asked.job) job.emplace(snapshot, *asked.job);

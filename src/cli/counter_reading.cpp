@@ -23,8 +23,9 @@ Snapshot take_first_sample(const Arguments& arguments) {
   using namespace std::chrono_literals;
   for (const char* other : {"--from", "--baseline"}) {
     if (!arguments.has(other)) continue;
-    throw Error(fmt::format("--sample reads the live fabric twice, so it cannot go with {}", other),
-                "to compare two files, give --from NEW --baseline OLD");
+    throw Error(
+        fmt::format("--sample reads the live fabric twice, so it cannot be used with {}", other),
+        "to compare two files, give --from NEW --baseline OLD");
   }
   const std::chrono::nanoseconds period = arguments.duration("--sample").value();
   if (period < 100ms || period > 24h) throw arguments.invalid("--sample", "from 100ms to 24h");
@@ -43,14 +44,16 @@ Snapshot take_first_sample(const Arguments& arguments) {
 
 Options counter_options() {
   static const std::string threshold_help =
-      "Move the limit from which a reading is a warning. The defaults: " +
+      "Change the limit at which a reading becomes a warning. The defaults are: " +
       text::join(audit::describe_thresholds(), "; ");
   const Options own = {
-      {"--sample", "TIME", "Read the counters twice, so far apart, and judge their rates"},
+      {"--sample", "TIME", "Read the counters twice, TIME apart, and judge their rates"},
       {"--baseline", "SNAPSHOT",
-       "Judge what has changed, and what was fixed, since 'audit -o' saved this"},
+       "Compare with a snapshot that 'audit -o' saved earlier: what has changed, and what was "
+       "fixed"},
       {.names = "--threshold", .value = "NAME=VALUE", .help = threshold_help, .repeatable = true},
-      {"--cables", "", "Read every cable's data and optical power, not only the suspects'"}};
+      {"--cables", "",
+       "Read the module data and optical power of every cable, not only of the suspect cables"}};
   return combined({own, link_health_options()});
 }
 
@@ -59,7 +62,7 @@ Options link_health_options() {
            "Read NVIDIA ports' bit error rates, temperatures and reasons for drops; not yet tried "
            "on hardware"},
           {"--register-rate", "N",
-           "With --link-health: the most queries a second; a port takes four", "500"}};
+           "With --link-health: send at most N queries a second; each port needs four", "500"}};
 }
 
 std::optional<sweep::HealthRequest> health_request(const Arguments& arguments) {
@@ -85,7 +88,7 @@ void request_details(const Arguments& arguments, const audit::Options& options,
                      sweep::SweepRequest& request) {
   request.firmware = true;
   request.link_health = health_request(arguments);
-  // They mean little without a second reading, which a saved snapshot may get.
+  // FEC and lane counters mean little without a second reading. A saved snapshot may get one later.
   request.fec_counters = request.lane_counters =
       options.baseline != nullptr || arguments.has("--output");
   const auto counts_by_sl = [](const auto& entry) {

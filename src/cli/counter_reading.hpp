@@ -10,7 +10,7 @@
 // What an audit reads of counters and cables, and what it compares them with.
 namespace ibwarden::cli {
 
-// --sample, --baseline, --threshold, --cables, and those of link health.
+// --sample, --baseline, --threshold, --cables, and link_health_options().
 Options counter_options();
 // --link-health and --register-rate.
 Options link_health_options();

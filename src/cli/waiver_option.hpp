@@ -9,10 +9,11 @@ namespace ibwarden::cli {
 
 inline Option waiver_option() {
   return {"--waivers", "FILE",
-          "Known faults to leave out, as a table of: rule, node, port, reason, expires"};
+          "Leave out the known faults in this table, whose columns are: rule, node, port, reason, "
+          "expires"};
 }
 
-// None without --waivers. Give them to audit::apply_waivers().
+// The waivers for audit::apply_waivers(). Empty without --waivers.
 inline std::vector<audit::Waiver> load_waivers(const Arguments& arguments) {
   const auto file = arguments.text("--waivers");
   if (!file) return {};

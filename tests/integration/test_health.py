@@ -94,7 +94,7 @@ def test_a_sample_can_be_interrupted(subnet):
 
 
 @pytest.mark.parametrize("words, cause", [
-    (["--sample", "10s"], "cannot go with --from"),
+    (["--sample", "10s"], "cannot be used with --from"),
     (["--threshold", "bre=1e-9"], "did you mean 'ber'"),
     (["--baseline", ROOT / "examples/waivers.csv"], "waivers.csv"),
     (["--waivers", ROOT / "examples/sample-fabric.txt"], "rule")])

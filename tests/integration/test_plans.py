@@ -122,7 +122,7 @@ def test_a_plan_reads_the_same_however_it_is_saved(check, form):
     ("leaf001,1-Mar,spine001,1", "plan.bad-row", "'1-Mar' is not a port"),
     ("leaf001,99,spine001,1", "plan.bad-row", "'leaf001' has no port 99"),
     ("leaf001,,spine001,1", "plan.bad-row", "no port of 'leaf001' is given"),
-    ("leaf001,3,,", "plan.bad-row", "is given no peer"),
+    ("leaf001,3,,", "plan.bad-row", "but the port is in use"),
     ("leaf001,3,leaf001,3", "plan.bad-row", "its own peer"),
     ("leaf001,,,", "plan.bad-row", "is not named"),
     (",,,,leaf009,5,spine001,9", "plan.bad-row", "not in the headings' columns"),

@@ -30,7 +30,7 @@ class PortActivity {
   std::optional<CounterChange> change(Counter counter) const;
   // Nothing unless the change is exact.
   std::optional<double> per_second(Counter counter) const;
-  // Of transmit_data or receive_data.
+  // `data` is Counter::transmit_data or Counter::receive_data.
   std::optional<double> bits_per_second(Counter data) const;
   // Some counter fell: the device restarted, or somebody cleared it.
   bool was_reset() const;
@@ -49,7 +49,7 @@ class Activity {
   Activity(const Snapshot& before, const Snapshot& now, std::optional<Seconds> elapsed = {});
 
   Seconds elapsed() const { return elapsed_; }
-  // These take a node or port of `now`. The first two give the same one in `before`.
+  // These take a node or port of `now`. earlier() returns the same node or port in `before`.
   std::optional<NodeId> earlier(NodeId node) const;
   std::optional<PortRef> earlier(PortRef port) const;
   // Nothing unless its counters were read both times.
@@ -62,7 +62,7 @@ class Activity {
   std::vector<std::optional<NodeId>> earlier_;
 };
 
-// By the snapshots' own times. Nothing if one has none, as a dump does not.
+// Uses the snapshots' own timestamps. Returns nothing if either has none, as with a dump.
 std::optional<Seconds> time_between(const Snapshot& before, const Snapshot& now);
 
 }  // namespace ibwarden::audit

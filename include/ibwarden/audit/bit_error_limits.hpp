@@ -14,28 +14,31 @@ struct LinkKind {
   auto operator<=>(const LinkKind&) const = default;
 };
 
-// Of a port that has link health and a cable. What it does not tell, the other end may.
+// The port must have link health and a cable. If it does not report its FEC mode or medium, the
+// other end's value is used.
 LinkKind kind_of_link(const Snapshot& snapshot, PortRef port);
 
 // The bit error rates that are an error. Half of each is a warning.
 struct BitErrorLimits {
   ByStage<std::optional<double>> error;
-  bool is_exact = false;  // otherwise each is the highest that might apply
+  bool is_exact = false;  // if not, each limit is the highest that might apply
 };
 
 BitErrorLimits limits_for(const LinkKind& kind);
 
 inline constexpr double kWarningPart = 0.5;
-// A link within its specification has the odd error, and one or two are no rate.
+// A link within its specification has occasional errors, and one or two are too few to give a rate.
 inline constexpr unsigned kFewestBitErrors = 3;
 
-// Below this, a rate that has climbed is no cause for work. NVIDIA calls a tenth of a limit normal.
+// A rate that has climbed is not reported while it is below this. NVIDIA calls a tenth of a limit
+// normal.
 double least_climbing_rate(std::optional<double> limit);
-// The same for a raw rate that is far above that of like links.
+// A raw rate that is far above the rate of similar links is not reported while it is below this.
 double least_outlying_rate(std::optional<double> limit);
 
 // Whether a period without errors would show that a link keeps to the limit. Errors come in bursts,
-// so it takes ten minutes, and as long as a link at the warning level takes to count a few.
+// so the period must last at least ten minutes, and long enough for a link at the warning level to
+// count a few errors.
 bool is_long_enough(const BitCounts& period, std::optional<double> limit);
 
 }  // namespace ibwarden::audit

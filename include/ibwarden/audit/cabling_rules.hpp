@@ -16,7 +16,7 @@ inline constexpr Rule link_missing = {
 
 inline constexpr Rule link_miswired = {
     "link.miswired", Severity::error,
-    "A cable leads to another port than the plan says. Often two neighbouring plugs were "
+    "A cable leads to a different port from the one in the plan. Often two neighbouring plugs were "
     "exchanged. Traffic may still flow, but routing engines for trees, and jobs placed by rail or "
     "by rack, count on the planned wiring.",
     "move the cable to the planned port, or correct the plan"};
@@ -49,8 +49,8 @@ inline constexpr Rule plan_bad_row = {
 
 inline constexpr Rule plan_conflict = {
     "plan.conflict", Severity::error,
-    "Rows of the plan give one port two different peers. The row that the fabric agrees with, or "
-    "else the first, was checked, and the others were not. Usually a row was copied and not fully "
+    "Rows of the plan give one port two different peers. Only one of these rows was checked: the "
+    "row that matches the fabric, or else the first row. Usually a row was copied and not fully "
     "edited, or a cable was moved and its old row kept.",
     "delete or correct the wrong row"};
 
@@ -62,8 +62,9 @@ inline constexpr Rule topology_split = {
 
 inline constexpr Rule topology_uneven_uplinks = {
     "topology.uneven-uplinks", Severity::warning,
-    "A switch has fewer cables to the tier above than like switches of its tier, or has them "
-    "spread otherwise. A cable has failed, or is unplugged or in the wrong port. Its hosts get "
+    "A switch has fewer cables to the tier above than similar switches of its tier, or its cables "
+    "are spread differently over the switches above. A cable has failed, or is unplugged or in the "
+    "wrong port. Its hosts get "
     "less bandwidth, and routing engines for trees balance badly or give up. Waive the "
     "switches that were built with fewer.",
     "look at the ports named, and reseat, replace or move their cables"};
@@ -72,26 +73,29 @@ inline constexpr Rule topology_oversubscribed = {
     "topology.oversubscribed", Severity::info,
     "A switch has more bandwidth to the tier below than to the tier above, so its hosts cannot "
     "all send off the switch at full rate. That is usually by design.",
-    "nothing, if it was built so; keep jobs that talk much within one switch"};
+    "nothing, if it was built so; place each job that communicates heavily under one switch"};
 
 inline constexpr Rule topology_single_point = {
     "topology.single-point", Severity::info,
-    "One cable or switch is the only way between some hosts and the rest of the fabric. A leaf is "
-    "not counted for its own hosts. Usually a small switch was added with one uplink, or its "
-    "second has failed.",
-    "add a second cable, to another switch, if these hosts must outlast one failure"};
+    "One cable or switch is the only path between some hosts and the rest of the fabric. A leaf "
+    "switch is not reported merely because its own hosts depend on it. Usually a small switch was "
+    "added with one uplink, or its second uplink has failed.",
+    "add a second cable, to another switch, if these hosts must survive one failure"};
 
 inline constexpr Rule topology_odd_cable = {
     "topology.odd-cable", Severity::info,
-    "A cable joins a switch to itself, or two switches of one tier in a tree. The first carries "
-    "nothing. The second draws traffic from shortest-path routing, and can close a credit loop.",
+    "A cable joins a switch to itself, or two switches of one tier in a tree. A cable from a "
+    "switch to itself carries no traffic. A cable within a tier attracts traffic under "
+    "shortest-path routing, and can cause a credit loop.",
     "unplug it, unless it is there for a test or by design"};
 
 inline constexpr Rule topology_missing_adapter = {
     "topology.missing-adapter", Severity::warning,
-    "A host has fewer ports in the fabric than hosts that are named like it. An adapter, its cable "
-    "or its leaf has failed, or its driver did not load. It is only information where an adapter "
-    "with a factory name may be the missing one. Waive the hosts that were built with fewer.",
+    "A host has fewer ports in the fabric than other hosts with similar names. An adapter, its "
+    "cable "
+    "or its leaf has failed, or its driver did not load. The finding is only information if an "
+    "adapter that still has its factory description may be the missing adapter. Waive the hosts "
+    "that were built with fewer.",
     "run ibstat on the host; if all hosts of a leaf lack the same adapter, look at that rail's "
     "switch"};
 
@@ -102,13 +106,14 @@ inline constexpr Rule topology_rail_mismatch = {
     "spines. Two of the host's cables were exchanged, or its adapters are numbered in another "
     "order.",
     "move the cable to the leaf named; if it is there already, compare the host's adapter names "
-    "and PCI addresses with its peers'"};
+    "and PCI addresses with those on similar hosts"};
 
 inline constexpr Rule topology_partition_mismatch = {
     "topology.partition-mismatch", Severity::warning,
-    "The two ends of a link have different partitions, and the switch enforces its own table. So "
-    "it drops the packets of a partition that only the host has, and lets through those of one "
-    "that the host should not have. The subnet manager failed to set one end, or has not swept "
+    "The two ends of a link have different partitions, and the switch enforces its own table. If "
+    "only the host has a partition, the switch drops its packets. If only the switch has it, the "
+    "switch lets through packets that it should block. The subnet manager failed to set one end, "
+    "or has not swept "
     "since a change.",
     "make the subnet manager sweep, with SIGHUP, and look in its log for P_Key errors"};
 
@@ -120,10 +125,10 @@ inline constexpr Rule topology_router_guid = {
 
 inline constexpr Rule topology_subnet_prefix = {
     "topology.subnet-prefix", Severity::warning,
-    "An active port has another subnet prefix than the rest of the subnet, so paths to its GID "
+    "An active port has a different subnet prefix from the rest of the subnet, so paths to its GID "
     "are not found. Another subnet's manager set it, or a router's port is cabled to the wrong "
-    "subnet. It is only information if a subnet with routers has the default prefix, which is "
-    "never routed.",
+    "subnet. This rule also reports, as information, a subnet that has routers but uses the "
+    "default prefix, which routers never forward.",
     "check subnet_prefix in every manager's opensm.conf, and which subnet the port is cabled to"};
 
 inline constexpr Rule diff_node_removed = {
@@ -137,16 +142,18 @@ inline constexpr Rule diff_node_added = {
     "A node of the newer snapshot was not in the older. It is new, or was off.",
     "nothing, if it is expected; save a new snapshot to compare with"};
 
-inline constexpr Rule diff_node_replaced = {
-    "diff.node-replaced", Severity::warning,
-    "A node has a new GUID, but the name or the cables of one that is gone. Its hardware was "
-    "exchanged.",
-    "put the new GUID wherever the old one stands: partitions, QoS policy, root GUIDs, node-name "
-    "map"};
+inline constexpr Rule diff_node_replaced = {"diff.node-replaced", Severity::warning,
+                                            "A node has a new GUID, but it has the name or the "
+                                            "cables of a node that is gone. Its hardware was "
+                                            "exchanged.",
+                                            "replace the old GUID with the new GUID wherever it is "
+                                            "used: partitions, QoS policy, root GUIDs, node-name "
+                                            "map"};
 
 inline constexpr Rule diff_node_renamed = {
     "diff.node-renamed", Severity::info,
-    "A node has another description. Its host was renamed, or has just booted and not yet set it.",
+    "A node's description has changed. Its host was renamed, or has just booted and not yet set "
+    "it.",
     "nothing, unless it kept its factory name; then start rdma-ndd on the host"};
 
 inline constexpr Rule diff_link_removed = {
@@ -157,12 +164,12 @@ inline constexpr Rule diff_link_removed = {
 
 inline constexpr Rule diff_link_added = {
     "diff.link-added", Severity::warning,
-    "Two nodes that were both there before have a new link. A cable was added or mended.",
+    "Two nodes that were both there before have a new link. A cable was added or repaired.",
     "nothing, if it is expected; save a new snapshot to compare with"};
 
 inline constexpr Rule diff_link_moved = {
     "diff.link-moved", Severity::warning,
-    "One end of a cable is in another port than before, often after a repair.",
+    "One end of a cable has moved to a different port, often after a repair.",
     "move it back, unless it was moved on purpose"};
 
 inline constexpr Rule diff_link_slowed = {
@@ -177,34 +184,36 @@ inline constexpr Rule diff_link_faster = {
 
 inline constexpr Rule diff_lid_changed = {
     "diff.lid-changed", Severity::warning,
-    "A port has another LID or LMC, which breaks the connections that it had. A manager started "
+    "A port's LID or LMC has changed, which breaks its open connections. A manager started "
     "without the old guid2lid file or with reassign_lids, subnets were joined, or the hardware "
     "was replaced.",
     "give every manager the master's guid2lid file, and restart the jobs that broke"};
 
 inline constexpr Rule diff_manager_changed = {
     "diff.manager-changed", Severity::warning,
-    "Another subnet manager is master, or one has started, stopped, or changed its state or "
+    "A different subnet manager is master, or a manager has started, stopped, or changed its state "
+    "or "
     "priority.",
     "find out why from the managers' logs, and check that a standby still runs"};
 
 inline constexpr Rule diff_state_changed = {
     "diff.state-changed", Severity::warning,
-    "A port that has a link is in another state. Only Active carries data, and only a subnet "
-    "manager brings a port there.",
+    "The state of a port that has a link has changed. Only an Active port carries data, and only a "
+    "subnet manager can make a port Active.",
     "if it is not Active, check that a subnet manager runs, and read its log"};
 
 inline constexpr Rule diff_qos_changed = {
     "diff.qos-changed", Severity::warning,
-    "A port has other QoS tables, lanes, MTU, lifetimes, thresholds or enabled rates than before, "
-    "or a switch routes other SLs adaptively. The manager's files were changed, or a manager with "
-    "other files took over.",
+    "A port's QoS tables, lanes, MTU, lifetimes, thresholds, enabled rates or subnet prefix have "
+    "changed, or a switch has changed which SLs it routes adaptively. The subnet manager's files "
+    "were edited, or a manager with different files took over.",
     "run 'ibwarden qos check' with the policy that should be in force"};
 
 inline constexpr Rule diff_partitions_changed = {
     "diff.partitions-changed", Severity::warning,
-    "A port is in other partitions than before. partitions.conf was changed, or a manager with "
-    "another one took over.",
+    "A port's partitions have changed, or the P_Key at index 0, which programs use by default, has "
+    "changed. partitions.conf was edited, or a subnet manager with a different partitions.conf "
+    "took over.",
     "compare partitions.conf on all managers, unless the change was meant"};
 
 inline constexpr std::array kCablingRules = {link_missing,

@@ -7,7 +7,8 @@
 #include "ibwarden/fabric/report.hpp"
 
 // What changed between two snapshots of one fabric. A NodeId means something only in its own
-// snapshot: what is called `before`, removed or unseen is of the older, and the rest of the newer.
+// snapshot: members called `before`, removed or unseen refer to the older snapshot, and the rest to
+// the newer.
 namespace ibwarden::audit {
 
 template <typename T>
@@ -36,7 +37,7 @@ struct SettingChange {
 };
 
 struct Diff {
-  // For each node of the older snapshot, the one that it is, or was replaced by, in the newer.
+  // For each node of the older snapshot, the same node or its replacement in the newer.
   std::vector<std::optional<NodeId>> successors;
 
   std::vector<NodeId> nodes_added;
@@ -49,7 +50,7 @@ struct Diff {
   std::vector<Link> links_added;
   std::vector<Link> links_removed;
   std::vector<LinkMove> links_moved;
-  std::vector<Change<Link>> links_slowed;  // moved ones too, as in the next
+  std::vector<Change<Link>> links_slowed;  // this and the next include moved links
   std::vector<Change<Link>> links_sped_up;
 
   std::vector<Change<PortRef>> lids_changed;  // or their LMC
@@ -63,14 +64,14 @@ struct Diff {
   // ...and the older could not see whether these were there already.
   std::vector<NodeId> nodes_first_seen;
   std::vector<Link> links_first_seen;
-  // What only one of the two holds.
+  // What could not be compared, because one snapshot or both lack it.
   std::vector<NotChecked> not_compared;
 
   // Nothing is known to have changed.
   bool empty() const;
 };
 
-// In time and memory that grow as the fabric does.
+// Time and memory are linear in the size of the fabric.
 Diff compare(const Snapshot& before, const Snapshot& after);
 
 // Adds a finding for each kind of change, and what was not compared. It leaves `complete` alone.

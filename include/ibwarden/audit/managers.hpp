@@ -18,7 +18,7 @@ bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b);
 // With its state and priority as the note.
 PortPlace place_of_manager(const Fabric& fabric, const Manager& manager);
 
-// sm.none, sm.no-standby, sm.split and sm.embedded. That a manager is missing is claimed only if
+// sm.none, sm.no-standby, sm.split and sm.embedded. It reports a missing master or standby only if
 // every port was seen. For a snapshot without managers, it lists them as not checked.
 void check_managers(const Snapshot& snapshot, Report& report);
 

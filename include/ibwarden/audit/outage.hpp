@@ -20,7 +20,8 @@ struct Outage {
 // that names nothing or only part of its list, and for a port without a cable.
 Outage outage_named(const Fabric& fabric, const std::vector<std::string>& words);
 
-// What the outage would cost. With `hosts`, only what it would cost those, and the managers.
+// What the outage would cost. With `hosts`, the report covers only those hosts and the subnet
+// managers.
 Report what_if(const Snapshot& snapshot, const Outage& taken_out,
                const std::optional<HostPorts>& hosts = std::nullopt);
 

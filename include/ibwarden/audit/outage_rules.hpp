@@ -8,8 +8,8 @@ namespace ibwarden::rules {
 
 inline constexpr Rule outage_cut_off = {
     "outage.cut-off", Severity::error,
-    "After the outage, no port of these hosts would have a path to the rest of the fabric. Their "
-    "switch or cable is taken out, or every way from their switch is.",
+    "After the outage, no port of these hosts would have a path to the rest of the fabric. The "
+    "outage includes their switch, their cable, or every path from their switch.",
     "drain these hosts first"};
 
 inline constexpr Rule outage_adapters_lost = {
@@ -26,7 +26,8 @@ inline constexpr Rule outage_no_updown_path = {
     "may lose each other although cables remain. minhop does use them, as does an engine that "
     "falls "
     "back to it, and they can then form a credit loop. Usually other uplinks are already missing.",
-    "mend the missing uplinks first, or drain these hosts, or rehearse it in 'ibwarden lab' with "
+    "repair the missing uplinks first, or drain these hosts, or rehearse the outage in 'ibwarden "
+    "lab' with "
     "your opensm.conf"};
 
 inline constexpr Rule outage_less_bandwidth = {
@@ -39,27 +40,30 @@ inline constexpr Rule outage_single_point = {
     "outage.single-point", Severity::warning,
     "During the outage, the failure of one more cable or switch would cut off hosts that it would "
     "not cut off today.",
-    "keep the outage short, and leave these alone until it is over"};
+    "keep the outage short, and do no work on these cables and switches until it is over"};
 
 inline constexpr Rule outage_no_manager = {
     "outage.no-manager", Severity::error,
-    "After the outage, the fabric would have no subnet manager. Nothing would move the routes that "
-    "lead into the outage, no port could come up, and no path could be looked up.",
+    "After the outage, the fabric would have no subnet manager. Nothing would reroute the traffic "
+    "that uses the removed switches or cables, no port could come up, and no path could be looked "
+    "up.",
     "first start a standby manager on a host that stays on the fabric"};
 
 inline constexpr Rule outage_manager_lost = {
     "outage.manager-lost", Severity::warning,
-    "A subnet manager would lose the fabric, and another would remain. If it is the master, the "
+    "A subnet manager would be cut off from the fabric, and another would remain. If it is the "
+    "master, the "
     "routes through the outage stay broken until a standby has taken over, which takes about a "
     "minute with OpenSM's defaults. The loss of one standby among several is only information.",
     "hand over first: lower the master's sm_priority below the standby's, and send it SIGHUP"};
 
 inline constexpr Rule outage_rerouted = {
     "outage.rerouted", Severity::info,
-    "Routes between hosts that stay on the fabric now cross what is taken out. Their packets are "
+    "Routes between hosts that stay on the fabric now use the switches or cables that would be "
+    "taken out. Their packets are "
     "lost until the manager has written new routes, and a connection fails if that takes longer "
     "than its retries.",
-    "choose a time when the jobs on these hosts can bear a pause"};
+    "choose a time when the jobs on these hosts can tolerate a pause"};
 
 inline constexpr Rule outage_unknown_host = {
     "outage.unknown-host", Severity::warning,

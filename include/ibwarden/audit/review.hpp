@@ -16,14 +16,15 @@ struct JobLists {
 };
 
 struct Review {
-  // Reports only what concerns these hosts, and whom it hurts.
+  // Reports only the faults that concern these hosts, and which hosts each fault hurts.
   std::optional<JobLists> job;
   // Says what is fixed, still bad and new since Options::baseline.
   bool compare = false;
   std::vector<Waiver> waivers;
 };
 
-// audit(), and what an operator asks of its findings. Throws Error for a list that cannot be read.
+// Runs audit(), and then applies the job's hosts, the baseline and the waivers to its findings.
+// Throws Error for a list that cannot be read.
 Report review(const Snapshot& snapshot, const Options& options, const Review& asked);
 
 }  // namespace ibwarden::audit

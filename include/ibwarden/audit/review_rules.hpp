@@ -17,19 +17,21 @@ inline constexpr Rule job_missing_host = {
 
 inline constexpr Rule job_overloaded = {
     "job.overloaded", Severity::warning,
-    "If these hosts all send at once, each evenly to all of its peers, their routes ask more of a "
-    "link than it can carry. That is worked out from rates and routes, and not measured. The usual "
+    "If these hosts all send at once, each evenly to all of its peers, their routes put more "
+    "traffic on a link than it can carry. This is calculated from rates and routes, and not "
+    "measured. The usual "
     "causes are a job that is spread over oversubscribed switches, a slow or missing uplink, and "
-    "routes to several of its hosts that share one link. Adaptive routing relieves the last.",
-    "mend any slow or missing uplinks first; otherwise place the job under fewer switches, or on "
+    "routes to several of its hosts that share one link. Adaptive routing helps with the last of "
+    "these causes.",
+    "repair any slow or missing uplinks first; otherwise place the job under fewer switches, or on "
     "other hosts"};
 
 inline constexpr Rule baseline_unconfirmed = {
     "baseline.unconfirmed", Severity::info,
-    "A fault of the baseline is no longer reported, but nothing shows that it was mended. Its "
-    "cable "
-    "or node is gone, or could not be read, or this source lacks what showed the fault.",
-    "bring the link back, or read what is lacking, and audit against the same baseline again"};
+    "A fault of the baseline is no longer reported, but nothing shows that it was repaired. Its "
+    "cable or node is gone or could not be read, or today's reading lacks the kind of data that "
+    "showed the fault.",
+    "bring the link back, or read the missing data, and audit against the same baseline again"};
 
 inline constexpr std::array kReviewRules = {job_missing_host, job_overloaded, baseline_unconfirmed};
 

@@ -12,8 +12,8 @@ namespace ibwarden::audit {
 void check_routes(const Snapshot& snapshot, Report& report);
 
 // Routes that form no cycle of links have no credit loop on any lane, so a sweep reads no lanes for
-// check_routes(). Where they do form one, these are the SL-to-VL tables and path records that
-// decide it. Both are empty on most fabrics.
+// check_routes(). If the routes do form a cycle, these are the SL-to-VL tables and path records
+// that decide whether it is a credit loop. Both are empty on most fabrics.
 struct LaneQuestions {
   std::vector<Turn> turns;
   std::vector<PathQuery> paths;

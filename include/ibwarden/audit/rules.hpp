@@ -8,8 +8,8 @@ namespace ibwarden::rules {
 
 inline constexpr Rule link_degraded = {
     "link.degraded", Severity::warning,
-    "A link runs below the width or speed that both of its ends enable, below another link of its "
-    "kind, or below its own rate in the baseline, or it has lost lanes. The usual cause is a cable "
+    "A link runs below the width or speed that both of its ends enable, below a similar link, or "
+    "below its own rate in the baseline, or it has lost lanes. The usual cause is a cable "
     "that is badly seated, dirty, bent or of a lower grade; sometimes a port was limited by hand. "
     "A job runs at the pace of its slowest link. Waive the links that are slower by design.",
     "reseat or replace the cable; if that does not help, compare both ports' enabled widths and "
@@ -18,22 +18,23 @@ inline constexpr Rule link_degraded = {
 inline constexpr Rule link_slow_group = {
     "link.slow-group", Severity::info,
     "These links are slower than others between the same tiers, in a file that does not give the "
-    "devices' models. No device that is named like theirs is faster, so they may be of an older "
-    "model, as a storage tier often is.",
-    "nothing, if these were bought slower; otherwise check the grade of their cables"};
+    "devices' models. No device with a similar name has a faster link, so these devices may be an "
+    "older model, as is common in a storage tier.",
+    "nothing, if these devices are slower by design; otherwise check the grade of their cables"};
 
 inline constexpr Rule link_errors = {
     "link.errors", Severity::warning,
     "A port has counted errors that come from its own cable: symbol errors, bad packets, blocks "
-    "that error correction could not mend, error recoveries, link integrity errors or buffer "
+    "that error correction could not repair, error recoveries, link integrity errors or buffer "
     "overruns. The usual cause is a dirty, loose or failing cable or transceiver. With a baseline "
-    "or a sample, the link is judged by its bit error rate. Without, the counts are totals since "
+    "or a sample, the link is judged by its bit error rate. Without either, the counts are totals "
+    "since "
     "the counters were last cleared, and may be old.",
     "clean and reseat both ends, and replace the cable if the errors go on"};
 
 inline constexpr Rule link_fec = {
     "link.fec", Severity::warning,
-    "Forward error correction is mending so many bits on a link that little margin is left. No "
+    "Forward error correction is repairing so many bits on a link that little margin is left. No "
     "data is lost yet, and the symbol error counter may still be 0. The usual cause is a dirty "
     "connector or an ageing transceiver.",
     "clean and reseat both ends at the next chance, and have a spare cable ready"};
@@ -65,30 +66,34 @@ inline constexpr Rule link_ber = {
 inline constexpr Rule link_ber_past = {
     "link.ber-past", Severity::info,
     "A port's bit error rate since its counters were cleared is near or over NVIDIA's limit, but "
-    "its rate since the earlier reading is not. The cable was repaired, or its errors come in "
+    "its rate since the earlier reading is well below the limit. The cable was repaired, or its "
+    "errors come in "
     "bursts.",
     "nothing after a repair; otherwise watch the link for longer"};
 
 inline constexpr Rule link_ber_rising = {
     "link.ber-rising", Severity::warning,
-    "A port's raw bit error rate is still within NVIDIA's limit, but it is far above that of like "
-    "links, or far above its own earlier rate. Like links have the same speed, FEC mode, medium "
+    "A port's raw bit error rate is still within NVIDIA's limit, but it is far above the rate of "
+    "similar links, or far above its own earlier rate. Similar links have the same speed, FEC "
+    "mode, medium "
     "and generation of chip. No data is lost yet. The usual cause is a dirty connector or an "
     "ageing transceiver, and such a link often flaps later.",
     "clean and reseat both ends at the next chance, and have a spare cable ready"};
 
 inline constexpr Rule link_hot = {
     "link.hot", Severity::warning,
-    "A cable's module has reached the threshold celsius. It is an error once it has reached its "
-    "own alarm level, where it may shut down. The usual causes are a failed fan, blocked airflow "
+    "A cable's module has reached the temperature that --threshold celsius sets. The finding is an "
+    "error once the module has reached its own alarm level, where it may shut down. The usual "
+    "causes are a failed fan, blocked airflow "
     "and a failing module. Hot modules make more bit errors.",
     "check the device's fans and airflow; if only this module is hot, replace it"};
 
 inline constexpr Rule link_last_drop = {
     "link.last-drop", Severity::info,
     "A port says that its link last dropped because of its signal, its module or its credits, and "
-    "not because of a command or a pulled cable. It does not say when, so the drop may be old. The "
-    "end whose receiver is to blame got a bad signal, from the cable or the other end's module.",
+    "not because of a command or a pulled cable. It does not say when, so the drop may be old. If "
+    "the report blames one end's receiver, that end got a bad signal from the cable or from the "
+    "other end's module.",
     "nothing, unless the link also flaps or has errors"};
 
 inline constexpr Rule link_went_down = {
@@ -102,8 +107,9 @@ inline constexpr Rule link_congested = {
     "link.congested", Severity::warning,
     "A port had data to send, and spent much of its time waiting for credits or for its turn. That "
     "is not a bad cable. The usual causes are many senders to one receiver, a host that takes data "
-    "slowly, a degraded link further on, and uneven routes. Waiting spreads back towards the "
-    "senders, so the ports where it starts come first. A port that waited and sent nothing has a "
+    "slowly, a degraded link further on, and uneven routes. Congestion spreads back towards the "
+    "senders, so the ports where it starts are listed first. A port that waited and sent nothing "
+    "has a "
     "credit stall.",
     "look beyond the first ports listed: at the host's PCIe link and load, or at the next switch's "
     "routes"};
@@ -120,7 +126,7 @@ inline constexpr Rule link_discards = {
     "link.discards", Severity::warning,
     "A port that stayed up dropped packets that it should have sent. The usual causes are packets "
     "larger than the link's MTU, an SL that is mapped to VL15, and congestion on a device that "
-    "does not tell why it discards.",
+    "does not count the causes of its discards.",
     "compare the jobs' MTU with the link's, and check the SL-to-VL tables with 'ibwarden qos "
     "check'"};
 
@@ -154,14 +160,15 @@ inline constexpr Rule link_inactive = {
 
 inline constexpr Rule link_untrained = {
     "link.untrained", Severity::info,
-    "A port hears something at the far end of its cable, but the link has not come up. For a "
+    "A port detects a signal from the far end of its cable, but the link has not come up. For a "
     "moment that is normal, so it is a warning only if the baseline shows the same. The usual "
     "causes are a bad or unsupported cable, and ends that enable no common speed.",
     "audit again with --sample 30s; if it stays so, reseat or replace the cable"};
 
 inline constexpr Rule link_mtu_mismatch = {
     "link.mtu-mismatch", Severity::warning,
-    "The two ends of a link are set to different MTUs, or it has a smaller one than like links. "
+    "The two ends of a link are set to different MTUs, or the link has a smaller MTU than similar "
+    "links. "
     "Larger packets are dropped there, and a host with a small MTU cannot join IPoIB's multicast "
     "group. The usual causes are a limit in the adapter's firmware or driver, and a port that the "
     "manager has not finished setting.",
@@ -170,9 +177,10 @@ inline constexpr Rule link_mtu_mismatch = {
 
 inline constexpr Rule link_vl_mismatch = {
     "link.vl-mismatch", Severity::warning,
-    "The two ends of a link run different numbers of virtual lanes, or it runs fewer than like "
-    "links. Packets on a lane that the receiver lacks are dropped, and with fewer lanes classes "
-    "share one. The usual causes are a limit in the adapter's firmware, and a change of max_op_vls "
+    "The two ends of a link run different numbers of virtual lanes, or the link runs fewer lanes "
+    "than similar links. Packets on a lane that the receiver lacks are dropped, and on a link with "
+    "too few lanes, several classes share one lane. The usual causes are a limit in the adapter's "
+    "firmware, and a change of max_op_vls "
     "that reached only some ports.",
     "compare VLCap and OperVLs at both ends with 'smpquery portinfo', then have the manager sweep"};
 
@@ -180,24 +188,24 @@ inline constexpr Rule device_firmware = {
     "device.firmware", Severity::warning,
     "Devices of one model and board run different firmware. The usual causes are a replaced part, "
     "a host that missed an update, and one that has not restarted since. Versions differ in link "
-    "training and congestion handling, which makes faults hard to place.",
+    "training and congestion handling, which makes faults hard to locate.",
     "bring them to one version, and restart them"};
 
 inline constexpr Rule waiver_applied = {
     "waiver.applied", Severity::info,
     "A waiver hid a known fault, usually one that waits for a part or a maintenance day. The fault "
     "returns to the report after the waiver's last day.",
-    "mend the fault before then, and remove the waiver"};
+    "repair the fault before then, and remove the waiver"};
 
 inline constexpr Rule waiver_expired = {
     "waiver.expired", Severity::info,
     "A waiver's last day has passed, so it hides nothing. Usually the repair is late, or it was "
     "made and the row was forgotten.",
-    "mend the fault or give the waiver a later date; remove it if the fault is gone"};
+    "repair the fault or give the waiver a later date; remove it if the fault is gone"};
 
 inline constexpr Rule waiver_unused = {
     "waiver.unused", Severity::info,
-    "A waiver matches no finding. Usually the fault was mended, or its node is misspelt, renamed "
+    "A waiver matches no finding. Usually the fault was repaired, or its node is misspelt, renamed "
     "or off. What a scan could not see can never be waived.",
     "check the node and port against the report, or remove the row"};
 

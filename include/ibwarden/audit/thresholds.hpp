@@ -28,7 +28,7 @@ struct Thresholds {
 // Takes "flaps=5". Throws Error.
 void set_threshold(Thresholds& thresholds, std::string_view assignment);
 
-// The defaults, with these assignments made. One of hdr-ber holds even if one of ber follows it.
+// The defaults, with these assignments made. "ber" also sets "hdr-ber", so it is applied first.
 Thresholds thresholds_with(std::vector<std::string> assignments);
 
 // For each: "flaps=3: what it limits".

@@ -13,9 +13,9 @@ using ibwarden::follow;
 using ibwarden::OutputOf;
 using ibwarden::Route;
 
-// Each hop's rate, lane, share and errors, and the partitions in which the ends can talk. Only the
-// gaps on the route, and on the other ways of an SL that adapts, make it incomplete. Unless those
-// ways are given, they are found by the snapshot's tables.
+// Each hop's rate, lane, share and errors, and the partitions in which the ends can talk. The
+// report is incomplete only if a gap lies on the route, or on another path that adaptive routing
+// may take for this SL. Without `others`, those paths come from the snapshot's tables.
 Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl,
              const tenants::PartitionNames& names = {}, std::optional<OtherWays> others = {});
 

@@ -21,7 +21,7 @@ class FaultIndex {
     }
   }
 
-  // Either end of a cable will do, and a whole node stands for each of its ports.
+  // A fault matches by either end of its cable. A fault of a whole node matches each of its ports.
   bool has(const std::string& rule, const Fault& fault) const {
     return std::ranges::any_of(keys_of(rule, fault), [&](const Key& key) {
       const auto found = ports_.find(key.subject);
@@ -123,7 +123,7 @@ class GoneFaults {
   const Recheck& recheck_;
   std::vector<Finding> fixed_;
   std::map<std::string, Places> unconfirmed_;
-  std::set<std::string> made_worse_;  // rules of which a faulty link is now no link at all
+  std::set<std::string> made_worse_;  // rules whose faulty link is now down altogether
   std::set<std::string> placeless_;
 };
 
@@ -160,8 +160,9 @@ void compare_findings(const Snapshot& baseline, const Report& earlier, const Sna
       unknowable.insert(finding.rule);
   }
   for (const std::string& rule : unknowable) {
-    report.not_checked.push_back({fmt::format("whether {} was there before", rule),
-                                  "the baseline could not have shown it, so it counts as new"});
+    report.not_checked.push_back(
+        {fmt::format("whether {} was there before", rule),
+         "the baseline lacks the data to show this fault, so it counts as new"});
   }
   if (!baseline.complete()) {
     report.not_checked.push_back(

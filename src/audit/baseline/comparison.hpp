@@ -9,7 +9,8 @@ namespace ibwarden::audit {
 void compare_findings(const Snapshot& baseline, const Report& earlier, const Snapshot& snapshot,
                       Report& report);
 
-// Once no more places are taken out: sets Finding::is_new, and adds the counts.
+// Sets Finding::is_new, and adds the counts. Call it after waivers and --hosts have removed their
+// places.
 void sum_up_changes(Report& report);
 
 }  // namespace ibwarden::audit

@@ -64,7 +64,7 @@ bool is_about_managers(std::string_view rule) {
 bool could_show(const Snapshot& snapshot, std::string_view rule) {
   if (is_about_counters(rule)) return snapshot.counters.has_value();
   if (is_about_managers(rule)) return snapshot.managers.has_value();
-  // That no switch adapts any more is no repair.
+  // Turning adaptive routing off everywhere does not count as a repair.
   if (is_about_adaptive_routing(rule) && adaptive_levels(snapshot) == 0) return false;
   if (is_about_routes(rule)) return snapshot.forwarding.has_value();
   if (rule == rules::topology_partition_mismatch.name) return snapshot.partitions.has_value();
@@ -102,8 +102,9 @@ Recheck::Recheck(const Snapshot& baseline, const Snapshot& snapshot, const Place
 Recheck::Result Recheck::of(std::string_view rule, const Fault& fault,
                             const std::vector<Fault>& all) const {
   if (could_show(baseline_, rule) && !could_show(snapshot_, rule)) {
-    return in_doubt(is_about_link_health(rule) ? "this reading was made without --link-health"
-                                               : "this reading lacks what showed it");
+    return in_doubt(is_about_link_health(rule)
+                        ? "this reading was made without --link-health"
+                        : "this reading lacks the kind of data that showed the fault");
   }
   const bool rests_on_the_whole = is_about_routes(rule) || is_about_managers(rule) ||
                                   fault.near_end == nullptr || rule == rules::topology_split.name;
@@ -166,7 +167,7 @@ Recheck::Result Recheck::of_node(std::string_view rule, const PortPlace& place) 
     return in_doubt("its firmware version was not read now");
   }
   if (rule == rules::scan_incomplete.name && !snapshot_.origin.was_swept()) {
-    return in_doubt("this reading is no scan");
+    return in_doubt("this reading is from a dump, not from a scan of the fabric");
   }
   const auto earlier = then_.node(place);
   if (rule != rules::topology_uneven_uplinks.name || !earlier) return repaired();
@@ -206,10 +207,10 @@ Recheck::Result Recheck::of_cable(std::string_view rule, const Fault& fault, Por
     const auto module = snapshot_.cables.find(port);
     const bool is_measured =
         module != snapshot_.cables.end() && !module->second.receive_power.empty();
-    return is_measured ? repaired() : in_doubt("its light was not read now");
+    return is_measured ? repaired() : in_doubt("its optical power was not read this time");
   }
   if (rule == rules::scan_incomplete.name && !snapshot_.origin.was_swept()) {
-    return in_doubt("this reading is no scan");
+    return in_doubt("this reading is from a dump, not from a scan of the fabric");
   }
   if (rule == rules::topology_subnet_prefix.name &&
       !fabric.node(port.node).addressed_port(port.port).settings) {
@@ -262,7 +263,7 @@ Recheck::Result Recheck::of_counters(std::string_view rule, PortRef port) const 
   for (const PortRef end : {port, snapshot_.fabric.port(port).peer.value()}) {
     if (!snapshot_.counters.value().contains(end))
       return in_doubt("its counters were not read now");
-    // New hardware is judged by its totals, and these were not reported.
+    // New hardware has no earlier reading. The audit judged its totals, and found no fault.
     const auto moved = activity_.value().at(end);
     is_new_hardware = is_new_hardware || !moved;
     if (!moved) continue;
@@ -285,15 +286,18 @@ Recheck::Result Recheck::of_counters(std::string_view rule, PortRef port) const 
       return in_doubt(fmt::format("{} has risen by {}", name_of(counter), change.increase));
     }
   }
-  if (was_reset) return repaired("no more since its counters were reset");
+  if (was_reset) return repaired("no new errors or drops since its counters were reset");
   if (!time_between(baseline_, snapshot_) &&
       !(baseline_.origin.was_swept() && snapshot_.origin.was_swept())) {
-    return in_doubt("no more since the baseline, but a file does not say when it was taken");
+    return in_doubt(
+        "no new errors or drops since the baseline, but one of the files does not say when it was "
+        "taken");
   }
-  const std::string quiet = "no more in " + text::format_period(activity_.value().elapsed());
+  const std::string quiet =
+      "no new errors or drops in " + text::format_period(activity_.value().elapsed());
   if (is_new_hardware) return repaired(quiet);
   if (activity_.value().elapsed() < kQuietTimeThatCounts)
-    return in_doubt(quiet + ", which is too short to tell");
+    return in_doubt(quiet + ", which is too short a time to confirm a repair");
   return carried_data ? repaired(quiet) : in_doubt(quiet + ", but the link carried no data");
 }
 

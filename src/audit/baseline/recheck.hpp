@@ -7,24 +7,26 @@
 
 namespace ibwarden::audit {
 
-// Such a finding is one fault, wherever the managers are.
+// A finding about subnet managers counts as one fault, whichever places it lists.
 bool is_about_managers(std::string_view rule);
 
 // Whether one reading holds the kind of data that shows this rule's faults.
 bool could_show(const Snapshot& snapshot, std::string_view rule);
 
-// A finding also goes when its cable is pulled, or when the links that it was compared with get as
-// bad. So a fault is fixed only if the snapshot shows the repair. The arguments must outlive this.
+// A finding also disappears when its cable is pulled, or when the links that it was compared with
+// become just as bad. So a fault is fixed only if the snapshot shows the repair. The arguments must
+// outlive this.
 class Recheck {
  public:
   struct Result {
     bool is_fixed = false;
-    std::string words;  // why not; or what shows it, if there is more to say
+    std::string words;  // why it is not fixed, or else optional evidence of the repair
   };
 
   Recheck(const Snapshot& baseline, const Snapshot& snapshot, const PlaceFinder& finder);
 
-  // Of a fault of the baseline that is no longer reported, among all those of its finding.
+  // Judges a fault of the baseline that is no longer reported. `all` holds every fault of its
+  // finding.
   Result of(std::string_view rule, const Fault& fault, const std::vector<Fault>& all) const;
 
   bool has_lost_its_link(const Fault& fault) const;

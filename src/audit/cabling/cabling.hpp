@@ -8,8 +8,8 @@
 
 namespace ibwarden::audit {
 
-// By NodeId: the nodes whose shape needs no finding of its own. Once a plan has shown cables to be
-// wrong, those are taken for the cause of whatever is odd about the nodes at their ends.
+// By NodeId: the nodes that the topology checks skip. Once a plan has shown a cable to be wrong,
+// that cable is assumed to be the cause of anything unusual about the nodes at its ends.
 using Explained = std::vector<bool>;
 
 struct PlanOutcome {

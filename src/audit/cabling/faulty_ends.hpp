@@ -18,7 +18,8 @@ class FaultyEnds {
   void add(PortRef a, PortRef b);
   // The cable that is in the port now, if any.
   void add_cable_in(PortRef port);
-  // These count for all of a host's adapters, because it is the host that lacks one.
+  // A missing cable marks all of a host's adapters, because topology.missing-adapter is about the
+  // host.
   void add_missing(PortRef a, PortRef b);
   void add_missing(const PlannedCables::Dangling& cable);
 

@@ -30,7 +30,7 @@ class NodeMatcher {
     matching_.backward[number(to)] = from;
   }
 
-  // Only where one node on each side has the key.
+  // Pairs two nodes only if each is the only node on its side with that key.
   template <typename KeyOf>
   void match_by(KeyOf key_of) {
     struct Holders {
@@ -61,7 +61,8 @@ class NodeMatcher {
     }
   }
 
-  // Each match may place its neighbours, as a new switch does its aggregation node.
+  // Each match may identify more nodes: a replaced switch, for example, identifies its aggregation
+  // node.
   void match_by_place() {
     std::vector<NodeId> waiting = from_.ids();
     std::vector<bool> is_waiting(waiting.size(), true);
@@ -79,7 +80,8 @@ class NodeMatcher {
     }
   }
 
-  // The new node that most of this one's cables now lead to, of those that lead anywhere.
+  // The unmatched node that more than half of this node's former neighbour ports now lead to. Ports
+  // that are now empty do not count.
   std::optional<NodeId> in_place_of(NodeId id) const {
     std::map<NodeId, std::size_t> votes;
     std::size_t cables = 0;

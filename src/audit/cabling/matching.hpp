@@ -16,7 +16,7 @@ struct Matching {
 // Whether a node with a name of its own may be matched with another name in its place.
 enum class NamesMayDiffer : bool { no, yes };
 
-// By GUID; what is left by name; and what is left then by the ports that its cables lead to.
+// Matches by GUID first, then by name, and last by the ports that a node's cables lead to.
 Matching match_nodes(const Fabric& from, const Fabric& to, NamesMayDiffer names_may_differ);
 
 }  // namespace ibwarden::audit

@@ -49,9 +49,10 @@ class PlanChecker {
     summarize();
     Explained explained = std::move(faulty_ends_).explained();
     if (const auto count = std::count(explained.begin(), explained.end(), true); count > 0) {
-      report_.not_checked.push_back(
-          {"the shape of " + text::counted(count, "node") + " with a wrong or missing cable",
-           "it is judged once the cables are as planned"});
+      report_.not_checked.push_back({"the topology checks (such as uplinks and rails) of " +
+                                         text::counted(count, "node") +
+                                         " with a wrong or missing cable",
+                                     "they run once those cables are as planned"});
     }
     return {std::move(explained), mended()};
   }
@@ -110,7 +111,8 @@ class PlanChecker {
   }
 
   void add_miswired(PortRef port, const std::string& meant, std::size_t line) {
-    add_cable(miswired_, fabric_, port, fmt::format("{} has it go to {}", cited(line), meant));
+    add_cable(miswired_, fabric_, port,
+              fmt::format("{} says that it should go to {}", cited(line), meant));
     ++misled_count_;
   }
 
@@ -263,7 +265,8 @@ class PlanChecker {
                                                             {"faulty_rows", planned_.faulty_rows}});
     if (uncovered_ != 0) {
       report_.not_checked.push_back({text::counted(uncovered_, "cable") + " against the plan",
-                                     "it does not cover their nodes, or their kind of cable"});
+                                     "the plan does not name their nodes, or has no cables of "
+                                     "their kind (to hosts, or between switches)"});
     }
     if (!unseen_.empty()) {
       constexpr std::size_t kLongestList = 120;
@@ -278,7 +281,8 @@ class PlanChecker {
       report_.complete = false;
       report_
           .add(rules::scan_incomplete, {FilePlace{plan_.file}},
-               "the plan is an incomplete scan, so no cable is called unexpected")
+               "the plan is an incomplete scan, so cables that it lacks are not reported as "
+               "unexpected")
           .fix = "give a whole snapshot or dump as the plan";
     }
   }

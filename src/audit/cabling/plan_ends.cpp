@@ -36,7 +36,8 @@ bool looks_like_a_node(const std::string& cell) {
          std::ranges::any_of(word, [](unsigned char c) { return std::isdigit(c) != 0; });
 }
 
-// The one that fits, or else all of them, or none if none fits.
+// Returns the node that fits if there is exactly one, no nodes if none fits, and all nodes if
+// several fit.
 template <typename Fits>
 std::span<const NodeId> narrowed(std::span<const NodeId> nodes, Fits fits) {
   if (nodes.size() > kMostBoards) return nodes;
@@ -54,8 +55,8 @@ PlanResolver::PlanResolver(const Snapshot& snapshot)
       knows_port_counts_(snapshot.origin.was_swept() ||
                          (snapshot.origin.describes_ports() && snapshot.complete())) {}
 
-// A node of the fabric with a port is enough. Unknown names, and the words of a lone cell, which
-// may be a sentence, must give both ends.
+// One known node followed by a port is enough. If the names are unknown, or the line is a single
+// cell and so may be a sentence, it must give both ends.
 bool PlanResolver::reads_as_a_cable(const std::vector<std::string>& cells) const {
   const bool lone = cells.size() == 1;
   std::istringstream sentence(lone ? cells.front() : "");
@@ -74,7 +75,8 @@ bool PlanResolver::reads_as_a_cable(const std::vector<std::string>& cells) const
   return ends >= 2;
 }
 
-// "leaf001/5" or "gpu07:mlx5_3:1". A plan outlasts LIDs, so a number alone is never one.
+// "leaf001/5" or "gpu07:mlx5_3:1". LIDs change during a plan's life, so a bare number is never read
+// as a LID.
 std::optional<PortRef> PlanResolver::port_in_one_cell(const PlanRow::End& end) const {
   if (!end.port.empty() || !looks_like_a_node(end.node) || names_a_node(end.node)) return {};
   const std::vector<Match> found = resolver_.find_one(end.node);
@@ -93,7 +95,7 @@ std::optional<PortCell> PlanResolver::port_cell_of(const PlanRow::End& end,
     return cell && cell->device.empty() && cell->unit.value_or(1) == 1 ? cell : std::nullopt;
   }
   if (nodes.empty()) return cell;
-  // A row that names one adapter of its host has said which.
+  // If the row already names one adapter, its port cell need not choose among the host's adapters.
   const bool names_a_host = nodes.size() > 1 || resolver_.names().called(end.node).empty();
   if (names_a_host && end.adapters == PlanRow::Adapters::by_number) {
     const auto numbered = parse_adapter_cell(end.port);
@@ -156,7 +158,8 @@ PlannedEnd PlanResolver::resolve(const PlanRow::End& end) const {
         EndKind::bad,
         fmt::format("'{}' is not known to have cages and halves, as in '{:.40}'", name, end.port));
   }
-  // An adapter that is named, and has one cable, is as planned with it in either port.
+  // If the row names an adapter but no port, and the adapter has one cable, either port is
+  // accepted.
   if (!cell->number && !cell->device.empty() && node.cable_count() == 1) {
     const std::vector<PortRef> ports = fabric_.ports_of(nodes.front());
     const auto is_cabled = [&](PortRef port) { return fabric_.port(port).peer.has_value(); };

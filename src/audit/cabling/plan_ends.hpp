@@ -16,7 +16,7 @@ struct PlannedEnd {
   Kind kind{};
   PortRef port;                        // if it was found
   std::span<const NodeId> candidates;  // if it was not: the nodes that may be meant
-  std::string name;                    // if it is absent: as the plan has it, as is the next
+  std::string name;                    // if absent: the plan's name and port number
   std::optional<PortNumber> number;
   std::string trouble;  // unless it was found
 

@@ -43,9 +43,10 @@ class RowSorter {
     for (const PlanAside& aside : plan_.asides) take_aside(aside);
     for (const std::size_t line : plan_.damaged_lines) {
       fault(rules::plan_bad_row, line,
-            "the line is neither 'TYPE NAME' nor 'PORT -> TYPE NAME PORT' under one");
+            "the line is neither a node ('TYPE NAME') nor a cable under a node ('PORT -> TYPE NAME "
+            "PORT')");
     }
-    // Of two rows for one port, the one that the fabric bears out is taken to be right.
+    // If two rows name one port, the row that matches the fabric is assumed to be right.
     for (const bool borne_out : {true, false}) {
       for (const Whole& cable : whole_) {
         if ((fabric_.port(cable.a).peer == cable.b) == borne_out) enter(cable);
@@ -56,7 +57,7 @@ class RowSorter {
         ++planned_.spare_ports;
       } else {
         planned_.spoken_for[port] = true;
-        fault(rules::plan_bad_row, line, "a port that is in use is given no peer");
+        fault(rules::plan_bad_row, line, "the row lists a port as spare, but the port is in use");
       }
     }
     findings_.add_to(report);
@@ -111,8 +112,9 @@ class RowSorter {
     if (resolver_.reads_as_a_cable(aside.words)) {
       return fault(rules::plan_bad_row, aside.row.line,
                    aside.above_headings
-                       ? "a cable stands above the headings"
-                       : "a cable is not in the headings' columns, or has another separator");
+                       ? "this line looks like a cable, but it is above the headings"
+                       : "this line looks like a cable, but it is not in the headings' columns, or "
+                         "uses a different separator");
     }
     const auto& [a, b] = aside.row.ends;
     const std::string cell = a.node + a.port + b.node + b.port;
@@ -130,7 +132,8 @@ class RowSorter {
       if (a.found()) planned_.spoken_for[a.port] = true;
       return;
     }
-    // A table does not say what an absent node is, but adapters have no more ports than this.
+    // A table does not give an absent node's type. A port number above this means that it is a
+    // switch.
     constexpr PortNumber kLastAdapterPort{2};
     PlannedCables::Dangling cable{line};
     for (const PlannedEnd* end : {&a, &b}) {

@@ -16,7 +16,7 @@ struct PlannedCables {
     std::string trouble;
     bool of_a_switch = false;  // as far as this cable shows
   };
-  // A cable with one such end, and a port of the fabric; or with two.
+  // A cable with one absent end and one port of the fabric, or with two absent ends.
   struct Dangling {
     std::size_t line = 0;
     std::optional<PortRef> port;
@@ -26,9 +26,9 @@ struct PlannedCables {
   explicit PlannedCables(const Fabric& fabric) : spoken_for(fabric), named(fabric.nodes().size()) {}
 
   std::vector<WantedCable> cables;  // each once, with both ends
-  std::vector<std::size_t> lines;   // of each of those; 0 in a topology file
+  std::vector<std::size_t> lines;   // the line of each cable; 0 in a topology file
   std::vector<Dangling> dangling;
-  PortMap<bool> spoken_for;  // by a row that has a finding of its own
+  PortMap<bool> spoken_for;  // ports named by a row that has its own finding
   std::vector<bool> named;   // by NodeId
   std::size_t spare_ports = 0;
   std::size_t titles = 0;  // within the table

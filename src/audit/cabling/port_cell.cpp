@@ -111,8 +111,8 @@ std::string why_no_port(const std::string& cell) {
   std::string_view words = key;
   if (take_part(words, "l") && plain_port(words)) {
     return why +
-           " of a chip; write it as in L04/U2/P18, since a director's front panel numbers them "
-           "otherwise";
+           " of a chip; write it as in L04/U2/P18, because a director's front panel numbers its "
+           "ports differently from its chips";
   }
   const bool has_only_numbers = key.find_first_not_of("0123456789/-.: ") == std::string::npos;
   const bool has_a_year = key.find("200") != std::string::npos;

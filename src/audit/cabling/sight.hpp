@@ -17,7 +17,8 @@ class Sight {
         lid_zero_means_none_(snapshot.origin.describes_ports() && snapshot.complete() &&
                              std::ranges::any_of(fabric_.nodes(), has_lid)) {}
 
-  // A dump leaves out the ports that are down, so only a whole one shows that they are.
+  // A dump leaves out the ports that are down, so an unlisted port counts as down only in a
+  // complete dump.
   bool sees(PortRef ref) const {
     if (!fabric_.node(ref.node).has_port(ref.port)) return complete_;
     const Port& port = fabric_.port(ref);

@@ -9,14 +9,15 @@
 namespace ibwarden::audit {
 namespace {
 
-// Each count is at least one wrong bit, and they may count the same ones.
+// Each count means at least one wrong bit. These counters may count the same bits, so they are not
+// added up.
 constexpr std::array kBitErrors = {Counter::symbol_errors, Counter::receive_errors,
                                    Counter::fec_uncorrectable_blocks};
 constexpr std::array kLinkUpsets = {Counter::link_error_recoveries,
                                     Counter::local_link_integrity_errors,
                                     Counter::buffer_overrun_errors};
 
-// 0 if that is not known.
+// Returns 0 if the link's rate or the elapsed time is not known.
 double bits_received(const CounterReview& review, PortRef port, const Counts& counts) {
   if (!counts.activity()) return 0;
   return review.fabric().port(port).rate.bits_per_second() * review.activity()->elapsed().count();

@@ -8,7 +8,7 @@
 namespace ibwarden::audit {
 namespace {
 
-// Those whose silence would pass a bad cable.
+// If one of these has stopped counting, a bad cable could pass unnoticed.
 constexpr std::array kHealthCounters = {
     Counter::symbol_errors,         Counter::link_error_recoveries,
     Counter::link_downed,           Counter::receive_errors,
@@ -49,14 +49,15 @@ void list_other_counts(const CounterReview& review) {
     if (notes.empty()) continue;
     const auto peer = review.fabric().port(port).peer;
     if (review.recabled(port)) {
-      notes.emplace_back("while it was cabled anew");
+      notes.emplace_back("while it was being recabled");
     } else if (peer && review.restarted(*peer) && counts.of(Counter::link_downed) != 0) {
       notes.emplace_back("while the far end restarted");
     }
     suspects.add(port, static_cast<double>(most), text::join(notes, ", "));
   }
-  suspects.report(review.report, rules::link_counters,
-                  fmt::format("counted events{} that do not blame a cable", review.in_period()));
+  suspects.report(
+      review.report, rules::link_counters,
+      fmt::format("counted events{} that do not point to a bad cable", review.in_period()));
 }
 
 void list_resets(const CounterReview& review) {
@@ -70,8 +71,8 @@ void list_resets(const CounterReview& review) {
   }
   if (places.empty()) return;
   review.report.add(rules::link_counters_reset, std::move(places),
-                    fmt::format("counters of {} were reset since the baseline, so their changes "
-                                "are lower bounds",
+                    fmt::format("counters of {} were reset since the baseline, so the real "
+                                "increases may be larger than those shown",
                                 text::counted(nodes.size(), "node")));
 }
 
@@ -110,7 +111,7 @@ void list_missing_fec(const Snapshot& snapshot, const Options& options, Report& 
       std::ranges::none_of(*snapshot.counters, was_read)) {
     list_as_not_checked(report, unread::fec_counters,
                         options.baseline != nullptr
-                            ? "no port gave them"
+                            ? "no port returned them"
                             : "only --sample and -o read them, and only from ports that have them");
   }
 }
@@ -142,7 +143,7 @@ void check_counters(const Snapshot& snapshot, const Options& options, Report& re
         {"error rates and congestion",
          options.baseline != nullptr
              ? "the baseline has no counters; save one with 'ibwarden audit -o FILE'"
-             : "they take two readings: give --sample 10s, or --baseline"});
+             : "they need two readings: give --sample 10s, or --baseline"});
   }
   list_other_counts(review);
   list_missing_fec(snapshot, options, report);

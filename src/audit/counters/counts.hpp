@@ -17,7 +17,8 @@ class Counts {
   // Absent for totals.
   const std::optional<PortActivity>& activity() const { return activity_; }
   bool has(Counter counter) const { return change(counter).has_value(); }
-  // At least so many; 0 if the counter was not read.
+  // The count, which is a lower bound after a reset or at saturation; 0 if the counter was not
+  // read.
   std::uint64_t of(Counter counter) const;
   // The total of a counter that the baseline lacks although it has the port; otherwise 0.
   std::uint64_t total_without_baseline(Counter counter) const;
@@ -49,7 +50,8 @@ class CounterReview {
   bool restarted(PortRef port) const;
   // Since the baseline, the port has come to lead somewhere else.
   bool recabled(PortRef port) const;
-  // Such a link loses nothing by an uncorrectable block. Its effective bit error rate is judged.
+  // Whether the link sends bad blocks again. If so, an uncorrectable block loses no data, and the
+  // effective bit error rate is judged instead.
   bool retransmits(PortRef port) const;
   // " in 10.0 s", or else nothing.
   std::string in_period() const;

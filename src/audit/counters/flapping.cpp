@@ -10,8 +10,8 @@ namespace {
 
 constexpr Counter kDrops = Counter::link_downed;
 
-// A switch that restarts forgets its own drops, and every neighbour counts one. Hosts are no
-// witnesses, since they may have restarted too. Nothing if it has no other switch as a neighbour.
+// A switch that restarts forgets its own drops, and every neighbour counts one. Hosts' counts are
+// ignored, since hosts may have restarted too. Returns nothing if no other neighbour is a switch.
 std::optional<std::uint64_t> restarts_of_switch(const CounterReview& review, PortRef except) {
   const Fabric& fabric = review.fabric();
   std::optional<std::uint64_t> most;
@@ -28,7 +28,7 @@ std::optional<std::uint64_t> restarts_of_switch(const CounterReview& review, Por
   return most;
 }
 
-// Of the drops at `port`, the end that counted more, those that no restart explains.
+// How many drops no restart explains. `port` must be the end of the link that counted more drops.
 std::uint64_t unexplained_drops(const CounterReview& review, PortRef port, const Counts& near,
                                 const Counts& far) {
   if (far.saturated(kDrops)) return near.of(kDrops);

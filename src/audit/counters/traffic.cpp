@@ -23,7 +23,7 @@ struct LaneTraffic {
   std::size_t ports = 0;
   std::size_t ports_left_out = 0;
 
-  // A port with a stopped or reset counter would skew the shares, so it adds to none.
+  // A port with a stopped or reset counter would skew the shares, so it is left out of all of them.
   void add(const LaneCounters::Words& before, const LaneCounters::Words& now, const SlToVl* lanes) {
     bool exact = true;
     for (unsigned sl = 0; sl < kServiceLevels; ++sl) {
@@ -44,7 +44,8 @@ const SlToVl* lanes_of_port(const Snapshot& snapshot, PortRef port) {
   return readings.empty() ? nullptr : &readings.front().lanes;
 }
 
-// To count each packet once: where it reaches a host, or else where it leaves one.
+// Counts each packet once: at the port that delivers it to a host or, if no such port has the
+// counters, at the sending host.
 LaneTraffic traffic_by_lane(const CounterReview& review) {
   const Fabric& fabric = review.fabric();
   std::array<LaneTraffic, 3> by_position;

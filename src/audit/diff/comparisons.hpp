@@ -19,7 +19,7 @@ struct Comparison {
 };
 
 void compare_settings(const Comparison& both, Diff& diff);
-// Once `diff` has the nodes that were not seen.
+// Call it after the unseen nodes have been added to `diff`.
 void compare_managers(const Comparison& both, Diff& diff);
 
 }  // namespace ibwarden::audit

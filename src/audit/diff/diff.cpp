@@ -11,7 +11,8 @@
 namespace ibwarden::audit {
 namespace {
 
-// What one snapshot has and the other lacks: is it surely not there, or was it only not seen?
+// For a node or link that only one snapshot has, tells whether the other snapshot shows that it is
+// absent, or merely did not see it.
 class Absences {
  public:
   Absences(const Fabric& has, const Snapshot& lacks,

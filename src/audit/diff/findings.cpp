@@ -146,7 +146,7 @@ class ChangeReporter {
           fmt::format("LID {}, was {}", lid_words(after_.port(is)), lid_words(before_.port(was)))));
     }
     add(rules::diff_lid_changed, std::move(places),
-        counted_that(diff_.lids_changed.size(), "port", "has", "have") + " another LID");
+        counted_that(diff_.lids_changed.size(), "port", "has", "have") + " a different LID or LMC");
   }
 
   void add_managers() {
@@ -207,7 +207,7 @@ class ChangeReporter {
   const Fabric& after_;
 };
 
-// Its gaps, and a line on where it came from.
+// Adds the snapshot's gaps to the report, and a headline that says where the snapshot came from.
 void introduce(Report& report, const Snapshot& snapshot, const std::string& which) {
   Report own = report_on(snapshot);
   report.headlines.push_back(fmt::format("{}: {}", which, text::join(own.headlines, ": ")));

@@ -274,7 +274,7 @@ void note_uncompared(Diff& diff, std::string_view what, std::size_t count, std::
       {fmt::format("{} of {}", what, text::counted(count, noun)), std::move(why)});
 }
 
-// If the managers say that none or several are master, the local port's word does not settle it.
+// If the managers say that none or several are master, the local port's SM LID cannot be trusted.
 std::optional<PortRef> undisputed_master(const Snapshot& snapshot) {
   if (snapshot.managers && !sole_master(snapshot)) return std::nullopt;
   return master_of(snapshot);

@@ -49,7 +49,7 @@ std::optional<Excess> excess_of(const Receiver& receiver,
   return excess;
 }
 
-// Gives the cables that it warns of. Each is in one finding, by its worse end.
+// Returns the cables that it reported. Each cable is in one finding, chosen by its worse end.
 std::set<PortRef> find_rates_at_their_limit(const Fabric& fabric,
                                             const std::vector<Receiver>& receivers,
                                             Report& report) {
@@ -89,8 +89,8 @@ void list_old_errors(const Fabric& fabric, const std::vector<Receiver>& receiver
 
 double raw_rate_of(const Receiver& receiver) { return receiver.rates.raw.value().rate; }
 
-// The raw rate that three quarters of the ports of a kind are at or below. Sound links differ by
-// orders of magnitude, so the median would accuse their upper end.
+// The 75th percentile of the raw rates of each kind of link. Healthy links differ by orders of
+// magnitude, so a comparison with the median would report the noisiest healthy links.
 std::map<LinkKind, double> usual_raw_rates(const std::vector<Receiver>& receivers) {
   std::map<LinkKind, std::vector<double>> by_kind;
   for (const Receiver& receiver : receivers)
@@ -120,7 +120,7 @@ void find_rising_rates(const Fabric& fabric, const std::vector<Receiver>& receiv
     }
     if (const auto like = usual.find(receiver.kind);
         like != usual.end() && raw.reaches(like->second * thresholds.outlier_factor)) {
-      notes.push_back(fmt::format("most like links have {:.1e} or less", like->second));
+      notes.push_back(fmt::format("most similar links have {:.1e} or less", like->second));
     }
     if (notes.size() > 1) suspects.add(receiver.port, raw.rate, text::join(notes, ", and "));
   }
@@ -136,13 +136,15 @@ void list_unjudged(const std::vector<Receiver>& receivers, Report& report) {
         {fmt::format("{} at {}", what, text::counted(ports, "port")), std::move(why)});
   };
   list("NVIDIA's exact limits for bit errors",
-       "their FEC mode or medium is not known or not in its table, so the highest that may apply "
-       "were used",
+       "their FEC mode or medium is not known or not in NVIDIA's table, so the highest limits that "
+       "may apply were used",
        [](const Receiver& each) { return !each.limits.is_exact && each.limits.error.raw; });
   list("a limit for raw bit errors",
-       "NVIDIA's table has none for their speed, so they were only compared",
+       "NVIDIA's table has no limit for their speed, so they were only compared with similar links "
+       "and with their own earlier rates",
        [](const Receiver& each) { return !each.limits.error.raw; });
-  list("bit errors after correction", "their devices did not give both of those rates",
+  list("bit errors after correction",
+       "their devices did not return both the effective and the symbol bit error rate",
        [](const Receiver& each) { return !each.rates.effective || !each.rates.symbol; });
 }
 
@@ -181,7 +183,7 @@ void describe_receivers(const Snapshot& snapshot, const std::vector<Receiver>& r
     hottest = std::max(hottest, health.celsius);
   std::string line = fmt::format("Link health of {}: the highest raw bit error rate is {:.1e}",
                                  text::counted(receivers.size(), "port"), raw_rate_of(worst));
-  if (hottest) line += fmt::format(", and the hottest module has {:.0f} C", *hottest);
+  if (hottest) line += fmt::format(", and the hottest module is at {:.0f} C", *hottest);
   report.headlines.push_back(std::move(line));
   report.summary.emplace_back("link_health",
                               text::Json::Object{{"ports", receivers.size()},

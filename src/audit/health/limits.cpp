@@ -43,7 +43,7 @@ bool has_ndr_chip(const Node& node, Speed speed) {
   return speed >= Speed::ndr || std::ranges::count(kDevices, node.device_id) != 0;
 }
 
-// The highest limits among the rows that `fits` takes.
+// The highest limits among the rows that `fits` accepts.
 template <typename Fits>
 ByStage<std::optional<double>> highest_limits(Medium medium, Fits fits) {
   ByStage<std::optional<double>> highest;

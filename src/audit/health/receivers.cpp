@@ -25,8 +25,8 @@ std::optional<MeasuredRate> lifetime_rate(const LinkHealth& health, ErrorStage s
   return measured;
 }
 
-// The worst rate that is a fault, or else the latest. Only a period that is long enough sets aside
-// the errors from before it. Raw errors never pause, so their latest period says all.
+// The worst rate that is a fault, or else the latest. Errors from before a period are ignored only
+// if that period is long enough. Raw errors occur all the time, so their latest period is enough.
 std::optional<MeasuredRate> rate_to_judge(const LinkHealth& health,
                                           std::span<const LinkHealth> earlier, ErrorStage stage,
                                           std::optional<double> limit) {

@@ -23,7 +23,7 @@ struct Receiver {
   PortRef port;
   LinkKind kind;
   BitErrorLimits limits;
-  ByStage<std::optional<MeasuredRate>> rates;     // those to judge by; the raw one is always there
+  ByStage<std::optional<MeasuredRate>> rates;     // the rates to judge; `raw` is always set
   ByStage<std::optional<MeasuredRate>> lifetime;  // since the counters were cleared
   std::optional<double> earlier_raw_rate;
 };

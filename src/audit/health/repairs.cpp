@@ -22,8 +22,8 @@ std::optional<std::string> doubt_about_stage(const LinkHealth& before, const Lin
   if (!lifetime) return fmt::format("its {} bit error rate was not read now", stage);
   const auto period = counted_since(before, now, stage);
   if (period && !is_long_enough(*period, limit)) {
-    return fmt::format("the time is too short to tell its {} bit error rate; try again later",
-                       stage);
+    return fmt::format(
+        "too little time has passed to measure its {} bit error rate; try again later", stage);
   }
   const double rate = period ? period->rate_of(stage) : *lifetime;
   if (rate < sound_below) return std::nullopt;
@@ -42,14 +42,16 @@ std::optional<std::string> doubt_about_repair(std::string_view rule, const Snaps
                      : std::nullopt;
   }
   if (!baseline.fabric.port(port).peer) return std::nullopt;
-  // By the baseline's limits, since today's are higher if the medium or the mode went unread.
+  // Uses the baseline's limits, because today's would be higher if the medium or FEC mode was not
+  // read.
   const BitErrorLimits limits = limits_for(kind_of_link(baseline, port));
   for (const ErrorStage stage : kErrorStages) {
     const auto was = before.rate_of(stage);
     const auto& limit = limits.error[stage];
     std::optional<double> sound_below;
     if (was && limit && *was >= *limit * kWarningPart) sound_below = *limit * kWarningPart;
-    // That finding also goes when like links get as bad.
+    // link.ber-rising also disappears when similar links become just as bad, so the rate must have
+    // fallen.
     const bool stood_out = rule == rules::link_ber_rising.name && stage == ErrorStage::raw &&
                            was >= least_outlying_rate(limit);
     if (stood_out) sound_below = std::max(was.value() / 2, least_outlying_rate(limit));

@@ -4,8 +4,9 @@
 
 namespace ibwarden::audit {
 
-// Why today's link health of one end does not show that the baseline's fault under this rule is
-// gone. The port is the baseline's, and has link health there. `now` is null if it was not read.
+// Returns why today's link health at one end does not confirm that the baseline's fault under this
+// rule is gone, or nothing if it does. `port` is a port of the baseline, and must have link health
+// there. `now` is null if it was not read.
 std::optional<std::string> doubt_about_repair(std::string_view rule, const Snapshot& baseline,
                                               PortRef port, const LinkHealth* now);
 

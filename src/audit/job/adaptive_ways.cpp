@@ -19,8 +19,8 @@ class Capacities {
     }
   }
 
-  // At best, a switch that chooses shares its traffic out by capacity, and sends none on a table's
-  // detour or to a switch that drops it.
+  // Models the best case: an adaptive switch divides its traffic in proportion to capacity. It
+  // sends nothing along a detour in its table, or to a switch that would drop the packets.
   std::vector<Way::Hop> share_out(const routes::Spread& spread) {
     std::ranges::fill(onward_, std::numeric_limits<double>::infinity());
     for (const routes::Spread::Stop& stop : spread.stops()) {
@@ -60,7 +60,8 @@ std::vector<Way::Hop> idle_hops(const routes::Spread& spread) {
   return hops;
 }
 
-// Shortest ways never return, so a loop passes a table's entry that is not one of them.
+// Shortest paths never return to a switch, so every loop uses a table entry that is not on a
+// shortest path.
 void add_possible_loops(const routes::Network& network, const routes::Spread& spread, Way& way) {
   for (const routes::SwitchIndex at : spread.order()) {
     for (const routes::ChannelIndex exit : spread.exits(at)) {

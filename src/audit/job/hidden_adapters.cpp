@@ -34,7 +34,8 @@ bool share_a_leaf(const NamedHost& a, const NamedHost& b) {
   });
 }
 
-// It has as many ports as any like host, and what was not seen cannot have taken one from them all.
+// Whether the host surely has all of its ports: no similar host has more, and the unseen part of
+// the fabric cannot hide a port of every similar host.
 bool is_shown_whole(const NamedHost& host, const std::vector<const NamedHost*>& family,
                     const Unseen& unseen) {
   const auto has_more = [&](const NamedHost* like) {

@@ -16,8 +16,8 @@ struct Job {
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
-  // How many times its rate the job asks of the link that leaves a switch by this port, if that is
-  // worth a word.
+  // The job's load on the link that leaves a switch by this port, as a multiple of the link's rate.
+  // Returns nothing if the overload is too small to report.
   std::optional<double> overload_at(PortRef output) const;
 
   const Snapshot& snapshot;
@@ -26,14 +26,15 @@ struct Job {
   const Tiers tiers;
 };
 
-// What only a job has: hosts that are missing, its broken routes, and the links that it overloads.
+// Adds the findings that only a job can have: hosts that are missing, its broken routes, and the
+// links that it overloads.
 void add_findings(const Job& job, const Snapshot* baseline, Report& report);
 
 // What was judged and what was assumed, and the bandwidth that is left to each host.
 void describe_job(const Job& job, Report& report);
 
-// Takes out the places that are elsewhere, and says whom the others hurt. The report stays
-// incomplete only if a gap may concern the job.
+// Removes the places that do not concern the job, and notes which hosts each remaining place hurts.
+// The report stays incomplete only if a gap may concern the job.
 void keep_what_concerns(const Job& job, Report& report);
 
 }  // namespace ibwarden::audit::job

@@ -43,8 +43,8 @@ void raise_doubtful_adapters(const Job& job, Report& report) {
   }
 }
 
-// When a rail's leaf is gone, its hosts' cables have no end left to report, and like hosts may all
-// have lost the same adapter.
+// When a rail's leaf is gone, its hosts' cables have no end left to report, and all similar hosts
+// may have lost the same adapter. Only the baseline shows the loss then.
 void find_lost_adapters(const Job& job, const Snapshot& baseline, Report& report) {
   std::set<std::string> reported;
   for (const Finding& finding : report.findings) {
@@ -63,7 +63,8 @@ void find_lost_adapters(const Job& job, const Snapshot& baseline, Report& report
     if (had == before.end() || had->second <= host.ports.size()) continue;
     PortPlace place =
         noted_place(job.snapshot.fabric, job.placement.ports[host.ports.front()].port.node,
-                    fmt::format("has {}, and had {}", host.ports.size(), had->second));
+                    fmt::format("has {} adapter ports, and had {} in the baseline",
+                                host.ports.size(), had->second));
     place.node = host.name;
     places.emplace_back(std::move(place));
   }
@@ -95,7 +96,8 @@ void report_stops(const Job& job, Fate fate, Places places, Report& report) {
 }
 
 void find_broken_routes(const Job& job, Report& report) {
-  // Those of --routes are about all hosts.
+  // The findings of --routes cover all hosts, so they are replaced with findings for the job's
+  // routes.
   std::erase_if(report.findings, [](const Finding& finding) {
     return is_one_of(finding.rule, {rules::route_unreachable, rules::route_loop,
                                     rules::route_switch_unreachable, rules::route_possible_drop});
@@ -150,11 +152,13 @@ std::vector<PortRef> ports_without_lid(const Job& job) {
   return ports;
 }
 
-// The traffic that the loads are true of, where switches adapt.
+// With adaptive routing the calculated loads hold only for some traffic. This phrase says for
+// which.
 std::string condition_of_loads(const Snapshot& snapshot) {
   const LevelSet adaptive = adaptive_levels(snapshot);
   if (adaptive == 0 || !snapshot.forwarding) return "";
-  if (adaptive == kEveryLevel) return ", and adaptive routing spreads it by the links' rates";
+  if (adaptive == kEveryLevel)
+    return ", and adaptive routing spreads the traffic in proportion to the links' rates";
   return fmt::format(" on {}, which the switches do not route adaptively",
                      levels_text(static_cast<LevelSet>(~adaptive)));
 }
@@ -173,7 +177,7 @@ void find_overloads(const Job& job, Report& report) {
   Places places;
   for (const auto& [factor, output] : overloads) {
     add_cable(places, fabric, output,
-              fmt::format("asked for {}, and carries {}",
+              fmt::format("these hosts would send {} over it, but it can carry only {}",
                           text::format_bit_rate(job.traffic.load_on(output)),
                           text::format_bit_rate(fabric.link_at(output).rate.bits_per_second())));
   }
@@ -188,7 +192,7 @@ void find_overloads(const Job& job, Report& report) {
 }  // namespace
 
 std::optional<double> Job::overload_at(PortRef output) const {
-  // As for oversubscription: a host or two more than there are uplinks is not worth a word.
+  // As with oversubscription, one or two more hosts than uplinks are not worth reporting.
   constexpr double kNoticeable = 1.15;
   if (!traffic.knows_rates()) return std::nullopt;
   const double factor =

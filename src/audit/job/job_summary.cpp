@@ -36,7 +36,7 @@ Table bandwidth_table(const Job& job) {
     hosts.set(host);
   }
   Table table{"Bandwidth of each host if all send at once, by link rates and routes; not measured",
-              {"left", "of its adapters'", "ports", "limited by", "hosts"}};
+              {"left", "adapters' rate", "ports", "limited by", "hosts"}};
   HostSet rest = placement.nobody();
   std::string least_of_rest;
   for (const auto& [cells, hosts] : alike) {
@@ -81,7 +81,8 @@ void list_assumptions(const Job& job, Report& report) {
         {fmt::format("{} of {}", what, text::counted(ports, "port")), std::move(why)});
   };
   skip(switchless, "the routes", "they are not cabled to a switch");
-  skip(with_planes, "the further planes", "only the first plane's routes and rate are counted");
+  skip(with_planes, "the planes after the first",
+       "only the first plane's routes and rate are counted");
   const auto nameless = std::ranges::count_if(fabric.ids(), [&](NodeId id) {
     const auto is_placed = [&](PortRef port) { return job.placement.port_at(port) != nullptr; };
     return is_host_adapter(fabric.node(id)) && own_host_of(fabric.node(id)).empty() &&
@@ -102,14 +103,16 @@ void list_assumptions(const Job& job, Report& report) {
   } else if (!job.snapshot.forwarding) {
     report.not_checked.push_back(
         {"the routes that these hosts really take",
-         "this source has no forwarding tables, so every shortest way was judged, with the traffic "
+         "this source has no forwarding tables, so every shortest path was judged, with the "
+         "traffic "
          "spread evenly; add --routes-from, or save a snapshot with 'ibwarden discover --routes'"});
   } else if (const LevelSet adaptive = adaptive_levels(job.snapshot); adaptive != 0) {
     routes::add_adaptive_limits(report);
     if (adaptive == kEveryLevel) return;
-    report.not_checked.push_back({"the bandwidth that is left on " + levels_text(adaptive),
-                                  "the figures are for the SLs that keep to the tables, and "
-                                  "adaptive routing may do better"});
+    report.not_checked.push_back(
+        {"the bandwidth that is left on " + levels_text(adaptive),
+         "the figures are for the SLs that follow the forwarding tables, and "
+         "adaptive routing may do better"});
   } else {
     report.not_checked.push_back({"links that only adaptive routing or multicast would use",
                                   "the routes were taken from the unicast tables"});
@@ -117,9 +120,9 @@ void list_assumptions(const Job& job, Report& report) {
 }
 
 std::string_view basis_of_routes(const Snapshot& snapshot) {
-  if (!snapshot.forwarding) return "assuming every shortest way";
+  if (!snapshot.forwarding) return "assuming every shortest path";
   if (adaptive_levels(snapshot) == 0) return "by the forwarding tables";
-  return "by the forwarding tables and every shortest way that adaptive routing may take";
+  return "by the forwarding tables and every shortest path that adaptive routing may take";
 }
 
 std::string job_headline(const Job& job) {

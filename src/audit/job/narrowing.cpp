@@ -20,7 +20,7 @@ bool has_gaps_without_a_place(const Snapshot& snapshot) {
   });
 }
 
-// The places of these make sense only together.
+// The places of these findings make sense only together.
 bool is_one_fault(const Finding& finding) {
   return is_one_of(finding.rule, {rules::topology_duplicate_guid, rules::topology_duplicate_lid,
                                   rules::route_credit_loop, rules::route_possible_credit_loop});
@@ -96,7 +96,8 @@ class Narrower {
     if (finding.severity != Severity::info) elsewhere_ += faults;
   }
 
-  // The least and the most. Nothing if one of them is not known.
+  // The least and the most bandwidth that is left to any of these hosts. Nothing if one host's is
+  // not known.
   std::optional<std::pair<double, double>> left_to(const HostSet& hosts) const {
     std::optional<std::pair<double, double>> range;
     for (auto host = hosts.find_first(); host != HostSet::npos; host = hosts.find_next(host)) {
@@ -152,7 +153,7 @@ void keep_what_concerns(const Job& job, Report& report) {
   report.summary.emplace_back("faults_elsewhere", narrower.elsewhere());
   if (narrower.elsewhere() == 0) return;
   report.headlines.push_back(
-      fmt::format("{} not concern them; an audit without --hosts lists all",
+      fmt::format("{} not concern these hosts; an audit without --hosts lists every fault",
                   counted_that(narrower.elsewhere(), "other fault", "does", "do")));
 }
 

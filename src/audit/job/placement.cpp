@@ -8,7 +8,7 @@
 namespace ibwarden::audit::job {
 namespace {
 
-// A job whose hosts are all gone has a fault, and not a bad list.
+// If none of the hosts is in the fabric, that is reported as a fault, not as an error in the list.
 HostPorts ports_of_list(const Fabric& fabric, const Resolver& resolver, const std::string& list) {
   const std::vector<NodeId> named = resolver.find(list).nodes();
   const auto has_cable = [&](NodeId id) {
@@ -23,7 +23,7 @@ HostPorts ports_of_list(const Fabric& fabric, const Resolver& resolver, const st
   return none;
 }
 
-// Those that the lists name only as in "gpu07:mlx5_3".
+// The hosts that the lists name only with a device, as in "gpu07:mlx5_3".
 std::set<std::string> hosts_named_by_device(const JobLists& lists) {
   std::set<std::string> by_device;
   std::set<std::string> whole;
@@ -62,7 +62,8 @@ Placement::Placement(const Fabric& fabric, const JobLists& lists)
   if (lists.to) add(fabric, ports_of_list(fabric, resolver, *lists.to), {false, true});
   first_list = nobody();
   for (const std::size_t host : first) first_list.set(host);
-  // One that has a single port left looks the same by either spelling.
+  // If a host has one port left, "gpu07" and "gpu07:mlx5_3" select the same ports, so the spelling
+  // decides.
   const std::set<std::string> in_part = hosts_named_by_device(lists);
   const auto cabled = ports_by_host(fabric);
   for (PlacedHost& host : hosts) {
@@ -90,7 +91,8 @@ std::vector<std::size_t> Placement::add(const Fabric& fabric, const HostPorts& f
   for (const std::string& name : found.missing) {
     if (name.find_first_of("[]*?") != std::string::npos) {
       throw Error(fmt::format("'{}' is not a host's name or a range", name),
-                  "write a list like gpu[01-16],oss1; a glob must stand alone, and fit a host");
+                  "write a list like gpu[01-16],oss1; a glob cannot be part of a list, and must "
+                  "match at least one host");
     }
     listed.push_back(add_host(host_of_word(name), Guid{}));
     missing.push_back(name);

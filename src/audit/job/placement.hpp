@@ -25,7 +25,7 @@ struct PlacedHost {
   std::string name;                // the GUID, for an adapter that names no host
   std::string listed_as;           // for Slurm; an adapter's GUID if the name is not safe there
   std::vector<std::size_t> ports;  // in Placement::ports; none if it is not in the fabric
-  bool is_whole = false;           // the lists mean all of its adapters, and so any that it lacks
+  bool is_whole = false;           // the lists mean all of its adapters, even missing ones
 };
 
 struct PlacedPort {

@@ -21,7 +21,7 @@ Traffic::Traffic(const Snapshot& snapshot, const Placement& placement)
   share_out();
 }
 
-// A link of unknown rate must still show who uses it.
+// A link of unknown rate counts as 1 b/s, so that the model still records which hosts use it.
 double Traffic::rate_at(PortRef port) const {
   return std::max(network_.fabric.link_at(port).rate.bits_per_second(), 1.0);
 }
@@ -210,7 +210,7 @@ void Traffic::sum_by_host(const std::vector<Flow>& sent, const std::vector<Flow>
       out += is_alone ? rate : sent[port].carried;
       in += is_alone ? rate : received[port].carried;
     }
-    // To the megabit, since sums of fractions leave crumbs.
+    // Rounded to 1 Mb/s, to remove the rounding errors of the sums.
     if (is_known) bandwidth.left = std::round(std::max(0.0, std::min(out, in)) / 1e6) * 1e6;
     bandwidths_.push_back(bandwidth);
   }

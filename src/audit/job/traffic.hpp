@@ -28,7 +28,7 @@ class Traffic {
   // Both must outlive this.
   Traffic(const Snapshot& snapshot, const Placement& placement);
 
-  // These two are of a switch's port, in the direction that leaves by it.
+  // These two take a switch's port, and describe the traffic that leaves by it.
   Ends ends_through(PortRef output) const;
   double load_on(PortRef output) const;
 
@@ -46,7 +46,8 @@ class Traffic {
  private:
   using CrowdSet = boost::dynamic_bitset<>;
 
-  // The ports of one leaf that send alike. Thousands of hosts make only a few of these.
+  // A group of one leaf's ports that send the same traffic. Thousands of hosts form only a few
+  // groups.
   struct Crowd {
     routes::SwitchIndex leaf = 0;
     Sides sides;

@@ -75,8 +75,9 @@ HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const
   return hosts;
 }
 
-// Every route over a cable of a tree has one end below it, and it is those hosts that a job can do
-// without. With --to, it is also the hosts of the first list at the other end.
+// The hosts that a bad cable hurts. In a tree these are the hosts below the cable, because a job
+// avoids the cable by leaving them out. With --to, the hosts of --hosts at the routes' other end
+// count too.
 HostSet Victims::behind(PortRef port) const {
   const Placement& placement = job_.placement;
   HostSet hosts = placement.nobody();
@@ -112,8 +113,8 @@ Victims::Harm Victims::of_switch(std::string_view rule, NodeId node) const {
   return rule == rules::topology_oversubscribed.name ? of_lost_uplink(node) : Harm{through(node)};
 }
 
-// A spine that is named without a port may lack cables to the tier below instead. At the top it
-// must, and then every switch below has lost an uplink.
+// A spine that is named without a port may lack cables to the tier below instead. In the top tier
+// that is the only possibility, and then any switch below may have lost an uplink.
 Victims::Harm Victims::of_uneven_cables(const PortPlace& place, NodeId node) const {
   const unsigned tier = job_.tiers.of(node);
   if (place.port || tier == 1) return of_lost_uplink(node);
@@ -146,8 +147,8 @@ Victims::Harm Victims::of_lost_uplink(NodeId node) const {
   }
   if (!job_.traffic.knows_rates()) return harm;
   harm.is_spare = up >= down && !is_overloaded;
-  harm.remark = fmt::format("the switch has {} up for {} down", text::format_bit_rate(up),
-                            text::format_bit_rate(down));
+  harm.remark = fmt::format("the switch has {} of uplinks for {} of downlinks",
+                            text::format_bit_rate(up), text::format_bit_rate(down));
   return harm;
 }
 
@@ -165,7 +166,7 @@ Victims::Harm Victims::of_empty_port(const Fault& fault, PortRef port) const {
   return of_lost_uplink(job_.tiers.of(*far) < job_.tiers.of(port.node) ? *far : port.node);
 }
 
-// Unless most switches of its tier use the port of that number for something else.
+// True unless most switches of the same tier use this port number for something else.
 bool Victims::may_be_an_uplink(PortRef port) const {
   int votes = 0;
   for (const NodeId id : fabric_.ids()) {
@@ -193,7 +194,8 @@ HostSet Victims::of_unjudged_uplinks(NodeId node) const {
   return may_hurt ? harm.hosts : job_.placement.nobody();
 }
 
-// The tables tell whether routes go that way. Without them, or if the switch adapts, any might.
+// The hosts that an unseen port may concern. The forwarding tables show whether their routes use
+// it. Without tables, or with adaptive routing, any route through the switch might.
 HostSet Victims::of_unseen(PortRef port) const {
   if (fabric_.port(port).peer) return job_.placement.nobody();
   const bool keeps_to_table =

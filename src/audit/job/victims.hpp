@@ -10,7 +10,7 @@ class Victims {
  public:
   struct Harm {
     HostSet hosts;          // none if the fault is elsewhere
-    bool is_spare = false;  // an uplink of theirs, whose switch has enough without it
+    bool is_spare = false;  // a lost uplink whose switch has enough bandwidth left
     std::string remark;
   };
 

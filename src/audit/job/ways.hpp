@@ -17,12 +17,11 @@ struct Way {
   using Stop = routes::Spread::Stop;
 
   std::vector<std::size_t> receivers;  // in Placement::ports
-  double part =
-      1;  // of their traffic: a port may have several LIDs, and 0 only shows who may use it
-  std::vector<Hop> hops;  // those into a switch come before those out of it
+  double part = 1;  // the share of their traffic; 0 only records which hosts may use this path
+  std::vector<Hop> hops;  // hops into a switch come before hops out of it
   std::vector<Stop> stops;
-  bool is_assumed = false;  // of adaptive routing
-  bool has_cycle = false;   // so its hops have no such order, and its part is 0
+  bool is_assumed = false;  // a path that adaptive routing may take
+  bool has_cycle = false;   // if so, `hops` is not in order and `part` is 0
 };
 
 // Every way that adaptive routing may take. A job's SL is not known, so only a switch that adapts

@@ -11,7 +11,8 @@
 namespace ibwarden::audit {
 namespace {
 
-// Of two rates that carry as much, the one with faster lanes shows more of a device.
+// If two rates have the same bandwidth, the rate with faster lanes wins, because it shows that the
+// device supports that speed.
 LinkRate better(LinkRate a, LinkRate b) {
   return std::pair(a.bits_per_second(), a.speed) < std::pair(b.bits_per_second(), b.speed) ? b : a;
 }
@@ -26,7 +27,8 @@ std::string kind_name(const Node& node) {
   return fmt::format("{} named {}", node.type, family_of(node));
 }
 
-// A switch's cable to itself and the link to its aggregation node are like no other.
+// A switch's cable to itself, and the link to its aggregation node, cannot be compared with other
+// links.
 bool joins_two_devices(const Fabric& fabric, const Link& link) {
   return link.a.node != link.b.node && !fabric.node(link.a.node).is_aggregation_node() &&
          !fabric.node(link.b.node).is_aggregation_node();

@@ -18,14 +18,15 @@ struct Cohort {
   std::size_t count_at(LinkRate rate) const;
 };
 
-// A device's kind is its model, or where that is not known, the devices that are named like it.
+// A device's kind is its model, or, if the model is not known, the group of devices with similar
+// names.
 struct PlacedLink {
   Link link;
   std::size_t cohort = 0;
   // Both ends' kinds have a cable at this width or more, and at this speed or more.
   LinkRate proven;
   Speed fastest_end = Speed::unknown;  // of the faster of the two kinds
-  // Its host is the only one of its kind, and no kind with several hosts is at best this fast.
+  // Its host is the only one of its kind, and no kind with several hosts has this rate as its best.
   bool is_lone_host = false;
 };
 

@@ -22,7 +22,8 @@ constexpr std::array<LinkSetting, 2> kLinkSettings = {
       [](const PortSettings& port) -> unsigned { return port.operational_vls; },
       [](const PortSettings& port) -> unsigned { return port.vl_capability; }}}};
 
-// Before a link is active its settings are not final. 0 stands for that, too.
+// Returns 0 if the setting is not known, or if the link is not active and so its settings are not
+// final.
 unsigned setting_at(const Fabric& fabric, PortRef end, const LinkSetting& setting) {
   const Port& port = fabric.port(end);
   return port.state == PortState::active && port.settings ? setting.value(*port.settings) : 0;

@@ -80,7 +80,8 @@ void for_each_bad_cable(const Fabric& fabric, Findings& findings, Visit visit) {
       if (near == nullptr || near->far_end || !near->port) continue;
       const auto node = fabric.find(near->guid);
       if (!node || !fabric.node(*node).has_port(*near->port)) continue;
-      // Of two nodes with one GUID, the wrong one's cable must not be given.
+      // Two nodes may share a GUID. The name is checked so that the other node's cable is not
+      // reported.
       if (fabric.node(*node).name() == near->node) visit(*near, PortRef{*node, *near->port});
     }
   }
@@ -111,7 +112,7 @@ void check_optics(const Snapshot& snapshot, const Options& options, Report& repo
                                                     : options.thresholds.receive_power_dbm;
     if (weakest >= limit) continue;
     suspects.add(port, limit - weakest,
-                 fmt::format("a lane receives {:.1f} dBm, and {} limit is {:.1f}", weakest,
+                 fmt::format("a lane receives {:.1f} dBm, and {} limit is {:.1f} dBm", weakest,
                              module.least_receive_power ? "the module's" : "the", limit));
   }
   suspects.report(report, rules::link_weak_optics, "too little light");

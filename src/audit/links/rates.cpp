@@ -51,7 +51,8 @@ std::optional<RateVerdict> judge_by_ends(const Fabric& fabric, const Link& link)
 
 std::string others_at(const Cohort& cohort, LinkRate rate) {
   const std::size_t count = cohort.count_at(rate);
-  if (count == 0) return "devices like those at its ends have links at " + with_bit_rate(rate);
+  if (count == 0)
+    return "devices of the same kinds as its two ends have other links at " + with_bit_rate(rate);
   const std::string others = count > 1 && count + 1 == cohort.size
                                  ? "the other " + text::with_commas(count)
                                  : text::with_commas(count) + " other";
@@ -59,8 +60,8 @@ std::string others_at(const Cohort& cohort, LinkRate rate) {
                      with_bit_rate(rate));
 }
 
-// One faster link of its kind is enough. How many there are never decides, since a fault can be
-// the commonest rate, as after a bad batch of cables.
+// One similar link that is faster is enough evidence. There is no majority vote, because the faulty
+// rate can be the commonest, as after a bad batch of cables.
 std::optional<RateVerdict> judge_by_others(const PlacedLink& placed, const Cohort& cohort) {
   const LinkRate rate = placed.link.rate;
   const auto below = [&](LinkRate expected) {
@@ -72,7 +73,7 @@ std::optional<RateVerdict> judge_by_others(const PlacedLink& placed, const Cohor
   const bool fell_back = has_fallen_back(rate, placed.fastest_end);
   if (is_below_cohort && (has_lost_lanes(rate) || fell_back)) return below(cohort.fastest);
   if (has_lost_lanes(rate)) {
-    return degraded(rate, "a link of this speed has four lanes", {Width::x4, rate.speed});
+    return degraded(rate, "a link of this speed normally has four lanes", {Width::x4, rate.speed});
   }
   if (fell_back) return degraded(rate, "a link falls back to SDR when it cannot train", {});
   if (!is_below_cohort) return std::nullopt;
@@ -80,7 +81,8 @@ std::optional<RateVerdict> judge_by_others(const PlacedLink& placed, const Cohor
                                                 others_at(cohort, cohort.fastest))}};
 }
 
-// The same cable was faster, so however many like links are as slow now, it is not by design.
+// If the same cable was faster in the baseline, its rate is not by design, however many similar
+// links are just as slow now.
 std::optional<RateVerdict> judge_slowing(const Snapshot& snapshot, const Link& link,
                                          const Fabric& before) {
   const Fabric& fabric = snapshot.fabric;
@@ -146,9 +148,9 @@ void check_rates(const Snapshot& snapshot, const PlacedLinks& placed_links,
   for (auto& [key, entry] : found) report.add(*entry.first, std::move(entry.second), key.second);
   if (!any_settings && !snapshot.origin.was_swept()) {
     report.not_checked.push_back({"MTUs and VLs", "this file does not hold them"});
-    report.not_checked.push_back(
-        {"links against what their ports enable",
-         "a dump does not hold that, so they were compared with like links"});
+    report.not_checked.push_back({"links against what their ports enable",
+                                  "a dump does not hold the enabled widths and speeds, so each "
+                                  "link was compared with similar links"});
   }
 }
 

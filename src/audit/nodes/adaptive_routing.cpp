@@ -10,7 +10,8 @@ namespace {
 
 using SwitchesByLevels = std::map<LevelSet, std::vector<NodeId>>;
 
-// However many switches do not adapt, one that does shows what the manager was asked for.
+// One switch that routes adaptively shows that the manager was asked for it, however many switches
+// do not.
 LevelSet usual_levels(const SwitchesByLevels& switches) {
   const auto weight = [](const auto& entry) {
     return std::tuple(entry.first != 0, entry.second.size(), entry.first);
@@ -26,7 +27,8 @@ void report_unlike_switches(const Snapshot& snapshot, const SwitchesByLevels& sw
     if (levels == usual) continue;
     for (const NodeId id : nodes) {
       PortPlace place = place_of(snapshot.fabric, id);
-      place.note = levels == 0 ? "does not adapt" : "adapts on " + levels_text(levels);
+      place.note =
+          levels == 0 ? "does not route adaptively" : "routes adaptively on " + levels_text(levels);
       places.emplace_back(std::move(place));
     }
   }

@@ -9,7 +9,7 @@
 namespace ibwarden::audit {
 namespace {
 
-// Each is shown by a cable, since its name and GUID may tell it from no other.
+// A duplicate is identified by one of its cables, because its name and GUID may both be shared.
 void add_by_its_cable(Places& places, const Fabric& fabric, NodeId node) {
   for (const PortRef port : fabric.ports_of(node)) {
     if (fabric.port(port).peer) return add_cable(places, fabric, port);
@@ -117,13 +117,13 @@ void find_wrong_prefixes(const Fabric& fabric, Report& report) {
   }
   if (!odd.empty()) {
     report.add(rules::topology_subnet_prefix, std::move(odd),
-               fmt::format("{} another prefix than the subnet's {:#018x}",
+               fmt::format("{} a subnet prefix that differs from the usual {:#018x}",
                            counted_that(odd_count, "port", "has", "have"), usual));
   }
   if (routers.empty()) return;
-  Finding& finding =
-      report.add(rules::topology_subnet_prefix, std::move(routers),
-                 "the subnet has routers, but the default prefix, which is not routed");
+  Finding& finding = report.add(
+      rules::topology_subnet_prefix, std::move(routers),
+      "the subnet has routers, but it uses the default prefix, which routers do not forward");
   finding.severity = Severity::info;
   finding.fix = "to route between subnets, give each its own subnet_prefix in opensm.conf";
 }

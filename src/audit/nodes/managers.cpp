@@ -43,7 +43,7 @@ void report_no_master(const Snapshot& snapshot, Report& report) {
   if (waiting.empty()) waiting = managers_in(snapshot, ManagerState::standby);
   if (waiting.empty()) {
     report.add(rules::sm_none, places_of_all_managers(snapshot),
-               "no subnet manager is at work: new connections fail, and links cannot come up");
+               "no subnet manager is running: new connections fail, and links cannot come up");
     return;
   }
   report
@@ -51,7 +51,8 @@ void report_no_master(const Snapshot& snapshot, Report& report) {
            fmt::format("no subnet manager is master: {} has not taken over yet",
                        names_of_managers(snapshot.fabric, {waiting.front()})))
       .fix =
-      "look again in a minute, which is what OpenSM's default polling takes; if there is "
+      "look again in a minute, which is how long a takeover needs with OpenSM's default polling; "
+      "if there is "
       "still no master, restart that manager";
 }
 

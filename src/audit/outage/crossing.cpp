@@ -18,7 +18,8 @@ class Crossings {
   explicit Crossings(const Scenario& scenario)
       : scenario_(scenario),
         network_(scenario.snapshot),
-        // One host has no routes of its own to ask about, so it is asked about those with all.
+        // A single host has no routes within the list, so its routes to and from all other hosts
+        // count.
         needs_both_ends_(!HostRoll(scenario.before, scenario.chosen).is_one()),
         senders_(network_.switches.size()),
         crosses_(network_.switches.size()) {
@@ -60,11 +61,12 @@ class Crossings {
  private:
   struct Senders {
     std::size_t kept = 0;
-    std::vector<PortRef> chosen;  // of those
+    std::vector<PortRef> chosen;  // a subset of the kept ports
     bool cross = false;
   };
 
-  // By switch: what one of the ways that adaptive routing may take from there comes to.
+  // By switch: whether a path that adaptive routing may take from there crosses the outage, or
+  // reaches a switch whose table is not known.
   struct Prospects {
     std::vector<bool> outage;
     std::vector<bool> unknown;
@@ -138,7 +140,7 @@ std::string crossing_words(const Crossings& crossings) {
       fmt::format("{} of {} would have to be moved", text::with_commas(crossings.crossing),
                   text::counted(crossings.all, "route"));
   if (crossings.may_cross == 0) return words;
-  return fmt::format("{}, and adaptive routing may send {} more across it", words,
+  return fmt::format("{}, and adaptive routing may send {} more across the outage", words,
                      text::with_commas(crossings.may_cross));
 }
 
@@ -147,7 +149,7 @@ std::string crossing_words(const Crossings& crossings) {
 Hurt check_crossing_routes(const Scenario& scenario, Report& report) {
   if (!scenario.snapshot.forwarding) {
     report.not_checked.push_back(
-        {"whose routes cross it now",
+        {"which hosts' routes cross the outage now",
          "this file has no forwarding tables; add --routes-from, or save it with 'discover "
          "--routes'"});
     return std::nullopt;
@@ -157,19 +159,20 @@ Hurt check_crossing_routes(const Scenario& scenario, Report& report) {
   if (crossings.unknown != 0) {
     report.not_checked.push_back(
         {fmt::format("whether {} would be moved", text::counted(crossings.unknown, "more route")),
-         "some tables or cables on their way are not known"});
+         "some forwarding tables or cables on their paths are not known"});
     report.complete = false;
   }
   if (unaddressed != 0) {
-    report.not_checked.push_back({"the routes of " + text::counted(unaddressed, "host port"),
-                                  "each lacks a LID of its own"});
+    report.not_checked.push_back(
+        {"the routes of " + text::counted(unaddressed, "host port"),
+         "each of these ports has no LID, or shares its LID with another port"});
   }
   if (adaptive_levels(scenario.snapshot) != 0) {
     routes::add_adaptive_limits(report);
   } else {
-    report.not_checked.push_back(
-        {"adaptive and multicast routes",
-         "only the unicast tables are followed, and with adaptive routing any host may cross it"});
+    report.not_checked.push_back({"adaptive and multicast routes",
+                                  "only the unicast tables are followed, and with adaptive routing "
+                                  "any host's traffic may cross the outage"});
   }
   if (crossings.crossing + crossings.may_cross == 0) {
     const bool is_certain = crossings.unknown == 0 && unaddressed == 0;

@@ -73,7 +73,7 @@ LostPorts check_hosts(const Scenario& scenario, Report& report) {
   }
   if (!weakened.empty()) {
     report.add(rules::outage_adapters_lost, std::move(weakened),
-               fmt::format("{} would lose {}, and keep others",
+               fmt::format("{} would lose {}, but would keep other ports",
                            HostRoll(fabric, lost.of_other_hosts).counted(),
                            text::counted(lost.of_other_hosts.size(), "port")));
   }

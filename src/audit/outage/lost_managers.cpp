@@ -15,12 +15,12 @@ void check_marked_ports(const Scenario& scenario, Report& report) {
   if (!master) {
     report.not_checked.push_back(
         {"whether a subnet manager would be lost",
-         "this file does not hold them; save it with 'discover --managers'"});
+         "this file does not hold the subnet managers; save it with 'discover --managers'"});
     return;
   }
   report.not_checked.push_back(
       {"whether a standby manager could take over",
-       "this file lacks their states; save it with 'discover --managers'"});
+       "this file lacks the managers' states; save it with 'discover --managers'"});
   Places lost;
   bool keeps_one = false;
   for (const NodeId id : fabric.ids()) {
@@ -29,7 +29,8 @@ void check_marked_ports(const Scenario& scenario, Report& report) {
       if (port != master && !(settings && settings->has(Capability::is_sm))) continue;
       keeps_one |= scenario.aftermath.keeps(port);
       if (scenario.aftermath.keeps(port)) continue;
-      lost.emplace_back(place_of(fabric, port, port == master ? "master" : "a further manager"));
+      lost.emplace_back(
+          place_of(fabric, port, port == master ? "master" : "a manager other than the master"));
     }
   }
   if (lost.empty()) return;
@@ -38,8 +39,10 @@ void check_marked_ports(const Scenario& scenario, Report& report) {
   } else if (!scenario.aftermath.keeps(*master)) {
     report.add(rules::outage_manager_lost, std::move(lost), "the master would be lost");
   } else {
-    report.add(rules::outage_manager_lost, std::move(lost), "a further manager would be lost").fix =
-        "see with 'ibwarden sm status' that a standby remains";
+    report
+        .add(rules::outage_manager_lost, std::move(lost),
+             "a manager other than the master would be lost")
+        .fix = "check with 'ibwarden sm status' that a standby remains";
   }
 }
 
@@ -81,9 +84,10 @@ void check_lost_managers(const Scenario& scenario, Report& report) {
                            fabric.node(heir.port.node).name()));
   } else if (!lost.empty()) {
     const bool keeps_standby = has_a_standby(fabric, kept);
-    Finding& finding = report.add(rules::outage_manager_lost, std::move(lost),
-                                  keeps_standby ? "a standby would be lost, but not the last"
-                                                : "the master would be left without a standby");
+    Finding& finding =
+        report.add(rules::outage_manager_lost, std::move(lost),
+                   keeps_standby ? "a standby would be lost, but another standby would remain"
+                                 : "the master would be left without a standby");
     finding.severity = keeps_standby ? Severity::info : Severity::warning;
     finding.fix = keeps_standby ? "nothing" : "start a standby on a host that stays on the fabric";
   }

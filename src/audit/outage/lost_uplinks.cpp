@@ -33,14 +33,14 @@ struct UplinkChange {
     if (before.is_rated) return 1 - after.bits_per_second / before.bits_per_second;
     return 1 - static_cast<double>(after.cables) / static_cast<double>(before.cables);
   }
-  // Rounding makes it neither nothing nor all.
+  // A partial loss is never rounded to 0% or 100%.
   std::string lost_words() const {
     return fmt::format("{:.0f}%",
                        after.cables == 0 ? 100 : std::clamp(100 * lost_share(), 1.0, 99.0));
   }
 };
 
-// A switch that leads only back to where a packet came from carries nothing for that one.
+// An upper switch whose only cables lead back to `from` carries no traffic for `from`.
 bool leads_on(const Fabric& fabric, NodeId upper, NodeId from) {
   return std::ranges::any_of(fabric.node(upper).ports, [&](const Port& port) {
     return port.peer && port.peer->node != from &&
@@ -72,7 +72,7 @@ Capacity capacity_in(const Scenario& scenario, const Fabric& fabric, NodeId id) 
   return capacity;
 }
 
-// All, or those of the chosen hosts and those above them.
+// All switches or, with --hosts, the switches of those hosts and the switches above them.
 std::set<NodeId> switches_in_question(const Scenario& scenario) {
   std::set<NodeId> switches = scenario.chosen_switches(scenario.before);
   if (!scenario.is_about_some) {

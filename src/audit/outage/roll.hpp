@@ -18,7 +18,8 @@ class HostRoll {
   const std::set<NodeId>& nameless() const { return nameless_; }
   bool is_one() const { return names_.size() + nameless_.size() == 1; }
 
-  // For scontrol: without domains, and without the names that it or a shell would take for more.
+  // A host list for scontrol. It leaves out domains, and any name that scontrol or a shell would
+  // expand.
   std::string host_list() const;
   // How many hosts and nameless adapters that list lacks.
   std::size_t unlisted() const;

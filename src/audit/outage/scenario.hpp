@@ -9,7 +9,7 @@ namespace ibwarden::audit::outage {
 // A fabric before and after an outage.
 struct Scenario {
   const Snapshot& snapshot;
-  const Fabric& before;  // the snapshot's, less the cables between switches that carry no data
+  const Fabric& before;  // the snapshot's fabric, without inactive links between switches
   const Fabric& after;   // with only the cables that the aftermath keeps
   const Aftermath& aftermath;
   Tiers tiers;               // of before
@@ -20,7 +20,7 @@ struct Scenario {
   std::set<NodeId> chosen_switches(const Fabric& fabric) const;
 };
 
-// Some ports of hosts that the outage hurts in one way. It is absent if that cannot be told.
+// The host ports on which the outage has one kind of effect. Absent if they are not known.
 using Hurt = std::optional<std::set<PortRef>>;
 
 struct LostPorts {
@@ -28,7 +28,7 @@ struct LostPorts {
   std::set<PortRef> of_other_hosts;
 };
 
-// One file of this folder makes each.
+// Each check is defined in its own file in this folder.
 LostPorts check_hosts(const Scenario& scenario, Report& report);
 Hurt check_updown_paths(const Scenario& scenario, Report& report);
 Hurt check_crossing_routes(const Scenario& scenario, Report& report);

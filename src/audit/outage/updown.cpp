@@ -14,7 +14,7 @@ namespace {
 
 using Depths = std::vector<unsigned>;  // by NodeId; the roots are at 0
 using SwitchSet = boost::dynamic_bitset<>;
-// For each switch with hosts, a set of others, both by their place in the list of those.
+// For each switch with hosts, a set of other such switches. Both are indexed as in `with_hosts`.
 using SwitchPairs = std::vector<SwitchSet>;
 
 std::vector<NodeId> switches_beside(const Fabric& fabric, NodeId id) {
@@ -31,7 +31,7 @@ std::vector<NodeId> all_switches(const Fabric& fabric) {
   return ids;
 }
 
-// As the fabric was built.
+// Ranks the switches by the tiers that the fabric was built with.
 Depths depths_by_tier(const Scenario& scenario) {
   unsigned top = 0;
   for (const NodeId id : scenario.before.ids()) top = std::max(top, scenario.tiers.of(id));
@@ -40,8 +40,9 @@ Depths depths_by_tier(const Scenario& scenario) {
   return depths;
 }
 
-// As updn ranks them anew at each sweep: a spine that has lost its uplinks sinks below its leaves.
-// Switches that no root reaches keep the order of their tiers.
+// Ranks the switches as updn does at each sweep, by their distance from the roots. A spine that has
+// lost its uplinks sinks below its leaves. Switches that no root reaches keep the order of their
+// tiers.
 Depths depths_from_roots(const Fabric& fabric, const Depths& by_tier) {
   std::vector<NodeId> order = all_switches(fabric);
   std::erase_if(order, [&](NodeId id) { return by_tier[number(id)] != 0; });
@@ -61,7 +62,7 @@ Depths depths_from_roots(const Fabric& fabric, const Depths& by_tier) {
 
 SwitchPairs joined_pairs(const Fabric& fabric, const Depths& depths,
                          const std::vector<NodeId>& with_hosts) {
-  // Within one rank, updn takes the way to the higher GUID for up.
+  // Between switches of one rank, updn treats the direction towards the higher GUID as up.
   const auto is_above = [&](NodeId a, NodeId b) {
     return std::tuple(depths[number(a)], fabric.node(b).guid, a) <
            std::tuple(depths[number(b)], fabric.node(a).guid, b);
@@ -87,7 +88,7 @@ SwitchPairs joined_pairs(const Fabric& fabric, const Depths& depths,
   return pairs;
 }
 
-// Those that either way of ranking joins today, and would not join afterwards.
+// The pairs that have an up/down path today and would have none afterwards, under either ranking.
 SwitchPairs parted_pairs(const Scenario& scenario, const std::vector<NodeId>& with_hosts) {
   const Depths by_tier = depths_by_tier(scenario);
   SwitchPairs parted(with_hosts.size(), SwitchSet(with_hosts.size()));
@@ -129,7 +130,7 @@ Hurt check_updown_paths(const Scenario& scenario, Report& report) {
   if (!scenario.tiers.is_tree()) {
     report.not_checked.push_back(
         {"whether the routing engine would use the paths that remain",
-         "the switches do not form a tree; rehearse it in 'ibwarden lab'"});
+         "the switches do not form a tree; rehearse the outage in 'ibwarden lab'"});
     return std::nullopt;
   }
   const Fabric& fabric = scenario.after;
@@ -151,8 +152,9 @@ Hurt check_updown_paths(const Scenario& scenario, Report& report) {
     }
     if (most == 0) break;
     named.set(worst);
-    places.emplace_back(noted_place(fabric, with_hosts[worst],
-                                    "would lose " + names_in(fabric, with_hosts, parted[worst])));
+    places.emplace_back(
+        noted_place(fabric, with_hosts[worst],
+                    "would lose its routes to " + names_in(fabric, with_hosts, parted[worst])));
     for (const Port& port : fabric.node(with_hosts[worst]).ports) {
       if (port.peer && scenario.chosen.contains(*port.peer)) ports.insert(*port.peer);
     }

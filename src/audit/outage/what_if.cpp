@@ -12,8 +12,8 @@ namespace ibwarden::audit {
 namespace outage {
 namespace {
 
-// A link that has not become active is no way round. If none has, no manager has run yet, and all
-// are as good as each other.
+// A link that is not active cannot carry rerouted traffic. But if no link is active, no manager has
+// run yet, and then every link counts as working.
 Outage idle_trunks(const Fabric& fabric) {
   Outage idle;
   bool has_active = false;
@@ -92,8 +92,9 @@ void list_hosts(const Fabric& fabric, const std::vector<HostGroup>& groups, Repo
     table.rows.push_back({label, count, roll.host_list()});
     if (roll.unlisted() == 0) continue;
     report.not_checked.push_back(
-        {fmt::format("the names of {} of those that {}", roll.unlisted(), label),
-         "their descriptions give none that scontrol takes, so the lists lack them; give "
+        {fmt::format("the names of {} of the hosts that {}", roll.unlisted(), label),
+         "their descriptions hold no name that scontrol accepts, so the host lists leave them out; "
+         "give "
          "--node-name-map"});
   }
   report.details.emplace_back("host_lists", std::move(lists));
@@ -160,14 +161,15 @@ Report what_if(const Snapshot& snapshot, const Outage& taken_out,
   check_new_single_points(scenario, report);
   check_lost_uplinks(scenario, report);
   const Hurt rerouted = check_crossing_routes(scenario, report);
-  list_hosts(before,
-             {{"cut_off", "are cut off", lost.of_cut_off_hosts},
-              {"degraded", "lose some ports", lost.of_other_hosts},
-              {"at_risk", "may lose routes", at_risk},
-              {"rerouted",
-               adaptive_levels(snapshot) == 0 ? "route across it now" : "may route across it now",
-               rerouted}},
-             report);
+  list_hosts(
+      before,
+      {{"cut_off", "are cut off", lost.of_cut_off_hosts},
+       {"degraded", "lose some ports", lost.of_other_hosts},
+       {"at_risk", "may lose routes", at_risk},
+       {"rerouted",
+        adaptive_levels(snapshot) == 0 ? "route across the outage" : "may route across the outage",
+        rerouted}},
+      report);
   return report;
 }
 

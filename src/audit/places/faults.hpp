@@ -7,7 +7,8 @@
 
 #include "ibwarden/fabric/report.hpp"
 
-// One finding gathers many faults. These take it apart, and find its places in a fabric again.
+// One finding may list many faults. These helpers split it into faults, and look its places up in a
+// fabric.
 namespace ibwarden::audit {
 
 // A port or node, with the cable's far end and the lines of files that follow it.
@@ -40,7 +41,7 @@ class PlaceFinder {
 
   // Hardware that was replaced has another GUID, so a name that only one node has will do.
   std::optional<NodeId> node(const PortPlace& place) const;
-  // Nothing also for a place that is a whole node.
+  // Returns nothing if the port is not found, or if the place is a whole node.
   std::optional<PortRef> port(const PortPlace& place) const;
 
  private:

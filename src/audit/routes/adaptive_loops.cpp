@@ -10,7 +10,8 @@ namespace ibwarden::audit::routes {
 namespace {
 
 // The lanes that each SL may have on the channels of the knots. It does not ask whether one packet
-// can take two turns in a row, so it may find a cycle too many, and never one too few.
+// can take two turns in a row, so it may report a cycle that cannot occur, but it never misses a
+// real cycle.
 class PossibleLanes {
  public:
   PossibleLanes(const Network& network, const ChannelKnots& knots,
@@ -33,7 +34,7 @@ class PossibleLanes {
         knot, [&](const Dependency& each) { return unread_.contains(channel(each.from).port); });
   }
 
-  // Of a turn in a knot that it knows.
+  // The turn must be in a knot for which knows() is true.
   void add_dependencies(const Dependency& turn, LevelSet levels,
                         std::vector<Dependency>& all) const {
     const Channel& from = channel(turn.from);
@@ -98,8 +99,8 @@ class PossibleLoopReporter {
                             endpoint_name(fabric, to.port), channel(step.to).port.port));
     }
     report.add(rules::route_possible_credit_loop, std::move(places),
-               fmt::format("a credit loop is possible on {}, and not proved: if the switches may "
-                           "choose any shortest way, there is a cycle such as {}",
+               fmt::format("a credit loop is possible on {}, but not proved: if the switches may "
+                           "choose any shortest path, there is a cycle such as {}",
                            levels_text(adaptive_), cycle_text(fabric, outputs)));
     if (lanes_unread_) {
       report.not_checked.push_back({"the lanes of the possible credit loop",

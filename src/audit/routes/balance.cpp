@@ -16,7 +16,8 @@ namespace {
 using Load = Balance::Load;
 using LeafSet = boost::dynamic_bitset<>;
 
-// Switches times switches with hosts: several times what one subnet's LIDs allow a fat tree.
+// The limit on (switches) x (switches with hosts). It is several times what the largest fat tree in
+// one subnet needs.
 constexpr std::size_t kMostDistances = 64'000'000;
 
 // How many cables each switch is from each leaf, which here is any switch with a host.
@@ -75,7 +76,7 @@ class LeafDistances {
 
 struct Overload {
   PortRef port;
-  bool is_fault = false;  // or else the switch's table is even, and only its traffic is not
+  bool is_fault = false;  // false if the table is balanced and only the traffic is not
   double factor = 0;
   std::string note;
 };
@@ -161,7 +162,8 @@ class PortComparison {
     return network_.channels[here_.first_channel + port];
   }
 
-  // The ports that are as fast, and as short a way to three quarters of those leaves.
+  // The other ports that are at least as fast, and start a shortest path to at least three quarters
+  // of `leaves`.
   std::vector<unsigned> stand_ins(unsigned port, const LeafSet& leaves) const {
     const auto speed = [&](unsigned which) {
       return network_.fabric.link_at(channel(which).port).rate.bits_per_second();
@@ -203,14 +205,15 @@ void report_overloads(Report& report, const Snapshot& snapshot, std::vector<Over
                   overloads.front().factor, one ? "its" : "their"));
   const LevelSet adaptive = adaptive_levels(snapshot);
   if (adaptive == kEveryLevel) {
-    finding.message += ", by the tables of switches that are not known to adapt on every SL";
+    finding.message +=
+        ", by the tables of the switches that are not known to route every SL adaptively";
   } else if (adaptive != 0) {
     finding.message += fmt::format(" on {}, which the switches do not route adaptively",
                                    levels_text(static_cast<LevelSet>(~adaptive)));
   }
   if (is_fault) return;
   finding.severity = Severity::info;
-  finding.message += "; the tables are even, but not the part of them that traffic uses";
+  finding.message += "; the tables are balanced, but the entries that traffic really uses are not";
   finding.fix = "nothing with adaptive routing; otherwise try the routing engine ftree or dfsssp";
 }
 
@@ -233,8 +236,9 @@ void Balance::report_to(Report& report, bool all_delivered) const {
   };
   const bool any_keeps_to_table = std::ranges::any_of(network_.switches, keeps_to_table);
   if (!std::ranges::all_of(network_.switches, keeps_to_table)) {
-    report.not_checked.push_back({"the balance of routes at switches that adapt on every SL",
-                                  "their tables do not show where the traffic goes"});
+    report.not_checked.push_back(
+        {"the balance of routes at switches that route every SL adaptively",
+         "their tables do not show where the traffic goes"});
   }
   if (!any_keeps_to_table && !network_.switches.empty()) return;
   // What arrives at a leaf is decided at the senders' switches.

@@ -9,7 +9,7 @@ class Balance {
  public:
   struct Load {
     std::uint64_t entries = 0;  // in the table
-    std::uint64_t lids = 0;     // of those entries, the ones that some host's packets come to use
+    std::uint64_t lids = 0;     // the entries that some host's packets really use
     std::uint64_t routes = 0;
   };
 

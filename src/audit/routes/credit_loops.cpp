@@ -72,8 +72,8 @@ class CreditLoopReporter {
     if (!with_given_levels_->within.contains(knot)) {
       loop.severity = Severity::info;
       loop.remark = fmt::format(
-          "; the SLs that the subnet administrator gives these routes ({}) break it, so it is "
-          "there only for programs that choose their own SL",
+          "; the SLs that the subnet administrator gives these routes ({}) break the loop, so it "
+          "affects only programs that choose their own SL",
           levels);
     } else if (with_given_levels_->every_level_given) {
       loop.shown = &with_given_levels_->within.at(knot).front();
@@ -82,13 +82,13 @@ class CreditLoopReporter {
       loop.severity = Severity::warning;
       loop.remark = fmt::format(
           "; the subnet administrator spreads the routes that it was asked about over {}, which "
-          "may break it",
+          "may break the loop",
           levels);
     }
     return loop;
   }
 
-  // Tables that nobody has set name lanes that the port does not run. Those are not worth listing.
+  // Default SL-to-VL tables may map to lanes that the port does not run. Such lanes are not listed.
   CreditLoop on_lanes(const std::vector<Knot>& knots) const {
     const auto runs = [&](const Dependency& each) {
       const auto& settings = network_.fabric.port(channel(each.from).port).settings;
@@ -150,15 +150,15 @@ class CreditLoopReporter {
                                     "its SL-to-VL tables are not known; a live audit reads them"});
     }
     if (with_any_level_ && with_any_level_->assumed) {
-      report.not_checked.push_back(
-          {"lanes that depend on the input port",
-           "only some SL-to-VL tables were read, and they were taken to hold for every input"});
+      report.not_checked.push_back({"lanes that depend on the input port",
+                                    "only some SL-to-VL tables were read, and they were assumed to "
+                                    "hold for every input port"});
     }
     if (has_loop && !(with_given_levels_ && with_given_levels_->every_level_given)) {
-      report.not_checked.push_back(
-          {"the SL of each route",
-           "any route was taken to use any SL, but lash, dfsssp, nue and torus-2QoS can break a "
-           "loop by giving routes different SLs"});
+      report.not_checked.push_back({"the SL of each route",
+                                    "every route was assumed to use any SL, but lash, dfsssp, nue "
+                                    "and torus-2QoS can break a "
+                                    "loop by giving routes different SLs"});
     }
   }
 

@@ -52,7 +52,7 @@ class Turns {
 
  private:
   struct Use {
-    std::uint32_t routes = 0;  // all of a subnet's fit
+    std::uint32_t routes = 0;  // 32 bits hold all the routes of one subnet
     Witness witness;
   };
 

@@ -26,7 +26,7 @@ void add_stop(Places& places, const Fabric& fabric, PortRef port, std::string no
   places.emplace_back(std::move(place));
 }
 
-// A port that PortInfo shows without a LID has none. In a dump, it may only be missing.
+// If PortInfo shows no LID, the port has none. In a dump, the LID may merely have been left out.
 void report_ports_without_lid(const Fabric& fabric, const std::vector<PortRef>& ports,
                               Report& report) {
   Places seen;

@@ -47,13 +47,13 @@ class GivenLevels {
 struct LaneKnots {
   std::map<std::uint32_t, std::vector<Knot>> within;  // by the knot of channels that holds them
   std::set<std::uint32_t> unread;                     // knots of channels with a table missing
-  bool assumed = false;           // that one input port's table holds for the others
-  bool every_level_given = true;  // to each route through a knot
+  bool assumed = false;           // one input port's table was used for the others
+  bool every_level_given = true;  // the SA gave an SL to each route through a knot
 };
 
 LaneKnots lane_knots(const Network& network, const ChannelKnots& knots, const GivenLevels& levels);
 
-// Those whose tables give the lanes of the knots' channels, in order.
+// The turns whose SL-to-VL tables decide the lanes on the knots' channels, sorted.
 std::vector<Turn> turns_into(const Network& network, const std::vector<Dependency>& dependencies,
                              const ChannelKnots& knots);
 

@@ -15,7 +15,7 @@ inline constexpr std::uint32_t kNowhere = std::numeric_limits<std::uint32_t>::ma
 
 struct Channel {
   PortRef port;
-  Fate fate = Fate::onward;  // of a packet for any LID but those of the port that it leads to
+  Fate fate = Fate::onward;  // of a packet that is not for the port at the far end
   SwitchIndex from = kNowhere;
   SwitchIndex to = kNowhere;  // if the fate is onward
   PortNumber arrival{};

@@ -87,7 +87,7 @@ void Reach::add(const Destination& destination, const RouteTree& tree) {
 }
 
 void Reach::add_possible(Spread::Destinations destinations, const Spread& spread) {
-  // Each is there once, though packets may come to a loop at any of its switches.
+  // Each stop is listed once, although packets may enter a loop at any of its switches.
   std::map<std::pair<Fate, PortRef>, SwitchIndex> reached;
   for (const auto& [at, fate, port] : spread.stops()) {
     if (spread.origin(at) != kNowhere && !is_unknown(fate)) reached.try_emplace({fate, port}, at);
@@ -128,8 +128,8 @@ void Reach::report_drops(Report& report, Fate fate) const {
     const Loss& loss = entry->second.hosts;
     routes += loss.routes;
     add_stop(places, fabric, entry->first,
-             fmt::format("{}; {}, as {}", lids_of(loss), text::counted(loss.routes, "route"),
-                         example_of(fabric, loss)));
+             fmt::format("{}; {}, for example {}", lids_of(loss),
+                         text::counted(loss.routes, "route"), example_of(fabric, loss)));
   }
   const auto hosts = heaviest_first(lost_to_.at(fate), std::identity());
   std::vector<std::string> names;
@@ -149,7 +149,7 @@ void Reach::report_drops(Report& report, Fate fate) const {
   if (felt_.contains(fate)) return;
   finding.severity = Severity::warning;
   finding.message += adaptive_levels(network_.snapshot) == 0
-                         ? "; partitions keep those hosts apart, so no job feels it yet"
+                         ? "; partitions keep those hosts apart, so no job is affected yet"
                          : "; partitions keep those hosts apart, but adaptive routing may send "
                            "other hosts' packets the same way";
 }
@@ -159,7 +159,7 @@ void Reach::report_possible(Report& report) const {
   Places places;
   for (const auto& [stop, loss] : possible_) {
     add_stop(places, network_.fabric, stop.second,
-             fmt::format("{}; {}, as {}", what_it_does(stop.first), lids_of(loss),
+             fmt::format("{}; {}, for example {}", what_it_does(stop.first), lids_of(loss),
                          example_of(network_.fabric, loss)));
   }
   report.add(rules::route_possible_drop, std::move(places),
@@ -174,7 +174,7 @@ void Reach::report_management(Report& report) const {
       if (losses.hosts.routes != 0) continue;  // the same fault, reported already
       if (possible_.contains({fate, port})) continue;
       add_stop(places, network_.fabric, port,
-               fmt::format("{}; {}, as {}", what_it_does(fate), lids_of(losses.management),
+               fmt::format("{}; {}, for example {}", what_it_does(fate), lids_of(losses.management),
                            example_of(network_.fabric, losses.management)));
     }
   }
@@ -197,8 +197,9 @@ void Reach::report_loops(Report& report) const {
   for (const auto* entry : loops) {
     const auto& [cycle, losses] = *entry;
     routes += losses.hosts.routes;
-    std::string note = fmt::format("a loop of {} for {}, as {}", text::counted(cycle.size(), "hop"),
-                                   lids_of(shown(losses)), example_of(fabric, shown(losses)));
+    std::string note =
+        fmt::format("a loop of {} for {}, for example {}", text::counted(cycle.size(), "hop"),
+                    lids_of(shown(losses)), example_of(fabric, shown(losses)));
     for (const PortRef port : cycle) add_cable(places, fabric, port, std::exchange(note, {}));
   }
   const auto& [worst, losses] = *loops.front();
@@ -206,7 +207,7 @@ void Reach::report_loops(Report& report) const {
       possible_, [](const auto& entry) { return entry.first.first == Fate::loop; });
   const std::string only_switches = may_catch_hosts
                                         ? "adaptive routing may send hosts' packets there"
-                                        : "only routes to or from a switch are caught";
+                                        : "only routes to or from a switch enter the loop";
   Finding& finding = report.add(
       rules::route_loop, std::move(places),
       fmt::format("packets for {} circle {}{}; {}", lids_of(shown(losses)),
@@ -243,7 +244,8 @@ void Reach::report_unknown(Report& report) const {
   report.complete = false;
   report
       .add(rules::scan_incomplete, std::move(places),
-           "the forwarding of these switches is not known, so routes through them were not "
+           "the forwarding tables of these switches are not fully known, so routes through them "
+           "were not "
            "followed")
       .fix = "dump every switch's whole table, as dump_fts does, or audit the live fabric";
 }

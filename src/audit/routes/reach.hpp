@@ -28,7 +28,7 @@ class Reach {
     std::uint64_t routes = 0;
     std::vector<Lid> first_lids;
     std::size_t lid_count = 0;
-    PortRef source;  // of one of the routes, as is the next
+    PortRef source;  // this and the next are the ends of an example route
     PortRef destination;
 
     void add(PortRef from, const Destination& to, std::uint64_t count);
@@ -50,7 +50,7 @@ class Reach {
 
   const Network& network_;
   const Tenancy& tenancy_;
-  std::set<Fate> felt_;  // those that befall a route between hosts that can talk
+  std::set<Fate> felt_;  // the fates that hit a route between hosts that can talk
   std::map<Fate, std::map<PortRef, Losses>> drops_;  // port 0 if the switch chose no port
   std::map<std::vector<PortRef>, Losses> loops_;
   std::map<std::pair<Fate, PortRef>, Loss> possible_;

@@ -50,12 +50,13 @@ void add_route_limits(const Network& network, Report& report) {
   skip(network.inactive.size(), "port", "the link is not active");
   skip(network.sharing_a_lid.size(), "port", "another port has the same LID");
   if (!network.snapshot.origin.was_swept()) {
-    skip(count_ownerless_lids(network), "LID", "the tables have them, but no port of the topology");
+    skip(count_ownerless_lids(network), "LID",
+         "the forwarding tables have entries for them, but no port in the topology has these LIDs");
   }
   if (adaptive_levels(network.snapshot) != 0) return add_adaptive_limits(report);
   report.not_checked.push_back({"adaptive and multicast routes",
                                 "only the unicast tables are followed, and a switch with adaptive "
-                                "routing also uses others"});
+                                "routing also uses other routes"});
 }
 
 // Follows every way that adaptive routing may take. There are none if no switch adapts.

@@ -11,18 +11,18 @@ namespace ibwarden::audit::routes {
 std::vector<SwitchIndex> measure_from(const Network& network, SwitchIndex home,
                                       std::vector<unsigned>& distances);
 
-// By switch. Both are empty if there is none.
+// Both results are indexed by switch, and are empty if no switch qualifies.
 std::vector<bool> switches_that_may_adapt(const Network& network);
 std::vector<bool> switches_adapting_every_level(const Network& network);
 
 std::vector<const Destination*> host_destinations(const Network& network);
 
-// For a report that rests on a Spread.
+// Lists what a report that uses a Spread has assumed, and what it has not checked.
 void add_adaptive_limits(Report& report);
 
-// Every way that packets for a LID may take: at each switch its table's port, and at those that
-// choose also each port of a shortest way. The LIDs of one leaf mostly have the same ways, and are
-// then followed once.
+// Every path that packets for a LID may take. Each switch may use the port in its table, and an
+// adaptive switch may also use any port that starts a shortest path. The LIDs of one leaf mostly
+// have the same paths, which are then followed only once.
 class Spread {
  public:
   using Destinations = std::span<const Destination* const>;
@@ -35,8 +35,8 @@ class Spread {
 
   Spread(const Network& network, std::vector<bool> chooses);
 
-  // Calls `visit` with each set of destinations that have the same ways and the same LMC. The
-  // other members tell of that set.
+  // Calls `visit` with each set of destinations that have the same ways and the same LMC. During
+  // the call, the other member functions describe that set.
   void for_each(Destinations destinations, const std::function<void(Destinations)>& visit);
 
   // To other switches.
@@ -53,7 +53,7 @@ class Spread {
   std::vector<bool> leading_to(std::vector<bool> marked) const;
 
  private:
-  // All that a switch's entry changes in the ways.
+  // The part of a switch's table entry that affects the paths.
   struct Choice {
     Fate fate = Fate::onward;
     PortNumber port{};  // 0 also if it makes no difference

@@ -25,7 +25,7 @@ struct Balance {
   Side down;
   Side up;
 
-  // A slow uplink is a fault with a finding of its own, so here it counts as whole.
+  // A slow uplink has its own finding, so here it counts at the rate of the fastest uplink.
   double ratio() const {
     const auto uplinks = static_cast<double>(up.cables);
     return down.rated && up.rated ? down.total / (up.fastest * uplinks)
@@ -50,7 +50,7 @@ std::string ratio_words(double ratio) { return fmt::format("{:g}:1", std::round(
 // Returns the worst ratio of the switches that can be judged.
 std::optional<double> check_tier(const Shape& shape, unsigned tier,
                                  const std::vector<NodeId>& switches, Report& report) {
-  // A host or two more than there are uplinks is not worth a word.
+  // One or two more hosts than uplinks are not worth reporting.
   constexpr double kNoticeable = 1.15;
   std::optional<double> worst;
   std::vector<Balance> over;

@@ -56,7 +56,7 @@ void check_downlinks(Shape& shape, const std::vector<NodeId>& lower_switches, Re
   if (places.empty()) return;
   const std::string switches = counted_that(places.size(), "switch", "has", "have");
   report.add(rules::topology_uneven_uplinks, std::move(places),
-             switches + " fewer cables from the tier below than a like switch");
+             switches + " fewer cables from the tier below than a similar switch");
 }
 
 }  // namespace ibwarden::audit

@@ -34,7 +34,7 @@ std::vector<std::string> NamedHost::devices() const {
 
 NamedHosts::NamedHosts(const Fabric& fabric)
     : by_leaf_(fabric.nodes().size()), nameless_(fabric.nodes().size()) {
-  // No host has more, so these only share their first word.
+  // No real host has more ports. A larger group is several machines whose descriptions start alike.
   constexpr std::size_t kMostOutlets = 32;
   for (const auto& [name, ids] : hosts_of(fabric)) {
     NamedHost host{name, text::without_digits(name)};

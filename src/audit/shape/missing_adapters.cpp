@@ -18,14 +18,15 @@ class HostFamily {
   const std::vector<const NamedHost*>& members() const { return members_; }
   std::size_t holders(std::size_t count) const { return holders_.at(count); }
 
-  // The commonest of the larger numbers of ports, however few hosts still have it.
+  // The commonest port count above `count`, however few hosts have it.
   std::optional<std::size_t> fuller_than(std::size_t count) const {
     const std::map<std::size_t, std::size_t> larger(holders_.upper_bound(count), holders_.end());
     if (larger.empty()) return std::nullopt;
     return commonest(larger);
   }
 
-  // What the commonest kind of fuller host has beyond this one's devices, if it has all of those.
+  // The devices that this host lacks, compared with the commonest host that has `usual` ports and
+  // all of this host's devices.
   Devices lacked_by(const NamedHost& host, std::size_t usual) {
     const Devices own = host.devices();
     const auto [known, fresh] = lacked_.try_emplace(own);
@@ -92,8 +93,8 @@ class AdapterCounter {
     return leaves.empty() ? std::nullopt : std::optional(commonest(leaves));
   }
 
-  // The adapter could be there all the same: where the host's neighbours have theirs, or if they
-  // have none, on a leaf of which nothing is known.
+  // The missing adapter may exist but be unseen or unnamed. It would be on the leaf where the
+  // host's neighbours have that device or, if they all lack it, on any leaf.
   Doubt doubt_about(const NamedHost& host, const Devices& lacked) const {
     if (lacked.empty()) {
       return !all_seen_                   ? Doubt::unseen
@@ -127,12 +128,14 @@ class AdapterCounter {
     std::string message = fmt::format(
         "{} {} in the fabric; {} {}", counted_that(places.size(), "host", "has", "have"),
         text::counted(count, "adapter port"),
-        counted_that(family.holders(usual), "like host", "has", "have"), usual);
+        counted_that(family.holders(usual), "similar host", "has", "have"), usual);
     if (doubt == Doubt::nameless) {
       message += "; adapters with only a factory name may be the missing ones";
     } else if (hosts_.factory_named() > 0) {
-      message += fmt::format("; {} only a factory name, but none is on a leaf where these belong",
-                             counted_that(hosts_.factory_named(), "adapter", "has", "have"));
+      message += fmt::format(
+          "; {} only a factory name, but no such adapter is on a leaf where the missing adapters "
+          "belong",
+          counted_that(hosts_.factory_named(), "adapter", "has", "have"));
     }
     Finding& finding = report_.add(rules::topology_missing_adapter, std::move(places), message);
     if (doubt == Doubt::nameless) finding.severity = Severity::info;
@@ -156,8 +159,8 @@ void check_adapter_counts(const Shape& shape, const NamedHosts& hosts, Report& r
   for (auto& [name, family] : families) counter.check(family);
   if (counter.unseen() != 0) {
     report.not_checked.push_back(
-        {"why adapters are lacking from " + text::counted(counter.unseen(), "host"),
-         "they may be in the part that was not seen"});
+        {"the adapters that seem to be missing from " + text::counted(counter.unseen(), "host"),
+         "they may be in the part of the fabric that was not seen"});
   }
 }
 

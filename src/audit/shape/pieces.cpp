@@ -53,7 +53,7 @@ void check_pieces(Shape& shape, Report& report) {
   std::size_t unknown = 0;
   for (std::size_t i = 1; i < pieces.size(); ++i) {
     const FabricPiece& piece = pieces[i];
-    // A cable that was not seen could join them only if both have a port that was not.
+    // An unseen cable could join the two pieces only if both have an unseen port.
     if (!piece.seen_whole && !pieces.front().seen_whole) {
       unknown += piece.switches.size();
       continue;

@@ -53,10 +53,10 @@ class RailChecker {
   using Tally = std::map<std::string, std::size_t>;
 
   using Wiring = std::map<std::string, NodeId>;  // each device's leaf
-  // Like hosts with the same devices on the same leaves, in whatever order.
+  // Similar hosts with the same devices on the same leaves, in whatever order.
   using Group = std::tuple<std::string, std::vector<std::string>, std::vector<NodeId>>;
 
-  // On rails, most hosts are on the very leaves that several others are on.
+  // In a rail design, most hosts have exactly the same set of leaves as several other hosts.
   void find_rails_by_hosts() {
     std::map<std::string, std::map<std::vector<NodeId>, std::size_t>> by_family;
     for (const NamedHost& host : hosts_.all()) {
@@ -73,8 +73,8 @@ class RailChecker {
     }
   }
 
-  // A few cables that are swapped between hosts leave none with the leaves of another. But each
-  // leaf still has far more of one device than chance would give it.
+  // After a few cables are swapped between hosts, no two hosts may have the same set of leaves. But
+  // each leaf still has one device name far more often than chance would explain.
   void find_rails_by_leaves() {
     struct Share {
       double of_commonest = 0;
@@ -115,7 +115,8 @@ class RailChecker {
     return {host.family, host.devices(), leaves_of(host)};
   }
 
-  // However many hosts have their cables crossed, those of one group then differ.
+  // Crossed cables make the hosts of one group differ from each other. The commonest wiring is
+  // taken as right.
   std::optional<NodeId> home_in_group(const NamedHost& host, const std::string& device) const {
     const auto& wirings = wirings_by_group_.at(group_of(host));
     const std::vector<NodeId> leaves = leaves_of(host);
@@ -136,14 +137,16 @@ class RailChecker {
     return commonest(tallies_.at(key_of(host, leaf)));
   }
 
-  // A leaf may carry several rails, or all of them. A stray is rare beside the commonest.
+  // A leaf may carry several rails, or all of them. A device is a stray if it is at most half as
+  // common there as the leaf's commonest device.
   bool is_stray(const NamedHost& host, const std::string& device, NodeId leaf) const {
     const auto tally = tallies_.find(key_of(host, leaf));
     if (tally == tallies_.end() || !tally->second.contains(device)) return true;
     return 2 * tally->second.at(device) <= tally->second.at(commonest(tally->second));
   }
 
-  // Where its neighbours have the device: those on a leaf that the host is rightly on, if any is.
+  // The leaf where the host's neighbours have this device. If possible, the neighbours are taken
+  // from a leaf to which the host is correctly cabled.
   std::optional<NodeId> home_of(const NamedHost& host, const std::string& device) const {
     std::map<NodeId, std::size_t> votes;
     for (const auto& [other, outlet] : host.outlets) {

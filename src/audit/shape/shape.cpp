@@ -30,7 +30,7 @@ void find_odd_cables(const Shape& shape, Report& report) {
   add(std::move(level), "two switches of one tier");
 }
 
-// Tiers are counted from the hosts, so with hardly any of those they are a guess.
+// Tiers are counted up from the hosts, so they are unreliable if very few hosts are up.
 void check_tree(Shape& shape, Report& report) {
   std::size_t switches = 0;
   std::size_t hosts = 0;
@@ -42,9 +42,10 @@ void check_tree(Shape& shape, Report& report) {
     check_uplinks(shape, report);
     check_bandwidth(shape, report);
   } else if (switches > 2) {
-    report.not_checked.push_back({"uplinks and oversubscription",
-                                  shape.tiers.is_tree() ? "too few hosts are up to tell the tiers"
-                                                        : "the switches do not form a tree"});
+    report.not_checked.push_back(
+        {"uplinks and oversubscription", shape.tiers.is_tree()
+                                             ? "too few hosts are up to work out the tiers"
+                                             : "the switches do not form a tree"});
   }
 }
 

@@ -11,7 +11,7 @@
 #include "ibwarden/audit/cabling_rules.hpp"
 #include "ibwarden/fabric/tiers.hpp"
 
-// The checks that need no plan, because they hold each part of a fabric against the parts like it.
+// The checks that need no plan, because they compare each part of a fabric with similar parts.
 namespace ibwarden::audit {
 
 struct Shape {
@@ -26,10 +26,11 @@ struct Shape {
   }
 };
 
-// One file of this folder makes each. The first two add the switches that they name to `explained`.
+// Each check is defined in its own file in this folder. The first two add the switches that they
+// name to `explained`.
 void check_pieces(Shape& shape, Report& report);
 void check_uplinks(Shape& shape, Report& report);
-// Of the switches above these, which all have one number of uplinks.
+// Checks the switches above `lower_switches`, which must all have the same number of uplinks.
 void check_downlinks(Shape& shape, const std::vector<NodeId>& lower_switches, Report& report);
 void check_bandwidth(const Shape& shape, Report& report);
 void check_single_points(const Shape& shape, Report& report);

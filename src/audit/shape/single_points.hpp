@@ -15,7 +15,8 @@ struct SinglePoint {
   bool is_switch() const { return port.port == kManagementPort; }
 };
 
-// Otherwise a second way may lie in the part that was not seen.
+// Single points can be judged only if this is true, because a second path may be in the unseen
+// part.
 bool sees_every_trunk(const Snapshot& snapshot);
 
 // Cables first, and the worst of each kind first. Those at explained nodes are left out.

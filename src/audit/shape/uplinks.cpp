@@ -77,10 +77,10 @@ class UplinkCohort {
       add(report, members, level,
           fmt::format("{} {}{}; {} {}", counted_that(members.size(), noun(), "lacks", "lack"),
                       text::counted(lost, "uplink"), members.size() > 1 ? " in all" : "",
-                      counted_that(holders_[level], "like switch", "has", "have"), level));
+                      counted_that(holders_[level], "similar switch", "has", "have"), level));
     }
     add(report, lopsided, usual_,
-        fmt::format("{} uplinks spread unlike the others'",
+        fmt::format("{} uplinks spread differently from similar switches",
                     counted_that(lopsided.size(), noun(), "has its", "have their")));
   }
 
@@ -92,8 +92,9 @@ class UplinkCohort {
 
   std::string noun() const { return tier_name(shape_.tiers.of(members_.front().id)) + " switch"; }
 
-  // Cables are lost far more often than added, so it is the most that any of them has. The one
-  // exception is a switch with a cable beyond the even spread that most of them have.
+  // Cables are lost far more often than added, so the usual number of uplinks is the highest that
+  // any switch has. The exception is a switch that has an extra cable while most switches have an
+  // even spread.
   void find_usual() {
     usual_ = commonest(holders_);
     const bool most_are_even = std::ranges::any_of(members_, [&](const Uplinked& member) {
@@ -127,7 +128,7 @@ class UplinkCohort {
     }
   }
 
-  // What most of its uplinks say that this switch should look like.
+  // The pattern that this switch should have, by a vote of the switches above it.
   const Pattern& model_for(const Uplinked& member) const {
     std::map<const Uplinked*, std::size_t> votes;
     for (const auto& [upper, cables] : member.spread) votes[models_.at(upper)->example] += cables;
@@ -144,8 +145,8 @@ class UplinkCohort {
     }
   }
 
-  // Never if a switch that is named like it has the usual number, or has more under the same
-  // switches.
+  // Always false if a switch with a similar name has the usual number of uplinks, or has more
+  // uplinks under the same upper switches.
   bool is_built_with_fewer(const Uplinked& member) const {
     const bool has_a_fuller_twin = std::ranges::any_of(member.spread, [&](const auto& upper) {
       return most_in_family_.at({member.family, upper.first}) > member.up;
@@ -168,7 +169,7 @@ class UplinkCohort {
     return uppers == 1 ? halved && !alone : halved || usual_ - member.up >= 3;
   }
 
-  // Such as the switch of a few management hosts.
+  // Whether it is a small switch, such as one for a few management hosts.
   bool is_minor(const Uplinked& member) const {
     return 2 * member.down <= usual_down_ && 4 * (usual_ - member.up) > usual_ &&
            member.down * usual_ <= 3 * member.up * usual_down_;
@@ -180,7 +181,7 @@ class UplinkCohort {
     for (const auto& [upper, cables] : member.spread) {
       alike += std::min(cables, cables_to(model.example->spread, upper));
     }
-    // With many cables elsewhere, it was built otherwise.
+    // If many of its cables lead elsewhere, the switch was built differently on purpose.
     return alike < usual_ && usual_ - alike <= std::max<std::size_t>(1, usual_ / 3) &&
            is_even(model.example->spread) &&
            model.holders > 2 * patterns_.at(member.spread).holders;
@@ -230,8 +231,8 @@ class UplinkCohort {
     return lacked;
   }
 
-  // The ports that are empty here, and uplinks on its model: given only if they are all that it
-  // lacks.
+  // The ports that are empty on this switch but are uplinks on its model. Returns none unless they
+  // account for exactly the missing uplinks.
   std::vector<PortRef> empty_uplink_ports(const Uplinked& member, std::size_t level) const {
     const Uplinked& model = *model_for(member).example;
     std::vector<PortRef> empty;

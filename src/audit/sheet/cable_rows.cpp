@@ -16,7 +16,7 @@ Progress progress_of(const Finding& finding, const PortPlace* place) {
   return *is_new ? Progress::fresh : Progress::still_bad;
 }
 
-// These tell of a missing cable even where they cannot name its port.
+// These rules report a missing cable even if they cannot name its port.
 bool lacks_a_cable(std::string_view rule) {
   return is_one_of(
       rule, {rules::topology_missing_adapter, rules::topology_uneven_uplinks, rules::link_untrained,
@@ -108,7 +108,8 @@ class RowMaker {
     return end;
   }
 
-  // A cable that is there may be another than the baseline's.
+  // The baseline's serial number is used only if the port is empty now, since the cable may have
+  // been replaced.
   std::string serial_at(const PortPlace& place) const {
     for (const Reading& reading : readings_) {
       const auto port = reading.finder.port(place);

@@ -5,7 +5,7 @@
 
 namespace ibwarden::audit {
 
-// What became of a fault since the baseline. A cable takes the last that one of its faults has.
+// What became of a fault since the baseline. A cable gets the highest value among its faults.
 enum class Progress : std::uint8_t { fixed, unconfirmed, no_baseline, still_bad, fresh };
 
 struct CableEnd {
@@ -35,10 +35,10 @@ struct CableRow {
 
 struct CableRows {
   std::vector<CableRow> rows;            // in walking order, with those that are fixed last
-  std::vector<CableFault> without_rows;  // a finding once, with the first such place, or null
+  std::vector<CableFault> without_rows;  // each finding once, with its first place
 };
 
-// They point into the report.
+// The rows hold pointers into the report.
 CableRows cable_rows(const Report& report, const Snapshot& snapshot, const Snapshot* baseline);
 
 }  // namespace ibwarden::audit

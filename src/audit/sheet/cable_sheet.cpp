@@ -17,7 +17,7 @@ std::string status_of(Progress progress) {
   return kWords.at(number(progress));
 }
 
-// The messages of these count all of their cables, and a row has one.
+// These rules' messages count all of their cables, so a row for one cable needs other words.
 std::string fault_of_one_cable(const Finding& finding) {
   static const std::map<std::string_view, std::string_view> kWords = {
       {rules::link_errors.name, "errors"},
@@ -108,7 +108,7 @@ std::string describe_without_row(const CableFault& fault) {
   std::string line = fmt::format("not on the sheet: {} {}: {}", to_string(finding.severity),
                                  finding.rule, finding.message);
   if (fault.place != nullptr && line.find(fault.place->node) == std::string::npos)
-    line += ", as at " + fault.place->node;
+    line += ", for example at " + fault.place->node;
   const std::string status = status_of(fault.progress);
   return status.empty() ? line : fmt::format("{} [{}]", line, status);
 }

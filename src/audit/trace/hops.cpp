@@ -122,8 +122,10 @@ Json::Object port_json(const Fabric& fabric, PortRef port) {
 void add_hops(Report& report, const Snapshot& snapshot, const Route& route,
               const std::vector<std::optional<Treatment>>& treatments) {
   const Fabric& fabric = snapshot.fabric;
-  Table table{"Each hop; a share is the lane's part of a busy link, after the high-priority lanes",
-              {"hop", "from", "to", "rate", "VL", "SLs on it", "share", "errors"}};
+  Table table{
+      "Each hop; the share is what the lane gets of a busy link, once the high-priority lanes are "
+      "served",
+      {"hop", "from", "to", "rate", "VL", "SLs on it", "share", "errors"}};
   Json::Array hops;
   for (std::size_t i = 0; i < route.hops.size(); ++i) {
     const PortRef from = route.hops[i].output;

@@ -9,7 +9,8 @@ namespace ibwarden::audit::tracing {
 void add_hops(Report& report, const Snapshot& snapshot, const Route& route,
               const std::vector<std::optional<Treatment>>& treatments);
 
-// The same of the other ways, and "other_hops". In the table, hops that are alike share a row.
+// The same for the other paths of adaptive routing, with the member "other_hops". In the table,
+// hops that are alike share a row.
 void add_other_hops(Report& report, const Snapshot& snapshot, const OtherWays& ways,
                     const std::vector<std::optional<Treatment>>& treatments);
 

@@ -76,7 +76,8 @@ void OtherWaysTrace::report_stops(Report& report) const {
       .fix = "take the topology and every switch's table again, or trace on the live fabric";
 }
 
-// Each hop is held to the tables' route, as if it were one more hop of that.
+// Each hop is compared with the route of the forwarding tables, as if it were one more hop of that
+// route.
 void OtherWaysTrace::report_lanes(Report& report) const {
   ByCause<Cause, std::pair<std::set<unsigned>, std::set<PortRef>>> by_cause;
   std::vector<std::optional<Treatment>> path = on_route_;
@@ -93,7 +94,7 @@ void OtherWaysTrace::report_lanes(Report& report) const {
     Places places;
     for (const PortRef output : outputs) add_cable(places, snapshot_.fabric, output);
     report.add(*cause.first, std::move(places),
-               fmt::format("at hop{} {} of a way that adaptive routing may take, {} {}",
+               fmt::format("at hop{} {} of a path that adaptive routing may take, {} {}",
                            hops.size() == 1 ? "" : "s", text::ranges({hops.begin(), hops.end()}),
                            sl_, cause.second));
   }

@@ -11,7 +11,8 @@ using tenants::Relation;
 RoutePartitions::RoutePartitions(const Snapshot& snapshot, const Route& route,
                                  const OtherWays& others, const tenants::PartitionNames& names)
     : snapshot_(snapshot), route_(route), names_(names) {
-  // The ends' own tables first, since here the direction at each switch port is known.
+  // Starts from the two ends' own tables. The switch ports are applied below, each in the direction
+  // in which the packets cross it.
   const auto own_access = [&](PortRef port) {
     const PartitionTable* table = key_table_at(snapshot, port);
     return table != nullptr ? tenants::access_of(*table) : tenants::access_of(snapshot, port);
@@ -49,8 +50,9 @@ void RoutePartitions::try_other_port(PortRef port, Enforcement direction) {
 
 void RoutePartitions::report_other_filters(Report& report) const {
   if (has_unread_filter_) {
-    report.not_checked.push_back({"whether partitions let the two talk on every way",
-                                  "a port that enforces them has a P_Key table that is not known"});
+    report.not_checked.push_back(
+        {"whether partitions let the two ports talk on every path",
+         "the P_Key table of a port that enforces partitions is not known"});
   }
   if (other_filters_.empty()) return;
   Places places;
@@ -81,7 +83,7 @@ void RoutePartitions::report_to(Report& report) const {
   const std::string why = reason_for(relation_, partitions_, names_);
   if (is_unknown(relation_)) {
     return report.not_checked.push_back(
-        {"whether partitions let the two talk",
+        {"whether partitions let the two ports talk",
          snapshot_.partitions ? why : "the file has no P_Key tables"});
   }
   report_other_filters(report);
@@ -93,7 +95,7 @@ void RoutePartitions::report_to(Report& report) const {
   if (stop_it()) {
     Places places = {place_of(fabric, route_.source.port),
                      place_of(fabric, route_.destination.port)};
-    if (filter_) places.emplace_back(place_of(fabric, *filter_, "drops them"));
+    if (filter_) places.emplace_back(place_of(fabric, *filter_, "drops their packets"));
     report.add(rules::partition_unreachable, std::move(places), "the two cannot talk: " + why);
   } else if (partitions_ != std::vector<unsigned>{kDefaultPartition}) {
     report.headlines.push_back("They can talk " + why);

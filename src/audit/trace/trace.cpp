@@ -95,7 +95,7 @@ class Tracer {
     if (!others_.empty()) line += " by the forwarding tables";
     if (!arrives()) line += unknown ? ", and the rest is not known" : ", and it does not arrive";
     const bool in_doubt = arrives() && (other_ways_.leaves_doubt() || partitions_.may_stop_some());
-    if (in_doubt) line += ", but on other ways it may not arrive";
+    if (in_doubt) line += ", but on other paths it may not arrive";
     report_.headlines = {report_.headlines.front(), line};
 
     const auto end_json = [&](const Endpoint& end) {
@@ -212,7 +212,9 @@ class Tracer {
     skip(any([](const auto& hop) { return !hop || hop->service == Treatment::Service::unknown; }),
          "lanes and shares marked ?", "those ports' QoS tables are not known");
     skip(any([](const auto& hop) { return hop && hop->assumed; }),
-         "lanes that depend on the input port", "the snapshot has the table of another input");
+         "lanes that depend on the input port",
+         "the snapshot has the SL-to-VL table of a different input port, which was assumed to be "
+         "the same");
     skip(any([](const auto& hop) { return hop && hop->service == Treatment::Service::high; }) &&
              snapshot_.origin.forgets_settings(),
          "the share of a high-priority lane", "ibsim does not store the high limit");
@@ -243,9 +245,9 @@ class Tracer {
     if (adaptive != 0 && std::ranges::all_of(route_.hops, is_known)) {
       return report_.headlines.push_back(fmt::format("{} is not routed adaptively", sl_));
     }
-    report_.not_checked.push_back(
-        {"adaptive routing",
-         "this is the route of the forwarding tables, and a switch that adapts also uses others"});
+    report_.not_checked.push_back({"adaptive routing",
+                                   "this is the route of the forwarding tables, and a switch with "
+                                   "adaptive routing also uses other routes"});
   }
 
   const Snapshot& snapshot_;
@@ -266,7 +268,8 @@ Report trace(Snapshot snapshot, const Route& route, ServiceLevel sl,
              const tenants::PartitionNames& names, std::optional<OtherWays> others) {
   if (!others) others = other_ways(snapshot, route, level_bit(sl));
   const std::set<PortRef> ports = tracing::ports_on(snapshot.fabric, route, *others);
-  // That no counters can be read is told of the local port, which may be on no hop.
+  // If no counters can be read at all, the gap is recorded at the local port, which may not be on
+  // the route.
   const bool lacks_counters = snapshot.counters && std::ranges::any_of(route.hops, [&](Turn hop) {
                                 return !snapshot.counters->contains(hop.output);
                               });

@@ -52,7 +52,8 @@ bool is_alike(const Treatment& a, const Treatment& b) {
   return standing(a) == standing(b) && a.levels == b.levels;
 }
 
-// What several SLs get together on one lane is nothing that one of them could lose on its own.
+// Shares are compared only if the lane has the same SLs at both hops, since a lane's share belongs
+// to all of its SLs together.
 std::string loss_at(const Treatment& here, const Treatment& usual) {
   if (usual.service == Service::high && here.service == Service::low && !usual.levels.all()) {
     return "loses its high priority";
@@ -106,8 +107,9 @@ std::vector<std::optional<Treatment>> treatments_at(const Snapshot& snapshot,
   return treatments;
 }
 
-// With no policy to go by, the standard is what most hops do, and of equals the better. The
-// sender's own port counts too, unless it only looks better because several lanes became one.
+// There is no policy here, so each hop is compared with the commonest treatment on the path; a tie
+// goes to the better treatment. Each hop is also compared with the sender's port, unless that port
+// only looks better because several lanes were merged into one.
 std::vector<std::string> demotions(const std::vector<std::optional<Treatment>>& path) {
   std::vector<Treatment> served;
   for (const auto& hop : path) {

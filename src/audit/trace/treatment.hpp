@@ -18,8 +18,8 @@ struct Treatment {
   VirtualLane lane{};
   std::bitset<kServiceLevels> levels;  // all that are on the lane
   Service service = Service::unknown;
-  // While every lane with an SL is busy: of the link for a high-priority lane, and otherwise of
-  // what those leave.
+  // The lane's share while every lane with an SL is busy. For a high-priority lane it is a share of
+  // the link. For any other lane it is a share of what the high-priority lanes leave.
   std::optional<qos::Span> share;
   bool assumed = false;  // from the table of another input port
 

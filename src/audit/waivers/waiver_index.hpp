@@ -8,7 +8,7 @@
 
 namespace ibwarden::audit {
 
-// Finds the waivers of a fault. Those that cover the same are counted as one, so that the time
+// Finds the waivers of a fault. Waivers with the same scope share one entry, so that the time
 // grows with the number of waivers and of faults, and not with their product.
 class WaiverIndex {
  public:
@@ -17,7 +17,7 @@ class WaiverIndex {
 
   // Whether a current waiver covers one fault: a cable, a port, a node, or one with no place.
   bool waives(const std::string& rule, std::span<const Place> fault);
-  // How many of those it hid, or would have hidden had it not expired.
+  // How many faults the waiver hid, or would have hidden had it not expired.
   std::size_t faults_under(const Waiver& waiver) const;
 
  private:

@@ -54,8 +54,9 @@ std::optional<PortNumber> waived_port(const std::string& cell, const FilePlace& 
   }
   const auto port = text::parse_unsigned(text::trim(digits));
   if (port && *port <= kHighestPortNumber) return static_cast<PortNumber>(*port);
-  throw Error(where, fmt::format("'{}' is not a port number", cell),
-              "give one number to a row, or leave it empty for all of the node's ports");
+  throw Error(
+      where, fmt::format("'{}' is not a port number", cell),
+      "give one port number in each row, or leave the cell empty for all of the node's ports");
 }
 
 // GUIDs are brought to the form in which reports give them.
@@ -84,8 +85,9 @@ Waiver waiver_from(const std::vector<std::string>& cells, const std::vector<std:
   waiver.port_is_by_cage = parse_cage_label(cells[port_cell]).has_value();
   if (waiver.node.empty() && (waiver.rule.empty() || waiver.port)) {
     throw Error(where,
-                waiver.port ? "the waiver has a port, but no node"
-                            : "the waiver names neither a rule nor a node, so it would hide all",
+                waiver.port
+                    ? "the waiver has a port, but no node"
+                    : "the waiver names neither a rule nor a node, so it would hide every finding",
                 "give the node");
   }
   if (waiver.reason.empty()) {

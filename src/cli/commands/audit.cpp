@@ -72,18 +72,20 @@ Command audit_command() {
           "Scans the fabric, reads every port's counters, and names both ends of each cable to "
           "look at. It only reads, and never clears a counter. From a file, it runs the checks "
           "that the file has the data for, and lists the others as not checked.\n\n"
-          "Counters are totals that may be old. With --sample or --baseline it judges what they "
-          "did between two readings: bit error rates, flapping, congestion and dropped packets, "
+          "Counters are totals that may be old. With --sample or --baseline, the audit judges how "
+          "they changed between two readings: bit error rates, flapping, congestion and dropped "
+          "packets, "
           "and the traffic of each SL and VL. With --baseline it also says which faults are fixed, "
           "which are still bad, and which are new.\n\n"
           "On HDR and faster links, error correction hides a failing cable from those counters. "
-          "--link-health asks NVIDIA's ports for their bit error rates, and judges them by "
-          "NVIDIA's limits and against like links.\n\n"
+          "--link-health asks NVIDIA's ports for their bit error rates, and compares them with "
+          "NVIDIA's limits and with similar links.\n\n"
           "With --hosts it judges only those hosts' adapters and the links that their routes use, "
-          "and says whom each fault hurts and what bandwidth is left. Faults elsewhere do not "
+          "and says which hosts each fault hurts and how much bandwidth they have left. Faults "
+          "elsewhere do not "
           "change the exit status.\n\n"
-          "--format csv is a sheet for the technician, with one row to a cable, in walking order. "
-          "What has no row is listed on standard error.",
+          "--format csv is a sheet for the technician, with one row for each faulty cable, sorted "
+          "by device and port. Findings that are not about a cable are listed on standard error.",
       .examples = {"ibwarden audit", "ibwarden audit --plan plan.csv",
                    "ibwarden audit --link-health -o today.json",
                    "ibwarden audit --sample 10s --threshold ber=1e-13",
@@ -95,7 +97,8 @@ Command audit_command() {
           {{{"-o,--output", "FILE", "Save the snapshot, with its counters"}},
            {{"--plan", "FILE", "Compare the cables with a CSV or NDT plan, or a topology file"}},
            {{"--hosts", "LIST", "Judge only these hosts, and the links between them"},
-            {"--to", "LIST", "With --hosts: judge the links to and from these hosts instead"}},
+            {"--to", "LIST",
+             "Judge the links between --hosts and these hosts, such as their storage servers"}},
            counter_options(),
            {waiver_option()},
            route_options(),

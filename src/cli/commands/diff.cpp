@@ -51,13 +51,14 @@ Command diff_command() {
               "Lists the nodes and links that were added, removed, moved, slowed or replaced, and "
               "changes of LIDs, managers, QoS and partitions. Either file may be a snapshot or "
               "another tool's dump. Without NEW it scans the fabric, and only reads.\n\n"
-              "What an incomplete scan did not see is never called removed or added.",
+              "If a scan was incomplete, the nodes and links that it missed are listed as not "
+              "checked, never as removed or added.",
           .examples = {"ibwarden diff old.json new.json", "ibwarden diff old.json"},
-          .options =
-              combined({{{.names = "OLD", .help = "The older snapshot or dump", .required = true},
-                         {"NEW", "", "The newer one; by default the fabric as it is now"}},
-                        report_options(),
-                        live_options()}),
+          .options = combined(
+              {{{.names = "OLD", .help = "The older snapshot or dump", .required = true},
+                {"NEW", "", "The newer snapshot or dump; by default the fabric as it is now"}},
+               report_options(),
+               live_options()}),
           .run = run_diff};
 }
 

@@ -16,7 +16,7 @@ audit::Route follow_route(const Arguments& arguments, const Snapshot& snapshot,
   const RouteEnd source = resolver.route_end(*arguments.text("SRC"));
   const RouteEnd destination = resolver.route_end(*arguments.text("DST"));
   if (source.port == destination.port) {
-    throw Error("the source and the destination are the same port", "name two different ones");
+    throw Error("the source and the destination are the same port", "name two different ports");
   }
   if (snapshot.forwarding) return follow(snapshot, source, destination);
   return audit::follow(snapshot, source, destination, ask_switch);
@@ -24,10 +24,10 @@ audit::Route follow_route(const Arguments& arguments, const Snapshot& snapshot,
 
 struct Ways {
   Route route;
-  std::optional<OtherWays> others;  // absent if the snapshot's tables give them
+  std::optional<OtherWays> others;  // absent if the snapshot's tables can supply them
 };
 
-// Reads one block of each forwarding table on the ways, and then only their own ports.
+// Reads one block of each forwarding table along the paths, and then only the ports on those paths.
 Ways trace_live(const Arguments& arguments, ServiceLevel sl, Snapshot& snapshot) {
   const auto transport = open_transport(arguments);
   sweep::Inquiry inquiry(*transport, with_live_options(arguments, {}), std::move(snapshot));
@@ -66,13 +66,14 @@ Command trace_command() {
       .name = "trace",
       .summary = "Follow one service level from one host to another",
       .description =
-          "Shows each hop with its rate, the lane that the SL takes there, that lane's share of a "
-          "busy link, and the errors that both ends have counted. It names the hop where packets "
+          "Shows each hop with its rate, the virtual lane (VL) that the SL takes there, that "
+          "lane's share of a busy link, and the errors that both ends have counted. It names the "
+          "hop where packets "
           "are dropped, or where the SL is treated worse than on the rest of the path. It also "
-          "says if partitions keep the two apart. If the SL is routed adaptively, it judges every "
-          "shortest way too.\n\n"
+          "says if partitions stop the two hosts from talking. If the SL is routed adaptively, it "
+          "judges every shortest path too.\n\n"
           "SRC and DST are a description, a host name, NAME/PORT, a GUID or a LID. With an LMC, a "
-          "LID picks one of the destination's routes. The way back may differ, so trace it too.",
+          "LID picks one of the destination's routes. The route back may differ, so trace it too.",
       .examples = {"ibwarden trace node00001 node00032 --sl 1",
                    "ibwarden trace 12 31 --from ibnetdiscover.txt --routes-from dump_fts.txt"},
       .options = combined({{{.names = "SRC", .help = "The sender", .required = true},

@@ -29,27 +29,30 @@ Command what_if_command() {
       .name = "what-if",
       .summary = "See what taking switches or cables out would cost",
       .description =
-          "Names the hosts that would be cut off or lose some ports, those that updn or ftree "
-          "might no longer route, and those whose routes cross the outage now, as lists that "
-          "scontrol takes. It also gives each switch's uplink bandwidth before and after, new "
+          "Names the hosts that would be cut off, that would lose some ports, that the routing "
+          "engines updn and ftree might no longer route, and whose routes use the removed switches "
+          "or cables now. Each group is a host list that scontrol accepts. It also gives each "
+          "switch's uplink bandwidth before and after, new "
           "single points of failure, and the subnet managers that would be lost. It only reads.\n\n"
-          "A port stands for its cable, and a host for all of its cables. A topology dump has no "
-          "routes or managers, so those are then listed as not checked.",
+          "Naming a port takes out its cable, and naming a host takes out all of its cables. A "
+          "topology dump has no routes or subnet managers, so with a dump they are listed as not "
+          "checked.",
       .examples = {"ibwarden what-if --without spine002",
                    "ibwarden what-if --without leaf001/5 leaf001/6 --from fabric.json",
                    "ibwarden what-if --without 'spine00[1-2]' --hosts 'gpu[01-16]'"},
-      .options = combined({{{.names = "--without",
-                             .value = "SWITCH|PORT...",
-                             .help = "What is taken out",
-                             .required = true,
-                             .repeatable = true},
-                            {.names = "--hosts",
-                             .value = "LIST",
-                             .help = "Only what it costs these hosts, and the routes between them",
-                             .repeatable = true}},
-                           report_options(),
-                           route_dump_options(),
-                           source_options()}),
+      .options = combined(
+          {{{.names = "--without",
+             .value = "SWITCH|PORT...",
+             .help = "The switches, ports or hosts to take out",
+             .required = true,
+             .repeatable = true},
+            {.names = "--hosts",
+             .value = "LIST",
+             .help = "Report only the effect on these hosts and on the routes between them",
+             .repeatable = true}},
+           report_options(),
+           route_dump_options(),
+           source_options()}),
       .run = run_what_if};
 }
 

@@ -117,7 +117,7 @@ TEST_F(Adaptive, ATraceFindsADroppedLevelOnAnotherWayOnlyIfThatLevelAdapts) {
   }
   make_adaptive(site.snapshot, 0x0002);
   const Report report = traced(1);
-  EXPECT_THAT(said(report), ElementsAre(HasSubstr("error qos.dropped: at hop 3 of a way that "
+  EXPECT_THAT(said(report), ElementsAre(HasSubstr("error qos.dropped: at hop 3 of a path that "
                                                   "adaptive routing may take, SL1 is dropped")));
   EXPECT_THAT(places_of(report.findings.at(0)), ElementsAre("spine3/2", "leaf2/6"));
   EXPECT_TRUE(text::Json(report.details).at("arrives").is_null());
@@ -192,7 +192,7 @@ TEST(AdaptiveCreditLoops, OneThatRestsOnTheAssumedGroupsIsOnlyPossible) {
   EXPECT_THAT(checked(), IsEmpty());
   make_adaptive(site.snapshot, 0x0002);
   const auto possible = AllOf(HasSubstr("warning route.possible-credit-loop"),
-                              HasSubstr("possible on SL1, and not proved"));
+                              HasSubstr("possible on SL1, but not proved"));
   EXPECT_THAT(checked(), ElementsAre(possible));
   EXPECT_THAT(lane_questions(site.snapshot).turns, Contains(Turn{site.ref("s3/1"), PortNumber{2}}));
   set_qos(site, lanes_modulo(2));

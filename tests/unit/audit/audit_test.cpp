@@ -161,7 +161,7 @@ TEST(ErrorCounters, ASampleWithoutFecDoesNotAskForASample) {
   count(tree, "leaf001/1", Counter::symbol_errors, 0);
   EXPECT_THAT(audit(tree.snapshot, {.baseline = &tree.snapshot, .elapsed = std::chrono::seconds(1)})
                   .not_checked,
-              ::testing::Contains(NotChecked{"FEC counters", "no port gave them"}));
+              ::testing::Contains(NotChecked{"FEC counters", "no port returned them"}));
 }
 
 TEST(States, InactiveLinksAndALonePort) {

@@ -87,7 +87,7 @@ TEST(ErrorRates, ANewCableIsNotBlamedForTheOldOnesSymbolErrors) {
   tree.before.cable("leaf001/1", "node00002 mlx5_0/1").cable("leaf001/2", kFirstHostPort);
   tree.count("leaf001/1", Counter::symbol_errors, 0, 900);
   EXPECT_THAT(tree.warnings(), IsEmpty());
-  EXPECT_THAT(tree.note("link.counters"), HasSubstr("cabled anew"));
+  EXPECT_THAT(tree.note("link.counters"), HasSubstr("being recabled"));
 }
 
 TEST(ErrorRates, FecShowsAFailingCableBeforeSymbolErrorsDo) {

@@ -129,7 +129,7 @@ TEST_F(Health, ALinkFarAboveItsLikeIsNamedWithinTheLimit) {
   make_all_alike(1e-10);
   plant(kOnOptics, {2e-7});
   EXPECT_THAT(named(), ElementsAre("warning link.ber-rising leaf002/5"));
-  EXPECT_THAT(note("link.ber-rising"), HasSubstr("most like links have 1.0e-10 or less"));
+  EXPECT_THAT(note("link.ber-rising"), HasSubstr("most similar links have 1.0e-10 or less"));
   plant(kOnOptics, {5e-8});
   EXPECT_THAT(named(), IsEmpty()) << "a two-hundredth of the limit";
 }
@@ -264,7 +264,7 @@ TEST_F(Health, ACableIsFixedOnlyOnceItHasBeenSeenToBeSound) {
   EXPECT_THAT(named(true), ElementsAre("error link.ber leaf002/1"));
   at(kOnCopper).counts = BitCounts();
   testing::run_links(tree.snapshot, 1min, {{tree.ref(kOnCopper), {1e-10}}});
-  EXPECT_THAT(note("baseline.unconfirmed", true), HasSubstr("too short to tell"));
+  EXPECT_THAT(note("baseline.unconfirmed", true), HasSubstr("too little time has passed"));
   testing::run_links(tree.snapshot, 10min);
   EXPECT_EQ(report(true).fixed.value().at(0).rule, "link.ber");
   tree.snapshot.link_health.erase(tree.ref(kOnCopper));

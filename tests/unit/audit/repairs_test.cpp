@@ -249,8 +249,9 @@ TEST(CableSheet, WhatHasNoRowIsHandedBack) {
   const PrintedSheet sheet = sheet_of(audit(fabric.snapshot), fabric);
   EXPECT_THAT(sheet.rows, IsEmpty());
   EXPECT_THAT(sheet.remarks, Contains(HasSubstr("the audit is incomplete")));
-  EXPECT_THAT(sheet.remarks,
-              Contains(HasSubstr("could not read NodeDescription: no reply, as at leaf001")));
+  EXPECT_THAT(
+      sheet.remarks,
+      Contains(HasSubstr("could not read NodeDescription: no reply, for example at leaf001")));
   EXPECT_THAT(sheet.remarks, Contains(StartsWith("not checked: error counters")));
 }
 
