@@ -127,8 +127,8 @@ def test_a_plan_reads_the_same_however_it_is_saved(check, form):
     ("leaf001,,,", "plan.bad-row", "is not named"),
     (",,,,leaf009,5,spine001,9", "plan.bad-row", "not in the headings' columns"),
     (",,,leaf009,5,spine009,9", "plan.bad-row", "not in the headings' columns"),
-    ("leaf001;5;spine003;9;new", "plan.bad-row", "another separator"),
-    ("leaf001 5 spine003 9", "plan.bad-row", "another separator"),
+    ("leaf001;5;spine003;9;new", "plan.bad-row", "a different separator"),
+    ("leaf001 5 spine003 9", "plan.bad-row", "a different separator"),
     ("#REF!,3,spine001,1", "plan.unknown-node", "#REF!"),
 ])
 def test_a_bad_row_is_named_by_its_line_and_the_rest_is_checked(check, row, rule, words):

@@ -29,9 +29,9 @@ inline constexpr Rule link_unexpected = {
 
 inline constexpr Rule plan_unknown_node = {
     "plan.unknown-node", Severity::warning,
-    "A row of the plan names a node that the fabric lacks, so the row was not checked. The name "
-    "is mistyped, the node was renamed, or its host has not set its adapter's description since "
-    "it booted.",
+    "A row of the plan names a node that the fabric lacks, so the row was not checked. The name is "
+    "mistyped, the node was renamed, or its host has not set its adapter's description since it "
+    "booted.",
     "correct the name, or give the node's GUID; 'ibwarden discover --list nodes' shows both"};
 
 inline constexpr Rule plan_ambiguous_node = {
@@ -64,15 +64,14 @@ inline constexpr Rule topology_uneven_uplinks = {
     "topology.uneven-uplinks", Severity::warning,
     "A switch has fewer cables to the tier above than similar switches of its tier, or its cables "
     "are spread differently over the switches above. A cable has failed, or is unplugged or in the "
-    "wrong port. Its hosts get "
-    "less bandwidth, and routing engines for trees balance badly or give up. Waive the "
-    "switches that were built with fewer.",
+    "wrong port. Its hosts get less bandwidth, and routing engines for trees balance badly or give "
+    "up. Waive the switches that were built with fewer.",
     "look at the ports named, and reseat, replace or move their cables"};
 
 inline constexpr Rule topology_oversubscribed = {
     "topology.oversubscribed", Severity::info,
-    "A switch has more bandwidth to the tier below than to the tier above, so its hosts cannot "
-    "all send off the switch at full rate. That is usually by design.",
+    "A switch has more bandwidth to the tier below than to the tier above, so its hosts cannot all "
+    "send off the switch at full rate. That is usually by design.",
     "nothing, if it was built so; place each job that communicates heavily under one switch"};
 
 inline constexpr Rule topology_single_point = {
@@ -92,9 +91,8 @@ inline constexpr Rule topology_odd_cable = {
 inline constexpr Rule topology_missing_adapter = {
     "topology.missing-adapter", Severity::warning,
     "A host has fewer ports in the fabric than other hosts with similar names. An adapter, its "
-    "cable "
-    "or its leaf has failed, or its driver did not load. The finding is only information if an "
-    "adapter that still has its factory description may be the missing adapter. Waive the hosts "
+    "cable or its leaf has failed, or its driver did not load. The finding is only information if "
+    "an adapter that still has its factory description may be the missing adapter. Waive the hosts "
     "that were built with fewer.",
     "run ibstat on the host; if all hosts of a leaf lack the same adapter, look at that rail's "
     "switch"};
@@ -113,8 +111,7 @@ inline constexpr Rule topology_partition_mismatch = {
     "The two ends of a link have different partitions, and the switch enforces its own table. If "
     "only the host has a partition, the switch drops its packets. If only the switch has it, the "
     "switch lets through packets that it should block. The subnet manager failed to set one end, "
-    "or has not swept "
-    "since a change.",
+    "or has not swept since a change.",
     "make the subnet manager sweep, with SIGHUP, and look in its log for P_Key errors"};
 
 inline constexpr Rule topology_router_guid = {
@@ -142,13 +139,12 @@ inline constexpr Rule diff_node_added = {
     "A node of the newer snapshot was not in the older. It is new, or was off.",
     "nothing, if it is expected; save a new snapshot to compare with"};
 
-inline constexpr Rule diff_node_replaced = {"diff.node-replaced", Severity::warning,
-                                            "A node has a new GUID, but it has the name or the "
-                                            "cables of a node that is gone. Its hardware was "
-                                            "exchanged.",
-                                            "replace the old GUID with the new GUID wherever it is "
-                                            "used: partitions, QoS policy, root GUIDs, node-name "
-                                            "map"};
+inline constexpr Rule diff_node_replaced = {
+    "diff.node-replaced", Severity::warning,
+    "A node has a new GUID, but it has the name or the cables of a node that is gone. Its hardware "
+    "was exchanged.",
+    "replace the old GUID with the new GUID wherever it is used: partitions, QoS policy, root "
+    "GUIDs, node-name map"};
 
 inline constexpr Rule diff_node_renamed = {
     "diff.node-renamed", Severity::info,
@@ -158,8 +154,8 @@ inline constexpr Rule diff_node_renamed = {
 
 inline constexpr Rule diff_link_removed = {
     "diff.link-removed", Severity::warning,
-    "Two nodes that are both still there have lost a link. Its cable failed or was unplugged, or "
-    "a port was disabled.",
+    "Two nodes that are both still there have lost a link. Its cable failed or was unplugged, or a "
+    "port was disabled.",
     "reseat or replace the cable, unless it was taken out on purpose"};
 
 inline constexpr Rule diff_link_added = {
@@ -184,16 +180,15 @@ inline constexpr Rule diff_link_faster = {
 
 inline constexpr Rule diff_lid_changed = {
     "diff.lid-changed", Severity::warning,
-    "A port's LID or LMC has changed, which breaks its open connections. A manager started "
-    "without the old guid2lid file or with reassign_lids, subnets were joined, or the hardware "
-    "was replaced.",
+    "A port's LID or LMC has changed, which breaks its open connections. A manager started without "
+    "the old guid2lid file or with reassign_lids, subnets were joined, or the hardware was "
+    "replaced.",
     "give every manager the master's guid2lid file, and restart the jobs that broke"};
 
 inline constexpr Rule diff_manager_changed = {
     "diff.manager-changed", Severity::warning,
     "A different subnet manager is master, or a manager has started, stopped, or changed its state "
-    "or "
-    "priority.",
+    "or priority.",
     "find out why from the managers' logs, and check that a standby still runs"};
 
 inline constexpr Rule diff_state_changed = {

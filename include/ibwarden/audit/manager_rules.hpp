@@ -9,9 +9,8 @@ namespace ibwarden::rules {
 inline constexpr Rule sm_none = {
     "sm.none", Severity::error,
     "No subnet manager is master. Open connections keep working, but nothing answers path queries "
-    "or "
-    "multicast joins, so new connections fail, and a link that drops stays down. Either the only "
-    "manager has stopped, or a standby has not yet noticed that the master is gone.",
+    "or multicast joins, so new connections fail, and a link that drops stays down. Either the "
+    "only manager has stopped, or a standby has not yet noticed that the master is gone.",
     "start OpenSM on a host of this subnet (systemctl restart opensm, or opensmd on DOCA), and "
     "look in its log for why the last manager stopped"};
 
@@ -42,10 +41,9 @@ inline constexpr Rule sm_embedded = {
     "sm.embedded", Severity::info,
     "A manager runs inside a switch. It is configured on that switch, so no host's opensm.conf, "
     "QoS policy or partitions apply while it is master. The finding is a warning if managers also "
-    "run on hosts, "
-    "because a failover between the two kinds changes the fabric's settings. Often the switch's "
-    "manager runs only because nobody turned it off. On ibsim, an OpenSM without SIM_HOST may "
-    "appear to run inside a switch.",
+    "run on hosts, because a failover between the two kinds changes the fabric's settings. Often "
+    "the switch's manager runs only because nobody turned it off. On ibsim, an OpenSM without "
+    "SIM_HOST may appear to run inside a switch.",
     "nothing, if it is meant to manage the subnet; otherwise disable it on the switch"};
 
 inline constexpr std::array kManagerRules = {sm_none, sm_no_standby, sm_split, sm_outranked,

@@ -24,16 +24,15 @@ inline constexpr Rule outage_no_updown_path = {
     "After the outage, some switches with hosts would be joined only by paths that go down the "
     "tree and up again. The routing engines updn and ftree do not use such paths, so those hosts "
     "may lose each other although cables remain. minhop does use them, as does an engine that "
-    "falls "
-    "back to it, and they can then form a credit loop. Usually other uplinks are already missing.",
+    "falls back to it, and they can then form a credit loop. Usually other uplinks are already "
+    "missing.",
     "repair the missing uplinks first, or drain these hosts, or rehearse the outage in 'ibwarden "
-    "lab' with "
-    "your opensm.conf"};
+    "lab' with your opensm.conf"};
 
 inline constexpr Rule outage_less_bandwidth = {
     "outage.less-bandwidth", Severity::info,
-    "Switches would lose part of their uplinks' bandwidth. It is a warning for a switch that "
-    "would lose half or more.",
+    "Switches would lose part of their uplinks' bandwidth. It is a warning for a switch that would "
+    "lose half or more.",
     "expect jobs that span these switches to run slower, or take less out at a time"};
 
 inline constexpr Rule outage_single_point = {
@@ -52,17 +51,16 @@ inline constexpr Rule outage_no_manager = {
 inline constexpr Rule outage_manager_lost = {
     "outage.manager-lost", Severity::warning,
     "A subnet manager would be cut off from the fabric, and another would remain. If it is the "
-    "master, the "
-    "routes through the outage stay broken until a standby has taken over, which takes about a "
-    "minute with OpenSM's defaults. The loss of one standby among several is only information.",
+    "master, the routes through the outage stay broken until a standby has taken over, which takes "
+    "about a minute with OpenSM's defaults. The loss of one standby among several is only "
+    "information.",
     "hand over first: lower the master's sm_priority below the standby's, and send it SIGHUP"};
 
 inline constexpr Rule outage_rerouted = {
     "outage.rerouted", Severity::info,
     "Routes between hosts that stay on the fabric now use the switches or cables that would be "
-    "taken out. Their packets are "
-    "lost until the manager has written new routes, and a connection fails if that takes longer "
-    "than its retries.",
+    "taken out. Their packets are lost until the manager has written new routes, and a connection "
+    "fails if that takes longer than its retries.",
     "choose a time when the jobs on these hosts can tolerate a pause"};
 
 inline constexpr Rule outage_unknown_host = {

@@ -10,8 +10,7 @@ namespace ibwarden::rules {
 inline constexpr Rule job_missing_host = {
     "job.missing-host", Severity::error,
     "A host or adapter of the list has no link to the fabric. It is off, its cables are out, or "
-    "its "
-    "driver did not load. Or the name is mistyped, or the host has not put its name into its "
+    "its driver did not load. Or the name is mistyped, or the host has not put its name into its "
     "adapters' descriptions.",
     "check the name with 'ibwarden discover --list hosts'; then run ibstat on the host"};
 
@@ -19,10 +18,9 @@ inline constexpr Rule job_overloaded = {
     "job.overloaded", Severity::warning,
     "If these hosts all send at once, each evenly to all of its peers, their routes put more "
     "traffic on a link than it can carry. This is calculated from rates and routes, and not "
-    "measured. The usual "
-    "causes are a job that is spread over oversubscribed switches, a slow or missing uplink, and "
-    "routes to several of its hosts that share one link. Adaptive routing helps with the last of "
-    "these causes.",
+    "measured. The usual causes are a job that is spread over oversubscribed switches, a slow or "
+    "missing uplink, and routes to several of its hosts that share one link. Adaptive routing "
+    "helps with the last of these causes.",
     "repair any slow or missing uplinks first; otherwise place the job under fewer switches, or on "
     "other hosts"};
 

@@ -35,11 +35,10 @@ inline constexpr Rule route_credit_loop = {
     "route.credit-loop", Severity::error,
     "Some links form a cycle, in which each link carries routes that continue over the next link. "
     "Once all of their buffers are full, each link waits for credits from the next, and nothing "
-    "moves until packets time out. "
-    "The usual causes are minhop on a ring, mesh or tree with missing cables or hosts on its "
-    "spines, and a routing engine that gave up and fell back to minhop. The finding is only "
-    "information if the SLs that the subnet administrator hands out keep the routes on separate "
-    "lanes.",
+    "moves until packets time out. The usual causes are minhop on a ring, mesh or tree with "
+    "missing cables or hosts on its spines, and a routing engine that gave up and fell back to "
+    "minhop. The finding is only information if the SLs that the subnet administrator hands out "
+    "keep the routes on separate lanes.",
     "use a routing engine that avoids credit loops, such as updn, ftree or nue; if one is set, "
     "look in OpenSM's log for why it fell back to minhop"};
 
@@ -47,10 +46,9 @@ inline constexpr Rule route_unbalanced = {
     "route.unbalanced", Severity::warning,
     "A switch port carries at least 1.5 times its fair share of routes, compared with the switch's "
     "other ports that are as fast and offer as short a path. OpenSM keeps old entries while they "
-    "still work, so "
-    "they drift as hosts come and go; or the tables came from a stale file. The finding is only "
-    "information if the table is balanced but the traffic that reaches the switch is not, as with "
-    "minhop or updn on a three-level tree.",
+    "still work, so they drift as hosts come and go; or the tables came from a stale file. The "
+    "finding is only information if the table is balanced but the traffic that reaches the switch "
+    "is not, as with minhop or updn on a three-level tree.",
     "have the manager route afresh: restart it, or give its console the command reroute"};
 
 inline constexpr Rule route_adaptive_mismatch = {
@@ -58,8 +56,7 @@ inline constexpr Rule route_adaptive_mismatch = {
     "The switches differ in which SLs they route adaptively. Where an SL is not adaptive, its "
     "traffic stays on one route and may queue while other ports are idle. Where an SL is adaptive "
     "by mistake, its packets may arrive out of order. The switch was reset or replaced, its "
-    "firmware is too old, or two managers "
-    "with different files have set the switches.",
+    "firmware is too old, or two managers with different files have set the switches.",
     "make the master sweep (SIGHUP to OpenSM); if it stays, read the manager's log, and compare "
     "the firmware versions of these switches and the other switches"};
 
@@ -68,8 +65,7 @@ inline constexpr Rule route_possible_drop = {
     "A switch drops a host's LID, or sends it round a loop. The forwarding tables do not send "
     "these packets there, but adaptive routing may, since the switch lies on a shortest path. The "
     "drop is not proved: ibwarden does not read the adaptive routing port groups, and the manager "
-    "may have left the switch out of "
-    "them.",
+    "may have left the switch out of them.",
     "make the master sweep (SIGHUP to OpenSM) and audit again; if it stays, read the manager's log "
     "and check its root switches"};
 
@@ -78,9 +74,8 @@ inline constexpr Rule route_possible_credit_loop = {
     "Adaptive routing is on, and the shortest paths between hosts could make buffers wait for each "
     "other in a cycle. The loop is not proved, because ibwarden does not read the adaptive routing "
     "port groups. There is no cycle if the manager limits the groups to up/down paths, or to "
-    "dimension order in a torus. In a tree, the "
-    "usual "
-    "causes are hosts on spines and missing cables.",
+    "dimension order in a torus. In a tree, the usual causes are hosts on spines and missing "
+    "cables.",
     "check in the manager's log whether its routing engine fell back to another engine; if it did "
     "not, waive this finding"};
 

@@ -9,9 +9,9 @@ namespace ibwarden::rules {
 inline constexpr Rule link_degraded = {
     "link.degraded", Severity::warning,
     "A link runs below the width or speed that both of its ends enable, below a similar link, or "
-    "below its own rate in the baseline, or it has lost lanes. The usual cause is a cable "
-    "that is badly seated, dirty, bent or of a lower grade; sometimes a port was limited by hand. "
-    "A job runs at the pace of its slowest link. Waive the links that are slower by design.",
+    "below its own rate in the baseline, or it has lost lanes. The usual cause is a cable that is "
+    "badly seated, dirty, bent or of a lower grade; sometimes a port was limited by hand. A job "
+    "runs at the pace of its slowest link. Waive the links that are slower by design.",
     "reseat or replace the cable; if that does not help, compare both ports' enabled widths and "
     "speeds with ibportstate"};
 
@@ -28,8 +28,7 @@ inline constexpr Rule link_errors = {
     "that error correction could not repair, error recoveries, link integrity errors or buffer "
     "overruns. The usual cause is a dirty, loose or failing cable or transceiver. With a baseline "
     "or a sample, the link is judged by its bit error rate. Without either, the counts are totals "
-    "since "
-    "the counters were last cleared, and may be old.",
+    "since the counters were last cleared, and may be old.",
     "clean and reseat both ends, and replace the cable if the errors go on"};
 
 inline constexpr Rule link_fec = {
@@ -67,25 +66,23 @@ inline constexpr Rule link_ber_past = {
     "link.ber-past", Severity::info,
     "A port's bit error rate since its counters were cleared is near or over NVIDIA's limit, but "
     "its rate since the earlier reading is well below the limit. The cable was repaired, or its "
-    "errors come in "
-    "bursts.",
+    "errors come in bursts.",
     "nothing after a repair; otherwise watch the link for longer"};
 
 inline constexpr Rule link_ber_rising = {
     "link.ber-rising", Severity::warning,
     "A port's raw bit error rate is still within NVIDIA's limit, but it is far above the rate of "
     "similar links, or far above its own earlier rate. Similar links have the same speed, FEC "
-    "mode, medium "
-    "and generation of chip. No data is lost yet. The usual cause is a dirty connector or an "
-    "ageing transceiver, and such a link often flaps later.",
+    "mode, medium and generation of chip. No data is lost yet. The usual cause is a dirty "
+    "connector or an ageing transceiver, and such a link often flaps later.",
     "clean and reseat both ends at the next chance, and have a spare cable ready"};
 
 inline constexpr Rule link_hot = {
     "link.hot", Severity::warning,
     "A cable's module has reached the temperature that --threshold celsius sets. The finding is an "
     "error once the module has reached its own alarm level, where it may shut down. The usual "
-    "causes are a failed fan, blocked airflow "
-    "and a failing module. Hot modules make more bit errors.",
+    "causes are a failed fan, blocked airflow and a failing module. Hot modules make more bit "
+    "errors.",
     "check the device's fans and airflow; if only this module is hot, replace it"};
 
 inline constexpr Rule link_last_drop = {
@@ -109,8 +106,7 @@ inline constexpr Rule link_congested = {
     "is not a bad cable. The usual causes are many senders to one receiver, a host that takes data "
     "slowly, a degraded link further on, and uneven routes. Congestion spreads back towards the "
     "senders, so the ports where it starts are listed first. A port that waited and sent nothing "
-    "has a "
-    "credit stall.",
+    "has a credit stall.",
     "look beyond the first ports listed: at the host's PCIe link and load, or at the next switch's "
     "routes"};
 
@@ -168,10 +164,9 @@ inline constexpr Rule link_untrained = {
 inline constexpr Rule link_mtu_mismatch = {
     "link.mtu-mismatch", Severity::warning,
     "The two ends of a link are set to different MTUs, or the link has a smaller MTU than similar "
-    "links. "
-    "Larger packets are dropped there, and a host with a small MTU cannot join IPoIB's multicast "
-    "group. The usual causes are a limit in the adapter's firmware or driver, and a port that the "
-    "manager has not finished setting.",
+    "links. Larger packets are dropped there, and a host with a small MTU cannot join IPoIB's "
+    "multicast group. The usual causes are a limit in the adapter's firmware or driver, and a port "
+    "that the manager has not finished setting.",
     "compare MtuCap and NeighborMTU at both ends with 'smpquery portinfo', then have the manager "
     "sweep"};
 
@@ -180,8 +175,7 @@ inline constexpr Rule link_vl_mismatch = {
     "The two ends of a link run different numbers of virtual lanes, or the link runs fewer lanes "
     "than similar links. Packets on a lane that the receiver lacks are dropped, and on a link with "
     "too few lanes, several classes share one lane. The usual causes are a limit in the adapter's "
-    "firmware, and a change of max_op_vls "
-    "that reached only some ports.",
+    "firmware, and a change of max_op_vls that reached only some ports.",
     "compare VLCap and OperVLs at both ends with 'smpquery portinfo', then have the manager sweep"};
 
 inline constexpr Rule device_firmware = {
@@ -217,15 +211,13 @@ inline constexpr Rule topology_no_links = {
 inline constexpr Rule topology_duplicate_guid = {
     "topology.duplicate-guid", Severity::error,
     "Several nodes or ports have one GUID, usually after a firmware image was copied. A subnet "
-    "manager "
-    "cannot tell them apart, and may stop or leave them down.",
+    "manager cannot tell them apart, and may stop or leave them down.",
     "burn the GUID on its label back into each device"};
 
 inline constexpr Rule topology_duplicate_lid = {
     "topology.duplicate-lid", Severity::error,
     "Several ports answer to one LID, so only one of them gets its traffic. Two subnets were "
-    "joined, "
-    "or two managers are master.",
+    "joined, or two managers are master.",
     "make sure that one subnet manager is master, and let it sweep"};
 
 inline constexpr std::array kAuditRules = {link_ber,

@@ -59,6 +59,15 @@ class Absences {
   std::vector<bool> unseen_;
 };
 
+// Some dumps lack an adapter's GUID, and some give its port's GUID instead.
+bool is_other_hardware(const Node& a, const Node& b) {
+  const auto has_port_guid = [](const Node& node, Guid guid) {
+    return std::ranges::count(node.ports, guid, &Port::guid) != 0;
+  };
+  if (a.guid == b.guid || a.guid == Guid{} || b.guid == Guid{}) return false;
+  return !has_port_guid(a, b.guid) && !has_port_guid(b, a.guid);
+}
+
 void compare_nodes(const Comparison& both, const Absences& gone, const Absences& come, Diff& diff) {
   for (const NodeId id : both.before.fabric.ids()) {
     const auto successor = both.matching.forward[number(id)];
@@ -68,8 +77,8 @@ void compare_nodes(const Comparison& both, const Absences& gone, const Absences&
     }
     const Node& was = both.before.fabric.node(id);
     const Node& is = both.after.fabric.node(*successor);
-    // Some dumps lack the GUIDs of adapters, and a description that was not read is empty.
-    if (was.guid != is.guid && was.guid != Guid{} && is.guid != Guid{}) {
+    // A description that was not read is empty.
+    if (is_other_hardware(was, is)) {
       diff.nodes_replaced.push_back({id, *successor});
     } else if (!was.description.empty() && !is.description.empty() &&
                name_key(was.description) != name_key(is.description)) {

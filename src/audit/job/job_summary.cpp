@@ -101,18 +101,16 @@ void list_assumptions(const Job& job, Report& report) {
     report.not_checked.push_back(
         {"links between switches", "these hosts have no peer in the fabric; name some with --to"});
   } else if (!job.snapshot.forwarding) {
-    report.not_checked.push_back(
-        {"the routes that these hosts really take",
-         "this source has no forwarding tables, so every shortest path was judged, with the "
-         "traffic "
-         "spread evenly; add --routes-from, or save a snapshot with 'ibwarden discover --routes'"});
+    report.not_checked.push_back({"the routes that these hosts really take",
+                                  "this source has no forwarding tables, so every shortest path "
+                                  "was judged, with the traffic spread evenly; add --routes-from, "
+                                  "or save a snapshot with 'ibwarden discover --routes'"});
   } else if (const LevelSet adaptive = adaptive_levels(job.snapshot); adaptive != 0) {
     routes::add_adaptive_limits(report);
     if (adaptive == kEveryLevel) return;
-    report.not_checked.push_back(
-        {"the bandwidth that is left on " + levels_text(adaptive),
-         "the figures are for the SLs that follow the forwarding tables, and "
-         "adaptive routing may do better"});
+    report.not_checked.push_back({"the bandwidth that is left on " + levels_text(adaptive),
+                                  "the figures are for the SLs that follow the forwarding tables, "
+                                  "and adaptive routing may do better"});
   } else {
     report.not_checked.push_back({"links that only adaptive routing or multicast would use",
                                   "the routes were taken from the unicast tables"});

@@ -52,8 +52,7 @@ void report_no_master(const Snapshot& snapshot, Report& report) {
                        names_of_managers(snapshot.fabric, {waiting.front()})))
       .fix =
       "look again in a minute, which is how long a takeover needs with OpenSM's default polling; "
-      "if there is "
-      "still no master, restart that manager";
+      "if there is still no master, restart that manager";
 }
 
 void check_for_a_standby(const Snapshot& snapshot, const Manager& master, Report& report) {

@@ -148,10 +148,9 @@ std::string crossing_words(const Crossings& crossings) {
 
 Hurt check_crossing_routes(const Scenario& scenario, Report& report) {
   if (!scenario.snapshot.forwarding) {
-    report.not_checked.push_back(
-        {"which hosts' routes cross the outage now",
-         "this file has no forwarding tables; add --routes-from, or save it with 'discover "
-         "--routes'"});
+    report.not_checked.push_back({"which hosts' routes cross the outage now",
+                                  "this file has no forwarding tables; add --routes-from, or save "
+                                  "it with 'discover --routes'"});
     return std::nullopt;
   }
   const Crossings crossings(scenario);

@@ -94,8 +94,7 @@ void list_hosts(const Fabric& fabric, const std::vector<HostGroup>& groups, Repo
     report.not_checked.push_back(
         {fmt::format("the names of {} of the hosts that {}", roll.unlisted(), label),
          "their descriptions hold no name that scontrol accepts, so the host lists leave them out; "
-         "give "
-         "--node-name-map"});
+         "give --node-name-map"});
   }
   report.details.emplace_back("host_lists", std::move(lists));
   report.details.emplace_back("unnamed_adapters", std::move(nameless));

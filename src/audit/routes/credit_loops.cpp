@@ -155,10 +155,10 @@ class CreditLoopReporter {
                                     "hold for every input port"});
     }
     if (has_loop && !(with_given_levels_ && with_given_levels_->every_level_given)) {
-      report.not_checked.push_back({"the SL of each route",
-                                    "every route was assumed to use any SL, but lash, dfsssp, nue "
-                                    "and torus-2QoS can break a "
-                                    "loop by giving routes different SLs"});
+      report.not_checked.push_back(
+          {"the SL of each route",
+           "every route was assumed to use any SL, but lash, dfsssp, nue and torus-2QoS can break "
+           "a loop by giving routes different SLs"});
     }
   }
 

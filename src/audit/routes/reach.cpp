@@ -245,8 +245,7 @@ void Reach::report_unknown(Report& report) const {
   report
       .add(rules::scan_incomplete, std::move(places),
            "the forwarding tables of these switches are not fully known, so routes through them "
-           "were not "
-           "followed")
+           "were not followed")
       .fix = "dump every switch's whole table, as dump_fts does, or audit the live fabric";
 }
 

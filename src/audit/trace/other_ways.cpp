@@ -61,18 +61,19 @@ void OtherWaysTrace::report_stops(Report& report) const {
                      std::string(routes::what_it_does(fate)));
   }
   if (!dropping.empty()) {
-    report.add(rules::route_possible_drop, std::move(dropping),
-               fmt::format("adaptive routing may send packets for LID {} to a switch that does "
-                           "not pass them on",
-                           route_.destination.lid));
+    report.add(
+        rules::route_possible_drop, std::move(dropping),
+        fmt::format(
+            "adaptive routing may send packets for LID {} to a switch that does not pass them on",
+            route_.destination.lid));
   }
   // If the report is incomplete already, a gap says why.
   if (unknown.empty() || !std::exchange(report.complete, false)) return;
   report
       .add(rules::scan_incomplete, std::move(unknown),
-           fmt::format("adaptive routing may use these switches, and where they send LID {} is not "
-                       "known",
-                       route_.destination.lid))
+           fmt::format(
+               "adaptive routing may use these switches, and where they send LID {} is not known",
+               route_.destination.lid))
       .fix = "take the topology and every switch's table again, or trace on the live fabric";
 }
 

@@ -68,10 +68,9 @@ Command trace_command() {
       .description =
           "Shows each hop with its rate, the virtual lane (VL) that the SL takes there, that "
           "lane's share of a busy link, and the errors that both ends have counted. It names the "
-          "hop where packets "
-          "are dropped, or where the SL is treated worse than on the rest of the path. It also "
-          "says if partitions stop the two hosts from talking. If the SL is routed adaptively, it "
-          "judges every shortest path too.\n\n"
+          "hop where packets are dropped, or where the SL is treated worse than on the rest of the "
+          "path. It also says if partitions stop the two hosts from talking. If the SL is routed "
+          "adaptively, it judges every shortest path too.\n\n"
           "SRC and DST are a description, a host name, NAME/PORT, a GUID or a LID. With an LMC, a "
           "LID picks one of the destination's routes. The route back may differ, so trace it too.",
       .examples = {"ibwarden trace node00001 node00032 --sl 1",

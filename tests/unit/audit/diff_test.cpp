@@ -81,6 +81,14 @@ TEST_F(Changes, ALidOrRateThatADumpLacksIsListedAsNotCompared) {
   EXPECT_THAT(not_compared(), Contains("the rates of 1 link"));
 }
 
+TEST_F(Changes, AnAdapterThatADumpKnowsByItsPortGuidIsNotReplaced) {
+  Node& adapter = after.node("gpu2 mlx5_0");
+  adapter.guid = adapter.ports.at(1).guid;
+  EXPECT_THAT(findings(), ElementsAre());
+  adapter.guid = adapter.ports.at(1).guid = Guid{0x1234};
+  EXPECT_THAT(findings(), ElementsAre("diff.node-replaced: 1 adapter replaced"));
+}
+
 TEST_F(Changes, TablesThatOneSideLacksAreListedAsNotCompared) {
   testing::set_qos(before, testing::lanes_modulo(4));
   testing::give_keys(before.snapshot, before.ref("gpu2 mlx5_0/1"), testing::keys({0xffff}));
