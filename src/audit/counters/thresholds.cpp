@@ -21,30 +21,33 @@ struct ThresholdEntry {
 };
 
 constexpr std::array<ThresholdEntry, 15> kThresholdEntries = {{
-    {"ber", &Thresholds::bit_error_rate, 1e-30, 1, "errors for each bit, after error correction"},
+    {"ber", &Thresholds::bit_error_rate, 1e-30, 1, "the bit error rate after error correction"},
     {"hdr-ber", &Thresholds::hdr_bit_error_rate, 1e-30, 1,
-     "the same on HDR and faster links; setting ber sets it too"},
+     "the same rate on HDR and faster links, which follows ber if only ber is set"},
     {"corrected-ber", &Thresholds::corrected_error_rate, 1e-30, 1,
-     "errors for each bit that error correction mended"},
+     "the rate of bit errors that error correction repaired"},
     {"errors", &Thresholds::errors, 1, 1e18,
-     "symbol errors, bad packets or uncorrectable blocks, where there is no rate"},
+     "the total of symbol errors, bad packets or uncorrectable blocks, if there is only one "
+     "reading"},
     {"recoveries", &Thresholds::recoveries, 1, 1e18, "times that a link retrained while up"},
-    {"flaps", &Thresholds::flaps, 1, 1e18, "drops that both ends of a link counted"},
-    {"flaps-per-day", &Thresholds::flaps_per_day, 1e-6, 1e18, "the same, since a baseline"},
+    {"flaps", &Thresholds::flaps, 1, 1e18, "times that a link went down, as counted at both ends"},
+    {"flaps-per-day", &Thresholds::flaps_per_day, 1e-6, 1e18,
+     "times a day that a link went down since the baseline"},
     {"wait-ratio", &Thresholds::wait_ratio, 1e-6, 1e18,
-     "ticks that a port waited, for each word that it sent"},
+     "PortXmitWait ticks for each 4-byte word sent, at which a port is congested"},
     {"waits", &Thresholds::waits_per_second, 1, 1e18,
-     "ticks a second that it must also have waited"},
+     "PortXmitWait ticks a second that a congested port must also reach"},
     {"discards", &Thresholds::discards, 1, 1e18, "packets dropped since a baseline"},
     {"rx-power", &Thresholds::receive_power_dbm, -40, 10,
-     "the least light in dBm, for a module with no limit of its own"},
+     "the lowest receive power in dBm, for a module with no limit of its own"},
     {"ber-factor", &Thresholds::nvidia_limit_factor, 1e-6, 1e6,
      "multiplies NVIDIA's limits for the bit error rates of --link-health"},
     {"ber-outlier", &Thresholds::outlier_factor, 2, 1e30,
-     "how many times the raw bit error rate of like links a link has"},
+     "the factor by which a link's raw bit error rate exceeds the rate of similar links"},
     {"ber-climb", &Thresholds::climb_factor, 2, 1e30,
-     "how many times its own earlier raw bit error rate a link has"},
-    {"celsius", &Thresholds::module_celsius, 1, 127, "the temperature of a module"},
+     "the factor by which a link's raw bit error rate exceeds its own earlier rate"},
+    {"celsius", &Thresholds::module_celsius, 1, 127,
+     "the temperature of a cable's module, in degrees Celsius"},
 }};
 
 const ThresholdEntry& threshold_named(std::string name) {
@@ -80,6 +83,15 @@ void set_threshold(Thresholds& thresholds, std::string_view assignment) {
   }
   thresholds.*entry.member = value;
   if (entry.member == &Thresholds::bit_error_rate) thresholds.hdr_bit_error_rate = value;
+}
+
+Thresholds thresholds_with(std::vector<std::string> assignments) {
+  std::ranges::stable_partition(assignments, [](std::string_view assignment) {
+    return text::equal_ignoring_case(text::trim(assignment.substr(0, assignment.find('='))), "ber");
+  });
+  Thresholds thresholds;
+  for (const std::string& assignment : assignments) set_threshold(thresholds, assignment);
+  return thresholds;
 }
 
 std::vector<std::string> describe_thresholds(const Thresholds& thresholds) {

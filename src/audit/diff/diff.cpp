@@ -6,11 +6,13 @@
 #include "cabling/sight.hpp"
 #include "comparisons.hpp"
 #include "ibwarden/fabric/names.hpp"
+#include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
 namespace {
 
-// What one snapshot has and the other lacks: is it surely not there, or was it only not seen?
+// For a node or link that only one snapshot has, tells whether the other snapshot shows that it is
+// absent, or merely did not see it.
 class Absences {
  public:
   Absences(const Fabric& has, const Snapshot& lacks,
@@ -57,6 +59,15 @@ class Absences {
   std::vector<bool> unseen_;
 };
 
+// Some dumps lack an adapter's GUID, and some give its port's GUID instead.
+bool is_other_hardware(const Node& a, const Node& b) {
+  const auto has_port_guid = [](const Node& node, Guid guid) {
+    return std::ranges::count(node.ports, guid, &Port::guid) != 0;
+  };
+  if (a.guid == b.guid || a.guid == Guid{} || b.guid == Guid{}) return false;
+  return !has_port_guid(a, b.guid) && !has_port_guid(b, a.guid);
+}
+
 void compare_nodes(const Comparison& both, const Absences& gone, const Absences& come, Diff& diff) {
   for (const NodeId id : both.before.fabric.ids()) {
     const auto successor = both.matching.forward[number(id)];
@@ -66,8 +77,8 @@ void compare_nodes(const Comparison& both, const Absences& gone, const Absences&
     }
     const Node& was = both.before.fabric.node(id);
     const Node& is = both.after.fabric.node(*successor);
-    // Some dumps lack the GUIDs of adapters, and a description that was not read is empty.
-    if (was.guid != is.guid && was.guid != Guid{} && is.guid != Guid{}) {
+    // A description that was not read is empty.
+    if (is_other_hardware(was, is)) {
       diff.nodes_replaced.push_back({id, *successor});
     } else if (!was.description.empty() && !is.description.empty() &&
                name_key(was.description) != name_key(is.description)) {
@@ -80,10 +91,13 @@ void compare_nodes(const Comparison& both, const Absences& gone, const Absences&
   }
 }
 
-void compare_link_rates(const Link& before, const Link& after, Diff& diff) {
-  if (!before.rate.known() || !after.rate.known() || before.rate == after.rate) return;
+// Returns false if either rate is not known.
+bool compare_link_rates(const Link& before, const Link& after, Diff& diff) {
+  if (!before.rate.known() || !after.rate.known()) return false;
+  if (before.rate == after.rate) return true;
   const bool faster = after.rate.bits_per_second() > before.rate.bits_per_second();
   (faster ? diff.links_sped_up : diff.links_slowed).push_back({before, after});
+  return true;
 }
 
 Link seen_from(Link link, PortRef end) {
@@ -99,8 +113,10 @@ void compare_links(const Comparison& both, const Absences& gone, const Absences&
   for (const Link& link : old_links) wanted.push_back({both.now(link.a), both.now(link.b)});
   Rewiring rewiring = find_rewiring(fabric, wanted);
 
+  std::size_t unrated = 0;
   for (const std::size_t cable : rewiring.kept) {
-    compare_link_rates(old_links[cable], fabric.link_at(wanted[cable][0].value()), diff);
+    if (!compare_link_rates(old_links[cable], fabric.link_at(wanted[cable][0].value()), diff))
+      ++unrated;
   }
   for (const Rewiring::Swap& swap : rewiring.swaps) {
     rewiring.moves.insert(rewiring.moves.end(), swap.moves.begin(), swap.moves.end());
@@ -110,7 +126,11 @@ void compare_links(const Comparison& both, const Absences& gone, const Absences&
     const PortRef stayed = wanted[cable][end].value();
     diff.links_moved.push_back(
         {seen_from(was, end == 0 ? was.a : was.b), seen_from(fabric.link_at(stayed), stayed)});
-    compare_link_rates(was, fabric.link_at(stayed), diff);
+    if (!compare_link_rates(was, fabric.link_at(stayed), diff)) ++unrated;
+  }
+  if (unrated != 0) {
+    diff.not_compared.push_back({"the rates of " + text::counted(unrated, "link"),
+                                 "one or both snapshots lack their width or speed"});
   }
   for (const std::size_t cable : rewiring.lacking) {
     const Link& link = old_links[cable];

@@ -29,6 +29,7 @@ Victims::Victims(const Job& job)
 Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
   const bool is_gap = rule == rules::scan_incomplete.name;
   const auto node = finder_.node(*fault.near_end);
+  if (is_gap && node && kept_all_counters_unread(*node)) return {~job_.placement.nobody()};
   const bool is_possible = rule == rules::route_possible_drop.name;
   if (node &&
       (is_gap || is_possible || is_one_of(rule, {rules::route_unreachable, rules::route_loop}))) {
@@ -46,7 +47,14 @@ Victims::Harm Victims::of(std::string_view rule, const Fault& fault) const {
   if (rule == rules::topology_uneven_uplinks.name) return of_uneven_cables(*fault.near_end, *node);
   if (!port) return of_switch(rule, *node);
   if (fate_at(fabric_, *port, true) == Fate::onward) return {behind(*port)};
-  return is_gap ? Harm{of_unseen(*port)} : of_empty_port(fault, *port);
+  return is_gap ? Harm{of_unseen(*port) | of_unjudged_uplinks(*node)} : of_empty_port(fault, *port);
+}
+
+// If a sweep can read no counters at all, it has a single gap for that, at its own port.
+bool Victims::kept_all_counters_unread(NodeId node) const {
+  const Snapshot& snapshot = job_.snapshot;
+  return snapshot.counters && snapshot.counters->empty() && snapshot.origin.local_port &&
+         snapshot.origin.local_port->node == node;
 }
 
 HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const {
@@ -67,8 +75,9 @@ HostSet Victims::at_adapter(std::string_view rule, const PortPlace& place) const
   return hosts;
 }
 
-// Every route over a cable of a tree has one end below it, and it is those hosts that a job can do
-// without. With --to, it is also the hosts of the first list at the other end.
+// The hosts that a bad cable hurts. In a tree these are the hosts below the cable, because a job
+// avoids the cable by leaving them out. With --to, the hosts of --hosts at the routes' other end
+// count too.
 HostSet Victims::behind(PortRef port) const {
   const Placement& placement = job_.placement;
   HostSet hosts = placement.nobody();
@@ -104,8 +113,8 @@ Victims::Harm Victims::of_switch(std::string_view rule, NodeId node) const {
   return rule == rules::topology_oversubscribed.name ? of_lost_uplink(node) : Harm{through(node)};
 }
 
-// A spine that is named without a port may lack cables to the tier below instead. At the top it
-// must, and then every switch below has lost an uplink.
+// A spine that is named without a port may lack cables to the tier below instead. In the top tier
+// that is the only possibility, and then any switch below may have lost an uplink.
 Victims::Harm Victims::of_uneven_cables(const PortPlace& place, NodeId node) const {
   const unsigned tier = job_.tiers.of(node);
   if (place.port || tier == 1) return of_lost_uplink(node);
@@ -138,8 +147,8 @@ Victims::Harm Victims::of_lost_uplink(NodeId node) const {
   }
   if (!job_.traffic.knows_rates()) return harm;
   harm.is_spare = up >= down && !is_overloaded;
-  harm.remark = fmt::format("the switch has {} up for {} down", text::format_bit_rate(up),
-                            text::format_bit_rate(down));
+  harm.remark = fmt::format("the switch has {} of uplinks for {} of downlinks",
+                            text::format_bit_rate(up), text::format_bit_rate(down));
   return harm;
 }
 
@@ -157,7 +166,7 @@ Victims::Harm Victims::of_empty_port(const Fault& fault, PortRef port) const {
   return of_lost_uplink(job_.tiers.of(*far) < job_.tiers.of(port.node) ? *far : port.node);
 }
 
-// Unless most switches of its tier use the port of that number for something else.
+// True unless most switches of the same tier use this port number for something else.
 bool Victims::may_be_an_uplink(PortRef port) const {
   int votes = 0;
   for (const NodeId id : fabric_.ids()) {
@@ -169,7 +178,24 @@ bool Victims::may_be_an_uplink(PortRef port) const {
   return votes >= 0;
 }
 
-// The tables tell whether routes go that way. Without them, or if the switch adapts, any might.
+// The audit does not judge the uplinks of a switch that has an unseen port. If the switch has fewer
+// than another of its tier, the gap must stay in the report, or it would hide a missing uplink.
+HostSet Victims::of_unjudged_uplinks(NodeId node) const {
+  const auto uplinks_of = [&](NodeId id) {
+    return std::ranges::count_if(fabric_.ports_of(id),
+                                 [&](PortRef port) { return leads_up(port); });
+  };
+  const auto own = uplinks_of(node);
+  const auto has_more = [&](NodeId id) {
+    return job_.tiers.of(id) == job_.tiers.of(node) && uplinks_of(id) > own;
+  };
+  const Harm harm = of_lost_uplink(node);
+  const bool may_hurt = !harm.is_spare && std::ranges::any_of(fabric_.ids(), has_more);
+  return may_hurt ? harm.hosts : job_.placement.nobody();
+}
+
+// The hosts that an unseen port may concern. The forwarding tables show whether their routes use
+// it. Without tables, or with adaptive routing, any route through the switch might.
 HostSet Victims::of_unseen(PortRef port) const {
   if (fabric_.port(port).peer) return job_.placement.nobody();
   const bool keeps_to_table =

@@ -10,7 +10,7 @@ class Victims {
  public:
   struct Harm {
     HostSet hosts;          // none if the fault is elsewhere
-    bool is_spare = false;  // an uplink of theirs, whose switch has enough without it
+    bool is_spare = false;  // a lost uplink whose switch has enough bandwidth left
     std::string remark;
   };
 
@@ -28,6 +28,8 @@ class Victims {
   Harm of_empty_port(const Fault& fault, PortRef port) const;
   Harm of_lost_uplink(NodeId node) const;
   HostSet of_unseen(PortRef port) const;
+  HostSet of_unjudged_uplinks(NodeId node) const;
+  bool kept_all_counters_unread(NodeId node) const;
   bool leads_up(PortRef port) const;
   bool may_be_an_uplink(PortRef port) const;
 

@@ -3,6 +3,7 @@
 
 #include "checks.hpp"
 #include "counters/suspects.hpp"
+#include "ibwarden/fabric/names.hpp"
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::audit {
@@ -79,10 +80,24 @@ void for_each_bad_cable(const Fabric& fabric, Findings& findings, Visit visit) {
       if (near == nullptr || near->far_end || !near->port) continue;
       const auto node = fabric.find(near->guid);
       if (!node || !fabric.node(*node).has_port(*near->port)) continue;
-      // Of two nodes with one GUID, the wrong one's cable must not be given.
+      // Two nodes may share a GUID. The name is checked so that the other node's cable is not
+      // reported.
       if (fabric.node(*node).name() == near->node) visit(*near, PortRef{*node, *near->port});
     }
   }
+}
+
+void list_unread_modules(const Snapshot& snapshot, Report& report) {
+  std::size_t unread = 0;
+  for (const Link& link : snapshot.fabric.links()) {
+    if (is_internal(snapshot.fabric, link)) continue;
+    for (const PortRef end : {link.a, link.b}) unread += snapshot.cables.contains(end) ? 0 : 1;
+  }
+  if (unread == 0) return;
+  list_as_not_checked(report, "cable data",
+                      fmt::format("it is missing for {}: their devices do not give it, or the file "
+                                  "was saved without --cables",
+                                  text::counted(unread, "port")));
 }
 
 }  // namespace
@@ -97,10 +112,11 @@ void check_optics(const Snapshot& snapshot, const Options& options, Report& repo
                                                     : options.thresholds.receive_power_dbm;
     if (weakest >= limit) continue;
     suspects.add(port, limit - weakest,
-                 fmt::format("a lane receives {:.1f} dBm, and {} limit is {:.1f}", weakest,
+                 fmt::format("a lane receives {:.1f} dBm, and {} limit is {:.1f} dBm", weakest,
                              module.least_receive_power ? "the module's" : "the", limit));
   }
   suspects.report(report, rules::link_weak_optics, "too little light");
+  if (options.wants_every_cable) list_unread_modules(snapshot, report);
 }
 
 void add_cable_details(const Snapshot& snapshot, Report& report) {

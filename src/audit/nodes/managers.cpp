@@ -38,19 +38,12 @@ std::string names_of_managers(const Fabric& fabric, const std::vector<Manager>& 
   return text::listed(names);
 }
 
-bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b) {
-  const std::string host = host_name(fabric.node(a.port.node));
-  // Hosts that were never given a name all have this one.
-  const bool named = !host.empty() && !host.starts_with("localhost");
-  return a.port.node == b.port.node || (named && host == host_name(fabric.node(b.port.node)));
-}
-
 void report_no_master(const Snapshot& snapshot, Report& report) {
   std::vector<Manager> waiting = managers_in(snapshot, ManagerState::discovering);
   if (waiting.empty()) waiting = managers_in(snapshot, ManagerState::standby);
   if (waiting.empty()) {
     report.add(rules::sm_none, places_of_all_managers(snapshot),
-               "no subnet manager is at work: new connections fail, and links cannot come up");
+               "no subnet manager is running: new connections fail, and links cannot come up");
     return;
   }
   report
@@ -58,8 +51,8 @@ void report_no_master(const Snapshot& snapshot, Report& report) {
            fmt::format("no subnet manager is master: {} has not taken over yet",
                        names_of_managers(snapshot.fabric, {waiting.front()})))
       .fix =
-      "look again in a minute, which is what OpenSM's default polling takes; if there is "
-      "still no master, restart that manager";
+      "look again in a minute, which is how long a takeover needs with OpenSM's default polling; "
+      "if there is still no master, restart that manager";
 }
 
 void check_for_a_standby(const Snapshot& snapshot, const Manager& master, Report& report) {
@@ -132,6 +125,13 @@ std::vector<PortRef> silent_managers(const Snapshot& snapshot) {
     }
   }
   return silent;
+}
+
+bool share_a_host(const Fabric& fabric, const Manager& a, const Manager& b) {
+  const std::string host = host_name(fabric.node(a.port.node));
+  // Hosts that were never given a name all have this one.
+  const bool named = !host.empty() && !host.starts_with("localhost");
+  return a.port.node == b.port.node || (named && host == host_name(fabric.node(b.port.node)));
 }
 
 PortPlace place_of_manager(const Fabric& fabric, const Manager& manager) {

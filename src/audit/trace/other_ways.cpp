@@ -61,22 +61,24 @@ void OtherWaysTrace::report_stops(Report& report) const {
                      std::string(routes::what_it_does(fate)));
   }
   if (!dropping.empty()) {
-    report.add(rules::route_possible_drop, std::move(dropping),
-               fmt::format("adaptive routing may send packets for LID {} to a switch that does "
-                           "not pass them on",
-                           route_.destination.lid));
+    report.add(
+        rules::route_possible_drop, std::move(dropping),
+        fmt::format(
+            "adaptive routing may send packets for LID {} to a switch that does not pass them on",
+            route_.destination.lid));
   }
   // If the report is incomplete already, a gap says why.
   if (unknown.empty() || !std::exchange(report.complete, false)) return;
   report
       .add(rules::scan_incomplete, std::move(unknown),
-           fmt::format("adaptive routing may use these switches, and where they send LID {} is not "
-                       "known",
-                       route_.destination.lid))
+           fmt::format(
+               "adaptive routing may use these switches, and where they send LID {} is not known",
+               route_.destination.lid))
       .fix = "take the topology and every switch's table again, or trace on the live fabric";
 }
 
-// Each hop is held to the tables' route, as if it were one more hop of that.
+// Each hop is compared with the route of the forwarding tables, as if it were one more hop of that
+// route.
 void OtherWaysTrace::report_lanes(Report& report) const {
   ByCause<Cause, std::pair<std::set<unsigned>, std::set<PortRef>>> by_cause;
   std::vector<std::optional<Treatment>> path = on_route_;
@@ -93,7 +95,7 @@ void OtherWaysTrace::report_lanes(Report& report) const {
     Places places;
     for (const PortRef output : outputs) add_cable(places, snapshot_.fabric, output);
     report.add(*cause.first, std::move(places),
-               fmt::format("at hop{} {} of a way that adaptive routing may take, {} {}",
+               fmt::format("at hop{} {} of a path that adaptive routing may take, {} {}",
                            hops.size() == 1 ? "" : "s", text::ranges({hops.begin(), hops.end()}),
                            sl_, cause.second));
   }

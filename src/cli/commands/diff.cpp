@@ -1,5 +1,7 @@
 #include "ibwarden/audit/diff.hpp"
 
+#include <algorithm>
+
 #include "commands.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "reporting.hpp"
@@ -14,12 +16,22 @@ Snapshot snapshot_in(const Arguments& arguments, const std::string& file) {
   return snapshot;
 }
 
+// A sample of the SL-to-VL tables has at most two input ports for each output port.
+sweep::QosDepth qos_depth_of(const Snapshot& snapshot) {
+  if (!snapshot.qos) return sweep::QosDepth::none;
+  const auto is_more_than_a_sample = [](const auto& entry) {
+    return entry.second.sl_to_vl.size() > 2;
+  };
+  return std::ranges::any_of(*snapshot.qos, is_more_than_a_sample) ? sweep::QosDepth::full
+                                                                   : sweep::QosDepth::diagonal;
+}
+
 // The fabric is asked for whatever the older snapshot holds, so that all of it can be compared.
 Snapshot fabric_like(const Arguments& arguments, const Snapshot& before) {
   sweep::SweepRequest request;
   request.managers = before.managers.has_value();
   request.partitions = before.partitions.has_value();
-  request.qos = before.qos ? sweep::QosDepth::diagonal : sweep::QosDepth::none;
+  request.qos = qos_depth_of(before);
   return sweep_fabric(arguments, request);
 }
 
@@ -39,13 +51,14 @@ Command diff_command() {
               "Lists the nodes and links that were added, removed, moved, slowed or replaced, and "
               "changes of LIDs, managers, QoS and partitions. Either file may be a snapshot or "
               "another tool's dump. Without NEW it scans the fabric, and only reads.\n\n"
-              "What an incomplete scan did not see is never called removed or added.",
+              "If a scan was incomplete, the nodes and links that it missed are listed as not "
+              "checked, never as removed or added.",
           .examples = {"ibwarden diff old.json new.json", "ibwarden diff old.json"},
-          .options =
-              combined({{{.names = "OLD", .help = "The older snapshot or dump", .required = true},
-                         {"NEW", "", "The newer one; by default the fabric as it is now"}},
-                        report_options(),
-                        live_options()}),
+          .options = combined(
+              {{{.names = "OLD", .help = "The older snapshot or dump", .required = true},
+                {"NEW", "", "The newer snapshot or dump; by default the fabric as it is now"}},
+               report_options(),
+               live_options()}),
           .run = run_diff};
 }
 
