@@ -90,6 +90,11 @@ void FleetFabric::reach_live_subnet(fleet::Purpose purpose) {
       tables[*same] = std::move(held);
       stored.fabric.port(*same).settings = here.fabric.port(port).settings;
     }
+    // Otherwise a table that was read for only some inputs would count as read.
+    for (Gap& gap : here.gaps) {
+      gap.port = gap.port ? same_port(*gap.port, here.fabric, stored.fabric) : std::nullopt;
+      stored.gaps.push_back(std::move(gap));
+    }
   }
   live_ = {.origin = std::move(here.origin), .fabric = std::move(here.fabric)};
 }

@@ -161,6 +161,18 @@ perf::Session serve_perf(const Arguments& arguments,
   return perf::serve(meeting, limit, {listening, measured});
 }
 
+void require_results_of(const std::vector<perf::Trial>& trials, const perf::Session& served,
+                        Report& report) {
+  for (const perf::Test test : perf::kTests) {
+    const auto is_its = [&](const perf::Result& result) { return result.conditions.test == test; };
+    const bool is_wanted = std::ranges::count(trials, test, &perf::Trial::test) != 0;
+    if (!is_wanted || std::ranges::any_of(served.results, is_its)) continue;
+    report.not_checked.push_back(
+        {to_string(test), "the client was stopped early, or ran another command"});
+    report.complete = false;
+  }
+}
+
 int unanswered_on_fault(const std::function<int()>& command) {
   try {
     return command();

@@ -27,6 +27,10 @@ perf::Session serve_perf(const Arguments& arguments,
                          const std::function<void(const perf::Session&, const perf::Trial&,
                                                   const perf::Result&)>& measured);
 
+// Makes a server's report incomplete if its client left without running all of these trials.
+void require_results_of(const std::vector<perf::Trial>& trials, const perf::Session& served,
+                        Report& report);
+
 // Runs a command, and turns the failure of a peer or a path into a message and exit status 3.
 int unanswered_on_fault(const std::function<int()>& command);
 

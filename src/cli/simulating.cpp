@@ -1,6 +1,7 @@
 #include "simulating.hpp"
 
 #include "ibwarden/formats/files.hpp"
+#include "ibwarden/packets/ways.hpp"
 #include "ibwarden/sweep/inquiry.hpp"
 #include "ibwarden/text/units.hpp"
 #include "source.hpp"
@@ -23,6 +24,25 @@ std::pair<PortRef, double> slow_port_from(const Fabric& fabric, const Resolver& 
     throw Error(fmt::format("the port in '{}' has no cable", given), "choose a port that has one");
   }
   return {port, *part / 100};
+}
+
+// In the model, an adaptive switch passes packets on even if its forwarding table has no entry for
+// them, so the model needs tables from beyond the point where a traced route ends.
+void read_adaptive_ways(sweep::Inquiry& inquiry, const verify::Simulation& simulation) {
+  packets::Choices choices(inquiry.snapshot(), kEveryLevel);
+  if (choices.adaptive() == 0) return;
+  const auto read = [&](PortRef from, PortRef to) {
+    const auto ways = choices.between(from, to);
+    if (!ways) return;
+    inquiry.read_lanes(ways->turns);
+    inquiry.read_arbitration(ways->possible);
+  };
+  for (const PortRef receiver : simulation.receivers()) {
+    for (const PortRef sender : simulation.senders) {
+      read(sender, receiver);
+      read(receiver, sender);
+    }
+  }
 }
 
 verify::Simulation simulation_on(const Fabric& fabric, const Arguments& arguments) {
@@ -84,6 +104,7 @@ Simulated simulation_from(const Arguments& arguments) {
   sweep::Inquiry inquiry(*transport, request, sweep_through(*transport, arguments, request));
   verify::Simulation simulation = simulation_on(inquiry.snapshot().fabric, arguments);
   inquiry.read_routes(simulation.senders, simulation.receivers());
+  read_adaptive_ways(inquiry, simulation);
   return {std::move(inquiry).finish(), std::move(simulation)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "ibwarden/os/clock.hpp"
 #include "ibwarden/packets/tables.hpp"
+#include "ibwarden/text/units.hpp"
 #include "idleness.hpp"
 #include "reports.hpp"
 #include "retests.hpp"
@@ -50,6 +51,14 @@ Record opening_of(const Field& field, const Schedule& schedule) {
     record.setting.notes.push_back(note_on(field));
   }
   if (field.detours) packets::assume(record.ending.not_checked, groups_are_assumed());
+  const auto is_held_to_less = [&](const rounds::Outlet& outlet) {
+    return experiment.link_rate && outlet.bits_per_second > *experiment.link_rate;
+  };
+  if (std::ranges::any_of(record.outlets, is_held_to_less)) {
+    record.ending.not_checked.push_back(
+        {"rates above " + text::format_bit_rate(experiment.link_rate.value_or(0)),
+         "--link-rate asks for no more, although some links are faster"});
+  }
   for (rounds::Outlet& outlet : record.outlets) {
     outlet.bits_per_second =
         std::min(outlet.bits_per_second, experiment.link_rate.value_or(outlet.bits_per_second));

@@ -39,6 +39,7 @@ const PortQos* tables_at(const Snapshot& snapshot, PortRef port) {
 // A sample of one input stands for them all.
 bool has_same_tables(const PortQos* before, const PortQos* now) {
   if (before == nullptr || now == nullptr) return false;
+  if (now->sl_to_vl.empty() && !before->sl_to_vl.empty()) return false;
   const auto was_there = [&](const SlToVlReading& reading) {
     auto old = std::ranges::find(before->sl_to_vl, reading.input, &SlToVlReading::input);
     if (old == before->sl_to_vl.end()) old = before->sl_to_vl.begin();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fleet/rules.hpp"
@@ -28,6 +29,7 @@ class ProofWriter {
     }
     report_faults(record_, proofs_, report_);
     report_culprits(record_, speeds_, report_);
+    report_dead_transfers();
     if (!speeds_.unsteady.empty()) {
       report_.not_checked.push_back(
           {"why " + text::counted(speeds_.unsteady.size(), "flow") + " fell short of the line rate",
@@ -44,7 +46,7 @@ class ProofWriter {
     if (!record_.setting.policy_text.empty()) {
       report_.details.emplace_back("policy_file", record_.setting.policy_file);
     }
-    conclude(record_, report_);
+    conclude(record_, outcomes_, report_);
     return std::move(report_);
   }
 
@@ -73,6 +75,30 @@ class ProofWriter {
     return proof.pass != nullptr && !proof.is_suspect && !speeds_.ports[port].is_unexplained
                ? State::pass
                : State::inconclusive;
+  }
+
+  // A port that cannot be contended gets only a transfer. The search for slow links ignores a
+  // transfer that moved nothing, since a wrong table may drop its class, so it is reported here if
+  // no other fault was found.
+  void report_dead_transfers() {
+    if (std::ranges::count(report_.findings, Severity::error, &Finding::severity) != 0) return;
+    std::set<Ports> reported;
+    for (const Run& run : record_.runs) {
+      if (run.kind != Run::Kind::transfer || !run.failure.empty()) continue;
+      for (std::size_t i = 0; i < run.rates.size(); ++i) {
+        const Ports& route = run.ways[i].there;
+        if (run.rates[i] != 0 || !reported.insert(route).second) continue;
+        Finding& finding =
+            report_.add(rules::verify_no_traffic, places_at(record_, route),
+                        fmt::format("in round {}, nothing that {} sent reached {}, and no QoS "
+                                    "table that was read explains it",
+                                    run.round, record_.outlets[route.front()].node,
+                                    record_.outlets[rounds::peer_of(route.back())].node));
+        finding.fix =
+            "find the port that drops the traffic with 'ibwarden trace' or 'ibwarden perf scan'";
+        if (!run.disturbance.empty()) finding.severity = Severity::warning;
+      }
+    }
   }
 
   // A port that another's fault kept from its test is not named, since nothing speaks against it.
@@ -120,13 +146,19 @@ class ProofWriter {
   }
 
   void report_the_unprovable() {
-    Ports unread;
+    // A port whose tables were not read is not known to be unchanged.
+    Ports unread = listed_ports(record_, Standing::unchanged);
+    std::erase_if(unread, [&](PortId port) {
+      const Entry& entry = record_.entries[port];
+      const bool has_only_tables =
+          entry.standing == Standing::unchanged || outcomes_[port].state == State::unprovable;
+      return !has_only_tables || entry.tables != Tables::unread;
+    });
     Ports isolated;
     std::map<bool, Ports> by_steering;
     for (const PortId port : listed_) {
       if (outcomes_[port].state != State::unprovable) continue;
       const Entry& entry = record_.entries[port];
-      if (entry.tables == Tables::unread) unread.push_back(port);
       if (entry.standing == Standing::isolated && !record_.outlets[port].on_switch)
         isolated.push_back(port);
       by_steering[entry.standing == Standing::unsteerable || entry.standing == Standing::planned]

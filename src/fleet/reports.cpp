@@ -33,6 +33,22 @@ void report_absentees(const Record& record, Report& report) {
   }
 }
 
+void state_what_is_unproved(const Record& record, const Outcomes& outcomes, Report& report) {
+  const Ports listed = listed_ports(record);
+  std::vector<std::string> names;
+  for (const PortId port : listed) {
+    if (outcomes[port].state == State::unprovable) names.push_back(name_of(record.outlets, port));
+  }
+  if (names.empty()) return;
+  const bool is_proof = record.setting.purpose == Purpose::proof;
+  report.not_checked.push_back(
+      {fmt::format("{} at {} of {} ({})", is_proof ? "QoS under load" : "the full rate",
+                   text::with_commas(names.size()), count_of(listed), some_of(names)),
+       is_proof ? "these ports are unprovable, so the verdict rests on their QoS tables alone, and "
+                  "does not show that they share bandwidth as the policy says"
+                : "these ports are unprovable, so the verdict does not show that they are fast"});
+}
+
 }  // namespace
 
 PortKind kind_of(const rounds::Outlets& outlets, PortId port) {
@@ -102,7 +118,7 @@ void add_circumstances(const Record& record, Report& report) {
   report.complete = ending.absentees.empty() && ending.blind_spots.empty();
 }
 
-void conclude(const Record& record, Report& report) {
+void conclude(const Record& record, const Outcomes& outcomes, Report& report) {
   const Setting& setting = record.setting;
   const Ending& ending = record.ending;
   std::string headline = fmt::format("{} on {}", text::counted(setting.adapters, "adapter"),
@@ -112,6 +128,7 @@ void conclude(const Record& record, Report& report) {
         " ({}): {} of traffic, {} {}", setting.medium, text::counted(ending.rounds, "round"),
         ending.model ? "which hardware would run in about" : "in", about_seconds(ending.seconds));
   }
+  if (!setting.started.empty()) headline += "; started at " + setting.started;
   report.headlines.insert(report.headlines.begin(), std::move(headline));
   report.summary.insert(report.summary.begin(), {{"rounds", ending.rounds},
                                                  {"planned_rounds", setting.planned_rounds},
@@ -128,6 +145,7 @@ void conclude(const Record& record, Report& report) {
     report.verdict = Verdict::pass;
   }
   describe_model(ending.model, report);
+  state_what_is_unproved(record, outcomes, report);
 }
 
 Report judge(const Record& record) {

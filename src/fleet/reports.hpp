@@ -41,8 +41,9 @@ void list_outcomes(const Record& record, const Outcomes& outcomes,
                    const std::function<void(PortId, text::Json::Object&)>& more, Report& report);
 // The notes, the absent hosts, and what was not seen.
 void add_circumstances(const Record& record, Report& report);
-// Those, the first headline and the summary, and then the verdict.
-void conclude(const Record& record, Report& report);
+// Adds the circumstances, the first headline, the summary and the verdict. The report then ends by
+// saying which ports the verdict does not cover.
+void conclude(const Record& record, const Outcomes& outcomes, Report& report);
 
 // A finding for each, or for many that are alike.
 void report_culprits(const Record& record, const Speeds& speeds, Report& report);

@@ -50,7 +50,8 @@ class ScanWriter {
     tabulate();
     report_.not_checked.push_back({"latency, reads, and both directions of a link at once",
                                    "each pair only writes, one way"});
-    conclude(record_, report_);
+    report_if_nothing_was_proved();
+    conclude(record_, outcomes_, report_);
     return std::move(report_);
   }
 
@@ -143,6 +144,20 @@ class ScanWriter {
       return accept + "; 'ibwarden audit' reads the counters of the others";
     return fmt::format("scan on an SL that the switches do not adapt for, as with --sl {}, or {}",
                        std::countr_one(levels), accept);
+  }
+
+  // Unprovable ports do not withhold a pass, unless they are all that the scan was asked about.
+  void report_if_nothing_was_proved() {
+    const Ports listed = listed_ports(record_);
+    const auto is_unprovable = [&](PortId port) {
+      return outcomes_[port].state == State::unprovable;
+    };
+    if (listed.empty() || !report_.findings.empty() || !std::ranges::all_of(listed, is_unprovable))
+      return;
+    report_
+        .add(rules::perf_not_measured, places_at(record_, listed),
+             "the scan could not measure the full rate of any of its " + count_of(listed))
+        .fix = "list more hosts, or scan on an SL that the switches do not route adaptively";
   }
 
   void report_unsteady() {

@@ -44,9 +44,12 @@ bool is_known_to_fail(const Port& port, const ExpectedPorts& expected) {
   return port.bits_per_second() > 0 && !port.reaches(expected.bits_per_second);
 }
 
-bool has_been_used(const Port& port) {
-  return std::ranges::any_of(port.counters,
-                             [](const CounterReading& counter) { return counter.value > 0U; });
+// Counters that could not be read do not show that a port is unused.
+bool may_have_been_used(const Port& port) {
+  const auto sent = std::ranges::find(port.counters, "port_xmit_data", &CounterReading::name);
+  const auto has_counted = [](const CounterReading& counter) { return counter.value > 0U; };
+  return sent == port.counters.end() || !sent->value ||
+         std::ranges::any_of(port.counters, has_counted);
 }
 
 }  // namespace
@@ -126,33 +129,27 @@ bool Allotment::is_spare(const Port& port) const {
     return group.is_met() && std::ranges::none_of(free_, would_do);
   };
   return !groups_.empty() && std::ranges::all_of(groups_, is_exact) &&
-         std::ranges::count(free_, &port, &Candidate::port) != 0 && !has_been_used(port);
+         std::ranges::count(free_, &port, &Candidate::port) != 0 && !may_have_been_used(port);
 }
 
 void Allotment::report_to(Findings& findings) const {
   Report& report = findings.report();
-  bool falls_short = false;
-  bool is_unsure = false;
   for (const Group& group : groups_) {
     const ExpectedPorts& expected = group.expected;
     const std::string rate = text::format_bit_rate(expected.bits_per_second);
     const char* layer = expected.layer == Layer::ethernet ? "Ethernet" : "InfiniBand";
     if (group.unknown != 0) {
-      is_unsure = true;
-      report.not_checked.push_back(
-          {fmt::format("whether {} of the expected ports run at {}", group.unknown, rate),
-           "their state, rate or link layer could not be read"});
+      findings.lack_evidence(
+          fmt::format("whether {} of the expected ports run at {}", group.unknown, rate), "",
+          "their state, rate or link layer could not be read");
     }
     const std::size_t missing = expected.count - group.good - group.faulty - group.unknown;
     if (group.faulty + missing == 0) continue;
-    falls_short = true;
     std::string message =
         fmt::format("only {} of {} {} ports up at {}", group.good, expected.count, layer, rate);
     if (missing != 0) message += fmt::format(", {} missing", missing);
     report.add(rules::host_too_few_ports, {}, std::move(message));
   }
-  // What is certain to fail stays a failure, and an incomplete report would hide that.
-  if (is_unsure && !falls_short) report.complete = false;
 }
 
 }  // namespace ibwarden::host

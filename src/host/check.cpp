@@ -16,7 +16,7 @@ void check_mtu(const Inventory& inventory, const Device& device, const Port& por
   if (device.is_roce(port) && !port.interfaces.empty()) interface = &port.interfaces.front();
   std::optional<unsigned> mtu = port.mtu;
   if (!mtu && interface != nullptr && interface->mtu) mtu = qos::rdma_mtu_within(*interface->mtu);
-  if (!mtu) return findings.not_checked("the MTU", device.name, why_unknown(inventory));
+  if (!mtu) return findings.lack_evidence("the MTU", device.name, why_unknown(inventory));
   if (*mtu >= wanted) return;
   findings.add(rules::host_mtu_low, place_of(device, port),
                fmt::format("the MTU is {}; the policy's is {}", *mtu, wanted),
@@ -139,10 +139,13 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
   if (inventory.devices.empty()) report.add(rules::host_no_device, {}, "there is no RDMA device");
   const Allotment allotment(inventory, expectations.ports);
   allotment.report_to(findings);
+  for (const std::string& name : inventory.unreadable_devices) {
+    findings.lack_evidence("the ports", name, "the device's symbolic link in sysfs leads nowhere");
+  }
   const auto& policy = expectations.policy;
   for (const Device& device : inventory.devices) {
     if (device.ports.empty())
-      findings.not_checked("the ports", device.name, why_unknown(inventory));
+      findings.lack_evidence("the ports", device.name, why_unknown(inventory));
     for (const Port& port : device.ports) {
       check_port_state(inventory, allotment, device, port, findings);
       if (!policy || !policy->fabric.mtu) continue;
@@ -157,6 +160,7 @@ Report check(const Inventory& inventory, const Expectations& expectations) {
   check_modules(inventory, report);
   check_access(inventory, findings);
   if (policy) check_roce(inventory, *policy, findings);
+  ignore_rules(expectations.ignored_rules, report);
   findings.finish();
   report.not_checked.insert(report.not_checked.end(), inventory.unread.begin(),
                             inventory.unread.end());

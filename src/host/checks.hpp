@@ -16,13 +16,21 @@ class Findings {
                std::string_view fix = {});
   // `subject`, such as a device, joins the others for which `what` was not checked.
   void not_checked(const std::string& what, const std::string& subject, const std::string& why);
+  // The same, for something without which the host cannot pass: a port's state, or what an option
+  // asked to have checked. `subject` is empty if `what` says it all.
+  void lack_evidence(const std::string& what, const std::string& subject, const std::string& why);
+  // Call it once the findings have their final severities.
   void finish();
 
   Report& report() { return report_; }
 
  private:
+  // The subjects, by what was not checked and why.
+  using Gaps = ByCause<std::pair<std::string, std::string>, std::vector<std::string>>;
+
   Report& report_;
-  ByCause<std::pair<std::string, std::string>, std::vector<std::string>> gaps_;  // by what and why
+  Gaps gaps_;
+  Gaps lacking_;
 };
 
 PortPlace place_of(const Device& device, std::string note = {});

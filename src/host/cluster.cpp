@@ -153,8 +153,8 @@ void find_odd_hosts(const std::vector<std::string>& hosts, const std::vector<Hos
     }
     report.add(rules::host_differs, std::move(odd),
                is_tied ? aspect + " differs between hosts"
-                       : fmt::format("{} differs from that of {}: {}", aspect,
-                                     text::counted(size_of(usual), "other host"), usual.first));
+                       : fmt::format("{} is {} on {}, but not on these", aspect, usual.first,
+                                     text::counted(size_of(usual), "other host")));
   }
 }
 

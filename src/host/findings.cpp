@@ -23,11 +23,25 @@ void Findings::not_checked(const std::string& what, const std::string& subject,
   if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
 }
 
+void Findings::lack_evidence(const std::string& what, const std::string& subject,
+                             const std::string& why) {
+  std::vector<std::string>& subjects = lacking_[{what, why}];
+  if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
+}
+
 void Findings::finish() {
+  // These come first, since the one-line format shows only the first.
+  auto place = report_.not_checked.begin();
+  for (const auto& [gap, subjects] : lacking_) {
+    const std::string whose = subjects.front().empty() ? "" : " of " + text::listed(subjects);
+    place = report_.not_checked.insert(place, {gap.first + whose, gap.second}) + 1;
+    // A certain fault keeps the exit status 1, which an incomplete report would turn into 3.
+    if (report_.exit_status() == 0) report_.complete = false;
+  }
   for (const auto& [gap, subjects] : gaps_) {
     report_.not_checked.push_back({gap.first + " of " + text::listed(subjects), gap.second});
   }
-  gaps_ = {};
+  gaps_ = lacking_ = {};
 }
 
 PortPlace place_of(const Device& device, std::string note) {

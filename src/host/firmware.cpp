@@ -14,15 +14,21 @@ bool is_nvidia_release(const Version& version) {
   return version.size() == 3 && version[0] >= 10 && version[0] < 100 && version[2] >= 1000;
 }
 
-// Nothing if the two are of different makers' numberings.
+bool is_nvidia(const Device& device) {
+  return device.name.starts_with("mlx") || device.model.value_or("").starts_with("MT");
+}
+
+// Nothing if the device's version cannot be read, or the two follow different makers' numberings.
 std::optional<bool> is_older(const Device& device, const Version& minimum) {
   const std::string firmware = device.firmware.value_or("");
   const auto version = qos::parse_firmware_version(firmware.substr(0, firmware.find(' ')));
-  if (!version) return std::nullopt;
-  if (!is_nvidia_release(minimum)) return *version < minimum;
-  if (!device.name.starts_with("mlx") && !device.model.value_or("").starts_with("MT")) return {};
-  if (version->size() != 3 || version->front() < 10) return *version < minimum;
-  return std::pair((*version)[1], (*version)[2]) < std::pair(minimum[1], minimum[2]);
+  if (!version || (is_nvidia_release(minimum) && !is_nvidia(device))) return std::nullopt;
+  // The minimum may be cut short, as in 16.35.
+  const bool both_name_a_chip =
+      is_nvidia(device) && version->size() == 3 && version->front() >= 10 && minimum.front() >= 10;
+  if (!both_name_a_chip) return *version < minimum;
+  return Version(version->begin() + 1, version->end()) <
+         Version(minimum.begin() + 1, minimum.end());
 }
 
 void find_differing_firmware(const Inventory& inventory, Findings& findings) {
@@ -58,9 +64,12 @@ void check_firmware(const Inventory& inventory, const Expectations& expectations
     if (device.is_software) continue;
     const auto older =
         minimum ? is_older(device, qos::parse_firmware_version(*minimum).value()) : std::nullopt;
-    if (!older) {
+    if (minimum && !older && (!device.firmware || is_nvidia(device))) {
+      findings.lack_evidence("the firmware's age", device.name,
+                             "the firmware version could not be read");
+    } else if (!older) {
       findings.not_checked("the firmware's age", device.name,
-                           minimum ? "its version is unknown, or not numbered like " + *minimum
+                           minimum ? "the firmware version is not numbered like " + *minimum
                                    : "no --min-firmware was given");
     } else if (*older) {
       findings.add(

@@ -93,13 +93,13 @@ void drop_management_devices(const std::string& path, std::vector<std::string>& 
 }
 
 std::vector<std::string> chosen_devices(const Folder& folder, const InventoryRequest& request,
-                                        std::vector<NotChecked>& unread) {
+                                        std::vector<std::string>& unreadable) {
   std::vector<std::string> names;
   for (const std::string& name : folder.names()) {
     if ((folder / name).exists()) {
       names.push_back(name);
-    } else if ((folder / name).link_name()) {
-      unread.push_back({"the device " + name, "its link leads nowhere"});
+    } else if ((folder / name).link_name() && request.devices.empty()) {
+      unreadable.push_back(name);
     }
   }
   if (request.devices.empty()) drop_management_devices(folder.path(), names);
@@ -118,7 +118,7 @@ std::vector<std::string> chosen_devices(const Folder& folder, const InventoryReq
 void read_devices(const Layout& layout, const InventoryRequest& request, Inventory& inventory) {
   constexpr std::size_t kMostThreads = 32;
   const std::vector<std::string> names =
-      chosen_devices({layout.devices, inventory.unread}, request, inventory.unread);
+      chosen_devices({layout.devices, inventory.unread}, request, inventory.unreadable_devices);
   std::vector<std::vector<NotChecked>> notes(names.size());
   auto verbs = query_verbs(request.sysfs ? std::vector<std::string>() : names);
   std::vector<std::future<Device>> reads;

@@ -29,13 +29,12 @@ std::optional<std::string> sign_of_a_sound_cable(const Inventory& inventory, con
 
 Finding& add_virtual_port(const Device& device, const Port& port, const std::string& sign,
                           Findings& findings) {
-  const char* fix = port.link_layer == "Ethernet"
-                        ? "bring the function's interface up, and look at its link state in 'ip "
-                          "link show' of the "
-                          "parent's interface"
-                        : "see that the function has a node GUID and a port GUID, that its link "
-                          "state follows the "
-                          "parent's, and that the subnet manager supports virtual ports";
+  const char* fix =
+      port.link_layer == "Ethernet"
+          ? "bring the function's interface up, and look at its link state in 'ip link show' of "
+            "the parent's interface"
+          : "see that the function has a node GUID and a port GUID, that its link state follows "
+            "the parent's, and that the subnet manager supports virtual ports";
   return findings.add(rules::host_port_down, place_of(device, port),
                       fmt::format("the virtual function's port is {}, but {}",
                                   port.state == "DOWN" ? "down" : "not active", sign),
@@ -93,7 +92,7 @@ const Device* parent_of(const Inventory& inventory, const Device& device) {
 void check_port_state(const Inventory& inventory, const Allotment& allotment, const Device& device,
                       const Port& port, Findings& findings) {
   if (!port.state) {
-    findings.not_checked("the port state", device.name, why_unknown(inventory));
+    findings.lack_evidence("the port state", device.name, why_unknown(inventory));
   } else if (!port.is_active() || (port.is_infiniband() && port.sm_lid == 0U)) {
     check_inactive_port(inventory, allotment, device, port, findings);
   }

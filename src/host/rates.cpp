@@ -59,7 +59,13 @@ void check_rates(const Inventory& inventory, const Allotment& allotment,
     for (const Port& port : device.ports) {
       if (device.is_software || port.state == "DOWN") continue;
       if (port.bits_per_second() == 0) {
-        findings.not_checked("the port's rate", device.name, why_unknown(inventory));
+        const bool is_asked =
+            allotment.expected_of(port) != nullptr || higher_policy_rate(expectations, port);
+        if (is_asked) {
+          findings.lack_evidence("the port's rate", device.name, why_unknown(inventory));
+        } else {
+          findings.not_checked("the port's rate", device.name, why_unknown(inventory));
+        }
         continue;
       }
       auto comparison = higher_expected_rate(allotment, port);

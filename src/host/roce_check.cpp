@@ -155,7 +155,7 @@ void judge_port(const Inventory& inventory, const Device& device, const Port& po
     } else if (outcome == "unsupported") {
       unsupported[one.interface].push_back(one.setting);
     } else if (outcome == "unread" && inventory.is_copy) {
-      findings.not_checked(one.setting, device.name, one.found.why);
+      findings.lack_evidence(one.setting, device.name, one.found.why);
     } else if (outcome == "unread") {
       findings.add(rules::host_unread, place_of(device, port, one.found.why),
                    one.setting + " is unknown");
@@ -179,6 +179,10 @@ void check_roce(const Inventory& inventory, const qos::Policy& policy, Findings&
     for (const Port& port : device.ports) {
       if (device.is_roce(port) && !plan) {
         findings.not_checked("the RoCE settings", device.name, "the policy has no 'roce' section");
+      }
+      if (plan && !port.link_layer) {
+        findings.lack_evidence("the RoCE settings", device.name,
+                               "the port's link layer is not known");
       }
       if (!port.roce || !plan) continue;
       const std::vector<Comparison> all = compare_port(device, port, *plan);

@@ -66,7 +66,16 @@ void review_bandwidth(const Session& session, Report& report) {
                                   "that takes plain writes of 64 KiB or more, and a known rate"});
     return;
   }
-  if (link < std::min(session.client.port.bits_per_second, session.server.port.bits_per_second)) {
+  const auto [slower, faster] =
+      std::minmax(session.client.port.bits_per_second, session.server.port.bits_per_second);
+  if (slower < faster) {
+    report.not_checked.push_back(
+        {"bandwidth above " + text::format_bit_rate(slower),
+         fmt::format("one port runs at that rate and the other at {}; if they should be alike, run "
+                     "'ibwarden host check' on both hosts",
+                     text::format_bit_rate(faster))});
+  }
+  if (link < slower) {
     report.not_checked.push_back(
         {"the bond's other members", "one QP uses one member; -q gives more QPs"});
   }
@@ -106,9 +115,11 @@ void review_latency(const Session& session, std::optional<unsigned> known_switch
                                        text::counted(switches, "switch"));
   std::vector<std::string> slow;
   bool rests_on_assumption = false;
+  bool has_judged = false;
   for (const Operation operation : {Operation::send, Operation::write, Operation::read}) {
     const Result* best = best_of(session, {operation, true});
     if (best == nullptr) continue;
+    has_judged = true;
     const double limit = latency_limit(operation, is_roce, switches);
     if (best->latency.typical > limit) {
       slow.push_back(fmt::format("a {} takes {}, and over {:.1f} us is suspect on {}",
@@ -116,24 +127,37 @@ void review_latency(const Session& session, std::optional<unsigned> known_switch
     }
     rests_on_assumption |= best->latency.typical > latency_limit(operation, is_roce, 1);
   }
+  if (!has_judged) {
+    report.not_checked.push_back({"latency against the usual limits",
+                                  "the limits are for messages of 64 bytes or less; leave out -s"});
+  }
   if (!slow.empty()) report.add(rules::perf_high_latency, {}, text::join(slow, "; "));
   if (known_switches || !rests_on_assumption) return;
   report.not_checked.push_back({"latency against the path's real length",
                                 "it is taken to cross 3 switches; --hops gives the number"});
 }
 
+bool has_figure(const Result& result) {
+  return (result.conditions.test.latency ? result.latency.typical : result.messages_per_second) > 0;
+}
+
 void compare(const Session& session, const Session& baseline, double tolerance, Report& report) {
+  report.headlines.push_back(fmt::format("baseline: {} {} -> {} {}, {}", baseline.client.host,
+                                         baseline.client.port.device, baseline.server.host,
+                                         baseline.server.port.device, baseline.started));
   Table& table = report.tables.front();
   table.columns.insert(table.columns.end(), {"baseline", "better by"});
   std::vector<std::string> worse;
   std::size_t unmatched = 0;
+  std::vector<Test> compared;
   for (std::size_t i = 0; i < session.results.size(); ++i) {
     const Result& result = session.results[i];
     const auto before = std::ranges::find(baseline.results, result.conditions, &Result::conditions);
-    if (before == baseline.results.end()) {
+    if (before == baseline.results.end() || !has_figure(*before)) {
       ++unmatched;
       continue;
     }
+    compared.push_back(result.conditions.test);
     const double gain = gain_over(result, *before);
     table.rows[i].insert(table.rows[i].end(),
                          {figure_of(*before), fmt::format("{:+.1f}%", 100 * gain)});
@@ -150,7 +174,19 @@ void compare(const Session& session, const Session& baseline, double tolerance, 
     report.not_checked.push_back({text::counted(unmatched, "result") + " against the baseline",
                                   "it has none of the same test, size and settings"});
   }
-  if (unmatched == session.results.size()) report.complete = false;
+  const auto was_not_run = [&](const Result& before) {
+    return std::ranges::count(session.results, before.conditions, &Result::conditions) == 0;
+  };
+  if (const auto left = std::ranges::count_if(baseline.results, was_not_run); left != 0) {
+    report.not_checked.push_back({text::counted(left, "result") + " of the baseline",
+                                  "this run has no result with the same test, size and settings"});
+  }
+  // A test that was compared at no size may have got worse unseen. A finding keeps its exit status.
+  const auto was_compared = [&](const Result& result) {
+    return std::ranges::count(compared, result.conditions.test) != 0;
+  };
+  const bool lacks_a_test = !std::ranges::all_of(session.results, was_compared);
+  if (compared.empty() || (lacks_a_test && report.findings.empty())) report.complete = false;
 }
 
 }  // namespace

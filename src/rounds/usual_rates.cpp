@@ -43,7 +43,10 @@ std::vector<double> usual_rates(const Fabric& fabric, const std::vector<Link>& l
     const bool is_rare = 4 * as_slow <= std::ssize(rates);
     const bool is_a_fault =
         is_rare || has_lost_lanes(link.rate) || trained_below_its_ends(fabric, link);
-    usual.push_back(is_a_fault ? rates.back() : own);
+    // Lost lanes are a fault even if every link between these models has lost them.
+    const LinkRate whole =
+        has_lost_lanes(link.rate) ? LinkRate{Width::x4, link.rate.speed} : link.rate;
+    usual.push_back(is_a_fault ? std::max(rates.back(), whole.bits_per_second()) : own);
   }
   return usual;
 }

@@ -11,20 +11,44 @@
 namespace ibwarden::verify {
 namespace {
 
-// In a run that was cut short, a class may look dead only because its peer was.
+// Returns whether a dead class decides the verdict. In a run that was cut short, a class may look
+// dead only because its peer had died, so it is then named in a warning.
 bool report_dead_classes(const Record& record, Report& report) {
   const std::vector<DeadClass> dead = dead_classes(record);
-  if (dead.empty() || !record.interruption.empty()) return false;
+  const bool is_certain = record.interruption.empty();
   for (const auto& [promise, sender] : dead) {
     const Suspects suspects = suspects_for(record, sender, true);
-    report.add(
-        rules::verify_no_traffic, suspects.places,
-        fmt::format("{0} ({1}) carried nothing from {2} in phase '{0} alone'; likely cause: a "
-                    "port on the path drops {1}, or gives its lane no weight{3}",
-                    record.promises[promise].name, record.promises[promise].sl,
-                    record.senders[sender].label(), suspects.words));
+    report
+        .add(rules::verify_no_traffic, suspects.places,
+             fmt::format("{0} ({1}) carried nothing from {2} in phase '{0} alone'; likely cause: a "
+                         "port on the path drops {1}, or gives its lane no weight{3}",
+                         record.promises[promise].name, record.promises[promise].sl,
+                         record.senders[sender].label(), suspects.words))
+        .severity = is_certain ? Severity::error : Severity::warning;
   }
-  return true;
+  return is_certain && !dead.empty();
+}
+
+// A phase that was ruled out cannot fail the run, but a class that got nothing in it is still the
+// best clue that the user has.
+void report_starved_classes(const Evidence& evidence, Report& report) {
+  const Record& record = evidence.record;
+  for (const std::size_t promise : classes_with_shares(record)) {
+    const Readings* alone = evidence.alone[promise];
+    if (alone == nullptr || alone->bits_per_second(promise) == 0) continue;
+    const auto starves = [&](const Readings* phase) {
+      return is_starved(phase->share(promise), *record.promises[promise].share);
+    };
+    const auto phase = std::ranges::find_if(evidence.contended, starves);
+    if (phase == evidence.contended.end()) continue;
+    report
+        .add(rules::verify_no_traffic, places_of(record.bottleneck),
+             fmt::format("{} ({}) got only {} of the traffic in phase '{}', though it could send "
+                         "when alone; its lane may be starved, but this run cannot prove that",
+                         record.promises[promise].name, record.promises[promise].sl,
+                         percent((*phase)->share(promise).value), (*phase)->name()))
+        .severity = Severity::warning;
+  }
 }
 
 void state_scope(const Evidence& evidence, Report& report) {
@@ -77,17 +101,28 @@ Verdict verdict_of(const Report& report) {
 
 // Flows cannot test a port that comes after the one where they meet, or one that they went around.
 void report_unfelt_flaws(const Record& record, Report& report) {
+  const char* remark = verdict_of(report) == Verdict::pass
+                           ? ", though this did not affect the test's traffic"
+                           : ", according to its tables";
+  const auto is_named = [&](const Hop& hop) {
+    PortPlace place = hop.place;
+    place.note = hop.flaw;
+    return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+      return std::ranges::count(finding.where, Place(place)) != 0;
+    });
+  };
   std::vector<Hop> seen;
   const auto tell_of = [&](const std::vector<Hop>& hops, std::string_view where) {
     for (const Hop& hop : hops) {
-      if (hop.flaw.empty() || std::ranges::count(seen, hop) != 0) continue;
+      if (hop.flaw.empty() || std::ranges::count(seen, hop) != 0 || is_named(hop)) continue;
       seen.push_back(hop);
       report.add(rules::verify_unfelt_flaw, {hop.place},
-                 fmt::format("a port {} {}, though these flows did not feel it", where, hop.flaw));
+                 fmt::format("a port {} {}{}", where, hop.flaw, remark));
     }
   };
   for (const Path& path : record.paths) {
-    tell_of(path.there, "on the way");
+    tell_of(path.there, "on the route");
+    tell_of(path.back, "on the route of the replies");
     if (!path.spread) continue;
     tell_of(path.spread->flawed_there, "that adaptive routing may choose");
     tell_of(path.spread->flawed_back, "that adaptive routing may choose for the replies");
@@ -141,7 +176,8 @@ Report judge_experiment(const Record& record) {
   Report report;
   describe_run(evidence, report);
   if (const auto blamed = examine(evidence, report)) chart_run(evidence, *blamed, report);
-  if (verdict_of(report) == Verdict::pass) report_unfelt_flaws(record, report);
+  if (verdict_of(report) == Verdict::inconclusive) report_starved_classes(evidence, report);
+  if (verdict_of(report) != Verdict::fail) report_unfelt_flaws(record, report);
   state_scope(evidence, report);
   state_limits(evidence, report);
   report.verdict = verdict_of(report);

@@ -52,6 +52,12 @@ double bits_per_second_of(const Party& sender, const Phase& phase, std::size_t i
          phase.measured().count();
 }
 
+bool is_starved(Estimate got, double promised) {
+  // A class with a smaller share may complete no message in a short window.
+  constexpr double kLeastMeasurable = 0.01;
+  return promised >= kLeastMeasurable && got.value + got.margin < promised / 10;
+}
+
 Classes classes_with_shares(const Record& record) {
   Classes classes;
   for (std::size_t i = 0; i < record.promises.size(); ++i) {

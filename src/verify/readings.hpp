@@ -19,6 +19,10 @@ struct Estimate {
   double margin = 0;
 };
 
+// Whether a class certainly got under a tenth of its share. No tolerance excuses that, although
+// a small share is within the tolerance of zero.
+bool is_starved(Estimate got, double promised);
+
 // The figures of one phase. Rates and shares count headers, as a port's arbiter does.
 class Readings {
  public:

@@ -46,7 +46,9 @@ class Split {
     std::vector<std::string> broken;
     for (const std::size_t promise : judged_) {
       const Deviation worst = furthest(promise, true);
-      if (worst.off <= record_.tolerance) continue;
+      const bool starves =
+          !sender_ && worst.phase != nullptr && is_starved(worst.share, worst.wanted);
+      if (worst.off <= record_.tolerance && !starves) continue;
       miss.classes.push_back(promise);
       if (miss.phase == nullptr) miss.phase = worst.phase;
       broken.push_back(fmt::format("{} got {} instead of {} in phase '{}'",
@@ -289,8 +291,8 @@ class ShareCheck {
           return true;
         }
         miss->cause =
-            "its adapter, or the narrowest port on its way, has other weights than the "
-            "policy, or ignores them";
+            "its adapter, or the narrowest port on its way, has other weights than the policy, or "
+            "ignores them";
         misses_.push_back(std::move(*miss));
       }
     }

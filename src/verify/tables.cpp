@@ -6,6 +6,7 @@
 #include "ibwarden/packets/tables.hpp"
 #include "ibwarden/qos/arbitration.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "readings.hpp"
 
 namespace ibwarden::verify {
 namespace {
@@ -76,10 +77,9 @@ std::string classes_misweighed(const Record& record, const Treatment& port) {
   for (std::size_t i = 0; i < port.lanes.size(); ++i) {
     const Promise& promise = record.promises[i];
     const qos::Span share = shares.at(number(port.lanes[i]));
-    if (!promise.share || std::max(share.most - *promise.share, *promise.share - share.least) <=
-                              record.tolerance / 2) {
-      continue;
-    }
+    if (!promise.share) continue;
+    const double off = std::max(share.most - *promise.share, *promise.share - share.least);
+    if (off <= record.tolerance / 2 && !is_starved({share.most}, *promise.share)) continue;
     return fmt::format("has weights that give {} {}", promise.name, qos::as_percent(share));
   }
   return "";

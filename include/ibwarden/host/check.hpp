@@ -27,6 +27,7 @@ struct Expectations {
   std::optional<qos::Policy> policy;
   std::optional<std::string> min_firmware;  // wins over the policy's
   std::vector<ExpectedPorts> ports;
+  std::vector<std::string> ignored_rules;  // as for ignore_rules()
 };
 
 // The host's devices as tables and JSON, and all that is wrong with them.

@@ -166,6 +166,7 @@ struct Inventory {
   std::vector<Device> devices;
   std::optional<std::vector<std::string>> missing_modules;
   std::vector<std::string> driverless_adapters;  // PCI addresses
+  std::vector<std::string> unreadable_devices;   // their links in sysfs lead nowhere
   std::optional<Access> access;
   std::vector<NotChecked> unread;  // files that are there, but unreadable or odd
 };

@@ -12,6 +12,8 @@
 namespace ibwarden::cli {
 namespace {
 
+constexpr std::string_view kHostPlaceholder = "{host}";
+
 std::vector<std::string> hosts_to_check(const Arguments& arguments) {
   std::vector<std::string> hosts;
   std::set<std::string> seen;
@@ -29,22 +31,22 @@ std::vector<std::string> hosts_to_check(const Arguments& arguments) {
 }
 
 std::vector<std::string> remote_check_words(const Arguments& arguments, const std::string& name) {
-  constexpr std::string_view kPlaceholder = "{host}";
   std::vector<std::string> words = {agent_program(arguments), "host", "check", "--format=json"};
   if (arguments.has("--policy")) words.emplace_back("--policy=-");
-  for (const char* option : {"--device", "--min-firmware", "--expect"}) {
+  for (const char* option : {"--device", "--min-firmware", "--expect", "--ignore"}) {
     for (const auto& value : arguments.all(option)) words.push_back(option + ("=" + value));
   }
   if (auto folder = arguments.text("--sysfs")) {
-    const std::size_t at = folder->find(kPlaceholder);
-    if (at != std::string::npos) folder->replace(at, kPlaceholder.size(), name);
+    const std::size_t at = folder->find(kHostPlaceholder);
+    if (at != std::string::npos) folder->replace(at, kHostPlaceholder.size(), name);
     words.push_back("--sysfs=" + *folder);
   }
   return words;
 }
 
 host::Expectations expectations_from(const Arguments& arguments) {
-  host::Expectations expectations{.min_firmware = arguments.text("--min-firmware")};
+  host::Expectations expectations{.min_firmware = arguments.text("--min-firmware"),
+                                  .ignored_rules = arguments.all("--ignore")};
   if (expectations.min_firmware && !qos::parse_firmware_version(*expectations.min_firmware)) {
     throw arguments.invalid("--min-firmware", "a version such as 16.35.2000");
   }
@@ -57,6 +59,22 @@ host::Expectations expectations_from(const Arguments& arguments) {
   return expectations;
 }
 
+void refuse_this_host_under_other_names(const Arguments& arguments,
+                                        const std::vector<std::string>& hosts) {
+  const bool has_a_copy_for_each =
+      arguments.text("--sysfs").value_or("").find(kHostPlaceholder) != std::string::npos;
+  if (launcher_from(arguments).kind != os::Launcher::Kind::local || has_a_copy_for_each) return;
+  if (hosts.size() == 1 && arguments.has("--sysfs")) return;
+  for (const std::string& name : hosts) {
+    if (name == "localhost" || name == os::own_host_name()) continue;
+    throw Error(
+        fmt::format("--launcher local would check {} and report it as {}",
+                    arguments.has("--sysfs") ? "the same folder for every host" : "this host",
+                    name),
+        "use --launcher ssh, or give each host its own copy, as in --sysfs 'saved/{host}'");
+  }
+}
+
 Report check_hosts(const Arguments& arguments) {
   host::Expectations expectations = expectations_from(arguments);
   std::string policy_text;
@@ -65,6 +83,7 @@ Report check_hosts(const Arguments& arguments) {
     expectations.policy = qos::parse_policy(*path, policy_text);
   }
   if (std::vector<std::string> hosts = hosts_to_check(arguments); !hosts.empty()) {
+    refuse_this_host_under_other_names(arguments, hosts);
     const auto command = [&](const auto& name) { return remote_check_words(arguments, name); };
     return host::check_cluster({launcher_from(arguments), std::move(hosts), command, policy_text,
                                 arguments.duration("--timeout").value()});
@@ -104,12 +123,12 @@ Command host_check_command() {
           "With --expect, a missing port is found too. --format line prints one line that can be a "
           "node's drain reason.\n\n"
           "With --policy it also compares MTUs and the settings of the policy's roce section, and "
-          "gives the command that mends each mismatch. That may need root. It changes no setting."
-          "\n\n"
+          "gives the command that mends each mismatch. That may need root. It changes no "
+          "setting.\n\n"
           "With --hosts or --hostfile it runs on each host, merges the findings, and names the "
           "hosts that differ from the rest, and the ports whose errors stand out. The policy is "
-          "sent along. --sysfs is then a path on "
-          "each host, in which {host} stands for the host's name.",
+          "sent along. --sysfs is then a path on each host, in which {host} stands for the host's "
+          "name.",
       .examples = {"ibwarden host check", "ibwarden host check --expect 8x400Gbit --format line",
                    "ibwarden host check --policy policies/roce-lossless.yaml",
                    "ibwarden host check --sysfs saved/sys",

@@ -78,8 +78,10 @@ int run_perf_all(const Arguments& arguments) {
   const std::optional<unsigned> switches = arguments.number("--hops", 1, 63);
   if (!arguments.has("SERVER")) {
     const perf::Session served = serve_perf(arguments, [](const auto&...) {});
-    print_report(arguments, perf::review(served, nullptr, tolerance, switches));
-    return 0;
+    Report report = perf::review(served, nullptr, tolerance, switches);
+    require_results_of(trials, served, report);
+    const int status = print_report(arguments, report);
+    return report.complete ? 0 : status;  // findings set only the client's exit status
   }
   std::optional<perf::Session> baseline;
   if (const auto path = arguments.text("--baseline")) baseline = perf::read_session(*path);

@@ -25,6 +25,7 @@ std::vector<perf::Trial> pings_from(const Arguments& arguments) {
 Report ping_report(const perf::Session& session) {
   Report report = perf::report_on(session);
   for (const perf::Result& result : session.results) {
+    if (!result.conditions.test.latency) continue;
     const traffic::Operation operation = result.conditions.test.operation;
     const std::chrono::duration<double, std::micro> trip(
         result.latency.typical * (operation == traffic::Operation::read ? 1 : 2));
@@ -39,7 +40,10 @@ Report ping_report(const perf::Session& session) {
 int run_perf_ping(const Arguments& arguments) {
   const std::vector<perf::Trial> pings = pings_from(arguments);
   if (!arguments.has("SERVER")) {
-    return print_report(arguments, ping_report(serve_perf(arguments, [](const auto&...) {})));
+    const perf::Session served = serve_perf(arguments, [](const auto&...) {});
+    Report report = ping_report(served);
+    require_results_of(pings, served, report);
+    return print_report(arguments, report);
   }
   perf::Client client(meeting_from(arguments));
   perf::Session session = client.session();

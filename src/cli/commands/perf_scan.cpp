@@ -10,7 +10,8 @@ namespace ibwarden::cli {
 namespace {
 
 int reexamine_scan(const Arguments& arguments) {
-  refuse_beside_reexamine(arguments, {"--hosts", "--link-rate", "--output", "--simulate"});
+  refuse_beside_reexamine(arguments, {"--hosts", "--link-rate", "--output", "--simulate", "--from",
+                                      "--changed-since", "--sl", "--dscp", "--slow"});
   os::TextInput input =
       os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
   if (fleet::purpose_of_record(input) != fleet::Purpose::scan) {
@@ -45,14 +46,14 @@ Command perf_scan_command() {
       .name = "perf scan",
       .summary = "Measure every adapter and link between some hosts, and name the slow ones",
       .description =
-          "Starts an agent on each host, and sends writes between pairs of adapters. The pairs "
-          "of a round share no cable, and a few rounds fill every port in turn. What falls "
-          "below 90% of its line rate is measured again with partners that are known to be "
-          "good. A loopback then tells a slow adapter from its cable.\n\n"
-          "Even with --yes it refuses to run while the counters show other traffic on the "
-          "links. With --simulate it sends nothing, and runs the same rounds on a packet model.\n\n"
-          "The exit status is 1 if something is slow, and 3 if a host was absent or a port "
-          "could not be judged.",
+          "Starts an agent on each host, and sends writes between pairs of adapters. The pairs of "
+          "a round share no cable, and a few rounds fill every port in turn. What falls below 90% "
+          "of its line rate is measured again with partners that are known to be good. A loopback "
+          "then tells a slow adapter from its cable.\n\n"
+          "Even with --yes it refuses to run while the counters show other traffic on the links. "
+          "With --simulate it sends nothing, and runs the same rounds on a packet model.\n\n"
+          "The exit status is 1 if something is slow, and 3 if a host was absent or a port could "
+          "not be judged.",
       .examples = {"ibwarden perf scan --hosts 'node[1-4]' --yes",
                    "ibwarden perf scan --hosts all --simulate --slow leaf001/5=50%"},
       .options = combined({fleet_options(), scan_options(), loading_options(), simulation_options(),

@@ -89,7 +89,8 @@ LevelSet levels_from(const Arguments& arguments) {
 
 int reexamine(const Arguments& arguments) {
   refuse_beside_reexamine(arguments, {"POLICY", "--sender", "--receiver", "--link-rate", "--output",
-                                      "--simulate", "--victim-receiver", "--hosts"});
+                                      "--simulate", "--victim-receiver", "--hosts", "--from",
+                                      "--changed-since", "--sl-sweep", "--contend"});
   os::TextInput input =
       os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
   const auto purpose = fleet::purpose_of_record(input);
@@ -217,8 +218,7 @@ Command verify_command() {
           "several test the switch port where their routes meet.\n\n"
           "With --hosts it tests every port that those hosts can contend, in rounds of experiments "
           "that share no cable, and reads the tables of the rest. Failures are traced to the "
-          "fewest "
-          "switches or ports that explain them. Even with --yes it refuses to run while the "
+          "fewest switches or ports that explain them. Even with --yes it refuses to run while the "
           "counters show other traffic on the links.",
       .examples =
           {"ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --yes",
