@@ -26,7 +26,8 @@ FleetFabric::FleetFabric(const Arguments& arguments, std::string list, fleet::Pu
     transport_ = open_transport(arguments);
   } catch (const Error& error) {
     if (needs_subnet || arguments.has("--Ca") || list_ == "all") throw;
-    log("no subnet can be read from here, so only the hosts' own links are told apart: " +
+    log("no subnet can be read from here, so the test knows only the hosts' own links, and no "
+        "links between switches: " +
         error.problems().front().cause);
     return;
   }
@@ -55,7 +56,7 @@ fleet::Site FleetFabric::site() const {
   if (tables_are_stored_) {
     site.not_checked.push_back(
         {"the tables that the ports hold now",
-         "the subnet cannot be read from here, so these are the snapshot's, of " +
+         "the subnet cannot be read from here, so the tables come from the snapshot taken at " +
              snapshot_->origin.taken_at});
   }
   return site;

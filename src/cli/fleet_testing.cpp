@@ -69,14 +69,16 @@ std::unique_ptr<verify::Rig> start_rig(const Arguments& arguments, const fleet::
       log);
 }
 
-// A twin's adapters are described by the names of the real site's hosts.
+// A twin's node descriptions hold the real site's host names, so agents would start on real hosts.
 void refuse_all_of_a_twin(const Arguments& arguments, const fleet::Site& site) {
   const bool says_how =
       arguments.has("--launcher") || arguments.has("--launcher-option") || arguments.has("--agent");
   if (!site.is_whole_fabric || !site.snapshot->origin.twin || arguments.has("--from") || says_how)
     return;
-  throw Error("this fabric is a twin, and --yes would log in to the real hosts of its names",
-              "give --simulate instead");
+  throw Error(
+      "this fabric is a simulated twin from 'ibwarden lab', and --yes would log in to the real "
+      "hosts that have the same names",
+      "give --simulate instead");
 }
 
 int load_fleet(const Arguments& arguments, FleetFabric& fabric, fleet::Site site,
@@ -104,18 +106,21 @@ Options fleet_options() {
   return {
       {.names = "--hosts",
        .value = "LIST",
-       .help = "Test all that these hosts reach, as gpu[01-16] or all; by default the Slurm job's",
+       .help = "Test every port that these hosts use, such as gpu[01-16] or all; by default the "
+               "Slurm job's nodes",
        .repeatable = true},
-      {"--changed-since", "SNAPSHOT", "Test only the ports that differ from this snapshot's"},
+      {"--changed-since", "SNAPSHOT", "Test only the ports that have changed since this snapshot"},
       {"--at-once", "N", "The most tests in one round; by default as many as share no cable"},
       {"--even-if-busy", "", "Run although the counters show other traffic on the links"},
       {"--routing",
        "HOW",
-       "Whether flows keep to their routes; auto asks the switches, and none reads no subnet",
+       "Whether routing is static or adaptive; auto asks the switches, and none skips reading the "
+       "subnet, as for RoCE",
        "auto",
        {"auto", "static", "adaptive", "none"}},
       {"--fan-out", "N", "How many hosts ssh may be logging in to at once", "32"},
-      {"--callback", "HOST[:PORT]", "Where the agents that srun starts reach this host"}};
+      {"--callback", "HOST[:PORT]",
+       "The address of this host that agents started by srun connect to"}};
 }
 
 std::optional<std::string> host_list_from(const Arguments& arguments) {

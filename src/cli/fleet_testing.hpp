@@ -7,7 +7,7 @@
 // What `verify --hosts` and `perf scan` have in common.
 namespace ibwarden::cli {
 
-// --hosts, and those that only a test of many hosts takes.
+// --hosts, and the other options that only a test of many hosts takes.
 Options fleet_options();
 
 // --hosts, or else the nodes of the Slurm job that this runs in.

@@ -3,12 +3,13 @@
 namespace ibwarden::cli {
 
 Options launcher_options() {
-  return {{"--launcher", "HOW", "How to reach the hosts", "ssh", {"ssh", "srun", "local"}},
-          {.names = "--launcher-option",
-           .value = "WORD",
-           .help = "One more word for ssh or srun, such as --launcher-option=-p2222",
-           .repeatable = true},
-          {"--agent", "PATH", "Where ibwarden is on the hosts; by default, where it is here"}};
+  return {
+      {"--launcher", "HOW", "How to reach the hosts", "ssh", {"ssh", "srun", "local"}},
+      {.names = "--launcher-option",
+       .value = "WORD",
+       .help = "An extra argument for ssh or srun, such as --launcher-option=-p2222",
+       .repeatable = true},
+      {"--agent", "PATH", "The path of ibwarden on the hosts; by default the same path as here"}};
 }
 
 os::Launcher launcher_from(const Arguments& arguments) {

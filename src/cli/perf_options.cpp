@@ -20,7 +20,7 @@ std::optional<std::uint64_t> size_from(const Arguments& arguments, std::string_v
                                            text::with_commas(most)));
 }
 
-// perftest's are seconds, with no unit.
+// A bare number means seconds, as in perftest.
 std::chrono::nanoseconds perf_time_from(const Arguments& arguments, std::string_view key) {
   const std::string given = arguments.text(key).value();
   const auto time = text::parse_duration(text::parse_decimal(given) ? given + "s" : given);
@@ -47,18 +47,18 @@ traffic::Transport transport_from(const Arguments& arguments) {
 }  // namespace
 
 Options meeting_options() {
-  return {
-      {"SERVER", "", "The host where the server runs; without it, this is the server"},
-      {"-d,--ib-dev", "DEVICE", "The adapter; by default the first that has an active port"},
-      {"-i,--ib-port", "N", "Its port; by default the first that is active"},
-      {"-x,--gid-index", "N", "Address by this GID; by default LIDs, or RoCE v2 over IPv4"},
-      {"--pkey_index", "N", "The partition, as an index into the port's P_Key table", "0"},
-      {"-R,--rdma_cm", "", "Connect through RDMA-CM; SERVER is then the RDMA port's address"},
-      {"-p,--port", "PORT", "The server's TCP port", "18515"},
-      {"--bind", "ADDRESS", "The server's: listen only here"},
-      {"--max-memory", "SIZE", "The server's: the most that a client may make it allocate", "1G"},
-      {"--timeout", "TIME", "How long the peer may be silent", "10s"},
-      {"-F,--CPU-freq", "", "Has no effect: the clock does not depend on the CPU's speed"}};
+  return {{"SERVER", "", "The host where the server runs; without it, this is the server"},
+          {"-d,--ib-dev", "DEVICE", "The adapter; by default the first that has an active port"},
+          {"-i,--ib-port", "N", "Its port; by default the first that is active"},
+          {"-x,--gid-index", "N", "Address by this GID; by default LIDs, or RoCE v2 over IPv4"},
+          {"--pkey_index", "N", "The partition, as an index into the port's P_Key table", "0"},
+          {"-R,--rdma_cm", "", "Connect through RDMA-CM; SERVER is then the RDMA port's address"},
+          {"-p,--port", "PORT", "The server's TCP port", "18515"},
+          {"--bind", "ADDRESS", "For the server: listen only on this address"},
+          {"--max-memory", "SIZE",
+           "For the server: the most memory that a client may make it allocate", "1G"},
+          {"--timeout", "TIME", "How long the peer may be silent", "10s"},
+          {"-F,--CPU-freq", "", "Has no effect: the clock does not depend on the CPU's speed"}};
 }
 
 perf::Meeting meeting_from(const Arguments& arguments) {
@@ -85,7 +85,7 @@ Options message_options() {
           {"-m,--mtu", "BYTES", "The MTU; by default the lesser of the two ports'"},
           {"-S,--sl", "N", "The service level, at both ends"},
           {"--tclass", "N", "The traffic class, at both ends; on RoCE, DSCP times 4"},
-          {"-T,--tos", "N", "The same, as RDMA-CM calls it"},
+          {"-T,--tos", "N", "The same as --tclass, under RDMA-CM's name for it"},
           {"-u,--qp-timeout", "N", "The ACK timeout, 4.096 us times two to this power", "14"}};
 }
 
@@ -115,8 +115,8 @@ Options tuning_options() {
       {"-b,--bidirectional", "", "Both ends send, and the bandwidth is their sum"},
       {"-t,--tx-depth", "N", "Requests outstanding on each QP; 128 by default"},
       {"-r,--rx-depth", "N", "Receives posted on each QP; 512 by default"},
-      {"-l,--post_list", "N", "Requests to a post; by default a quarter of the depth"},
-      {"-Q,--cq-mod", "N", "Requests to a completion; by default those of one post"},
+      {"-l,--post_list", "N", "Requests in each post; by default a quarter of the depth"},
+      {"-Q,--cq-mod", "N", "Requests for each completion; by default as many as in one post"},
       {"-I,--inline_size", "BYTES", "Send messages up to this size inline"},
       {"-o,--outs", "N", "Reads outstanding on each QP; by default all that the adapters allow"},
       {"--use-srq", "", "Receive through one shared queue"},
@@ -145,7 +145,8 @@ void apply_tuning_options(const Arguments& arguments, perf::Trial& trial) {
   } else if (flow.queue_pairs != 1 || trial.both_ways) {
     throw Error("latency is measured one way at a time, on one QP", "leave out -q and -b");
   } else if (flow.events && flow.operation == traffic::Operation::write && !flow.checked) {
-    throw Error("a write raises no event at its target", "leave out -e");
+    throw Error("write-lat cannot wait for events, because a write raises no event at its target",
+                "leave out -e");
   }
   traffic::check_flow(flow);
 }

@@ -18,7 +18,7 @@ Options message_options();
 // What else shapes one test.
 Options tuning_options();
 
-// Each changes what was given, and leaves the rest.
+// Each changes only the trial's fields whose options were given.
 void apply_message_options(const Arguments& arguments, perf::Trial& trial);
 void apply_tuning_options(const Arguments& arguments, perf::Trial& trial);
 

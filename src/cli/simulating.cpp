@@ -21,7 +21,8 @@ std::pair<PortRef, double> slow_port_from(const Fabric& fabric, const Resolver& 
   }
   const PortRef port = resolver.port(given.substr(0, equals));
   if (!fabric.port(port).peer) {
-    throw Error(fmt::format("the port in '{}' has no cable", given), "choose a port that has one");
+    throw Error(fmt::format("the port in '{}' has no cable", given),
+                "choose a port that has a cable");
   }
   return {port, *part / 100};
 }
@@ -63,12 +64,14 @@ verify::Simulation simulation_on(const Fabric& fabric, const Arguments& argument
 }  // namespace
 
 Options simulation_options() {
-  return {{"--simulate", "", "Run on a packet model with the fabric's tables, and send no traffic"},
-          {"--seed", "N", "Chooses the model's buffers, delays and reading of the rules", "1"},
-          {.names = "--slow",
-           .value = "PORT=50%",
-           .help = "In the model, a port carries only that part of its rate",
-           .repeatable = true}};
+  return {
+      {"--simulate", "", "Run on a packet model with the fabric's tables, and send no traffic"},
+      {"--seed", "N",
+       "Picks the model's buffer sizes, delays and interpretation of the arbitration rules", "1"},
+      {.names = "--slow",
+       .value = "PORT=50%",
+       .help = "In the model, a port carries only that part of its rate",
+       .repeatable = true}};
 }
 
 void require_the_model(const Arguments& arguments) {

@@ -17,13 +17,15 @@ namespace {
 std::string note_on(const Field& field) {
   const Routing routing = field.order.routing;
   if (field.adaptive_levels != 0)
-    return "the switches say that they route this traffic adaptively, so no flow can be steered "
-           "between them, and neither the rate nor the shares of those links are measured";
+    return "the switches say that they route this traffic adaptively, so the test cannot choose "
+           "which links between switches a flow takes; neither the rate nor the shares of those "
+           "links are measured";
   if (routing == Routing::adaptive)
-    return "the routes adapt, so no flow can be steered between switches";
+    return "routing is adaptive, so the test cannot choose which links between switches a flow "
+           "takes";
   if (routing != Routing::unknown) return "";
-  return "the switches' counters cannot be read from here, so nothing would show whether flows "
-         "keep to their routes; --routing static says that they do";
+  return "the switches' counters cannot be read from here, so the test cannot confirm that flows "
+         "follow the forwarding tables; if you know that they do, give --routing static";
 }
 
 Record opening_of(const Field& field, const Schedule& schedule) {

@@ -11,7 +11,7 @@ namespace {
 
 using text::format_bit_rate;
 
-// One end of each such cable.
+// One end of each cable that trained below its expected rate.
 Ports ports_that_trained_low(const Record& record) {
   Ports ports;
   for (PortId port = 1; port < record.outlets.size() && record.setting.has_line_rates; port += 2) {
@@ -73,14 +73,14 @@ class CulpritWriter {
     return is_adapter ? rules::perf_slow_adapter : rules::perf_slow_link;
   }
 
-  // "198 Gb/s, 50% of the link's 400 Gb/s, where like ports reach 396 Gb/s".
+  // "198 Gb/s, 50% of the link's 400 Gb/s, while comparable ports reach 396 Gb/s".
   std::string beside_peers(PortId port, double carried) const {
     std::string words =
         fmt::format("{}, {} of the link's {}", carried == 0 ? "nothing" : format_bit_rate(carried),
                     whole_percent(carried / rate(port)), format_bit_rate(rate(port)));
     const auto peers = peers_.find(group_of(port));
-    if (peers == peers_.end()) return words + ", and no like port reaches that rate";
-    return fmt::format("{}, where like ports reach {}", words,
+    if (peers == peers_.end()) return words + ", and no comparable port reaches that rate";
+    return fmt::format("{}, while comparable ports reach {}", words,
                        format_bit_rate(peers->second[peers->second.size() / 2]));
   }
 
@@ -123,7 +123,7 @@ class CulpritWriter {
     report_.add(
         rule_for(true), std::move(places),
         fmt::format(
-            "{} {}; in loopback it is {}; likely cause: {}", who,
+            "{} {}; the rate in loopback is {}; likely cause: {}", who,
             beside_peers(adapter, middle.carried), format_bit_rate(middle.loopback.value_or(0)),
             slot.empty() ? "the PCIe slot or its settings, or memory on a far NUMA node"
                          : "the slot, since that is about what a " + slot + " slot carries"));
@@ -143,8 +143,9 @@ class CulpritWriter {
                     beside_peers(port, middle.carried));
     const bool may_be_adapter = middle.kind == Culprit::Kind::adapter_or_cable;
     if (may_be_adapter) {
-      message += "; the adapter and its cable cannot be told apart, since loopback gave " +
-                 (middle.loopback ? "no more, also on good adapters" : std::string("no figure"));
+      message +=
+          "; the adapter and its cable cannot be told apart, since the loopback test gave " +
+          (middle.loopback ? "no higher rate, even on good adapters" : std::string("no result"));
     } else {
       if (middle.loopback)
         message += "; the adapter reaches " + format_bit_rate(*middle.loopback) + " in loopback";
@@ -170,9 +171,9 @@ class CulpritWriter {
     }
     report_.add(
         rule_for(false), std::move(places),
-        fmt::format("{} is slow, or several are; they cannot be told apart, since no good partners "
-                    "reach one "
-                    "without another; flows through them reached {}",
+        fmt::format("{} is slow, or several are; they cannot be told apart, since every route "
+                    "between good adapters that uses one of these links also uses another; flows "
+                    "through them reached {}",
                     some_of(names, "or"), beside_peers(culprit.ports.front(), culprit.carried)));
   }
 
@@ -187,10 +188,9 @@ class CulpritWriter {
       for (const PortId port : ports) add_cable(places, outlets_, port);
       report_.add(
           rule_for(false), std::move(places),
-          fmt::format(
-              "{} trained at {}, where like links run at {}; likely cause: the cable or a module",
-              text::counted(ports.size(), "link"), format_bit_rate(rates.first),
-              format_bit_rate(rates.second)));
+          fmt::format("{} trained at {}, but should run at {}; likely cause: the cable or a module",
+                      text::counted(ports.size(), "link"), format_bit_rate(rates.first),
+                      format_bit_rate(rates.second)));
     }
   }
 

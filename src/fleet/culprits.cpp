@@ -42,7 +42,8 @@ class Blamer {
       }
       cables.erase(std::unique(cables.begin(), cables.end()), cables.end());
     }
-    // What is common to several symptoms may be sound, and all the others slow.
+    // Every suspect is named, since the cable that several symptoms share may be sound, and all
+    // their other cables slow.
     for (const rounds::Suspects& group :
          fewest_that_explain(std::move(by_cable), rounds::Overlap::all)) {
       speeds_.culprits.push_back(culprit_among(group));
@@ -103,7 +104,7 @@ class Blamer {
         port = end;
         return;
       }
-      // It is slow as well, though less so than its cable.
+      // The adapter may be slow as well, though less so than its cable.
       if (is_slow_in_loopback(end) && good_loopbacks_.contains(rate(end)))
         accuse_adapter(end, loopback->second);
     }

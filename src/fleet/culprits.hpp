@@ -10,7 +10,8 @@ namespace ibwarden::fleet {
 // A port that has carried this much more was not what held a flow back.
 inline constexpr double kClearlyMore = 1.15;
 
-// Too little moved, and one or more of these ports are why. Each has what it carried meanwhile.
+// The suspects for one slow run: at least one of these ports caused it. Each maps to the rate that
+// it carried in that run.
 using Symptom = std::map<PortId, double>;
 
 // Adds the culprits, and marks their ports.

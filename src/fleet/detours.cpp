@@ -38,7 +38,7 @@ bool Detours::has_choices() {
   });
 }
 
-// Such switches have the same shortest ways to all members of another.
+// If every switch adapts, all members on one switch are reached by the same shortest paths.
 bool Detours::all_adapt() const {
   return std::ranges::all_of(fabric_.ids(), [&](NodeId id) {
     return !fabric_.node(id).is_switch() || choices_.adapts_at(id);

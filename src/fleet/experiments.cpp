@@ -69,7 +69,8 @@ void forget_flaws(verify::Record& record) {
   }
 }
 
-// Those whose next phase comes first. An experiment with fewer senders waits out the others' solos.
+// The experiments whose next phase comes first. One with fewer senders waits while the others run
+// their extra solo phases.
 std::vector<Seat*> next_in_step(std::deque<Seat>& seats) {
   std::vector<Seat*> ready;
   for (Seat& seat : seats) {

@@ -19,7 +19,7 @@ struct Field {
   Rounds plan(Run::Kind kind, std::vector<rounds::Request> requests, rounds::Terms terms) const;
   // With every port that the flow's packets may take.
   Way way_of(const rounds::Flow& flow) const;
-  // The least on its ways, as a path record would give it. 0 if that is not known.
+  // The smallest MTU on the trial's routes, as a path record would give it. 0 if that is not known.
   std::uint32_t mtu_of(const rounds::Trial& trial) const;
   std::uint32_t mtu_at(PortId port) const;
   bool can_steer() const {

@@ -30,9 +30,9 @@ std::size_t refuse_if_busy(const Field& field, Watched watched) {
     busy.push_back(fmt::format("{} ({})", name_of(field.map.outlets(), port),
                                text::format_bit_rate(rate.value_or(0))));
   }
-  throw Error(
-      "other traffic is using the links that this would fill, at " + some_of(busy),
-      "wait until they are idle, or leave out those hosts; --even-if-busy runs it all the same");
+  throw Error("other traffic is using the links that this test would saturate, at " + some_of(busy),
+              "wait until they are idle, or leave out those hosts; to run the test anyway, give "
+              "--even-if-busy");
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include "roster.hpp"
 
-// Each throws Error if others use one of the ports, and says how many it could not watch.
+// Each throws Error if other traffic is using one of the ports, and returns how many ports it could
+// not watch.
 namespace ibwarden::fleet {
 
 std::size_t watch_links(const Field& field, const Ports& ports, const ReadSent& read_sent);

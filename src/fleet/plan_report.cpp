@@ -58,7 +58,7 @@ Report report_plan(const Field& field, const Schedule& schedule, const Record& o
   const bool is_proof = field.order.purpose == Purpose::proof;
   Report plan;
   plan.headlines = {fmt::format(
-      "plan: {} {} with {} on {}, in {} of up to {} at once; about {} of traffic, and more for "
+      "plan: {} {} with {} on {}, in {} with up to {} in each; about {} of traffic, and more for "
       "retests",
       is_proof ? "contend" : "fill",
       text::counted(std::ranges::count(schedule.entries, Standing::planned, &Entry::standing),
@@ -68,7 +68,7 @@ Report report_plan(const Field& field, const Schedule& schedule, const Record& o
       text::counted(most_at_once, "test"), about_seconds(seconds))};
   if (field.site.snapshot == nullptr && field.site.places.empty()) {
     plan.headlines.emplace_back(
-        "each name is counted as one adapter; a run takes all that its host has");
+        "this plan counts each name as one adapter; a real run uses all adapters of each host");
   }
   plan.summary = {
       {"rounds", schedule.rounds()}, {"seconds", seconds}, {"most_at_once", most_at_once}};

@@ -11,7 +11,7 @@
 namespace ibwarden::fleet {
 namespace {
 
-// What traffic made of a port that is at fault.
+// What the traffic test showed at a faulty port.
 enum class Felt : std::uint8_t { failed, no_verdict, passed };
 
 class FaultWriter {
@@ -30,9 +30,10 @@ class FaultWriter {
     for (const Suspicion& suspicion : proofs_.suspicions) {
       std::vector<std::string> names;
       for (const PortId port : suspicion.ports) names.push_back(name_of(record_.outlets, port));
-      report_.add(rule_of(suspicion.failure->ruling), places_at(record_, suspicion.ports),
-                  fmt::format("{} broke a promise, and they cannot be told apart; {}",
-                              some_of(names, "or"), testimony(*suspicion.failure)));
+      report_.add(
+          rule_of(suspicion.failure->ruling), places_at(record_, suspicion.ports),
+          fmt::format("{} does not keep the policy, and these ports cannot be told apart; {}",
+                      some_of(names, "or"), testimony(*suspicion.failure)));
     }
   }
 
@@ -42,7 +43,7 @@ class FaultWriter {
     std::vector<std::string> names;
   };
 
-  // A port outside the question counts if it spoilt a test inside.
+  // A port that the test was not asked about is included if it spoilt another port's test.
   Ports ports_at_fault() {
     Ports ports = listed_ports(record_, Standing::unchanged);
     for (const PortId port : ports) ++listed_on_[record_.outlets[port].guid];
@@ -119,22 +120,24 @@ class FaultWriter {
     const std::string who = (names.size() > 1 ? "each of " : "") + some_of(names);
     if (felt == Felt::passed) {
       report_.add(rules::verify_wrong_table, std::move(places),
-                  fmt::format("by its tables, {} {}, though the flows of its test did not feel it",
+                  fmt::format("according to its QoS tables, {} {}, though this did not affect the "
+                              "traffic of its test",
                               who, flaw));
     } else if (felt == Felt::no_verdict) {
       report_.add(rules::verify_wrong_table, std::move(places),
-                  fmt::format("by its tables, {} {}", who, flaw));
+                  fmt::format("according to its QoS tables, {} {}", who, flaw));
     } else {
       const PortId shown =
           *std::ranges::find(ports, Felt::failed, [&](PortId port) { return felt_at(port); });
       const Run& run = *proofs_.ports[shown].failure;
       const bool looks_right = record_.entries[shown].tables == Tables::right;
-      report_.add(rule_of(run.ruling), std::move(places),
-                  fmt::format("{} {}; {}", who,
-                              !flaw.empty() ? flaw
-                              : looks_right ? "broke a promise, though its tables are right"
-                                            : "broke a promise",
-                              testimony(run)));
+      report_.add(
+          rule_of(run.ruling), std::move(places),
+          fmt::format("{} {}; {}", who,
+                      !flaw.empty() ? flaw
+                      : looks_right ? "does not keep the policy, though its tables are right"
+                                    : "does not keep the policy",
+                      testimony(run)));
     }
   }
 

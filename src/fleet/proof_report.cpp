@@ -33,7 +33,7 @@ class ProofWriter {
     if (!speeds_.unsteady.empty()) {
       report_.not_checked.push_back(
           {"why " + text::counted(speeds_.unsteady.size(), "flow") + " fell short of the line rate",
-           "their ports were fast in other rounds; 'ibwarden perf scan' looks into that"});
+           "their ports were fast in other rounds; run 'ibwarden perf scan' to find the cause"});
     }
     report_the_inconclusive();
     report_the_unprovable();
@@ -57,7 +57,7 @@ class ProofWriter {
     return record_.entries[port].standing != Standing::planned || strays;
   }
 
-  // What its own experiment gave, whoever is to blame.
+  // The verdict of the port's own experiment, whichever port is to blame for it.
   text::Json traffic_at(PortId port) const {
     const PortProof& proof = proofs_.ports[port];
     if (proof.last == nullptr || is_unprovable(port)) return {};
@@ -131,7 +131,7 @@ class ProofWriter {
     if (!blocked.empty()) {
       report_.not_checked.push_back(
           {count_of(blocked),
-           "every test of them passes a port that is at fault; mend that, and run again"});
+           "every test of these ports goes through a faulty port; mend that port, and run again"});
     }
     if (!lost.empty())
       report_.not_checked.push_back({count_of(lost), "their tests need hosts that were absent"});
@@ -141,8 +141,8 @@ class ProofWriter {
     if (last == nullptr) return "its test could not be run";
     if (!last->failure.empty()) return last->failure;
     if (last->ruling.verdict != Verdict::pass) return last->ruling.message;
-    return "the counters of the links on its way could not be read, so its flows may have gone by "
-           "others";
+    return "the counters of the links on its route could not be read, so its flows may have taken "
+           "other links";
   }
 
   void report_the_unprovable() {
@@ -167,8 +167,10 @@ class ProofWriter {
     for (const auto& [is_unsteerable, ports] : by_steering) {
       report_.not_checked.push_back(
           {"what traffic gets at " + count_of(ports),
-           is_unsteerable ? "flows cannot be steered through them, so only their tables count"
-                          : "these hosts cannot contend them, so only their tables count"});
+           is_unsteerable
+               ? "with adaptive routing, the test cannot direct flows through these ports"
+               : "these hosts cannot overload these ports, which a test of shares needs; list more "
+                 "hosts"});
     }
     if (!isolated.empty()) {
       report_.add(rules::verify_no_partner, places_at(record_, isolated),
@@ -178,7 +180,7 @@ class ProofWriter {
     if (!unread.empty()) {
       report_.add(rules::verify_unread_table, places_at(record_, unread),
                   "nothing is known of " + count_of(unread) +
-                      ": traffic cannot prove them, and their tables were not read");
+                      ": they were not tested with traffic, and their QoS tables were not read");
     } else if (!listed_.empty() && std::ranges::none_of(record_.entries, [](const Entry& one) {
                  return one.standing == Standing::planned;
                })) {
@@ -212,7 +214,8 @@ class ProofWriter {
       if (!table.rows.empty()) report_.tables.push_back(std::move(table));
     };
     add_table({"tested with traffic", {"", "pass", "fail", "inconclusive"}}, {0, 1, 2});
-    add_table({"unprovable, so read from their tables", {"", "right", "wrong", "unread"}},
+    add_table({"unprovable with traffic, so judged only by their QoS tables",
+               {"", "right", "wrong", "unread"}},
               {kVerdicts + 1, kVerdicts + 2, kVerdicts});
   }
 

@@ -17,7 +17,7 @@ rounds::Request request_for(const rounds::Map& map, PortId port, const PortProof
   rounds::Request request = {port};
   if (proof.last == nullptr || !proof.last->failure.empty()) return request;
   for (const Way& way : proof.last->ways) {
-    // An adapter's test has it for the one sender, and can only change its receiver.
+    // An adapter is the only sender in its own test, so a retest can change only the receiver.
     const PortId partner =
         way.there.front() == port ? rounds::peer_of(way.there.back()) : way.there.front();
     request.other_than.push_back(map.member_with(partner).value());

@@ -132,10 +132,10 @@ class Inquest {
   const Record& record_;
   const Speeds& speeds_;
   Proofs proofs_;
-  std::vector<bool> carries_;  // every class, in some run
+  std::vector<bool> carries_;  // by port: it carried every class in some run
   std::vector<const Run*> unsettled_;
   std::vector<Suspicion> symptoms_;  // failures that no table and no slow port explains
-  std::vector<Suspicion> doubtful_;  // the same of runs without a verdict
+  std::vector<Suspicion> doubtful_;  // inconclusive runs that are likewise unexplained
 };
 
 }  // namespace

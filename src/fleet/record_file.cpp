@@ -67,7 +67,7 @@ void declare_run(Fields& fields, Run& run, std::size_t ports) {
     inner.unless_default("maybe_there", one.maybe_there, List{0, text::kAnyNumber, a_port});
     inner.unless_default("maybe_back", one.maybe_back, List{0, text::kAnyNumber, a_port});
     inner.check(std::ranges::count(one.there, run.target) == 1,
-                "a way does not pass its target once");
+                "a route does not pass its target port exactly once");
   };
   fields.required("kind", run.kind, Names(kRunKinds));
   fields.required("round", run.round, Range{1, UINT32_MAX});
@@ -107,7 +107,7 @@ Run run_from(const Json& piece, const Record& record, std::optional<double> tole
     return run;
   verify::Record experiment = verify::record_from(piece.at("experiment"));
   if (experiment.senders.size() != run.ways.size())
-    throw Error("an experiment has more or fewer senders than ways", "");
+    throw Error("the number of an experiment's senders differs from the number of its routes", "");
   experiment.tolerance = tolerance.value_or(experiment.tolerance);
   std::vector<NotChecked> in_the_ending;
   run.ruling = rule_on(experiment, in_the_ending);
@@ -179,7 +179,9 @@ Record read_record(os::TextInput& input, std::optional<double> tolerance) {
       counts == std::pair(record.outlets.size(), record.runs.size()) && counts.first % 2 == 0 &&
       record.setting.is_simulated == record.ending.model.has_value();
   if (!is_whole)
-    throw Error({input.name()}, "the record is not whole", "give a file that -o wrote");
+    throw Error(
+        {input.name()}, "the record is not whole",
+        "give the complete file that 'ibwarden verify -o' or 'ibwarden perf scan -o' wrote");
   return record;
 }
 

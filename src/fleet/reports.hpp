@@ -15,14 +15,14 @@ Report report_proof(const Record& record);
 Report report_scan(const Record& record);
 
 inline constexpr std::string_view kNoPartner =
-    "no other adapter in the list shares a partition and a route with theirs";
+    "no other adapter in the list shares a partition with them and has a route to them";
 
 struct Outcome {
   State state = State::planned;
   unsigned round = 0;  // 0 for none
 };
 
-// By port. Those outside the question are passed over.
+// By port. Entries for ports that the test was not asked about are unused.
 using Outcomes = std::vector<Outcome>;
 
 enum class PortKind : std::uint8_t { adapter, facing_a_host, between_switches };
@@ -30,7 +30,7 @@ inline constexpr std::array<std::string_view, 3> kPortKinds = {"adapters", "port
                                                                "ports between switches"};
 PortKind kind_of(const rounds::Outlets& outlets, PortId port);
 
-// Those in the question, in order of node and number.
+// The ports that the test was asked about, in order of node and port number.
 Ports listed_ports(const Record& record, Standing from = Standing::planned);
 Places places_at(const Record& record, const Ports& ports);
 // "a port", or "12 ports".
@@ -45,9 +45,9 @@ void add_circumstances(const Record& record, Report& report);
 // saying which ports the verdict does not cover.
 void conclude(const Record& record, const Outcomes& outcomes, Report& report);
 
-// A finding for each, or for many that are alike.
+// Adds a finding for each slow adapter or link, or one finding for many that are alike.
 void report_culprits(const Record& record, const Speeds& speeds, Report& report);
-// By port: whether it is slow, and no other could be in its stead.
+// By port: whether it is certainly slow, with no other port that could be the cause instead.
 std::vector<bool> slow_for_sure(const Record& record, const Speeds& speeds);
 
 }  // namespace ibwarden::fleet

@@ -19,17 +19,17 @@ struct Attempt {
 std::vector<Attempt> run_experiments(const Field& field, const Roster& roster,
                                      const rounds::Round& round, unsigned stretch,
                                      const std::function<void(double)>& on_progress);
-// Under a policy, each turn has another class, since a wrong table may drop one.
+// Under a policy, each turn uses a different class, since a wrong table may drop one.
 std::vector<Attempt> run_transfers(const Field& field, const Roster& roster,
                                    const rounds::Round& round, std::size_t turn);
 
-// On hardware.
+// How long a round takes on real hardware.
 double seconds_of_experiments(const Field& field, const rounds::Round& round);
 double seconds_of_transfers(const Field& field);
 
 inline constexpr std::chrono::seconds kWindowOfARound{1};
 
-// By its measured intervals, at the same rate before and after them.
+// Estimates the bytes of the whole phase, assuming the measured rate in the lead-in and lead-out.
 inline double bytes_written(const verify::Phase& phase, std::size_t sender) {
   double bytes = 0;
   for (const verify::FlowRecord& flow : phase.senders.at(sender).flows) {

@@ -87,13 +87,13 @@ class ScanWriter {
     const auto passes = [&](const Way& way) {
       return std::ranges::count(way.there, ports.front()) != 0;
     };
-    std::string last = "no good partners reach it";
+    std::string last = "no route between good adapters passes through the port";
     for (const Run& run : record_.runs) {
       if (run.kind != Run::Kind::transfer || std::ranges::none_of(run.ways, passes)) continue;
       const bool was_to_be_confirmed =
           !record_.setting.is_told_to_adapt && record_.setting.adaptive_levels == 0;
       if (!run.is_steered && was_to_be_confirmed)
-        last = "the counters of a link on the way could not be read";
+        last = "the counters of a link on the route could not be read";
       if (!run.disturbance.empty()) last = run.disturbance;
       if (!run.failure.empty()) last = run.failure;
     }
@@ -111,16 +111,18 @@ class ScanWriter {
     };
     switch (lack) {
       case Lack::partly_filled:
-        return skip("the whole rate of " + these, "these hosts' flows can fill only a part of it");
-      case Lack::no_route: return skip(these, "no route between these hosts leaves by them");
+        return skip("the whole rate of " + these,
+                    "these hosts cannot send enough to saturate these ports");
+      case Lack::no_route: return skip(these, "no route between these hosts uses these ports");
       case Lack::behind_a_culprit:
-        return skip("the whole rate of " + these, "every flow through them passes something slow");
+        return skip("the whole rate of " + these,
+                    "every flow through these ports also passes a slow adapter or link");
       case Lack::absent_host: return skip(these, "their tests need hosts that were absent");
       case Lack::no_partner: warn(std::string(kNoPartner)); break;
       case Lack::narrow_way:
         warn(
-            "their flows fell short, as they would also on the slowest link that adaptive routing "
-            "may choose")
+            "their flows were slow, but adaptive routing may have sent them over a link of a lower "
+            "rate, which would explain that")
             .fix = "scan each of these hosts together with another host of its own switch";
         break;
       case Lack::disturbed: warn(trouble_at(ports)); break;
@@ -130,8 +132,10 @@ class ScanWriter {
         break;
       case Lack::unsteerable:
         if (record_.setting.is_told_to_adapt)
-          return skip(these + " between switches", "flows cannot be steered through them");
-        warn("flows cannot be steered through them").fix = how_to_steer();
+          return skip(these + " between switches",
+                      "with adaptive routing, the scan cannot direct flows through these ports");
+        warn("with adaptive routing, the scan cannot direct flows through these ports").fix =
+            how_to_steer();
     }
   }
 
@@ -141,7 +145,7 @@ class ScanWriter {
       return "say how the fabric routes, with --routing static or --routing adaptive";
     const std::string accept = "give --routing adaptive to scan only the hosts' own links";
     if (levels == kEveryLevel)
-      return accept + "; 'ibwarden audit' reads the counters of the others";
+      return accept + "; 'ibwarden audit' reads the error counters of the links between switches";
     return fmt::format("scan on an SL that the switches do not adapt for, as with --sl {}, or {}",
                        std::countr_one(levels), accept);
   }
@@ -172,9 +176,10 @@ class ScanWriter {
       places.emplace_back(std::move(place));
       was_unsteady_.insert(way.begin(), way.end());
     }
-    report_.add(rules::perf_unsteady, std::move(places),
-                text::counted(speeds_.unsteady.size(), "pair") +
-                    " fell short once, through ports that were fast in other rounds");
+    report_.add(
+        rules::perf_unsteady, std::move(places),
+        text::counted(speeds_.unsteady.size(), "pair") +
+            " fell short of the line rate once, although the same ports were fast in other rounds");
   }
 
   // A row for each rail, unless the devices have too many names to be rails.

@@ -15,14 +15,15 @@ void require_routes(const Field& field, Schedule& schedule) {
   if (!field.site.snapshot->forwarding) {
     throw Error("the hosts are on several switches, and the snapshot has no routes",
                 "leave out --from, or take a snapshot with 'ibwarden discover --routes --qos "
-                "--partitions'; 'ibwarden lab' gives a dump its tables");
+                "--partitions'; for another tool's dump, run this command inside 'ibwarden lab', "
+                "where OpenSM fills in the tables");
   }
   schedule.blind_spots.push_back(
       {text::counted(broken, "route") + " from a switch to a host",
-       "the tables do not take them there; 'ibwarden audit --routes' shows why"});
+       "the forwarding tables do not lead to the host; 'ibwarden audit --routes' shows why"});
 }
 
-// Of a list of hosts: their own cables, and what the routes between them use.
+// For a list of hosts, these are the hosts' own cables and the ports on the routes between them.
 std::vector<bool> ports_in_question(const Field& field) {
   const rounds::Map& map = field.map;
   std::vector<bool> is_asked(map.outlets().size());
@@ -63,9 +64,10 @@ void keep_the_changed(const Field& field, std::vector<bool>& is_asked, Schedule&
                              earlier.origin.taken_at.empty() ? "the earlier snapshot"
                                                              : earlier.origin.taken_at));
   if (const std::vector<std::string> gone = lost_cables(earlier, now); !gone.empty()) {
-    schedule.not_checked.push_back({fmt::format("{} of the earlier snapshot, at {}",
-                                                text::counted(gone.size(), "link"), some_of(gone)),
-                                    "gone since then; 'ibwarden diff' lists all"});
+    schedule.not_checked.push_back(
+        {fmt::format("{} of the earlier snapshot, at {}", text::counted(gone.size(), "link"),
+                     some_of(gone)),
+         "these links are no longer there; 'ibwarden diff' lists them all"});
   }
 }
 
@@ -91,8 +93,9 @@ void tell_of_small_mtus(const Field& field, Schedule& schedule) {
   for_each_flow(schedule.transfers, look);
   if (least == UINT32_MAX) return;
   schedule.not_checked.push_back(
-      {fmt::format("packets above an MTU of {} on some ways", least),
-       "a port there takes less than the adapters; 'ibwarden audit' names it"});
+      {fmt::format("packets above an MTU of {} bytes on some routes", least),
+       "a port on those routes has a smaller MTU than the adapters; 'ibwarden audit' names the "
+       "port"});
 }
 
 }  // namespace

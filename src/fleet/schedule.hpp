@@ -9,7 +9,7 @@ struct Schedule {
   std::vector<Entry> entries;
   Ports to_contend;
   Rounds contention;
-  Ports to_measure;  // under a policy, those that flows can load and cannot contend
+  Ports to_measure;  // under a policy, the ports that flows can use but not overload
   Rounds transfers;
   std::vector<std::string> notes;
   std::vector<NotChecked> blind_spots;

@@ -39,8 +39,10 @@ void spare_managers(Site& site) {
   const Fabric& fabric = site.snapshot->fabric;
   const std::set<NodeId> managers = managers_nodes(*site.snapshot);
   if (managers.empty()) {
-    throw Error("'all' must leave out the managers' hosts, and the snapshot does not tell them",
-                "list the hosts, or take a snapshot with 'ibwarden discover --routes'");
+    throw Error(
+        "'all' must leave out the managers' hosts, and the snapshot does not say which hosts those "
+        "are",
+        "list the hosts, or take a snapshot with 'ibwarden discover --routes'");
   }
   std::set<NodeId> spared;
   std::set<std::string> names;
@@ -69,7 +71,7 @@ void tell_of_managers(Site& site) {
                          ", which will be loaded too");
 }
 
-// No agent can be started there.
+// No agent can be started for an adapter whose description names no host.
 void drop_nameless(Site& site) {
   const Fabric& fabric = site.snapshot->fabric;
   std::vector<std::string> names;
@@ -79,7 +81,9 @@ void drop_nameless(Site& site) {
     return true;
   });
   if (site.is_whole_fabric && !names.empty()) {
-    site.not_checked.push_back({"traffic of " + some_of(names), "the description names no host"});
+    site.not_checked.push_back(
+        {"traffic of " + some_of(names),
+         "the adapter's node description names no host, so no agent can be started for it"});
     return;
   }
   for (std::string& name : names) {
@@ -140,15 +144,16 @@ Site site_in(const Snapshot& snapshot, std::string_view list, Traffic traffic) {
   drop_inactive(site);
   if (site.adapters.empty()) {
     throw Error(fmt::format("no adapter of '{}' can take part", list),
-                "it must be active, its description must name its host, and 'all' leaves out the "
-                "managers' hosts");
+                "an adapter must be active, and its node description must name its host; 'all' "
+                "also leaves out the hosts of subnet managers");
   }
   list_hosts(site);
   if (!snapshot.complete()) {
     const Gap& gap = snapshot.gaps.front();
     site.blind_spots.push_back(
         {text::counted(snapshot.gaps.size(), "part") + " of the fabric",
-         fmt::format("the scan lacks {}: {}; 'ibwarden audit' lists all", gap.what, gap.why)});
+         fmt::format("{} could not be read: {}; 'ibwarden audit' lists everything that is missing",
+                     gap.what, gap.why)});
   }
   return site;
 }
@@ -204,7 +209,7 @@ void take_adapters(Site& site, const verify::Rig& rig, std::optional<double> lin
   }
   if (has_bond && !link_rate) {
     site.not_checked.push_back({"a bond's rate beyond that of one member",
-                                "flows cannot be steered onto each of its members"});
+                                "the test cannot choose which member of the bond a flow uses"});
   }
   if (has_infiniband) {
     site.blind_spots.push_back({"the routes of the InfiniBand subnet",

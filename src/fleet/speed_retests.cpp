@@ -20,7 +20,7 @@ class SpeedSearch {
     }
   }
 
-  // The surest way that is still open. False if none is.
+  // Takes the most reliable step that is still possible. Returns false if none is.
   bool step() {
     speeds_ = speeds_in(stage_.record());
     return measure_the_unmeasured() || measure_with_good_partners() || loop_back() ||
@@ -78,7 +78,7 @@ class SpeedSearch {
   }
 
   bool measure_with_good_partners() {
-    // One that is slow both ways needs only one of them to be tried again.
+    // A cable that is slow in both directions needs a retest in only one of them.
     const auto is_confirmed = [&](PortId port) {
       const PortSpeed& far = speeds_.ports[rounds::peer_of(port)];
       return speeds_.ports[port].was_isolated &&
@@ -101,7 +101,7 @@ class SpeedSearch {
     });
   }
 
-  // All their flows so far have passed something that is slow.
+  // Retests the ports whose every flow so far has also passed a slow adapter or link.
   bool measure_the_hidden() {
     const auto is_hidden = [](PortId, const PortSpeed& speed) {
       return speed.was_on_a_slow_way && !speed.is_slow;

@@ -43,8 +43,7 @@ class Diagnosis {
     return rate(std::ranges::min(way.there, {}, [&](PortId port) { return rate(port); }));
   }
 
-  // Flows whose ways are chosen for them may all have been on the narrowest link that they can
-  // take.
+  // Adaptive routing may have put all the flows on the slowest link that they can take.
   bool may_have_filled_a_detour(const Sighting& sighting) const {
     Load load;
     double least = HUGE_VAL;
@@ -173,7 +172,7 @@ class Diagnosis {
   }
 
   // Flows that cannot be steered get in each other's way, so they accuse only a host's own cable.
-  // Those whose detours are known were kept apart.
+  // The exception is flows whose possible paths are known, since the plan kept those apart.
   void add_symptom(const Run& run, const Symptom& symptom) {
     const auto is_trunk = [&](const auto& one) {
       return rounds::joins_switches(record_.outlets, one.first);
@@ -188,7 +187,7 @@ class Diagnosis {
   const Record& record_;
   Speeds speeds_;
   std::vector<Moved> moved_;
-  std::vector<Sighting> sightings_;  // those that fell short
+  std::vector<Sighting> sightings_;  // only the sightings whose rates were too low
   std::vector<Symptom> symptoms_;
 };
 

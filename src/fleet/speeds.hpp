@@ -9,19 +9,19 @@
 // What the rates in a record say of each port, and which adapters and links are slow.
 namespace ibwarden::fleet {
 
-// Of a port's rate, with headers. Less is slow.
+// A port is slow below this fraction of its rate, with headers counted.
 inline constexpr double kEnough = 0.9;
 
 struct PortSpeed {
-  double carried = 0;  // the most that it was seen to, in bits a second
-  double offered = 0;  // the most that it would have, had nothing been slow
-  unsigned round = 0;  // in which it carried that
+  double carried = 0;  // the highest rate measured at the port, in bits a second
+  double offered = 0;  // the highest rate that it would have carried if nothing were slow
+  unsigned round = 0;  // the round in which `carried` was measured
   unsigned retests = 0;
   bool was_on_a_slow_way = false;
-  bool may_have_met_a_narrow_way = false;  // and so its flow fell short without accusing it
+  bool may_have_met_a_narrow_way = false;  // so a slow flow is no evidence against it
   bool was_isolated = false;               // on a slow way, all other ports are known to be fast
   bool may_drop = false;        // it was on the way of a flow that moved nothing, and of no other
-  bool is_slow = false;         // alone or among others, as the culprits tell
+  bool is_slow = false;         // a culprit names it, alone or among other suspects
   bool is_unexplained = false;  // it is one of several that may be slow
 
   bool is_cleared() const { return offered > 0 && carried >= kEnough * offered; }
@@ -33,7 +33,7 @@ struct Culprit {
   Kind kind = Kind::link;
   Ports ports;  // an adapter's own, or else the slowest direction of each cable, the slowest first
   double carried = 0;
-  std::optional<double> loopback;  // of the adapter on its one cable
+  std::optional<double> loopback;  // if there is one cable, the rate of its adapter
 };
 
 struct Speeds {
@@ -43,7 +43,7 @@ struct Speeds {
   std::vector<const Run*> unsteady;  // slow, though all their ports were fast in other runs
 };
 
-// It points into the record.
+// The result points into the record.
 Speeds speeds_in(const Record& record);
 
 // Whether the port, its cable or the adapter behind it is slow, or may be.

@@ -14,13 +14,14 @@ class Stage {
 
   const Field& field() const { return field_; }
   const Record& record() const { return record_; }
-  // Without the members that have gone.
+  // Plans without the members that have dropped out.
   Rounds plan(Run::Kind kind, std::vector<rounds::Request> requests,
               rounds::Terms terms = {}) const;
   // Leaves out a trial that has lost a member. Once flows are seen to stray from their routes, it
   // also leaves out those that test a port between switches.
   void run(Run::Kind kind, const Rounds& planned, Pass pass);
-  // Those that are left of these adapters, in as few rounds as the order allows.
+  // Runs loopback tests on those of the adapters that are still present, in as few rounds as the
+  // order allows.
   void loop_back(const Ports& adapters);
 
   // What the rounds so far take on hardware.

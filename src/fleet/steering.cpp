@@ -6,7 +6,7 @@
 namespace ibwarden::fleet {
 namespace {
 
-// By each port between switches that the trial's flows should take.
+// The bytes expected at each port between switches on the trial's routes.
 std::map<PortId, double> bytes_through_trunks(const Field& field, const rounds::Trial& trial,
                                               const std::vector<double>& bytes_of_flows) {
   std::map<PortId, double> bytes;

@@ -43,7 +43,7 @@ Inputs inputs_of(const Snapshot& snapshot, PortRef output) {
   return inputs;
 }
 
-// The policy's files may have been emitted with a snapshot or without, and either is right.
+// `qos emit` may have been run with or without a snapshot, so both high limits are accepted.
 class HighLimits {
  public:
   HighLimits(const qos::Policy& policy, const Snapshot& snapshot) : snapshot_(snapshot) {
@@ -53,7 +53,7 @@ class HighLimits {
     }
   }
 
-  // The limit matters only beside a high table.
+  // The limit matters only if the high-priority table has entries.
   std::string flaw_at(PortRef port) const {
     const auto facts = qos::opensm::facts_of(snapshot_.fabric, port);
     if (!facts || !facts->arbitrates || snapshot_.origin.forgets_settings() || !snapshot_.qos ||
@@ -108,9 +108,9 @@ void read_tables(const Field& field, Record& record) {
     has_samples |= inputs.are_a_sample && entry.standing != Standing::outside;
   }
   if (!has_samples) return;
-  record.ending.not_checked.push_back(
-      {"the SL-to-VL tables of most inputs",
-       "the snapshot has only one of each output; leave out --from to read them all"});
+  record.ending.not_checked.push_back({"the SL-to-VL tables for most input ports",
+                                       "only one table of each output port was read; if you gave "
+                                       "--from, leave it out to read them all"});
 }
 
 }  // namespace ibwarden::fleet

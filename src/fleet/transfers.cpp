@@ -113,7 +113,7 @@ class TransferRound {
 
   void run() { roster_.rig().run(jobs_); }
 
-  // In the order in which they were added.
+  // Call it for the trials in the order in which they were added.
   Attempt take(const rounds::Trial& trial) {
     Attempt attempt;
     for (std::size_t i = 0; i < trial.flows.size(); ++i) {

@@ -9,7 +9,7 @@
 namespace ibwarden::fleet {
 namespace {
 
-// Those in which at least two members are.
+// The partitions that at least two members belong to.
 std::vector<unsigned> partitions_in_use(const Field& field) {
   std::map<unsigned, std::size_t> members;
   for (const rounds::Member& member : field.map.members()) {
@@ -54,15 +54,16 @@ std::vector<NotChecked> doubts_about_untested_ways(const Field& field) {
   if (const std::set<NodeId> dead =
           snapshot.forwarding ? field.detours->dead_ends() : std::set<NodeId>();
       !dead.empty()) {
-    doubts.push_back({"the ways through " + text::counted(dead.size(), "switch"),
-                      fmt::format("adaptive routing may choose {}, whose table is not known to "
-                                  "lead on to all of these hosts; run 'ibwarden audit --routes'",
-                                  snapshot.fabric.node(*dead.begin()).name())});
+    doubts.push_back(
+        {"the paths through " + text::counted(dead.size(), "switch"),
+         fmt::format("adaptive routing may choose {}, whose forwarding table is not known to have "
+                     "a route to each of these hosts; run 'ibwarden audit --routes'",
+                     snapshot.fabric.node(*dead.begin()).name())});
   }
   if (const std::vector<PortRef> filters = filters_on_the_ways(field); !filters.empty()) {
-    doubts.push_back({"the ways through " + text::counted(filters.size(), "port"),
+    doubts.push_back({"the paths through " + text::counted(filters.size(), "port"),
                       fmt::format("adaptive routing may choose {}, which enforces partitions and "
-                                  "is not known to admit those of these hosts",
+                                  "is not known to admit these hosts' partitions",
                                   port_name(snapshot.fabric, filters.front()))});
   }
   return doubts;

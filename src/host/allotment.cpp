@@ -104,7 +104,8 @@ void Allotment::fill(std::size_t index) {
       return true;
     });
   };
-  // Where an adapter is missing, one of another model is not to be called slow in its place.
+  // If an adapter is missing, an adapter of another model must not be reported as slow in its
+  // place.
   const auto is_alike = [&](Candidate one) {
     const auto is_like = [&](const Device* other) {
       return are_like_adapters(*one.device, *other);

@@ -12,7 +12,7 @@ class Allotment {
   // The inventory must outlive it.
   Allotment(const Inventory& inventory, std::vector<ExpectedPorts> expected);
 
-  // Null for a port that none was expected in the place of.
+  // Null for a port that fills no place in any expected group.
   const ExpectedPorts* expected_of(const Port& port) const;
   // True of a port that the host is not meant to use: the others are just as expected, and this one
   // has never carried traffic.

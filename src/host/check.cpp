@@ -19,7 +19,7 @@ void check_mtu(const Inventory& inventory, const Device& device, const Port& por
   if (!mtu) return findings.lack_evidence("the MTU", device.name, why_unknown(inventory));
   if (*mtu >= wanted) return;
   findings.add(rules::host_mtu_low, place_of(device, port),
-               fmt::format("the MTU is {}; the policy's is {}", *mtu, wanted),
+               fmt::format("the MTU is {} bytes, but the policy asks for {}", *mtu, wanted),
                interface == nullptr ? ""
                                     : fmt::format("raise the MTU of {} to {} or more",
                                                   interface->name, wanted + qos::kRoceHeaders));
@@ -82,10 +82,10 @@ void check_interrupts(const Inventory& inventory, const Device& device, Findings
   if (interrupts.remote.empty()) return;
   findings.add(rules::host_remote_interrupts,
                place_of(device, "IRQ " + text::ranges(interrupts.remote)),
-               fmt::format("{} of {} run off the adapter's NUMA node", interrupts.remote.size(),
-                           text::counted(interrupts.read, "interrupt")),
-               fmt::format("write {} to /proc/irq/N/smp_affinity_list for each, and keep "
-                           "irqbalance from moving them",
+               fmt::format("{} of {} are served only by CPUs outside the adapter's NUMA node",
+                           interrupts.remote.size(), text::counted(interrupts.read, "interrupt")),
+               fmt::format("write {} to /proc/irq/N/smp_affinity_list for each of these IRQs, and "
+                           "keep irqbalance from moving them",
                            interrupts.local_cpus));
 }
 
@@ -129,7 +129,8 @@ void check_access(const Inventory& inventory, Findings& findings) {
 }  // namespace
 
 std::string why_unknown(const Inventory& inventory) {
-  return inventory.is_copy ? "the copy does not hold it" : "the kernel does not tell";
+  return inventory.is_copy ? "the saved copy does not include this information"
+                           : "the kernel does not report it";
 }
 
 Report check(const Inventory& inventory, const Expectations& expectations) {

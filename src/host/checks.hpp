@@ -35,7 +35,7 @@ class Findings {
 
 PortPlace place_of(const Device& device, std::string note = {});
 PortPlace place_of(const Device& device, const Port& port, std::string note = {});
-// Of all the ports and devices among them.
+// Sets the host of every port and device among the places.
 void name_host(const std::string& host, Places& places);
 
 // The physical function of a virtual one, if the inventory has it.

@@ -134,7 +134,7 @@ void merge_gaps(const std::vector<std::string>& hosts, const std::vector<HostRes
   }
 }
 
-// Where no value is the commonest, nobody can say which hosts are odd, so all are named.
+// If the commonest values are tied, the odd hosts cannot be identified, so all hosts are named.
 void find_odd_hosts(const std::vector<std::string>& hosts, const std::vector<HostResult>& results,
                     Report& report) {
   std::map<std::string, std::map<std::string, std::vector<std::size_t>>> aspects;

@@ -63,7 +63,8 @@ void find_services_without_their_tos(const qos::Policy& policy, const RocePlan& 
     services.erase("");
     if (services.empty() || traffic.sl == policy.roce->rdma_cm_class) continue;
     report.add(rules::host_shared_tos, {traffic.place},
-               fmt::format("'{}' gets {} only by asking for ToS {}; RDMA-CM's default is {}",
+               fmt::format("the class '{}' gets the traffic of {} only if that service asks for "
+                           "ToS {}; RDMA-CM's default ToS is {}",
                            traffic.name, text::listed({services.begin(), services.end()}),
                            *traffic.dscp * 4, plan.default_tos));
   }

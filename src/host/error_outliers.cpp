@@ -22,10 +22,10 @@ constexpr std::array<CableCounter, 5> kCableCounters = {{{"symbol_error", 100},
                                                          {"link_downed", 20},
                                                          {"local_link_integrity_errors", 10}}};
 constexpr std::uint64_t kTimesTheUsual = 10;
-// However many ports have this many, it is not the norm.
+// A count this high is a fault, however many other ports have it too.
 constexpr std::uint64_t kAlwaysTooMany = 10'000;
 
-// The lower of two, so that of two ports the better one is the usual.
+// Takes the lower of the two middle values, so that with two ports the better one sets the norm.
 std::uint64_t lower_median(std::vector<std::uint64_t> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::ranges::nth_element(values, middle);

@@ -45,7 +45,8 @@ void find_differing_firmware(const Inventory& inventory, Findings& findings) {
     for (const Device* device : devices) {
       if (device->firmware == usual->first) continue;
       findings.add(rules::host_firmware_differs, place_of(*device, *device->firmware),
-                   fmt::format("the firmware differs from the {} on {} of the {} {} devices",
+                   fmt::format("the firmware differs from the usual version, which is {} on {} of "
+                               "the {} devices of type {}",
                                usual->first, usual->second, devices.size(), board));
     }
   }

@@ -23,7 +23,7 @@ class Folder {
   }
 
   bool exists() const;
-  // With the numbers in them in order: mlx5_2 before mlx5_10.
+  // The entries' names, in natural order: mlx5_2 before mlx5_10.
   std::vector<std::string> names() const;
   // The names that are numbers.
   std::vector<unsigned> numbers() const;

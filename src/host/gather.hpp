@@ -4,7 +4,7 @@
 
 namespace ibwarden::host {
 
-// What a host printed, and if that is no report, the best account of why.
+// What a host printed, and the likeliest reason in case the output is not a report.
 struct Answer {
   std::string output;
   std::string trouble;

@@ -16,8 +16,8 @@ struct CounterWidth {
 };
 
 // The fields of PortCounters, which stop at their largest value. The kernel takes the last four
-// from the 64-bit set if the adapter has that, and there they are all but never seen at just this
-// value.
+// from the 64-bit set if the adapter has that, and a 64-bit counter is very unlikely to be read at
+// exactly the 32-bit limit.
 constexpr std::array<CounterWidth, 17> kNarrowCounters = {{{"symbol_error", 16},
                                                            {"link_error_recovery", 8},
                                                            {"link_downed", 8},

@@ -11,8 +11,9 @@ bool has_active_port(const Device& device) {
   return std::ranges::any_of(device.ports, &Port::is_active);
 }
 
-// Why the cable is not to blame for a virtual function's port, if it is not. A guest does not see
-// the parent, or even that it has one, but its function still shows the parent's link.
+// For a virtual function's inactive port, evidence that the cable is sound, if there is any. A
+// guest does not see the parent, or even that it has one, but its function still shows the parent's
+// link.
 std::optional<std::string> sign_of_a_sound_cable(const Inventory& inventory, const Device& device,
                                                  const Port& port) {
   if (const Device* parent = parent_of(inventory, device)) {
@@ -50,12 +51,12 @@ void check_inactive_port(const Inventory& inventory, const Allotment& allotment,
     add_virtual_port(device, port, *sign, findings).severity = is_down ? severity : Severity::error;
   } else if (!is_down) {
     findings.add(rules::host_no_manager, place_of(device, port, port.state.value()),
-                 "the link is up, but no subnet manager has set the port up");
+                 "the link is up, but no subnet manager has made the port active");
   } else if (allotment.is_spare(port)) {
     findings
         .add(rules::host_port_down, place_of(device, port),
              "the port is down, but it is not one of those expected, and shows no sign of use",
-             "nothing, unless it should be in use")
+             "nothing needs doing, unless this port should be in use")
         .severity = Severity::info;
   } else {
     findings

@@ -31,7 +31,8 @@ std::string on_priorities(const Priorities& priorities) {
   return priorities.empty() ? "off" : "on for " + comma_list(priorities);
 }
 
-// With no entry at all an adapter ignores DSCP. One that is merely missing is not known to hold.
+// An adapter whose map is empty ignores DSCP. A DSCP that is missing from the map counts as a
+// mismatch, since its priority is not known.
 std::string map_in_words(const DscpMap& map, const RocePlan& plan) {
   if (map.empty()) return "empty (DSCP is not trusted)";
   std::vector<std::string> pairs;
@@ -80,7 +81,7 @@ std::string writing(std::string_view value, const std::string& file) {
   return fmt::format("echo {} > {}", shell_quoted(value), shell_quoted(file));
 }
 
-// ECN on further priorities, which is how adapters come, does no harm.
+// ECN on further priorities does no harm, and is the adapters' default.
 void compare_ecn(const EthernetPort& wire, const RocePlan& plan, std::vector<Comparison>& all) {
   const std::string folder = fmt::format("/sys/class/net/{}/ecn/", wire.name);
   const Priorities wanted = plan.priorities_with(&PlannedQueue::ecn);
@@ -127,7 +128,9 @@ std::vector<Comparison> compare_port(const Device& device, const Port& port, con
     if (!plan.mtu) break;
     all.push_back(
         {"MTU", interface.name, in_digits(*plan.mtu),
-         in_words(Reading<unsigned>{interface.mtu, false, "sysfs lacks it"}, in_digits),
+         in_words(
+             Reading<unsigned>{interface.mtu, false, "sysfs does not have the interface's MTU"},
+             in_digits),
          fmt::format("ip link set dev {} mtu {}", shell_quoted(interface.name), *plan.mtu)});
   }
   for (const EthernetPort& wire : settings.wires) {
@@ -148,10 +151,10 @@ void judge_port(const Inventory& inventory, const Device& device, const Port& po
   for (const Comparison& one : all) {
     const std::string outcome = outcome_of(one);
     if (outcome == "mismatch") {
-      findings.add(
-          rules::host_roce_mismatch, place_of(device, port, one.interface),
-          fmt::format("{} is {}; the policy's is {}", one.setting, *one.found.value, one.wanted),
-          one.fix);
+      findings.add(rules::host_roce_mismatch, place_of(device, port, one.interface),
+                   fmt::format("{} is {}, but the policy asks for {}", one.setting,
+                               *one.found.value, one.wanted),
+                   one.fix);
     } else if (outcome == "unsupported") {
       unsupported[one.interface].push_back(one.setting);
     } else if (outcome == "unread" && inventory.is_copy) {

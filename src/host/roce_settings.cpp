@@ -11,7 +11,8 @@ namespace {
 template <typename T>
 Reading<T> reading_of(std::optional<T> value, const Sources& sources, const std::string& file) {
   if (value) return {std::move(value)};
-  return {.why = sources.is_live ? "cannot read " + file : "the copy does not hold it"};
+  return {.why = sources.is_live ? "cannot read " + file
+                                 : "the saved copy does not include this information"};
 }
 
 // The kernel keeps RDMA-CM's defaults whether or not configfs has a folder for the device, so
@@ -63,8 +64,8 @@ void read_ecn(const Sources& sources, EthernetPort& wire) {
     wire.cnp_priority = reading_of(notifying.number("cnp_802p_prio", 7), sources, notifying.path());
     return;
   }
-  const std::string why =
-      sources.is_live ? "its driver has no such setting" : "the copy does not hold it";
+  const std::string why = sources.is_live ? "its driver has no such setting"
+                                          : "the saved copy does not include this information";
   wire.ecn_notifying = wire.ecn_reacting = {.unsupported = sources.is_live, .why = why};
   wire.cnp_dscp = wire.cnp_priority = {.unsupported = sources.is_live, .why = why};
   const auto address = (interface / "device").link_name();
@@ -86,7 +87,8 @@ RoceSettings read_roce_settings(const Sources& sources, const Device& device, co
   for (const Interface& interface : port.interfaces) find_wires(sources, interface.name, 0, names);
   for (const std::string& name : names) {
     EthernetPort wire{.name = name};
-    wire.dscp_map.why = wire.pfc.why = wire.ets.why = "the copy does not hold it";
+    wire.dscp_map.why = wire.pfc.why = wire.ets.why =
+        "the saved copy does not include this information";
     if (sources.is_live) read_dcb(wire);
     read_ecn(sources, wire);
     settings.wires.push_back(std::move(wire));

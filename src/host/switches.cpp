@@ -11,7 +11,8 @@ constexpr std::string_view kUntried =
 
 bool is_shared(const PlannedQueue& queue) { return queue.schedule.kind == Schedule::Kind::shared; }
 
-// Some Comware switches take weights only up to 15. These are the nearest such, by queue.
+// Some Comware switches take weights only up to 15. This gives each queue the weight in that range
+// that best matches its share.
 std::vector<unsigned> comware_weights(const RocePlan& plan) {
   constexpr unsigned kHeaviest = 15;
   unsigned largest = 1;

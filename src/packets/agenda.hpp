@@ -40,7 +40,8 @@ class Agenda {
 
   Tick first_time() const { return time_in(tree_[1]); }
   std::uint32_t first_port() const { return static_cast<std::uint32_t>(tree_[1] & (leaves_ - 1)); }
-  // Times must stay below this: hours with a thousand ports, and 4 s with the most a fabric has.
+  // Times must stay below this limit. It is hours with a thousand ports, and 4 s with the most
+  // ports that a fabric can have.
   Tick horizon() const { return kNever >> port_bits_; }
 
  private:

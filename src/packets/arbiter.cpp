@@ -6,7 +6,7 @@
 namespace ibwarden::packets {
 namespace {
 
-// A limit counts 4 KiB, and one of 0 lets a single packet through.
+// The high limit is in units of 4 KiB, and a limit of 0 lets a single packet through.
 std::uint64_t blocks_allowed_by(std::uint8_t high_limit) {
   if (high_limit == kNoHighLimit) return std::numeric_limits<std::uint64_t>::max();
   return std::max(high_limit * blocks_in(4096), 1U);

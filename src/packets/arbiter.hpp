@@ -21,7 +21,7 @@ class Arbiter {
  public:
   Arbiter(const OutputTables& tables, const Hardware& hardware);
 
-  // The others never send.
+  // The lanes that have weight. The others never send.
   LaneSet lanes_with_weight() const { return high_.lanes | low_.lanes; }
 
   // `ready` has a lane with weight. The packet that is then sent must be charged.
@@ -70,7 +70,7 @@ class Arbiter {
 
   Table high_;
   Table low_;
-  std::uint64_t high_limit_;  // in blocks, as is the next
+  std::uint64_t high_limit_;  // this and the next member count blocks
   std::uint64_t high_blocks_ = 0;
   bool last_was_low_ = false;
   bool whole_entries_;

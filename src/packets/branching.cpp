@@ -58,7 +58,8 @@ class Wiring::Branching {
     if (choices_.adapts_at(node)) {
       if (!snapshot.adaptive.contains(node)) {
         assume(wiring_.assumed_, {"whether some switches adapt",
-                                  "they did not say, so they are assumed to do as the others do"});
+                                  "they did not report it, so the model assumes that they route "
+                                  "like the other switches"});
       }
       return choices_.shortest(node, pair_.peer->port);
     }

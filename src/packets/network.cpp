@@ -84,7 +84,7 @@ class Network::State {
       return_credits(*step.before, step.lane_before, bytes, output.free_at);
     const Step* next = step.then == Step::Then::chosen ? choose_after(step) : step.next;
     if (next != nullptr) {
-      // It is cut through, but its tail cannot leave before it has come.
+      // Switches use cut-through, but a packet's tail cannot leave before it has arrived.
       packet.step = next;
       packet.ready = now + output.cable_delay + hardware.switch_delay.count() +
                      std::max<Tick>(duration - packet.step->output->time_for(bytes), 0);
@@ -157,7 +157,8 @@ class Network::State {
     replan(*step.output, step.lane);
   }
 
-  // To that port, for a packet that has left the buffer at the other end of its cable.
+  // Gives credits back to that port, for a packet that has left the buffer at the other end of its
+  // cable.
   void return_credits(Output& output, unsigned lane_number, unsigned bytes, Tick left_at) {
     Lane& lane = output.lanes[lane_number];
     lane.returning.push(

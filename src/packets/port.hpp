@@ -33,7 +33,8 @@ struct Packet {
 
   Tick ready = 0;
   const Step* step = nullptr;
-  // What a read request asks for. Once a packet that may overtake others has left, its number.
+  // For a read request, what it asks for. For a packet that may overtake others, its sequence
+  // number once it has left.
   std::uint32_t tag = 0;
   std::uint16_t payload = 0;
   std::uint8_t headers = 0;

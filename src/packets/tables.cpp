@@ -44,8 +44,9 @@ Error missing(const Snapshot& snapshot, std::string_view what, PortRef port) {
             "run 'ibwarden audit' to see why the node does not answer, and try again"};
   }
   return {"the snapshot lacks " + cause,
-          "leave out --from to read the fabric, or take a snapshot with 'ibwarden discover "
-          "--routes --qos --partitions'; 'ibwarden lab' gives a dump its tables"};
+          "if you gave --from, leave it out to read the live fabric, or take the snapshot with "
+          "'ibwarden discover --routes --qos --partitions'; for another tool's dump, run this "
+          "command inside 'ibwarden lab', where OpenSM fills in the tables"};
 }
 
 OutputTables tables_of(const Snapshot& snapshot, PortRef output, Assumptions& assumed) {
@@ -69,7 +70,9 @@ OutputTables tables_of(const Snapshot& snapshot, PortRef output, Assumptions& as
   tables.high = held.high.value_or(ArbitrationTable{});
   if (snapshot.origin.forgets_settings()) {
     tables.high_limit = kNoHighLimit;
-    assume(assumed, {"the high limit", "ibsim does not store it, so none is assumed"});
+    assume(assumed,
+           {"the high limit",
+            "ibsim does not store the high limit, so the model assumes that there is no limit"});
   }
   return tables;
 }
@@ -87,8 +90,8 @@ VirtualLane lane_of(const Snapshot& snapshot, Turn turn, ServiceLevel sl, Assump
       throw missing(snapshot, fmt::format("{} for input {}", kTable, turn.input), turn.output);
     }
     assume(assumed, {"lanes that depend on the input port",
-                     "the snapshot has one SL-to-VL table of each output, which is assumed for "
-                     "every input; leave out --from to read the others"});
+                     "only one SL-to-VL table of each output port was read, and the model uses it "
+                     "for every input port; if you gave --from, leave it out to read the others"});
     reading = readings.begin();
   }
   return reading->lanes.at(number(sl));

@@ -45,9 +45,10 @@ os::Descriptor connect_if_able(const Meeting& meeting) {
       if (error.is_unknown_host()) throw unknown_host(meeting, error);
       os::throw_if_interrupted();
       if (os::Clock::now() < deadline) continue;
-      throw traffic::Fault(fmt::format("cannot connect to {} on TCP port {}: {}", meeting.server,
-                                       meeting.port, error.what()),
-                           "start the same command there first, without a server's name");
+      throw traffic::Fault(
+          fmt::format("cannot connect to {} on TCP port {}: {}", meeting.server, meeting.port,
+                      error.what()),
+          "first start the same command on that host, without the SERVER argument");
     }
   }
 }

@@ -34,7 +34,7 @@ Link::Link(os::Descriptor connection, std::string_view role, const Meeting& meet
       peer_ip_(os::peer_address(connection_).ip),
       peer_(fmt::format("the {} at {}", role, peer_ip_)) {}
 
-// A peer that does not take it is found to be gone or silent when its answer is awaited.
+// A peer that does not read the message is found to be gone or silent when its answer is awaited.
 void Link::send(const Json& message) {
   channel_.send(message, os::Clock::now() + meeting_.patience);
 }
@@ -93,7 +93,7 @@ Json Link::greet(bool rdma_cm) {
   if (version->as_string() != meeting_.version) {
     throw Error(fmt::format("{} has ibwarden {:.40}, and this is version {}", peer_,
                             version->as_string(), meeting_.version),
-                "install one version at both ends");
+                "install the same version at both ends");
   }
   greeted_ = true;
   return greeting;
@@ -106,7 +106,7 @@ std::unique_ptr<traffic::Device> Link::open_device(bool rdma_cm) const {
   if (!meeting_.device.name.empty() && choice.name != meeting_.device.name) {
     throw Error(fmt::format("{} is an address of {}, not of {}", own_ip_, choice.name,
                             meeting_.device.name),
-                "for RDMA-CM, name the server by an address that the wanted device has or reaches");
+                "for RDMA-CM, give as SERVER an address that the chosen device has or can reach");
   }
   auto device = std::make_unique<traffic::Device>(choice);
   device->pin_to_numa_node();

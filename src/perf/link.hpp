@@ -31,7 +31,7 @@ class Link {
 
   void send(const text::Json& message);
   text::Json receive();
-  // Also shows the peer that we live, so call it now and then during a test.
+  // Also sends heartbeats to the peer, so call it now and then during a test.
   bool has_message();
   traffic::Watch watch() {
     return [this] { has_message(); };

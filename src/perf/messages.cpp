@@ -28,7 +28,7 @@ void declare(text::Fields& fields, Trial& trial) {
   fields.required("pace", extent.messages_per_second, text::Amount{0, 1e12});
   fields.required("both_ways", trial.both_ways);
   fields.check(extent.messages_per_second == 0 || extent.messages_per_second >= 1e-3,
-               "the client's test has a senseless pace");
+               "the client's test has a rate limit that is too low");
   fields.check(trial.test.operation == trial.flow.operation,
                "the client's test does not fit its flow");
 }

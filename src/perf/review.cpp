@@ -62,8 +62,9 @@ void review_bandwidth(const Session& session, Report& report) {
   const double link = std::min(rate_for(session.client.port, queue_pairs),
                                rate_for(session.server.port, queue_pairs));
   if (writes == nullptr || link == 0) {
-    report.not_checked.push_back({"bandwidth against the link's rate",
-                                  "that takes plain writes of 64 KiB or more, and a known rate"});
+    report.not_checked.push_back(
+        {"bandwidth against the link's rate",
+         "this check needs plain writes of 64 KiB or more, and a known link rate"});
     return;
   }
   const auto [slower, faster] =
@@ -133,8 +134,9 @@ void review_latency(const Session& session, std::optional<unsigned> known_switch
   }
   if (!slow.empty()) report.add(rules::perf_high_latency, {}, text::join(slow, "; "));
   if (known_switches || !rests_on_assumption) return;
-  report.not_checked.push_back({"latency against the path's real length",
-                                "it is taken to cross 3 switches; --hops gives the number"});
+  report.not_checked.push_back(
+      {"latency against the path's real length",
+       "the path is assumed to cross 3 switches; give the real number with --hops"});
 }
 
 bool has_figure(const Result& result) {
@@ -171,8 +173,9 @@ void compare(const Session& session, const Session& baseline, double tolerance, 
                fmt::format("since {}: {}", baseline.started, text::join(worse, "; ")));
   }
   if (unmatched != 0) {
-    report.not_checked.push_back({text::counted(unmatched, "result") + " against the baseline",
-                                  "it has none of the same test, size and settings"});
+    report.not_checked.push_back(
+        {text::counted(unmatched, "result") + " against the baseline",
+         "the baseline has no result with the same test, size and settings"});
   }
   const auto was_not_run = [&](const Result& before) {
     return std::ranges::count(session.results, before.conditions, &Result::conditions) == 0;

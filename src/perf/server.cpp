@@ -83,7 +83,7 @@ class Server {
       traffic::absorb(*endpoint_, size, stopped);
     }
     if (link_.receive().at("do").as_string() != "stop")
-      throw Error("the client spoke out of turn", "");
+      throw Error("the client sent another request before it stopped the test", "");
     const std::uint64_t received = traffic::messages_received(*endpoint_) - received_before;
     link_.send(text::encode(StopAnswer{received, sent}));
     last_trial_ = trial;

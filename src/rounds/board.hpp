@@ -45,7 +45,7 @@ class Board {
             }));
   }
 
-  // Those at a node, and then all others.
+  // The members at a node, and then all other members.
   template <typename Visit>
   bool each_near(NodeIndex node, const Visit& visit) {
     if (each_at(node, visit)) return true;
@@ -56,7 +56,7 @@ class Board {
            });
   }
 
-  // From a place that changes each time, so that no item is always asked first.
+  // Starts at a different place each time, so that no item is always tried first.
   template <typename Item, typename Visit>
   bool each_of(const std::vector<Item>& items, const Visit& visit) {
     if (items.empty()) return false;
@@ -85,7 +85,7 @@ class Board {
   std::vector<bool> taken_;  // by cable
   std::vector<bool> busy_nodes_;
   std::vector<std::uint32_t> free_at_;  // members, by the node that they are cabled to
-  std::vector<std::uint32_t> held_;     // by cable: the draft that last held it, as is the next
+  std::vector<std::uint32_t> held_;  // here and in the next, by cable: the draft that last held it
   std::vector<std::uint32_t> held_nodes_;
   std::uint32_t draft_ = 1;
   std::uint64_t seed_ = 1;

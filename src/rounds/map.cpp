@@ -81,7 +81,7 @@ void Map::copy_tables(const Snapshot& snapshot) {
       for (std::size_t to = first; to < std::min(first + kAtATime, members_.size()); ++to) {
         const Member& member = members_[to];
         std::optional<PortNumber> entry = table.output(member.lid);
-        // A switch's own hosts need no table.
+        // No forwarding table is needed for a host that is cabled to the switch itself.
         if (!entry && node_beyond(member.port) == node) entry = outlets_[peer_of(member.port)].port;
         choices_[to * switch_count_ + exits_[node].place] = number(entry.value_or(kNoRoute));
       }
@@ -92,7 +92,8 @@ void Map::copy_tables(const Snapshot& snapshot) {
 Map::Map(const std::vector<LoneAdapter>& adapters) : tenancies_{{kDefaultKey}} {
   std::map<std::string, std::size_t> namesakes;
   for (const LoneAdapter& adapter : adapters) ++namesakes[adapter.device];
-  // One that has no namesake can only try whichever adapter there is.
+  // An adapter whose device name no other adapter has can only be paired with whichever adapter
+  // there is.
   const bool has_rails =
       std::ranges::all_of(namesakes, [](const auto& rail) { return rail.second > 1; });
   std::map<std::string, std::uint32_t> rails;

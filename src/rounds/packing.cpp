@@ -6,7 +6,7 @@ namespace {
 // In a round that has trials, a port that is hard to place is left for a later one.
 constexpr std::size_t kUsualEffort = 400;
 
-// A request, and how far it has come down from the best terms.
+// A request, and how far its terms have been relaxed.
 struct Waiting {
   const Request* request;
   std::size_t concessions = 0;
@@ -17,7 +17,7 @@ class Packer {
   Packer(const Map& map, const Terms& terms, Tactic& tactic)
       : map_(map), terms_(terms), tactic_(tactic), empty_(map, terms) {}
 
-  // Takes from `waiting` what it places, and what no round could hold.
+  // Removes from `waiting` the requests that it places, and those that no round could hold.
   Round fill(std::vector<Waiting>& waiting) {
     Board board(map_, terms_);
     Round round;
@@ -33,7 +33,8 @@ class Packer {
     return round;
   }
 
-  // Makes the fewest concessions that let it be tested by itself. False if none do.
+  // Relaxes the request's terms just enough to test its port in an empty round. False if that is
+  // impossible.
   bool settle_terms(Waiting& one) {
     for (; one.concessions < 2 * std::max<std::size_t>(terms_.uses.size(), 1); ++one.concessions) {
       if (attempt(empty_, one, SIZE_MAX)) return true;
@@ -81,7 +82,8 @@ std::vector<Round> pack(const Map& map, const std::vector<Request>& requests, co
     return std::tuple(ease_of(map.outlets(), target), shuffled(target), target);
   });
   std::vector<Round> rounds;
-  // A search starts at a drawn place, so one that once found a trial may fail, but seldom twice.
+  // Each search starts at a pseudo-random place, so it may miss a trial that an earlier search
+  // found, but seldom twice.
   constexpr unsigned kMostEmptyRounds = 8;
   for (unsigned empty = 0; !waiting.empty() && empty < kMostEmptyRounds;) {
     Round round = packer.fill(waiting);

@@ -14,7 +14,7 @@ class Tactic {
   // Whether the replies' cables are the trial's own too.
   virtual bool owns_the_way_back() const = 0;
   virtual bool is_needed(PortId target) const = 0;
-  // In what the board has left. If `will_do_with_less`, a lesser test than the best is taken.
+  // Uses only what is still free on the board. If `will_do_with_less`, a weaker test is accepted.
   virtual std::optional<Trial> find(Board& board, PortId target, bool will_do_with_less) = 0;
   virtual void note(const Trial& /*placed*/) {}
 };

@@ -207,7 +207,7 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   info_.iwarp = verbs.context->device->transport_type == IBV_TRANSPORT_IWARP;
   if (info_.iwarp && verbs.opened) {
     throw Error(info_.device + " is an iWARP adapter, which connects only through RDMA-CM",
-                "'ibwarden perf' uses that with -R");
+                "give -R to make 'ibwarden perf' connect through RDMA-CM");
   }
   info_.firmware.assign(verbs.limits.fw_ver,
                         strnlen(verbs.limits.fw_ver, sizeof verbs.limits.fw_ver));
@@ -226,7 +226,7 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   }
   if (choice.pkey_index >= std::max<unsigned>(verbs.port.pkey_tbl_len, 1)) {
     throw Error(fmt::format("{} has no P_Key index {}", info_.device, choice.pkey_index),
-                fmt::format("give one below {}", verbs.port.pkey_tbl_len));
+                fmt::format("give an index below {}", verbs.port.pkey_tbl_len));
   }
   verbs.pkey_index = chosen_pkey_index_ = choice.pkey_index;
   use_partition(std::nullopt);

@@ -50,7 +50,7 @@ FlowSpec fitted(const Device& device, FlowSpec spec) {
     if (std::cmp_less_equal(wanted, most)) return;
     throw Error(fmt::format("{} allows at most {} {}, and {} are needed", device.info().device,
                             text::with_commas(most), what, text::with_commas(wanted)),
-                "ask for less");
+                "give a smaller value");
   };
   require(spec.size, device.verbs().port.max_msg_sz, "bytes in a message");
   require(spec.mtu, device.info().mtu, "bytes in a packet");
@@ -107,7 +107,7 @@ void check_partitions(std::uint16_t own, std::uint16_t other) {
   if ((own | kFullMember) != (other | kFullMember)) {
     throw Error(
         fmt::format("the P_Key index is {:#06x} at this end and {:#06x} at the other", own, other),
-        "choose an index that holds one partition on both ports");
+        "choose an index that holds the same partition on both ports");
   }
   if (((own | other) & kFullMember) != 0) return;
   throw Error(
@@ -226,7 +226,8 @@ ibv_qp_init_attr Endpoint::Verbs::queue_pair_attributes() const {
 void Endpoint::Verbs::meet(const Address& other) {
   peer = other;
   if (spec.mtu > peer.mtu) {
-    throw Error(fmt::format("the peer's MTU is {}, not {}", peer.mtu, spec.mtu), "ask for less");
+    throw Error(fmt::format("the peer's MTU is {}, not {}", peer.mtu, spec.mtu),
+                "give a smaller value");
   }
   if (spec.mtu == 0) spec.mtu = std::bit_floor(std::min(peer.mtu, device.info().mtu));
   if (spec.reads_in_flight == 0) spec.reads_in_flight = reads_started_by(device);

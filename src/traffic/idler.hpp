@@ -12,7 +12,8 @@ namespace ibwarden::traffic {
 // What a loop does when its endpoints had nothing for it: spin, or sleep until a completion.
 class Idler {
  public:
-  // Each event costs three system calls, so one who waits for a reply asks only for that.
+  // Each event costs three system calls, so a caller that waits for a reply asks only for that
+  // event.
   explicit Idler(const std::vector<Endpoint::Verbs*>& ends, bool awaits_replies = false);
 
   // Returns at once, or at the latest at `until`. The caller must then poll every queue again.

@@ -16,7 +16,8 @@ class Inbox {
 
   // Takes the messages that have arrived, which should be of this size, and says how many.
   std::uint32_t take(std::uint32_t size);
-  // Replaces the receives that take() used. It is apart, so that a reply need not wait for it.
+  // Replaces the receives that take() used. This is a separate call, so that a reply need not wait
+  // for it.
   void refill();
 
   std::uint64_t total() const { return total_; }
@@ -32,7 +33,7 @@ class Inbox {
   std::vector<ibv_recv_wr> requests_;
   std::vector<ibv_sge> buffers_;
   std::array<ibv_wc, 32> completions_{};
-  std::uint32_t taken_ = 0;  // of those, and not yet refilled
+  std::uint32_t taken_ = 0;  // receives that were used and are not yet replaced
   std::uint64_t total_ = 0;
   std::map<std::uint32_t, std::uint32_t>
       counted_;  // by QP number, where messages carry no sequence

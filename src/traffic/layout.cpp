@@ -57,7 +57,9 @@ void check_flow(const FlowSpec& spec) {
     throw Error("UD can only send", "use RC or UC");
   }
   if (!reliable && spec.checked && spec.operation == Operation::write) {
-    throw Error("UC cannot hold a writer back while its payloads are checked", "use RC");
+    throw Error(
+        "writes over UC cannot be checked, because UC cannot make the writer wait for the check",
+        "use RC");
   }
   if (spec.read_percent != 0 && (spec.operation != Operation::write || spec.checked)) {
     throw Error("reads can be mixed only into unchecked writes", "");
@@ -69,9 +71,9 @@ void check_flow(const FlowSpec& spec) {
     throw Error(fmt::format("{} is not an MTU", spec.mtu), "give 256, 512, 1024, 2048 or 4096");
   }
   if (std::max(spec.chain, spec.signal_every) > spec.depth) {
-    throw Error(fmt::format("{} requests to a post or a completion do not fit a queue of {}",
+    throw Error(fmt::format("{} requests for each post or completion do not fit a queue of {}",
                             std::max(spec.chain, spec.signal_every), spec.depth),
-                "use fewer, or a deeper queue");
+                "use fewer requests for each post or completion, or a deeper queue");
   }
 }
 

@@ -164,7 +164,7 @@ class Rally {
     outbox_.reap();
   }
 
-  // False if the rally ended first.
+  // False if the exchange of messages ended first.
   bool await() {
     ++awaited_;
     while (!has_arrived()) {

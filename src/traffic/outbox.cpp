@@ -56,7 +56,7 @@ Outbox::Outbox(Endpoint::Verbs& end, std::uint32_t size, std::uint64_t messages_
 
 void Outbox::build_batch(Lane& lane) {
   const FlowSpec& spec = end_.spec;
-  // Spread evenly, and never the last, so that a batch of one still writes.
+  // Reads are spread evenly. The last request is never a read, so that a batch of one still writes.
   const auto reads_before = [&](std::uint32_t i) { return (i * spec.read_percent + 99) / 100; };
   for (std::uint32_t i = 0; i < batch_; ++i) {
     const bool read = i + 1 < batch_ && reads_before(i + 1) > reads_before(i);

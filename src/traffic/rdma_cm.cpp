@@ -49,7 +49,7 @@ Owned<rdma_cm_id> make_id(rdma_event_channel* channel) {
   return Owned<rdma_cm_id>(id);
 }
 
-// RDMA-CM has a default for each RoCE port, so even 0 has to be said.
+// RDMA-CM has a default for each RoCE port, so even a type of service of 0 must be set.
 void set_type_of_service(rdma_cm_id* id, std::uint8_t service) {
   succeed(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &service, sizeof service),
           "set the type of service");
@@ -101,8 +101,8 @@ ManagerEvent await_event(rdma_event_channel* channel,
   rdma_ack_cm_event(event);
   if (std::ranges::find(wanted, got.type) != wanted.end()) return got;
   throw Fault(fmt::format("RDMA-CM reported {} (status {})", rdma_event_str(got.type), status),
-              "check that the two RDMA ports' IP addresses reach each other, and name a server by "
-              "that of its port");
+              "check that the two RDMA ports' IP addresses reach each other, and name the server "
+              "by the IP address of its RDMA port");
 }
 
 void add_queue_pair(Endpoint::Verbs& end, rdma_cm_id* id) {

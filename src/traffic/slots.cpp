@@ -6,7 +6,7 @@
 namespace ibwarden::traffic {
 
 std::string slot_that_carries(double bytes_per_second) {
-  // What each carries before PCIe's own headers, which take up to a quarter.
+  // What each slot carries before PCIe's own headers, which take up to a quarter.
   constexpr std::array<std::pair<double, std::string_view>, 5> kSlots = {
       {{3.94e9, "PCIe 3.0 x4"},
        {7.88e9, "PCIe 3.0 x8"},

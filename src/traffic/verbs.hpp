@@ -12,7 +12,7 @@
 #include "ibwarden/traffic/endpoint.hpp"
 #include "layout.hpp"
 
-// The verbs objects behind the public classes. Members are in order of making, so that they are
+// The verbs objects behind the public classes. Members are in order of creation, so that they are
 // destroyed in the order that the kernel insists on.
 namespace ibwarden::traffic {
 

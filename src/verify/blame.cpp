@@ -21,7 +21,8 @@ const Rule& rule_for(Miss::Kind kind) {
   }
 }
 
-// Unequal shares that are right in sum were set by weights, and so not by the receiver's credits.
+// If the shares of all senders together are unequal and right, then weights set them, and a slow
+// receiver's credits did not.
 std::optional<std::string> doubt_about_receiver(const Evidence& evidence, const Misses& misses) {
   const bool is_cleared = std::ranges::count(misses, Miss::Kind::share, &Miss::kind) == 0 &&
                           !shares_were_level(evidence) &&
@@ -38,17 +39,17 @@ void excuse_receiver(const Evidence& evidence, Misses& misses, Report& report) {
   const bool has_one_port = record.bottleneck.kind == Bottleneck::Kind::sender;
   report.add(
       rules::verify_slow_host, {record.receiver.place()},
-      fmt::format("{}, so {}{} may be slower than the link, and may set the shares and waits "
-                  "whatever the weights are; {}",
+      fmt::format("{}, so {}{} may be slower than the link; a slow host decides the shares and the "
+                  "latency, whatever the weights are; {}",
                   *sign, has_one_port ? record.senders.front().label() + " or " : "the receiver ",
                   record.receiver.label(),
                   misses.empty() ? "what was measured proves nothing" : misses.front().what));
   misses.clear();
 }
 
-// The sender that was too slow to leave the choice to the fabric, if there is one. What it cannot
-// send of a class, the others take, so their own shares move too. The total is still the port's
-// doing as long as any sender is held back.
+// The sender, if any, that was so slow that it decided the shares instead of the fabric. Other
+// senders take the bandwidth that it cannot use, so their shares move too. The port still decides
+// the total, as long as it holds any sender back.
 Sender slow_sender_behind(const Evidence& evidence, const Miss& miss) {
   const bool any_will_do = miss.kind == Miss::Kind::own_share;
   Sender slow;
@@ -69,16 +70,18 @@ void excuse_senders(const Evidence& evidence, Misses& misses, Report& report) {
     const Party& party = evidence.record.senders[*slow];
     report.add(
         rules::verify_slow_host, {party.place()},
-        fmt::format("the sender {} cannot send more than {}, less than its links, so the host "
-                    "or a poor link, and not the weights, may set its shares; {}",
-                    party.label(),
-                    text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
-                    miss.what));
+        fmt::format(
+            "the sender {} cannot send more than {}, which is below the rate of its links; its "
+            "shares may be decided by the slow host or a poor link instead of the weights; {}",
+            party.label(),
+            text::format_bit_rate(evidence.find(PhaseKind::solo, *slow)->bits_per_second()),
+            miss.what));
     return true;
   });
 }
 
-// It puts every class in one queue, whatever the fabric does. Returns whether any host has one.
+// A forced traffic class puts every class in one queue, whatever the fabric does. Returns whether
+// any host forces one.
 bool report_forced_classes(const Record& record, bool did_harm, Report& report) {
   std::vector<Party> parties = record.senders;
   parties.push_back(record.receiver);
@@ -94,7 +97,8 @@ bool report_forced_classes(const Record& record, bool did_harm, Report& report) 
   return !parties.empty();
 }
 
-// One finding for each kind of miss, and for a high-priority class or a bound, for each class.
+// Makes one finding for each kind of miss. Misses of latency, isolation or paced rate get one for
+// each class.
 void report_misses(const Record& record, const Misses& misses, Report& report) {
   ByCause<std::pair<Miss::Kind, Classes>, Misses> gathered;
   for (const Miss& miss : misses) {
@@ -112,13 +116,12 @@ void report_misses(const Record& record, const Misses& misses, Report& report) {
       suspects.places =
           is_its_own ? Places{record.senders[*only].place()} : places_of(record.bottleneck);
       if (record.bottleneck.adaptation) {
-        suspects.words =
-            "; the fault may also be at any port that adaptive routing chose on the way";
+        suspects.words = "; the fault may also be at any other port that adaptive routing chose";
       }
     }
     const std::string others =
         senders.size() > 1
-            ? ", and likewise from " + text::counted(senders.size() - 1, "other sender")
+            ? ", and the same happened from " + text::counted(senders.size() - 1, "other sender")
             : "";
     report.add(
         rule_for(first.kind), std::move(suspects.places),

@@ -73,13 +73,15 @@ Bottleneck find_bottleneck(const std::vector<Party>& senders, const Party& recei
                            LevelSet levels) {
   for (const Party& sender : senders) {
     if (sender.same_port_as(receiver)) {
-      throw Error(sender.label() + " is both a sender and the receiver, so nothing would leave it",
-                  "name another host, device or port");
+      throw Error(
+          sender.label() + " is both a sender and the receiver, so no traffic would cross a link",
+          "name another host, device or port");
     }
     if (sender.port.ethernet != receiver.port.ethernet) {
-      throw Error(fmt::format("of {} and {}, one is InfiniBand and the other Ethernet",
-                              sender.label(), receiver.label()),
-                  "name the devices, as in HOST:DEVICE");
+      throw Error(
+          fmt::format("{} and {} cannot connect, because one is InfiniBand and the other Ethernet",
+                      sender.label(), receiver.label()),
+          "name the devices, as in HOST:DEVICE");
     }
   }
   const std::vector<Party> ports = distinct_ports(senders);

@@ -15,7 +15,7 @@ bool is_blamed(const Misses& blamed, std::size_t promise, std::initializer_list<
   });
 }
 
-// Each class in that one of the phases where it is furthest from its share. A bar is marked only if
+// Shows each class in the phase where it is furthest from its share. A bar is marked only if
 // the verdict blames the port.
 ShareChart share_chart(const Record& record, const Phases& phases, const Misses& blamed) {
   ShareChart chart{.shown = record.model ? "simulated" : "measured", .against = "policy"};
@@ -109,7 +109,7 @@ void chart_run(const Evidence& evidence, const Misses& blamed, Report& report) {
   add_shares(PhaseKind::together, "Shares with all classes sending",
              fmt::format("the tolerance is {:g} points", 100 * record.tolerance));
   add_shares(PhaseKind::aggressor, "Shares when one class pushes harder",
-             "each in the phase where it was furthest from the policy");
+             "each class is shown in the phase where it was furthest from its share");
   const Charted loaded = charted_among(evidence.contended, evidence.sound, has_failed);
   DistributionChart latency = latency_chart(record, evidence.alone, loaded.phases, blamed);
   latency.caption += loaded.caveat;

@@ -12,7 +12,7 @@ namespace ibwarden::verify {
 struct Miss {
   enum class Kind {
     share,        // of all senders together
-    own_share,    // of one sender, among the others
+    own_share,    // of one sender, while the others send too
     solo_share,   // of one sender, with the path to itself
     shared_lane,  // two classes with shares wait in one queue
     latency,      // over a bound
@@ -26,7 +26,7 @@ struct Miss {
   const Readings* phase;
   std::string what;
   std::string cause;
-  bool no_slow_host_would = false;  // cause what was seen
+  bool no_slow_host_would = false;  // a slow host cannot explain this miss
 };
 
 using Misses = std::vector<Miss>;
@@ -45,8 +45,8 @@ void check_paced_rates(const Evidence& evidence, Misses& misses);
 
 // Turns misses into findings. Returns those for which it blames the fabric.
 Misses assign_blame(const Evidence& evidence, Misses misses, Report& report);
-// The ports on the way of a sender, or of all, whose tables differ from the policy: as places, and
-// in words to follow a cause.
+// The ports whose tables differ from the policy, on one sender's route or on all routes. They are
+// given as places, and as words to append to a likely cause.
 struct Suspects {
   Places places;
   std::string words;

@@ -25,8 +25,10 @@ void require_an_idle_victim(const Record& record) {
   if (!record.victim) return;
   const auto is_victim = [&](const Party& party) { return party.same_port_as(*record.victim); };
   if (!is_victim(record.receiver) && std::ranges::none_of(record.senders, is_victim)) return;
-  throw Error(record.victim->label() + " cannot be the victim, since it has another part",
-              "name an idle host, at best on the receiver's switch");
+  throw Error(
+      record.victim->label() +
+          " cannot be the --victim-receiver, because it is already a sender or the receiver",
+      "name an idle host, preferably on the receiver's switch");
 }
 
 void require_traffic(const Record& record, const Phase& pilot, std::size_t sender) {
@@ -61,7 +63,7 @@ void learn_from(const Record& record, const Readings& readings, Conditions& cond
   }
 }
 
-// Whether the phase just run leaves any sense in the next.
+// Whether it makes sense to run the next phase after this one.
 bool carries_on(Record& record, const Readings& readings) {
   const Phase& phase = readings.phase();
   if (phase.kind == PhaseKind::pilot || phase.kind == PhaseKind::sl_sweep) return true;

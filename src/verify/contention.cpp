@@ -13,7 +13,7 @@ namespace {
 
 using Outputs = std::vector<PortRef>;
 
-// A switch's own hosts need no table.
+// No forwarding table is needed for a host that is cabled to the switch itself.
 bool leads_to(const Snapshot& snapshot, PortRef port, PortRef host) {
   return snapshot.fabric.port(host).peer == port ||
          KnownTable(snapshot, port.node).output(snapshot.fabric.lid(host)) == port.port;
@@ -106,7 +106,8 @@ std::vector<NotChecked> doubts_about_routes(const Snapshot& snapshot,
   if (choices.adaptive() != 0) return {groups_are_assumed()};
   if (!snapshot.adaptive.empty()) return {};
   return {
-      {"adaptive routing", "the routes are those of the forwarding tables, which it overrides"}};
+      {"adaptive routing",
+       "the routes were taken from the forwarding tables, which adaptive routing would override"}};
 }
 
 }  // namespace
@@ -137,9 +138,10 @@ Report suggest_hosts(const Snapshot& snapshot, PortRef port, LevelSet levels) {
   const Fabric& fabric = snapshot.fabric;
   const std::string name = port_name(fabric, port);
   if (!fabric.node(port.node).is_switch()) {
-    throw Error(name + " is not a switch's", "to contend an adapter, make it the only sender");
+    throw Error(name + " is not a switch port", "to contend an adapter, make it the only sender");
   }
-  if (!fabric.port(port).peer) throw Error(name + " has no cable", "choose a port that has one");
+  if (!fabric.port(port).peer)
+    throw Error(name + " has no cable", "choose a port that has a cable");
   const std::vector<PortRef> hosts = named_hosts(fabric);
   packets::Choices choices(snapshot, levels);
   bool is_bypassed = false;
@@ -158,14 +160,14 @@ Report suggest_hosts(const Snapshot& snapshot, PortRef port, LevelSet levels) {
   if (is_bypassed) {
     throw Error(
         "adaptive routing may take packets around " + name + ", so no hosts are sure to contend it",
-        "choose a port that faces a host, or give a POLICY whose SLs do not adapt; "
-        "'ibwarden qos check' reads this port's tables");
+        "choose a port that faces a host, or give a POLICY whose SLs do not adapt; 'ibwarden qos "
+        "check' reads this port's tables");
   }
   if (!snapshot.forwarding) {
     throw Error("the snapshot has no forwarding tables, which are needed to load " + name,
                 "take one with 'ibwarden discover --routes'");
   }
-  throw Error("no hosts' routes offer " + name + " more than it can send",
+  throw Error("no set of hosts has routes that can overload " + name,
               "choose another port; only adapters described as 'HOST DEVICE' are considered");
 }
 

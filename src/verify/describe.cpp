@@ -133,7 +133,8 @@ void describe_model(const std::optional<Model>& simulated, Report& report) {
   report.headlines.insert(report.headlines.begin(),
                           "SIMULATED: no traffic was sent. All figures come from a packet model "
                           "with this fabric's tables.");
-  report.headlines.push_back(fmt::format("model, by seed {}: {}", model.seed, model.hardware));
+  report.headlines.push_back(
+      fmt::format("model hardware for seed {}: {}", model.seed, model.hardware));
   for (const std::string& fault : model.planted) report.headlines.push_back("planted: " + fault);
   for (Table& table : report.tables)
     table.title += table.title.empty() ? "simulated" : " (simulated)";
@@ -163,10 +164,10 @@ void describe_run(const Evidence& evidence, Report& report) {
     if (!promise.turns) continue;
     const std::chrono::duration<double> wait(8.0 * promise.turns->wait_bytes /
                                              record.bottleneck.bits_per_second);
-    report.headlines.push_back(fmt::format(
-        "{} has its priority from the low table: by the policy, {} of a busy link, and a wait of "
-        "at most {} at that port",
-        promise.name, percent(promise.turns->share), text::format_duration(wait)));
+    report.headlines.push_back(
+        fmt::format("{} gets its priority from the low table: the policy gives it {} of a busy "
+                    "link, and a wait of at most {} at the contended port",
+                    promise.name, percent(promise.turns->share), text::format_duration(wait)));
   }
   report.tables = {share_table(record, alone, contended)};
   if (Table latency = latency_table(record, alone, contended); !latency.rows.empty()) {

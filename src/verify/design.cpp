@@ -20,8 +20,8 @@ std::vector<Promise> every_service_level(const qos::Policy& policy) {
   return promises;
 }
 
-// One lane would give two classes equal shares too. That shows only at a sender that carries one of
-// them while the other is the aggressor, and each turn makes two senders do so.
+// Two classes in one lane would also get equal shares. Only a sender that carries one class while
+// the other is the aggressor can show the difference, and each turn gives that role to two senders.
 unsigned turns_as_aggressor(const std::vector<Promise>& promises, std::size_t index,
                             std::size_t senders) {
   const Promise& promise = promises[index];
@@ -33,7 +33,8 @@ unsigned turns_as_aggressor(const std::vector<Promise>& promises, std::size_t in
   return alike > 1 ? std::min(static_cast<unsigned>(senders + 1) / 2, kMostTurns) : 1;
 }
 
-// In order, and not yet timed. Dead classes show first, and aggressors need the solos' rates.
+// The phases in order, without their timing. The phases that find dead classes come first, and the
+// aggressors come after the solos, whose rates they need.
 std::vector<Phase> untimed_phases(const std::vector<Promise>& promises, std::size_t senders) {
   std::vector<Phase> phases = {{PhaseKind::pilot}, {PhaseKind::idle}};
   for (std::size_t i = 0; i < promises.size(); ++i) phases.push_back({PhaseKind::alone, i});
@@ -73,7 +74,8 @@ std::vector<Promise> promises_of(const Experiment& experiment) {
   }
   if (shared == 0 || (shared == 1 && !any_latency)) {
     throw Error({experiment.policy.file}, "the policy promises nothing that traffic could test",
-                "it needs two classes with shares, or one and a high-priority class");
+                "a test needs two classes with shares, or one class with a share and one with high "
+                "priority");
   }
   promise_priority_turns(experiment, promises);
   return promises;

@@ -68,7 +68,7 @@ Observation Evidence::added_wait(const Readings& phase, std::size_t sender, std:
   if (record.promises[promise].high_priority && phase.flow(sender, promise) != nullptr) {
     base = alone[promise];
   }
-  // Format 1 has timed only the high-priority classes without load.
+  // A record of format 1 has times only for the high-priority classes without load.
   for (std::size_t i = 0; base == nullptr && i < alone.size(); ++i) {
     if (!record.promises[i].high_priority || alone[i] == nullptr || to_victim) continue;
     return less(observe(phase, sender, promise, 0.5), alone[i]->probe(sender, i));

@@ -36,7 +36,7 @@ class Evidence {
   // What a phase's load adds to the median round trip of a class.
   Observation added_wait(const Readings& phase, std::size_t sender, std::size_t promise,
                          bool to_victim = false) const;
-  // How long so many bytes take on a sender's path.
+  // How long this many bytes take on a sender's path.
   std::chrono::nanoseconds time_for(double bytes, std::size_t sender) const;
   unsigned mtu_of(std::size_t sender) const;
 
@@ -46,13 +46,13 @@ class Evidence {
   const Record& record;
   Phases alone;      // by class
   Phases contended;  // those in which shares are measured
-  Phases sound;      // of those, the ones in which the port had to choose, and nothing interfered
+  Phases sound;      // the contended phases in which the port was saturated and nothing interfered
 
  private:
   std::list<Readings> all_;
 };
 
-// A class's probes in contended phases, but for those in which a high-priority class is pushing.
+// A class's probes in all contended phases, except those in which a high-priority class is pushing.
 traffic::Histogram under_load(const Phases& contended, std::size_t promise);
 
 // "gpu, storage and backup".

@@ -15,7 +15,7 @@ constexpr std::uint32_t kProbeBytes = 64;
 // Nearly every adapter lets this many reads be outstanding.
 constexpr std::uint32_t kProbeDepth = 16;
 
-// The power of two at or below a wish, within limits.
+// Clamps the wish to the limits, and rounds it down to a power of two.
 std::uint32_t about(double wish, std::uint32_t least, std::uint32_t most) {
   return std::bit_floor(static_cast<std::uint32_t>(std::clamp<double>(wish, least, most)));
 }
@@ -130,8 +130,9 @@ class Planner {
     return able.empty() || able[place % able.size()] == sender;
   }
 
-  // In one lane, an adapter's QPs take turns. So in a solo the smallest class has more of them, as
-  // has all that a pushing class must get past.
+  // In one lane, an adapter's QPs take turns. So in a solo, the class with the smallest share gets
+  // more QPs, to expose a shared lane. While a high-priority class pushes, all bulk classes get
+  // more.
   bool is_aggressive(std::size_t promise) const {
     const auto smallest = std::ranges::min_element(
         promises_, {}, [](const Promise& one) { return one.share.value_or(2); });
@@ -150,8 +151,8 @@ class Planner {
     const auto workload = phase_.kind == PhaseKind::workload
                               ? experiment_.policy.classes.at(index).workload
                               : std::nullopt;
-    // QPs that take turns complete together, so with more of them a short window needs smaller
-    // ones.
+    // QPs that take turns complete together, so with more QPs a short window needs smaller
+    // messages.
     const bool is_finer = is_aggressive(index) && conditions_.timescale < 1;
     FlowSpec spec = bulk_flow(promise, workload, experiment_.queue_pairs,
                               sized_for(conditions_.rate) / (is_finer ? 2 : 1));

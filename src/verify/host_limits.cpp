@@ -7,7 +7,7 @@
 namespace ibwarden::verify {
 namespace {
 
-// Parts of a link's rate. Flow control and the physical layer take up to one in a hundred.
+// Fractions of a link's rate. Flow control and the physical layer take up to 1%.
 constexpr double kFull = 0.985;
 constexpr double kSurelyFull = 0.995;
 
@@ -32,7 +32,7 @@ bool shows_a_queue(const Evidence& evidence, const Readings& solo, std::size_t s
   });
 }
 
-// Nothing if no sender could show it.
+// Whether a sender alone makes a queue on its route. Nothing if no sender could show that.
 std::optional<bool> one_sender_makes_a_queue(const Evidence& evidence, const Readings& together) {
   const std::size_t senders = evidence.record.senders.size();
   std::optional<bool> queues;
@@ -56,7 +56,7 @@ std::optional<std::string> sign_of_a_slow_receiver(const Evidence& evidence, Fai
   const std::string not_full = "traffic filled only " + percent(used) + " of the link";
   if (record.format == 1) return used < kFull ? std::optional(not_full) : std::nullopt;
   const std::optional<bool> queues = one_sender_makes_a_queue(evidence, *together);
-  if (queues == true) return "even one sender's traffic queued on the way";
+  if (queues == true) return "packets queued on the route even when only one sender was sending";
   return used < (queues || faint == FaintSigns::ignore ? kFull : kSurelyFull)
              ? std::optional(not_full)
              : std::nullopt;

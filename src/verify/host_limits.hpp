@@ -22,7 +22,7 @@ bool is_host_limited(const Evidence& evidence, std::size_t sender);
 // Whether a sender sent about as much in a phase as it can at all.
 bool is_flat_out(const Evidence& evidence, const Readings& phase, std::size_t sender);
 
-// Whether all classes with shares got about the same when all were sent alike.
+// Whether all classes with shares got about the same bandwidth in the phase 'together'.
 bool shares_were_level(const Evidence& evidence);
 
 }  // namespace ibwarden::verify

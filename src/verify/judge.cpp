@@ -66,16 +66,16 @@ void state_limits(const Evidence& evidence, Report& report) {
   for (const Promise& promise : record.promises) {
     if (promise.turns) {
       report.not_checked.push_back({promise.name + "'s priority beyond its paced rate",
-                                    "a high-priority class is never let loose"});
+                                    "the test always limits the rate of a high-priority class"});
     } else if (promise.high_priority) {
       report.not_checked.push_back(
           {promise.name + "'s priority beyond its paced rate, and the high limit",
-           "a high-priority class is never let loose"});
+           "the test always limits the rate of a high-priority class"});
     } else if (!promise.share) {
       report.not_checked.push_back({promise.name + "'s share", "the policy gives it none"});
     } else if (promise.is_lossy) {
       report.not_checked.push_back({"what " + promise.name + " could take beyond its share",
-                                    "it is lossy, and so was paced"});
+                                    "the class is lossy, so the test limited its rate"});
     }
   }
   const Readings* idle = evidence.find(PhaseKind::idle);
@@ -87,7 +87,7 @@ void state_limits(const Evidence& evidence, Report& report) {
         return std::ranges::all_of(sender.probes, was_reached);
       })) {
     report.not_checked.push_back(
-        {"the way to " + record.victim->label(), "some probes to that victim never came back"});
+        {"the route to " + record.victim->label(), "some probes to that victim never came back"});
   }
 }
 
@@ -140,8 +140,9 @@ void state_adaptation(const Bottleneck& bottleneck, Report& report) {
   report.headlines.push_back(
       fmt::format("the switches route {} adaptively, so packets may have taken any of {}; {}",
                   levels_text(adaptation.levels), ports, tested));
-  report.not_checked.push_back(
-      {"what traffic gets at " + ports, "flows cannot be steered through them"});
+  report.not_checked.push_back({"what traffic gets at " + ports,
+                                "adaptive routing chooses the paths, so the test cannot direct its "
+                                "flows through those ports"});
   if (!adaptation.port_by_tables.empty()) {
     report.not_checked.push_back(
         {"that the switches did spread these flows",

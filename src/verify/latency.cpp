@@ -35,14 +35,15 @@ std::vector<std::string> queued_with(const Record& record, const Readings& phase
 std::string cause_of_latency(const Record& record, const Readings& phase, std::size_t promise,
                              bool slow_when_idle) {
   if (slow_when_idle) return "the path is too slow for this bound even when idle";
-  if (!record.promises[promise].high_priority) return "it waits behind its own class's traffic";
+  if (!record.promises[promise].high_priority)
+    return "its probes wait behind the class's own traffic";
   const std::vector<std::string> others = queued_with(record, phase, promise);
   if (!others.empty()) return "it waits in one queue with " + text::listed(others);
-  return "it does not have priority at the port, or its replies wait on the way back";
+  return "the class does not have priority at the port, or its replies wait on the return route";
 }
 
-// Senders are not merged, or one with a bad path could hide among the others. Returns whether the
-// bound may hold.
+// Each sender is judged by itself, since one with a bad path could hide among the others. Returns
+// whether the bound may hold.
 bool check_bound(const Evidence& evidence, const Phases& phases, std::size_t promise,
                  const Bound& bound, Misses& misses, Report& report) {
   const Record& record = evidence.record;
@@ -76,15 +77,17 @@ bool check_bound(const Evidence& evidence, const Phases& phases, std::size_t pro
                         slow_when_idle});
     } else if (in(widest).most > bound.limit) {
       doubt = fmt::format(
-          "{}, but {} to tell it from its bound of {}", told(widest),
-          in(widest).most == nanoseconds::max() ? "too few probes came back" : "that is too near",
+          "{}, but {} to tell whether it is within its bound of {}", told(widest),
+          in(widest).most == nanoseconds::max() ? "too few probes came back" : "that is too close",
           format_duration(bound.limit));
     }
   }
   if (misses.size() > before || doubt.empty()) return misses.size() == before;
   Finding& finding = report.add(rules::verify_uncertain, {}, doubt);
   if (std::ranges::any_of(record.senders, &Party::events) && bound.limit < 5 * kWakeUp) {
-    finding.fix = "give the agents three CPUs, or --wait poll: waking up takes microseconds";
+    finding.fix =
+        "give the agents three CPUs, or use --wait poll; a sleeping agent adds microseconds to "
+        "each round trip";
   }
   return true;
 }
@@ -129,7 +132,7 @@ void check_paced_rates(const Evidence& evidence, Misses& misses) {
             phase->phase().measured() - flow.result.paused;
         const double due = flow.messages_per_second * running.count();
         const double sent = static_cast<double>(bytes_in(flow)) / flow.spec.size;
-        // A late thread loses a little, and most when the messages are few.
+        // A late thread misses a few messages, which matters most when few are due.
         const bool pushes =
             phase->phase().kind == PhaseKind::push && phase->phase().subject == flow.promise;
         if (!promise.high_priority || sent + 2 >= due * (pushes ? 0.85 : 0.5)) continue;
@@ -140,7 +143,7 @@ void check_paced_rates(const Evidence& evidence, Misses& misses) {
              phase,
              fmt::format("{} sent {} of its paced rate in phase '{}', from {}", promise.name,
                          percent(sent / due), phase->name(), record.senders[sender].label()),
-             "it does not have priority at a port on its way"});
+             "the class does not have priority at some port on its route"});
       }
     }
   }

@@ -34,7 +34,7 @@ class ModelStage {
     Phase& phase;  // it gets the contributions
   };
 
-  // All on one model, with the timing of the first. No adapter has a part in two.
+  // Runs the acts together on one model, with the first act's timing. No adapter may be in two.
   void run(const std::vector<Act>& acts);
 
   void assume(const NotChecked& assumption);

@@ -66,8 +66,8 @@ class ModelTestbed : public Testbed {
   Model model() {
     if (partition_ != kDefaultPartition || experiment_.pkey_index != 0) {
       stage_.assume({"the P_Key index",
-                     fmt::format("the model uses the partition {:#06x}, which the hosts share; so "
-                                 "does a real run with --from, unless --pkey-index is given",
+                     fmt::format("the model uses the partition {:#06x}, which the hosts share; a "
+                                 "real run with --from uses it too, unless --pkey-index is given",
                                  partition_)});
     }
     return stage_.model();

@@ -65,7 +65,7 @@ void add_possible_drops(const Snapshot& snapshot, PortRef from, PortRef to, Leve
   const Route route = presumed_route(snapshot, from, to);
   if (!route.arrives() || !snapshot.forwarding) return;
   for (const auto& [fate, port] : other_ways(snapshot, route, levels).stops) {
-    const char* flaw = is_unknown(fate) ? "is on a switch whose way to LID {} is not known"
+    const char* flaw = is_unknown(fate) ? "is on a switch whose route to LID {} is not known"
                                         : "is on a switch that does not pass on packets for LID {}";
     flawed.push_back({place_of(snapshot.fabric, port), 0,
                       fmt::format(fmt::runtime(flaw), route.destination.lid)});
@@ -82,7 +82,7 @@ PortRef port_in(const Fabric& fabric, const Party& party) {
   }
   throw Error(fmt::format("the snapshot does not have {} ({}, LID {})", party.label(),
                           party.port.node_guid, party.port.lid),
-              "take a new one with 'ibwarden discover --routes', or leave out --from");
+              "take a new snapshot with 'ibwarden discover --routes', or leave out --from");
 }
 
 std::vector<Path> paths_of(const Record& record, const Snapshot& snapshot) {

@@ -16,7 +16,7 @@ PriorityTurns turns_in(const qos::Compiled& compiled, ServiceLevel sl) {
           static_cast<std::uint32_t>(std::ceil(qos::worst_wait(compiled.arbiter, lane, all).most))};
 }
 
-// The files may have been emitted with a snapshot or without, and either is right.
+// `qos emit` may have been run with or without a snapshot, so both results are accepted.
 std::vector<qos::Compiled> possible_tables(const Experiment& experiment) {
   std::vector<qos::Compiled> tables = {qos::draft(experiment.policy, {}).compiled};
   if (experiment.snapshot == nullptr) return tables;
@@ -44,7 +44,7 @@ void promise_priority_turns(const Experiment& experiment, std::vector<Promise>& 
 }
 
 double most_to_ask_of(const Promise& promise) {
-  // Nearer to its share than this, a paced class queues behind itself.
+  // If it is paced any closer to its share, a class queues behind its own traffic.
   constexpr double kPartOfItsShare = 0.8;
   constexpr double kUsualPace = 0.01;
   return promise.turns ? std::max(kPartOfItsShare * promise.turns->share, kUsualPace) : 1;

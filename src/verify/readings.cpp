@@ -192,7 +192,7 @@ std::vector<DeadClass> dead_classes(const Record& record) {
   for (const Phase& phase : record.phases) {
     for (std::size_t i = 0; phase.kind == PhaseKind::alone && i < phase.senders.size(); ++i) {
       const Contribution& sender = phase.senders[i];
-      // A sender that was stopped for the whole window has waited for nothing.
+      // A sender that was stopped for the whole window sent no probe, so it shows no dead class.
       const auto waited_in_vain = [&](const ProbeRecord& probe) {
         return probe.promise == phase.subject && !probe.to_victim && !was_answered(probe) &&
                (probe.result.unanswered != 0 || !probe.result.failure.empty());

@@ -31,14 +31,15 @@ class Readings {
   const Phase& phase() const { return phase_; }
   std::string name() const { return name_of(phase_, record_.promises); }
 
-  // Of every class and sender, and as a part of the bottleneck's rate.
+  // The total of all classes and senders, and that total as a fraction of the bottleneck's rate.
   double bits_per_second() const { return total_; }
   double utilisation() const { return total_ / record_.bottleneck.bits_per_second; }
-  // These are of all senders, unless one is given.
+  // These count all senders, unless one sender is given.
   double bits_per_second(std::size_t promise, Sender sender = {}) const;
   double sent_by(std::size_t sender) const { return sent_.at(sender); }
 
-  // A class's part of what some classes sent, or of what all that have shares sent.
+  // A class's fraction of the traffic of the classes in `among`, or else of all classes with
+  // shares.
   Estimate share(std::size_t promise, const Classes& among, Sender sender = {}) const;
   Estimate share(std::size_t promise) const;
   // Whether every sender ran every class that any of them did.
@@ -68,7 +69,7 @@ class Readings {
   const Record& record_;
   const Phase& phase_;
   std::vector<double> sent_;     // by each sender, in bits a second
-  std::vector<double> counted_;  // what its port should count of that
+  std::vector<double> counted_;  // the same, as the sender's port counters should show it
   double total_ = 0;
 };
 

@@ -17,11 +17,12 @@ std::vector<HostAddress> hosts_in(const Experiment& experiment) {
 
 void require_a_choice_of_sl(const Experiment& experiment) {
   if (!experiment.sl_sweep) return;
-  throw Error("a connection through RDMA-CM cannot choose an SL, so there are none to sweep",
+  throw Error("a connection through RDMA-CM cannot choose an SL, so --sl-sweep cannot work",
               "sweep on InfiniBand, or on RoCE without --rdma-cm");
 }
 
-// Nothing for the experiment's index. A tenant's first key is mostly one that it cannot talk with.
+// Returns nothing if the experiment's P_Key index is to be used. Index 0 is a poor default for
+// tenants, which usually cannot talk to each other with that key.
 std::optional<unsigned> partition_for(const Experiment& experiment, const Record& record) {
   if (experiment.pkey_index != 0) return std::nullopt;
   const Snapshot* snapshot = experiment.snapshot;

@@ -9,7 +9,8 @@ namespace ibwarden::verify {
 
 void declare(text::Fields& fields, Party& party);
 
-// Every flow and probe must belong to one of so many classes, and have so many intervals.
+// When reading, every flow and probe must belong to one of `classes` classes, and every flow must
+// have `intervals` intervals.
 struct ContributionForm {
   std::size_t classes;
   unsigned intervals;

@@ -47,7 +47,7 @@ class Separation {
   Separation(const Evidence& evidence, std::size_t sender)
       : evidence_(evidence), record_(evidence.record), sender_(sender) {}
 
-  // Whether `quiet` got what it could not have got in one queue with `loaded`.
+  // Whether `quiet` got more bandwidth than it could have got in one queue with `loaded`.
   bool rates_differ(std::size_t quiet, std::size_t loaded) const {
     const bool qps_would_win =
         record_.bottleneck.kind == Bottleneck::Kind::sender || record_.receiver.port.ethernet;
@@ -65,7 +65,8 @@ class Separation {
     });
   }
 
-  // The sender alone carried `quiet`, and only a part of `loaded`, and yet sent no more of `quiet`.
+  // Finds a phase in which this sender was the only one to send `quiet`, and one of several to send
+  // `loaded`, yet sent no more of `quiet`. With separate lanes it would have sent more.
   std::optional<Miss> tie(std::size_t quiet, std::size_t loaded) const {
     if (*record_.promises[quiet].share < 0.85 * *record_.promises[loaded].share)
       return std::nullopt;
@@ -79,10 +80,11 @@ class Separation {
           {quiet},
           sender_,
           phase,
-          fmt::format("in phase '{}', {} sent no more of {} than of {}, which others sent too",
+          fmt::format("in phase '{}', {} sent no more {} traffic than {} traffic, although it was "
+                      "the only sender of the first class and one of several for the second",
                       phase->name(), record_.senders[sender_].label(), record_.promises[quiet].name,
                       record_.promises[loaded].name),
-          "they share a lane on its way, where one holds the other back",
+          "the two classes share a lane on this sender's route, so one holds the other back",
           true};
     }
     return std::nullopt;
@@ -129,8 +131,8 @@ class Separation {
     miss.no_slow_host_would = to_victim == Queues::shared;
     if (to_victim != Queues::unclear) {
       miss.cause += to_victim == Queues::shared
-                        ? ", before the routes to the receiver and the victim part"
-                        : ", after the routes to the receiver and the victim part";
+                        ? ", at a port before the routes to the receiver and the victim diverge"
+                        : ", at a port after the routes to the receiver and the victim diverge";
     }
     return miss;
   }
@@ -172,7 +174,7 @@ class Separation {
   std::size_t sender_;
 };
 
-// Returns a pair of which nothing can be said.
+// Returns a pair of classes that were shown neither to share a lane nor to be separate, if any.
 Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses, Report& report) {
   const Separation path(evidence, sender);
   const Classes shared = classes_with_shares(evidence.record);
@@ -196,8 +198,9 @@ Classes check_pairs(const Evidence& evidence, std::size_t sender, Misses& misses
       if (queues == Queues::unclear && path.waits(other, one) == Queues::unclear)
         unclear = {one, other};
       const NotChecked limit = {
-          "a shared lane that delays no probe, for classes with equal shares",
-          "some sender could not carry one of them by itself, while all sent the other"};
+          "whether classes with equal shares have a common lane that delays no probe",
+          "that takes a sender that carries one class alone while all senders send the other, and "
+          "some sender could not do so"};
       if (std::ranges::count(report.not_checked, limit) == 0) report.not_checked.push_back(limit);
     }
   }
@@ -216,12 +219,13 @@ bool check_every_way(const Evidence& evidence, std::size_t sender, Report& repor
       const auto wait = Separation(evidence, sender).wait_of_the_unlucky(quiet, loaded);
       if (!wait) continue;
       const Suspects suspects = suspects_for(record, sender, false);
-      report.add(rules::verify_some_ways, suspects.places,
-                 fmt::format(
-                     "from {0}, a tenth of the probes of {1} waited {2} longer beside {3}, as they "
-                     "would in its lane at one of the ports that adaptive routing chose{4}",
-                     record.senders[sender].label(), record.promises[quiet].name,
-                     text::format_duration(*wait), record.promises[loaded].name, suspects.words));
+      report.add(
+          rules::verify_some_ways, suspects.places,
+          fmt::format(
+              "from {0}, a tenth of the probes of {1} waited {2} longer while {3} was sending; the "
+              "two classes may share a lane at one of the ports that adaptive routing chose{4}",
+              record.senders[sender].label(), record.promises[quiet].name,
+              text::format_duration(*wait), record.promises[loaded].name, suspects.words));
       return true;
     }
   }
@@ -239,7 +243,7 @@ bool has_miss_of(const Misses& misses, Miss::Kind kind, std::size_t promise) {
 void check_separation(const Evidence& evidence, Misses& misses, Report& report) {
   if (evidence.sound.empty()) return;
   const Record& record = evidence.record;
-  // Wrong shares have said it already.
+  // If the shares are wrong, that finding already covers a shared lane.
   const bool shares_hold = std::ranges::none_of(misses, [](const Miss& miss) {
     return miss.kind == Miss::Kind::share || miss.kind == Miss::Kind::own_share;
   });
@@ -255,8 +259,8 @@ void check_separation(const Evidence& evidence, Misses& misses, Report& report) 
     const Classes unclear = shares_hold ? check_pairs(evidence, sender, misses, report) : Classes{};
     if (unclear.empty() || std::exchange(warned, true)) continue;
     report.add(rules::verify_not_shown, places_of(record.bottleneck),
-               fmt::format("from {}, {} got about the same in every phase, as they would in one "
-                           "lane, and no probe showed them apart",
+               fmt::format("from {}, {} got about the same bandwidth in every phase, as they would "
+                           "in one lane, and no probe showed that their lanes are separate",
                            record.senders[sender].label(), names_of(record, unclear)));
   }
   for (std::size_t sender = 0; sender < record.senders.size() && misses.empty(); ++sender) {

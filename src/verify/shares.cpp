@@ -10,8 +10,8 @@
 namespace ibwarden::verify {
 namespace {
 
-// One that cannot send clearly more than its share would look right with any larger weight, and may
-// get less through no fault of the port.
+// A class that cannot send clearly more than its share would look right with any larger weight, and
+// may get less through no fault of the port.
 Classes strong_classes(const Evidence& evidence, Report& report) {
   const Record& record = evidence.record;
   Classes strong;
@@ -65,10 +65,10 @@ class Split {
     for (const std::size_t promise : judged_) {
       const Deviation near = furthest(promise, false);
       if (near.off <= record_.tolerance) continue;
-      unclear.push_back(fmt::format("{} got {} give or take {:.1f} points in phase '{}', for {}",
-                                    record_.promises[promise].name, percent(near.share.value),
-                                    100 * near.share.margin, near.phase->name(),
-                                    percent(near.wanted)));
+      unclear.push_back(
+          fmt::format("{} got {} give or take {:.1f} points in phase '{}', and its share is {}",
+                      record_.promises[promise].name, percent(near.share.value),
+                      100 * near.share.margin, near.phase->name(), percent(near.wanted)));
     }
     return unclear.empty() ? "" : whose() + text::join(unclear, "; ");
   }
@@ -85,8 +85,9 @@ class Split {
     return sender_ ? fmt::format("of what {} sent, ", record_.senders[*sender_].label()) : "";
   }
 
-  // The phase in which a class is furthest from its share: for certain, or at worst. The judged
-  // classes divide what the weak ones leave.
+  // The phase in which a class is furthest from its share. If `certain`, the confidence margin is
+  // subtracted from the distance, and otherwise added. The judged classes divide the bandwidth that
+  // the weak classes leave.
   Deviation furthest(std::size_t promise, bool certain) const {
     const Classes all = classes_with_shares(record_);
     Deviation worst;
@@ -147,7 +148,7 @@ std::string why_in_one_queue(const Record& record, const Classes& classes) {
   if (!record.receiver.port.ethernet) return "their SLs share a lane, or QoS is off";
   const auto unmarked = std::ranges::count_if(
       classes, [&](std::size_t promise) { return record.promises[promise].dscp.value_or(0) == 0; });
-  return unmarked > 1 ? "the policy does not give each a DSCP, which RoCE needs"
+  return unmarked > 1 ? "the policy does not give each class a DSCP, which RoCE needs"
                       : "the port does not tell their DSCPs apart";
 }
 
@@ -164,8 +165,9 @@ void explain_totals(const Evidence& evidence, Miss& miss) {
   const Classes& wrong = miss.classes;
   if (moving.size() > 1) {
     miss.cause =
-        fmt::format("{} wait in one queue, where more {} win more: {}", names_of(record, moving),
-                    has_one_port ? "QPs" : "senders or QPs", why_in_one_queue(record, moving));
+        fmt::format("{} wait in one queue, where the class with more {} gets more bandwidth: {}",
+                    names_of(record, moving), has_one_port ? "QPs" : "senders or QPs",
+                    why_in_one_queue(record, moving));
   } else if (evidence.sound.size() == 1) {
     miss.cause = "the port has other weights than the policy, or none";
   } else if (wrong.size() == 2 && got_share_of(wrong[0], wrong[1]) &&
@@ -176,7 +178,8 @@ void explain_totals(const Evidence& evidence, Miss& miss) {
   }
 }
 
-// Those that keep to the tables and those that adapt, or all as one if they are alike.
+// Splits the classes into statically and adaptively routed ones. There is one group if all are
+// routed alike.
 std::vector<Classes> by_routing(const Record& record, const Classes& classes) {
   const auto& adaptation = record.bottleneck.adaptation;
   std::vector<Classes> groups(2);
@@ -189,7 +192,7 @@ std::vector<Classes> by_routing(const Record& record, const Classes& classes) {
   return groups;
 }
 
-// Each way to look at the shares, from the one that says most about the cause.
+// Checks the shares in several ways, starting with the check that says most about the cause.
 class ShareCheck {
  public:
   ShareCheck(const Evidence& evidence, Misses& misses, Report& report)
@@ -236,8 +239,8 @@ class ShareCheck {
     std::vector<Classes> groups = by_routing(record_, judged_);
     if (groups.size() == 1) return groups;
     report_.not_checked.push_back(
-        {"each sender's own split between the classes that adapt and the others",
-         "they take other ways, so only the split of all senders is judged"});
+        {"how each sender's bandwidth is split between adaptively routed classes and the others",
+         "these classes take different paths, so only the total of all senders is judged"});
     std::erase_if(groups, [](const Classes& group) { return group.size() < 2; });
     return groups;
   }
@@ -248,11 +251,11 @@ class ShareCheck {
   // The switches' choices alone can move shares so far, so that is no miss.
   void doubt_the_ways(const Miss& miss) {
     const Suspects suspects = suspects_for(record_, miss.sender, false);
-    report_.add(
-        rules::verify_some_ways, suspects.places,
-        miss.what +
-            "; the cause is a port on its ways, or how adaptive routing spread the packets" +
-            suspects.words);
+    report_.add(rules::verify_some_ways, suspects.places,
+                miss.what +
+                    "; the cause is either a port on one of the paths, or how adaptive routing "
+                    "spread the packets" +
+                    suspects.words);
   }
 
   // The total can be right while one sender's classes are not told apart.
@@ -267,7 +270,7 @@ class ShareCheck {
           doubt_the_ways(*miss);
           return false;
         }
-        miss->cause = "its classes share a lane on its way, before the contended port";
+        miss->cause = "the classes share a lane on this sender's route, before the contended port";
         misses_.push_back(std::move(*miss));
       }
     }
@@ -284,15 +287,15 @@ class ShareCheck {
           std::ranges::any_of(record_.promises, &Promise::is_lossy)) {
         report_.not_checked.push_back(
             {"the weights of " + record_.senders[i].label(),
-             "by itself, it did not keep its own port busy with every class"});
+             "when it was the only sender, it did not keep its own port busy with every class"});
       } else if (auto miss = look_at(judged_, {solo}, i, Miss::Kind::solo_share)) {
         if (routes_may_set_the_shares()) {
           doubt_the_ways(*miss);
           return true;
         }
         miss->cause =
-            "its adapter, or the narrowest port on its way, has other weights than the policy, or "
-            "ignores them";
+            "the sender's adapter, or the slowest port on its route, has other weights than the "
+            "policy or ignores its weights";
         misses_.push_back(std::move(*miss));
       }
     }

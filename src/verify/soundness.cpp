@@ -15,7 +15,7 @@ using text::format_bit_rate;
 constexpr double kLeastUtilisation = 0.9;
 constexpr double kMostUtilisation = 1.05;
 constexpr double kMostOtherTraffic = 0.04;
-// A part of the window. It moves a share by as much at most.
+// A fraction of the window. An empty queue for this long moves a share by at most this much.
 constexpr double kLongestDrySpell = 0.02;
 
 using Flaw = std::optional<std::string>;
@@ -35,15 +35,15 @@ double part_paused(const Record& record, const Phase& phase) {
 Flaw unsaturated(const Record& record, const Readings& phase) {
   const Bottleneck& link = record.bottleneck;
   if (link.kind == Bottleneck::Kind::none && link.adaptation) {
-    return "adaptive routing spreads the flows, and no port that they all must take is offered "
-           "more than it can send";
+    return "adaptive routing spreads the flows, so they do not overload any port that all of them "
+           "must pass";
   }
   if (link.kind == Bottleneck::Kind::none) {
-    return "the senders together cannot offer any port more than it can send";
+    return "the senders together are too slow to overload any port";
   }
   const auto floods = [](const Promise& promise) { return promise.share && !promise.is_lossy; };
   if (std::ranges::none_of(record.promises, floods)) {
-    return "every class is lossy, and so was paced to less than its share";
+    return "every class is lossy, so the test limited each to less than its share";
   }
   const double running = 1 - part_paused(record, phase.phase());
   if (phase.utilisation() >= kLeastUtilisation * running && phase.utilisation() <= kMostUtilisation)
@@ -107,7 +107,8 @@ Flaw lost_packets(const Record& record, const Readings& readings) {
   return {};
 }
 
-// Senders that each reach what all reach together are not what is slow.
+// If the senders' solo rates add up to clearly more than their joint rate, the senders are not the
+// limit.
 bool is_held_back_by_receiver(const Evidence& evidence) {
   const Readings* together = evidence.find(PhaseKind::together);
   if (together == nullptr || together->utilisation() >= kLeastUtilisation ||
@@ -144,14 +145,14 @@ Phases sound_phases(const Evidence& evidence, Report& report) {
     }
     if (flaws.empty()) return;
     if (flaws.size() > 1)
-      flaws[0] += "; likewise in " + text::counted(flaws.size() - 1, "other phase");
+      flaws[0] += "; the same happened in " + text::counted(flaws.size() - 1, "other phase");
     report.add(rule, places_of(record.bottleneck), flaws[0]);
   };
   rule_out(rules::verify_retransmissions, lost_packets);
   if (is_held_back_by_receiver(evidence)) {
     rule_out(rules::verify_slow_host, unsaturated);
     report.findings.back().message += fmt::format(
-        "; the senders can offer more, so the receiver {}, or a link on the way to it, is slow",
+        "; the senders can send more, so the receiver {}, or a link on the route to it, is slow",
         record.receiver.label());
   } else {
     rule_out(rules::verify_not_saturated, unsaturated);

@@ -62,7 +62,8 @@ std::string classes_without_priority(const Record& record, const Treatment& port
     }
     // Turns end on whole packets, and the table may have been made for another MTU.
     if (qos::worst_wait(arbiter, lane, all).most > promise.turns->wait_bytes + arbiter.mtu) {
-      return fmt::format("leaves too long between the turns of {}", promise.name);
+      return fmt::format("makes {} wait too long between its turns in the arbitration table",
+                         promise.name);
     }
   }
   return "";

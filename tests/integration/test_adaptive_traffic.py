@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from rig.fake import on_fake
 from rig.product import BUILD, ibwarden
 from rig.topology import fat_tree
 from test_fleet import named, verdicts
@@ -18,7 +19,7 @@ APART = "node00001,node00003,node00005,node00007"  # one on each leaf
 def routed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("adaptive")
     with lab_under(POLICY, fat_tree(4).write(folder / "net"), folder) as lab:
-        return json.dumps(lab.json("discover", "--routes", "--qos").json)
+        return json.dumps(lab.json("discover", "--routes", "--qos", "--partitions").json)
 
 
 @pytest.fixture
@@ -73,6 +74,15 @@ def test_a_spine_off_the_tables_route_withholds_the_pass(on_fabric, port):
     run = on_fabric("verify", POLICY, "--simulate", "--sender", "node00001", "--sender",
                     "node00007", "--receiver", "node00008", table=(other, port))
     assert run.status != 0 and other in json.dumps(run.findings("verify.unfelt-flaw"))
+
+
+def test_a_live_run_reads_the_tables_beyond_a_spine_without_a_route(on_fabric, tmp_path):
+    route = on_fabric("trace", "node00001", "node00008", sl_mask=0).out
+    spine = "spine002" if "spine001" in route else "spine001"
+    on_fabric("trace", "node00001", "node00008", table=(spine, 0xff))
+    run = on_fake([tmp_path / "fabric.json"], "verify", POLICY, "--simulate", "--sender",
+                  "node00001", "--sender", "node00007", "--receiver", "node00008")
+    assert run.status in (1, 3) and "verdict" in run.out, run.err
 
 
 def test_the_plan_lists_every_link_that_may_be_loaded(on_fabric):

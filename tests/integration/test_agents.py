@@ -217,7 +217,7 @@ def test_nodes_that_slurm_cannot_give_are_left_out(tmp_path, monkeypatch, job_id
 
 
 @pytest.mark.parametrize("how, words", [("SRUN_REFUSES", "(Communication connection failure)"),
-                                        ("SRUN_STALLS", "srun started none in 6 s")])
+                                        ("SRUN_STALLS", "srun did not start one within 6 s")])
 def test_a_node_that_spoils_the_step_is_left_out_of_the_next(tmp_path, how, words):
     env = stand_in_slurm(tmp_path) | {how: "gpu02"}
     with fleet(tmp_path, FOUR, launcher="srun", env=env, patience=2) as agents:
@@ -240,5 +240,5 @@ def test_an_agent_that_cannot_call_back_says_why(tmp_path):
                             f"exec <{tmp_path}/input")
     with fleet(tmp_path, FOUR, launcher="srun", env=stand_in_slurm(tmp_path),
                before=misdirect) as agents:
-        assert agents.absentees == {"gpu02": "has an agent that failed: cannot call "
+        assert agents.absentees == {"gpu02": "has an agent that failed: cannot connect to the coordinator at "
                                              f"127.0.0.1:{closed}: Connection refused"}

@@ -107,6 +107,20 @@ def test_a_run_judges_the_tables_that_are_there_now(lab, tmp_path):
     assert run.status == 1 and named(run) == {("verify.wrong-table", "spine001", None)}
 
 
+def test_a_run_does_not_pass_tables_that_it_could_not_read_afresh(tmp_path):
+    assert ibwarden("qos", "emit", POLICY, "-o", tmp_path / "out").status == 0
+    before = tmp_path / "before.json"
+    with Subnet(TREE.write(tmp_path / "net")) as subnet:
+        subnet.start_manager("-F", tmp_path / "out/opensm.conf")
+        assert subnet.ibwarden("discover", "--routes", "--qos", "-o", before).status == 0
+        subnet.console(f'Error "{TREE["spine001"].id}" 100 23')  # drops every SL-to-VL query
+        run = subnet.ibwarden("verify", POLICY, "--hosts", "all", "--yes", "--from", before,
+                              "--changed-since", before, "--routing", "adaptive",
+                              "--launcher", "local", "--format", "json")
+    assert (run.status, run.json["complete"]) == (3, False)
+    assert {one[:2] for one in named(run)} == {("verify.unread-table", "spine001")}
+
+
 def test_a_plan_spares_the_managers_host_and_keeps_to_its_limit(lab):
     plan = lab.json("verify", POLICY, "--hosts", "all")
     assert plan.status == 3 and set(verdicts(plan)) == {"planned", "unprovable"}
@@ -249,6 +263,8 @@ def test_no_agent_outlives_the_command_and_an_old_record_stays(tmp_path, ending)
     (["perf", "scan"], "no Slurm job"),
     (["perf", "scan", "--hosts", "a", "--slow", "a=50%"], "only for the packet model"),
     (["perf", "scan", "--hosts", "all", "--routing", "none"], "names no host"),
+    (["verify", "--reexamine", "old.json", "--from", "new.json"], "does not take --from"),
+    (["perf", "scan", "--reexamine", "old.json", "--sl", "3"], "does not take --sl"),
     (["perf", "scan", "--reexamine", POLICY], "not a record of perf scan")])
 def test_options_that_do_not_fit_are_refused(words, complaint):
     run = ibwarden(*words)

@@ -153,10 +153,45 @@ def test_an_odd_file_costs_only_its_own_value(host, spoiler):
         (host.device("mlx5_0") / name).unlink()
         SPOILERS[spoiler](host.device("mlx5_0") / name)
     result = check(host.sys)
-    assert result.status == 0
+    assert result.status == 3, "a port's state is not known"
     assert {(path[-1], value) for path, value in set(values(result.json["devices"])) - before} == {
         (key, None) for key in ("state", "lid", "symbol_error", "guid", "gigatransfers")}
     assert all(any(gap.endswith("mlx5_0/" + name) for gap in gaps(result)) for name in files)
+
+
+@pytest.mark.parametrize("file, words", [
+    ("ports/1/state", []), ("ports", []), (".", []),
+    ("fw_ver", ["--min-firmware", "16.35.2000"]),
+    ("ports/1/link_layer", ["--policy", "roce.yaml"]),
+    ("ports/1/rate", ["--policy", "rate.yaml"])])
+def test_a_host_does_not_pass_without_the_evidence(host, tmp_path, monkeypatch, file, words):
+    monkeypatch.chdir(tmp_path)
+    classes = "classes: [{name: a, sl: 0, share: 100%, dscp: 0}]\n"
+    write(tmp_path, {"roce.yaml": classes + "roce: {lossless: [a]}",
+                     "rate.yaml": classes + "fabric: {link_rate: 200Gbit}"})
+    assert check(host.sys, *words).status == 0
+    (host.device("mlx5_1") / file).resolve().rename(tmp_path / "lost")
+    line = ibwarden("host", "check", "--sysfs", host.sys, "--format", "line", *words)
+    assert line.status == 3 and line.out.startswith("incomplete") and "mlx5_1" in line.out
+    host.set("mlx5_0", {"device/local_cpulist": "16-31"})
+    assert check(host.sys, *words).status == 1
+    assert check(host.sys, *words, "--ignore", "host.remote-interrupts").status == 3
+
+
+def test_a_copy_that_lacks_the_policys_settings_does_not_pass(host):
+    host.make_roce("mlx5_0", "eth0")
+    assert check(host.sys, "-d", "mlx5_0", "--policy", LOSSLESS).status == 3
+
+
+def test_a_port_whose_counters_were_not_read_is_not_known_to_be_unused(host):
+    host.set("mlx5_2", {"ports/1/state": "1: DOWN", "ports/1/phys_state": "2: Polling",
+                        "ports/1/counters/port_xmit_data": "N/A (no PMA)"})
+    assert check(host.sys, "--expect", "2x200Gbit").status == 1
+
+
+def test_one_host_is_not_reported_as_many(host):
+    result = check(host.sys, "--launcher", "local", "--hosts", "gpu[01-04]")
+    assert result.status == 2 and "the same folder for every host" in result.err
 
 
 def test_no_device_is_never_healthy(tmp_path):

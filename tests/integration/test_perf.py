@@ -121,6 +121,15 @@ def test_the_server_distrusts_its_client(sent, status, words):
     assert serving.returncode == status and words in errors, errors
 
 
+@pytest.mark.parametrize("command", ["ping", "all"])
+def test_a_server_does_not_pass_if_its_client_left_without_the_tests(command):
+    port = free_port()
+    with server(port, IBWARDEN, "perf", command, "-p", port, "--bind", "127.0.0.1") as serving:
+        ibwarden("perf", "write-bw", "-p", port, "127.0.0.1", env=NULL_DEVICE)
+        printed, _ = serving.communicate(timeout=60)
+    assert serving.returncode == 3 and "send-lat" in printed and "arrived" not in printed
+
+
 def test_the_client_hears_why_the_server_refuses():
     refused = pair("write-bw", "-s", "600M")
     assert refused.status == 2 and "says: the test needs 1,201 MiB" in refused.err

@@ -15,13 +15,13 @@ enum class Routing : std::uint8_t {
   fixed,
   adaptive,
   to_be_confirmed,  // by the switches' counters, in every round
-  unknown           // and those cannot be read
+  unknown           // the counters that would confirm the routes cannot be read
 };
 
 struct Order {
   Purpose purpose = Purpose::scan;
   verify::Experiment experiment;  // without hosts; a scan takes only its window and link rate
-  ServiceLevel sl{};              // of a scan, as is the next
+  ServiceLevel sl{};              // `sl` and `dscp` are only for a scan
   std::optional<std::uint8_t> dscp;
   const Snapshot* earlier = nullptr;  // only what has changed since then is tested
   Routing routing = Routing::fixed;
@@ -35,7 +35,7 @@ using ReadSent =
 
 struct Progress {
   unsigned round = 0;
-  unsigned rounds = 0;  // retests add to it, as to the last
+  unsigned rounds = 0;  // retests increase this and `tests`
   std::size_t tests_done = 0;
   std::size_t tests = 0;
 };
@@ -58,7 +58,7 @@ class Campaign {
   bool has_work() const;
 
   // These watch the planned links for a second, and throw Error if others are using them.
-  // By the switches' counters, which need no agents:
+  // The first uses the switches' counters, and so needs no agents.
   void require_idle_links(const ReadSent& read_sent);
   void require_idle_adapters(verify::Rig& rig);
 

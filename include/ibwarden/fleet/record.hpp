@@ -17,8 +17,8 @@ using rounds::Ports;
 enum class Purpose : std::uint8_t { proof, scan };
 
 enum class Standing : std::uint8_t {
-  outside,    // it is no part of the question
-  unchanged,  // it gets no traffic of its own, but its tables count
+  outside,    // the test was not asked about this port
+  unchanged,  // --changed-since spares it a traffic test, but its tables are judged
   planned,
   isolated,      // on the cable of an adapter that no other in the list can reach
   beyond_reach,  // these hosts cannot load it as the test needs
@@ -30,17 +30,17 @@ enum class Tables : std::uint8_t { unread, right, wrong };
 struct Entry {
   Standing standing = Standing::outside;
   Tables tables = Tables::unread;
-  std::string flaw;  // of wrong tables, in words to follow the port's name
+  std::string flaw;  // what is wrong with the tables, in words that follow the port's name
 
   bool operator==(const Entry&) const = default;
 };
 
-// The ports that one flow leaves by, from its sender's on, and those of its replies.
+// The output ports on one flow's route, starting with the sender's, and on its replies' route.
 struct Way {
   Ports there;
   Ports back;
-  // Where switches adapt, those above are the ports that every packet takes, and these the others
-  // that one may take.
+  // With adaptive routing, `there` and `back` hold the ports that every packet takes, and these two
+  // hold the other ports that a packet may take.
   Ports maybe_there;
   Ports maybe_back;
 
@@ -61,9 +61,9 @@ struct Run {
   std::vector<Way> ways;
   bool is_retest = false;
   bool is_steered = true;     // if not, it may have taken other links between the switches
-  std::string failure;        // of an agent, which says nothing about the fabric
+  std::string failure;        // an agent's failure, which says nothing about the fabric
   std::vector<double> rates;  // of a transfer or a loopback: by way, in bits a second
-  std::string disturbance;    // why those may be too low, through no fault of the way
+  std::string disturbance;    // why the rates may be too low although the route is sound
   verify::Ruling ruling;      // of an experiment
 
   bool operator==(const Run&) const = default;
@@ -90,7 +90,7 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 
-// What is known after the last.
+// What is known after the last round.
 struct Ending {
   unsigned rounds = 0;
   double seconds = 0;  // of a simulation, what the rounds would take on hardware
@@ -113,7 +113,8 @@ struct Record {
   bool operator==(const Record&) const = default;
 };
 
-// Once any flow has strayed, the counters may have counted strays in every run.
+// Once any flow has left its planned route, no run counts as steered: the counters that seemed to
+// confirm it may have counted stray flows.
 inline bool was_steered(const Record& record, const Run& run) {
   return run.is_steered && !record.ending.routes_adapt;
 }

@@ -26,7 +26,7 @@ class RecordWriter {
 
 inline constexpr std::size_t kLargestRecord = std::size_t{32} * 1024 * os::kMiB;
 
-// By how it starts. Nothing is consumed.
+// Tells the kind of record from the start of the input, without consuming anything.
 std::optional<Purpose> purpose_of_record(os::TextInput& input);
 // A tolerance takes the place of the experiments' own. Throws Error.
 Record read_record(os::TextInput& input, std::optional<double> tolerance = std::nullopt);

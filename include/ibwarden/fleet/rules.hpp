@@ -8,38 +8,41 @@ namespace ibwarden::rules {
 
 inline constexpr Rule verify_wrong_table = {
     "verify.wrong-table", Severity::error,
-    "A port's tables, as they were read, do not keep the policy. Traffic did not show it: no flows "
-    "could "
-    "be made to compete there, their test had no verdict, or they came by other inputs.",
+    "A port's QoS tables differ from the policy. Traffic did not show the fault, because no flows "
+    "could be made to compete at the port, or the port's test was inconclusive, or the flows "
+    "entered the switch by input ports whose tables are right.",
     "see what is wrong with 'ibwarden qos check', and mend it with 'ibwarden qos apply'"};
 
 inline constexpr Rule verify_unread_table = {
     "verify.unread-table", Severity::warning,
     "Traffic could not prove a port, and its tables were not read either, so nothing is known of "
     "it. The snapshot lacks them, the port did not answer, or the switch is an Ethernet one.",
-    "leave out --from, or take the snapshot with --qos; more hosts can also contend more ports"};
+    "if you gave --from, leave it out or take that snapshot with --qos; otherwise find the silent "
+    "port with 'ibwarden audit'; listing more hosts also lets traffic test more ports"};
 
 inline constexpr Rule verify_no_partner = {
     "verify.no-partner", Severity::warning,
-    "An adapter in the list took no part. It shares no partition with another in which either is a "
-    "full "
-    "member, or the routes to it are broken.",
+    "An adapter in the list was not tested, because it cannot talk to any other adapter in the "
+    "list. Either they have no common partition in which one of the two is a full member, or the "
+    "routes to the adapter are broken.",
     "list another host of its partition too, or leave it out"};
 
 inline constexpr std::string_view kSlowAdapter =
-    "An adapter moved less than 90% of its link's rate, also with partners that are known to be "
-    "good. It was as slow in loopback, where no cable is used, unless the finding says otherwise. "
-    "Usually it is in a narrow or old PCIe slot.";
+    "An adapter moved less than 90% of its link's rate, even with partner adapters that are known "
+    "to be fast. It was as slow in loopback, where no cable is used, unless the finding says "
+    "otherwise. Usually it is in a narrow or old PCIe slot.";
 inline constexpr std::string_view kSlowAdapterFix =
     "run 'ibwarden host check' on that host, which compares the slot with the adapter";
 inline constexpr std::string_view kSlowLink =
-    "A link carried less than 90% of its rate between adapters that are fast by other links, or it "
-    "trained below its like. Usually the cable or a module is failing, and packets are sent again.";
+    "A link carried less than 90% of its rate between adapters that are fast over other links. Or "
+    "it came up with lost lanes, or at a lower rate than other links between the same models of "
+    "device. Usually the cable or a module is failing, and packets are sent again.";
 inline constexpr std::string_view kSlowLinkFix =
     "look at its counters with 'ibwarden audit --sample 10s --cables'; reseat or replace the cable";
 inline constexpr std::string_view kAbsentHost =
-    "A host or an adapter took no part, or stopped taking part. It is down, cannot be logged in "
-    "to, lacks ibwarden, or is not on the fabric. Only the tests that needed it are missing.";
+    "A host or an adapter did not join the test, or dropped out of it. It is down, cannot be "
+    "logged in to, lacks ibwarden, or is not on the fabric. Only the tests that needed it are "
+    "missing.";
 inline constexpr std::string_view kAbsentHostFix = "bring it back and run again, or leave it out";
 
 inline constexpr Rule verify_slow_adapter = {"verify.slow-adapter", Severity::error, kSlowAdapter,
@@ -56,16 +59,16 @@ inline constexpr Rule perf_absent_host = {"perf.absent-host", Severity::warning,
 
 inline constexpr Rule perf_unsteady = {
     "perf.unsteady", Severity::warning,
-    "A pair was slow, though every port on its way was fast in another round. The fault comes and "
-    "goes, other traffic got in the way, or a host's adapters share a PCIe link that cannot serve "
-    "them all at once.",
+    "Traffic between two adapters was slow, although every port on its route was fast in another "
+    "round. The fault comes and goes, other traffic got in the way, or a host's adapters share a "
+    "PCIe link that cannot serve them all at once.",
     "scan again; if the same hosts come up, run 'ibwarden host check' on them"};
 
 inline constexpr Rule perf_not_measured = {
     "perf.not-measured", Severity::warning,
-    "A port was not shown to reach its rate, and no slow adapter or link explains that. It has no "
-    "partner that it may talk to, its tests were disturbed, or flows could not be steered through "
-    "it.",
+    "A port was not shown to reach its rate, and no slow adapter or link explains that. Either its "
+    "adapter may not talk to any other in the list, its tests were disturbed, or adaptive routing "
+    "kept the scan from directing flows through the port.",
     "mend the cause that the finding gives, and scan again"};
 
 inline constexpr std::array kFleetRules = {

@@ -14,7 +14,7 @@ struct Site {
   const Snapshot* snapshot = nullptr;  // null where there is no subnet to read, as on RoCE
   std::vector<PortRef> adapters;       // with a snapshot
   std::vector<rounds::LoneAdapter> lone_adapters;  // without
-  std::vector<std::size_t> places;                 // of the lone adapters, among the rig's
+  std::vector<std::size_t> places;                 // each lone adapter's index in the rig
   std::vector<verify::WantedHost> hosts;
   bool is_whole_fabric = false;
   std::vector<verify::Absentee> absentees;

@@ -13,7 +13,8 @@ namespace ibwarden::host {
 // Names with commas or blanks between them, and ranges as Slurm writes them: "gpu[01-16,20]".
 // Throws Error, naming `where`.
 std::vector<std::string> parse_host_list(std::string_view text, const FilePlace& where);
-// The same on each line. Comments after '#', and MPI's words such as "slots=8", are ignored.
+// Reads such a list from each line of a file. Comments after '#', and MPI's words such as
+// "slots=8", are ignored.
 std::vector<std::string> read_host_file(const std::string& path);
 
 struct ClusterRequest {

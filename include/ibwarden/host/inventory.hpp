@@ -23,7 +23,7 @@ template <typename T>
 struct Reading {
   std::optional<T> value;
   bool unsupported = false;
-  std::string why;  // there is no value
+  std::string why;  // why there is no value
 };
 
 // How a port schedules one Ethernet priority.
@@ -36,7 +36,7 @@ struct Schedule {
 };
 
 using Priorities = std::set<unsigned>;
-using DscpMap = std::map<unsigned, Priorities>;  // the kernel allows several to one DSCP
+using DscpMap = std::map<unsigned, Priorities>;  // one DSCP may have several priorities
 
 // The settings of a physical Ethernet port.
 struct EthernetPort {
@@ -54,7 +54,7 @@ struct EthernetPort {
 struct RoceSettings {
   Reading<std::string> default_mode;
   Reading<unsigned> default_tos;
-  std::vector<EthernetPort> wires;  // several under a bond
+  std::vector<EthernetPort> wires;  // a bond has several
 };
 
 struct Interface {
@@ -153,7 +153,7 @@ struct Device {
   bool is_roce(const Port& port) const { return port.link_layer == "Ethernet" && !is_iwarp; }
 };
 
-// What stands between this user's programs and the devices.
+// The limits and permissions that affect this user's RDMA programs.
 struct Access {
   std::optional<std::uint64_t> locked_memory;  // absent if unlimited
   std::uint64_t memory = 0;

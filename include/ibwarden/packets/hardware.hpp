@@ -28,7 +28,7 @@ struct Hardware {
   Time switch_delay = std::chrono::nanoseconds(130);
   Time adapter_delay = std::chrono::nanoseconds(400);  // each way between the host and the wire
   Time credit_delay = std::chrono::nanoseconds(150);
-  double shortest_cable = 2;  // in metres, as is the next; the seed gives each cable its length
+  double shortest_cable = 2;  // both limits are in metres; the seed gives each cable its length
   double longest_cable = 2;
   double link_efficiency = 1;  // what flow control and the physical layer leave for packets
   bool acknowledges_every_message = true;  // and not only those that are signalled

@@ -41,7 +41,7 @@ struct Completion {
 
 struct Counters {
   std::uint64_t packets_sent = 0;
-  std::uint64_t bytes_sent = 0;  // with headers, as PortXmitData counts; so is the next
+  std::uint64_t bytes_sent = 0;  // both byte counts include headers, as PortXmitData does
   std::uint64_t bytes_received = 0;
   Time waited{};  // idle with a packet to send, for lack of credits
 };
@@ -63,7 +63,7 @@ class Network {
   // Runs until the next completion, and returns it, or else until that time.
   std::optional<Completion> advance(Time until);
   Time now() const;
-  // Packets wait for credits that only each other can free, and nothing else moves.
+  // Packets are waiting for each other's credits, and nothing else moves.
   bool is_deadlocked() const;
 
   Counters counters(PortRef port) const;

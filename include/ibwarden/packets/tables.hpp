@@ -25,7 +25,8 @@ struct OutputTables {
   std::uint8_t high_limit = 0;
 };
 
-// The error for something of a port, or with port 0 of a switch, that the model cannot do without.
+// The error for a table or setting that the model needs and the snapshot lacks. Port 0 stands for
+// the whole switch.
 Error missing(const Snapshot& snapshot, std::string_view what, PortRef port);
 
 OutputTables tables_of(const Snapshot& snapshot, PortRef output, Assumptions& assumed);

@@ -22,10 +22,10 @@ class Choices {
  public:
   // The snapshot must outlive it.
   Choices(const Snapshot& snapshot, LevelSet levels);
-  // Whatever the switches say.
+  // Assumes that every switch adapts, whatever the switches report.
   static Choices of_every_switch(const Snapshot& snapshot);
 
-  // Those of the SLs that any switch adapts for.
+  // The given SLs for which at least one switch adapts.
   LevelSet adaptive() const { return adaptive_; }
   bool adapts_at(NodeId node) const;
   std::vector<PortNumber> shortest(NodeId from_switch, PortRef to) {

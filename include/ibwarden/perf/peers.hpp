@@ -17,7 +17,7 @@ struct Meeting {
   std::uint16_t port = 0;
   traffic::DeviceChoice device;
   std::string version;
-  std::chrono::nanoseconds patience{};  // with a silent peer
+  std::chrono::nanoseconds patience{};  // how long the peer may be silent
 };
 
 struct Trial {
@@ -43,7 +43,7 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
-  // Who takes part. The results are the caller's to keep.
+  // Describes the client and the server. It holds no results: the caller keeps those.
   const Session& session() const;
   // Trials with the same flow share their queue pairs.
   Result run(const Trial& trial);

@@ -71,7 +71,7 @@ struct Result {
   double messages_per_second = 0;
   double peak_messages_per_second = 0;
   Latency latency;
-  std::optional<Direction> from_client;  // only if both ends sent, as is the next
+  std::optional<Direction> from_client;  // these two are present only if both ends sent
   std::optional<Direction> from_server;
 
   double bytes_per_second() const { return messages_per_second * conditions.size; }

@@ -10,7 +10,7 @@ namespace ibwarden::perf {
 Report review(const Session& session, const Session* baseline, double tolerance,
               std::optional<unsigned> switches = std::nullopt);
 
-// How much better it is than another, as a part of that: negative if it is worse.
+// How much better `result` is than `before`, as a fraction of `before`. Negative if it is worse.
 double gain_over(const Result& result, const Result& before);
 
 // A curve for each test that ran at several sizes, and the spread of the smallest size's latency.

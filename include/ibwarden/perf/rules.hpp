@@ -17,7 +17,8 @@ inline constexpr Rule perf_slow_reads = {
     "perf.slow-reads", Severity::warning,
     "Reads reached only about half the bandwidth of writes. They wait for flow control, or too few "
     "of them may be outstanding to cover the round trip.",
-    "look for congestion and missing credits or PFC on the path from the server, and try more QPs"};
+    "look for congestion, a lack of credits or missing PFC on the path from the server, and try "
+    "more QPs"};
 
 inline constexpr Rule perf_high_latency = {
     "perf.high-latency", Severity::warning,
@@ -27,10 +28,11 @@ inline constexpr Rule perf_high_latency = {
 
 inline constexpr Rule perf_regression = {
     "perf.regression", Severity::warning,
-    "A result is worse than the baseline's, under the same conditions, by more than the "
-    "tolerance. The usual causes are other load, a degraded link or PCIe slot, and a change of "
-    "firmware or driver.",
-    "run it again; if it holds, look at what has changed in firmware, cabling and load"};
+    "A result is worse than the baseline's, under the same conditions, by more than the tolerance. "
+    "The usual causes are other load, a degraded link or PCIe slot, and a change of firmware or "
+    "driver.",
+    "run the test again; if the result is still worse, look at what has changed in firmware, "
+    "cabling and load"};
 
 inline constexpr Rule perf_failed = {
     "perf.failed", Severity::error,

@@ -74,7 +74,8 @@ class Map {
     return false;
   }
 
-  // Those that it is in, the default one first. A member whose table is not known is in that alone.
+  // The member's partitions, with the default one first. A member whose table is not known is taken
+  // to be in the default partition only.
   const std::vector<PartitionKey>& keys_of(MemberId member) const;
   bool knows_partitions() const { return knows_partitions_; }
   // Whether a member can talk to one that holds the key.
@@ -106,8 +107,8 @@ class Map {
   std::vector<Junction> nodes_;
   std::vector<Exits> exits_;  // by node
   Ports by_number_;           // kNoPort where no data leaves
-  // Each switch's port for each member. A search asks many switches about one, so those are
-  // adjacent.
+  // Each switch's port for each member. A search asks many switches about one member, so a member's
+  // entries are adjacent.
   std::vector<std::uint8_t> choices_;
   std::size_t switch_count_ = 0;
   std::vector<Member> members_;

@@ -21,9 +21,9 @@ struct Outlet {
   Guid guid{};
   PortNumber port{};
   bool on_switch = false;
-  double bits_per_second = 0;  // what it is held to
+  double bits_per_second = 0;  // the rate that the test expects of it
   double trained_bits_per_second = 0;
-  double usual_bits_per_second = 0;  // more than that if the link trained below its like
+  double usual_bits_per_second = 0;  // above the trained rate if the link trained too low
 
   bool operator==(const Outlet&) const = default;
 };

@@ -28,17 +28,18 @@ struct Trial {
 
 using Round = std::vector<Trial>;
 
-// Where a port may be in a trial of another cable's port. Each rules out what those before it do.
+// Where a port may be in a trial of another cable's port. Each value is stricter than the one
+// before.
 enum class Use : std::uint8_t { anywhere, not_before_the_target, only_on_the_way_back, nowhere };
 
 struct Request {
   PortId target = 0;
-  std::vector<MemberId> other_than;  // partners to do without
+  std::vector<MemberId> other_than;  // members that must not be its partners
 };
 
 // A way to test a port, and then lesser ways for the ports that the first cannot test.
 struct Terms {
-  std::vector<std::vector<Use>> uses;  // each by port; none lets every port be anywhere
+  std::vector<std::vector<Use>> uses;  // each is by port; if empty, any port may be used
   std::vector<bool> absent;            // by member, or empty
   bool may_cross_switches = true;      // if not, a trial's adapters are all on one switch
   std::size_t most_at_once = SIZE_MAX;

@@ -19,7 +19,7 @@ class Reach {
   bool is_used(PortId port) const { return used_[port]; }
   // Of a switch's port: some of the members that it leads to.
   const std::vector<MemberId>& receivers(PortId port) const { return receivers_[port].kept; }
-  // Of those, some whose senders can overload this port, and no later one.
+  // Some of those members, whose senders can overload this port without overloading a later one.
   const std::vector<MemberId>& contending(PortId port) const { return contending_[port].kept; }
   // How many pairs of a switch and a member have no route, although hosts there may talk to it.
   std::size_t broken_routes() const { return broken_routes_; }

@@ -54,7 +54,8 @@ struct PortBytes {
   std::uint64_t received = 0;
 };
 
-// A port's counters of all its users' traffic. Neither kind sees everything on every adapter.
+// A port's counters, which include every program's traffic. Neither kind sees everything on every
+// adapter.
 struct PortTraffic {
   std::optional<PortBytes> rdma;
   std::optional<PortBytes> ethernet;
@@ -72,7 +73,7 @@ class Device {
 
   const PortInfo& info() const { return info_; }
   PortTraffic traffic() const;
-  // One at which RDMA-CM reaches this Ethernet port. Throws Error if it has none.
+  // An IP address at which RDMA-CM reaches this Ethernet port. Throws Error if it has none.
   std::string ip_address() const;
 
   // Endpoints that are made from now on are in this partition, which is given without its top bit,

@@ -34,8 +34,8 @@ struct FlowSpec {
   std::uint32_t queue_pairs = 1;
   std::uint32_t depth = 128;          // requests outstanding on each queue pair
   std::uint32_t receive_depth = 512;  // where messages consume receives
-  std::uint32_t chain = 0;            // requests to a post; 0 chooses
-  std::uint32_t signal_every = 0;     // requests to a completion; 0 is one for each chain
+  std::uint32_t chain = 0;            // requests in each post; 0 picks a suitable number
+  std::uint32_t signal_every = 0;     // requests for each completion; 0 signals once a chain
   std::uint32_t inline_size = 0;      // messages up to this size travel inside their request
   std::uint32_t read_percent = 0;     // the part of a write flow's requests that read instead
   std::uint32_t reads_in_flight = 0;  // 0 is as many as both adapters allow

@@ -8,8 +8,9 @@
 
 namespace ibwarden::traffic {
 
-// Durations, each kept to within 0.4%. Those over 73 minutes count as that. It takes a fixed 36 KiB
-// while it records, and once it is packed or read from JSON, 8 bytes for each different duration.
+// Durations, each kept to within 0.4%. A duration above 73 minutes counts as 73 minutes. It takes a
+// fixed 36 KiB while it records, and once it is packed or read from JSON, 8 bytes for each
+// different duration.
 class Histogram {
  public:
   using Duration = std::chrono::nanoseconds;

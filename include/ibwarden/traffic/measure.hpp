@@ -20,7 +20,7 @@ struct Extent {
 struct Throughput {
   std::uint64_t messages = 0;
   std::chrono::nanoseconds elapsed{};
-  double peak_messages_per_second = 0;  // over any run of as many as the queues hold
+  double peak_messages_per_second = 0;  // over any run of as many messages as the queues hold
 
   bool operator==(const Throughput&) const = default;
 };
@@ -39,7 +39,7 @@ std::uint64_t messages_received(Endpoint& endpoint);
 // Whole round trips: of a read, or of a send or write that the peer echoes.
 Histogram time_round_trips(Endpoint& endpoint, const Extent& extent, const Watch& watch);
 
-// The peer's part in that. Both ends call reset_echo() first, before either starts.
+// The peer's side of time_round_trips(). Both ends call reset_echo() first, before either starts.
 void echo(Endpoint& endpoint, std::uint32_t size, const std::function<bool()>& over);
 void reset_echo(Endpoint& endpoint, std::uint32_t size);
 

@@ -26,7 +26,7 @@ struct LoadResult {
   PortBytes counted;  // by its port, in the window
 };
 
-// It serves for one window. Its endpoints must not outlive it, nor it the snapshot.
+// A simulator runs one window. It must outlive its endpoints, and the snapshot must outlive it.
 class Simulator {
  public:
   Simulator(const Snapshot& snapshot, const packets::Hardware& hardware,

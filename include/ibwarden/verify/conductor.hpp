@@ -11,25 +11,27 @@ namespace ibwarden::verify {
 // Throws Error if the policy promises nothing that traffic could test.
 std::vector<Promise> promises_of(const Experiment& experiment);
 
-// Their timing depends on no measurement, so that the plan can be told beforehand.
+// The phases' timing depends on no measurement, so the plan can be printed before the run.
 std::vector<Phase> phases_of(const std::vector<Promise>& promises, std::size_t senders,
                              std::optional<std::chrono::nanoseconds> window, double timescale = 1);
 
-// From the first request to the last.
+// The time from the phase's first request to its last.
 std::chrono::nanoseconds length_of(const Phase& phase);
 
-// In the order of a run. Experiments with more senders only have more phases between the others.
+// Whether `one` runs before `other`. The order is the same for any number of senders; more senders
+// only add phases.
 bool comes_before(const Phase& one, const Phase& other);
 
-// What the receiver's end of a flow is made from.
+// The spec for the receiver's end of a flow.
 traffic::FlowSpec far_end_of(traffic::FlowSpec spec);
 
 enum class Clocking : std::uint8_t { real, model };
 
-// Leads one experiment through its phases, which others run.
+// Decides each phase of one experiment, and records the results. The caller runs the phases.
 class Conductor {
  public:
-  // The record comes with its promises and parties. Throws Error if they can make no experiment.
+  // The record must already have its promises and parties. Throws Error if no experiment is
+  // possible with them.
   Conductor(Experiment experiment, Record record, Clocking clocking);
   Conductor(Conductor&&) noexcept;
   ~Conductor();
@@ -38,7 +40,8 @@ class Conductor {
   const Phase* next() const;
   std::size_t phase_count() const;
   Traffic flows() const;
-  // The next phase, with its contributions. Throws Error if the pilot moved nothing at all.
+  // Records the phase that next() gave, once its contributions are filled in. Throws Error if the
+  // pilot moved nothing at all.
   void take(Phase phase);
   void interrupt(std::string why);
 
@@ -50,7 +53,7 @@ class Conductor {
   std::unique_ptr<State> state_;
 };
 
-// With the experiment's policy and the time, and no parties yet.
+// A record with the experiment's policy and the current time, and no parties yet.
 Record new_record(const Experiment& experiment, std::vector<Promise> promises);
 
 }  // namespace ibwarden::verify

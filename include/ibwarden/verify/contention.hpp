@@ -14,15 +14,15 @@ namespace ibwarden::verify {
 std::optional<std::vector<PortRef>> route_between(const Snapshot& snapshot, PortRef from,
                                                   PortRef to);
 
-// The last port on the routes that is offered more than it can send, which is the one whose
-// choices the receiver sees. If there is none, a lone sender contends its own port.
+// The last port on the routes that is offered more than it can send, whose arbitration therefore
+// decides what the receiver gets. If there is no such port, a lone sender contends its own port.
 std::optional<PortRef> contended_port(const Fabric& fabric,
                                       const std::vector<std::vector<PortRef>>& routes);
 
 // The same, over every port that packets of some SLs may take.
 struct Meeting {
   std::vector<packets::Ways> ways;   // by sender
-  std::set<PortRef> possible;        // those that some sender's packets may take, and need not
+  std::set<PortRef> possible;        // ports that packets may take or avoid
   std::optional<PortRef> contended;  // only ever a port that every packet takes
   std::optional<PortRef> contended_by_tables;
 };
@@ -30,8 +30,8 @@ struct Meeting {
 std::optional<Meeting> meeting_of(const Snapshot& snapshot, const std::vector<PortRef>& senders,
                                   PortRef receiver, packets::Choices& choices);
 
-// What these outputs can bring from their adapters to a switch, or else to the adapter at their
-// end, if the switches spread the packets as well as can be. In bits a second.
+// The most bits a second that these outputs can carry from their adapters to `to_switch`, or
+// without it to the receiving adapter, if the switches spread the packets perfectly.
 double most_brought_by(const Fabric& fabric, const std::set<PortRef>& outputs,
                        std::optional<NodeId> to_switch = std::nullopt);
 

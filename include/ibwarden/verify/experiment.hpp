@@ -29,7 +29,7 @@ struct Experiment {
   os::Launcher launcher;
   std::string program;  // ibwarden's path on the hosts
   std::string version;
-  std::chrono::nanoseconds patience = std::chrono::seconds(10);  // with a silent agent
+  std::chrono::nanoseconds patience = std::chrono::seconds(10);  // how long an agent may be silent
 
   std::optional<unsigned> gid_index;
   unsigned pkey_index = 0;
@@ -48,7 +48,8 @@ Report plan_of(const Experiment& experiment);
 // Throws Error if the run cannot start. What goes wrong later is in the record.
 Record run_experiment(const Experiment& experiment, const Log& log);
 
-// The other end: serves a coordinator on standard input and output, until that closes or is silent.
+// Runs as an agent: serves a coordinator on standard input and output, until the coordinator closes
+// the input or falls silent.
 void serve_as_agent(const std::string& version);
 
 }  // namespace ibwarden::verify

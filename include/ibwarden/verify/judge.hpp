@@ -12,24 +12,24 @@ Report judge(const Record& record);
 // What the traffic alone shows, for a test of many ports.
 struct Ruling {
   Verdict verdict = Verdict::inconclusive;
-  std::string rule;  // of the finding that decided a verdict other than pass, as is the next
+  std::string rule;  // with `message`, the finding that decided a verdict other than pass
   std::string message;
-  bool loses_a_class = false;  // which any port on the way, or on the way back, may have done
+  bool loses_a_class = false;  // any port on the route, in either direction, may be the cause
   bool carried_every_class = false;
-  // In bits a second, and 0 where the phase is missing or a host disturbed it.
+  // Each sender's rate in bits a second, or 0 if the phase is missing or a host disturbed it.
   std::vector<double> solo_rates;
-  std::vector<double> joint_rates;  // by sender too
+  std::vector<double> joint_rates;  // while all senders were sending
 
   bool operator==(const Ruling&) const = default;
 };
 
-// Adds what the run could not check to `not_checked`, unless that has it.
+// Adds what the run could not check to `not_checked`, without duplicates.
 Ruling rule_on(const Record& record, std::vector<NotChecked>& not_checked);
 
 // What one of a phase's senders put on its link, with headers.
 double bits_per_second_of(const Party& sender, const Phase& phase, std::size_t index);
 
-// Marks a report of a simulated run as that, for people and for programs.
+// States in the report's text and JSON whether the run was simulated.
 void describe_model(const std::optional<Model>& simulated, Report& report);
 
 }  // namespace ibwarden::verify

@@ -33,15 +33,15 @@ struct Promise {
   std::optional<double> share;
   std::optional<std::chrono::nanoseconds> max_latency;
   std::optional<std::chrono::nanoseconds> max_latency_p99;
-  bool is_pushed = false;     // it has high priority, and a phase shows that it gets what it asks
-  bool has_workload = false;  // and so a phase in which that runs
+  bool is_pushed = false;     // it has high priority, and one phase tests it at a high rate
+  bool has_workload = false;  // the run then has a phase for workloads
   bool is_lossy = false;      // a RoCE switch would drop its excess, so it is paced
   std::optional<PriorityTurns> turns;  // if it has high priority, and the high table is idle
 
   bool operator==(const Promise&) const = default;
 };
 
-// A bit for the SL of each.
+// A mask with a bit for each promise's SL.
 std::uint16_t levels_of(const std::vector<Promise>& promises);
 
 // A sender or the receiver, as its agent described itself.
@@ -63,8 +63,9 @@ struct Party {
 // Where switches adapt for the flows' SLs, and so may send a packet by one port or another.
 struct Adaptation {
   std::uint16_t levels = 0;  // a bit for each such SL
-  std::size_t ports = 0;     // that some packets to the receiver may take, and others not
-  // Where the flows would compete if they kept to the forwarding tables, unless that is the same.
+  std::size_t ports = 0;     // how many ports a packet to the receiver may take or avoid
+  // Where the flows would compete if they kept to the forwarding tables. Empty if that is the
+  // bottleneck itself.
   std::string port_by_tables;
 
   bool operator==(const Adaptation&) const = default;
@@ -75,7 +76,7 @@ struct Bottleneck {
   enum class Kind {
     sender,       // the one sender's own adapter
     switch_port,  // where more is offered than a port can send
-    none          // several senders that the receiver's link can carry in full
+    none          // several senders, but too slow to overload any port
   };
 
   Kind kind = Kind::sender;
@@ -92,7 +93,7 @@ struct Bottleneck {
 struct Hop {
   PortPlace place;
   double bits_per_second = 0;
-  // How its tables differ from the policy. It says where a fault is, and never makes a fail.
+  // How its tables differ from the policy. This locates a fault, but never fails a run by itself.
   std::string flaw;
 
   bool operator==(const Hop&) const = default;
@@ -100,7 +101,7 @@ struct Hop {
 
 // The part of a sender's ways on which adaptive routing has a choice.
 struct Spread {
-  double most_bits_per_second = 0;   // of all its ways together
+  double most_bits_per_second = 0;   // of all the sender's paths together
   double least_bits_per_second = 0;  // of the narrowest link
   std::vector<Hop> flawed_there;     // there may be thousands of ports, so only these are kept
   std::vector<Hop> flawed_back;
@@ -109,7 +110,7 @@ struct Spread {
 };
 
 struct Path {
-  std::vector<Hop> there;  // those that every packet takes, as is the next
+  std::vector<Hop> there;  // here and in `back`, only the ports that every packet takes
   std::vector<Hop> back;
   std::optional<Spread> spread;
 
@@ -150,9 +151,10 @@ struct Contribution {
   std::vector<FlowRecord> flows;
   std::vector<ProbeRecord> probes;
   std::chrono::nanoseconds out_of_step{};  // at most how far its window was from the others'
-  // Of all the port's users: what a sender's sent, or the receiver's received.
+  // From the port's counters, which include other programs' traffic: the rate sent for a sender,
+  // and the rate received for the receiver.
   std::optional<double> port_bits_per_second;
-  std::optional<std::uint64_t> losses;  // that its adapter counted
+  std::optional<std::uint64_t> losses;  // lost packets, by the adapter's counters
 
   bool operator==(const Contribution&) const = default;
 };
@@ -171,13 +173,13 @@ enum class PhaseKind {
 
 struct Phase {
   PhaseKind kind = PhaseKind::together;
-  std::size_t subject = 0;  // the class that its kind speaks of, or in a solo the sender
+  std::size_t subject = 0;  // the class that the phase is about; in a solo, the sender
   std::chrono::nanoseconds interval{};
   unsigned intervals = 0;
-  std::chrono::nanoseconds lead{};  // in, and half of it out
+  std::chrono::nanoseconds lead{};  // the lead-in; the lead-out is half as long
   std::vector<Contribution> senders;
   Contribution receiver;
-  unsigned turn = 0;  // an aggressor may have several, in which other senders carry the rest
+  unsigned turn = 0;  // an aggressor phase may repeat, with other senders for the other classes
 
   // Whether shares are measured in it.
   bool is_contended() const {

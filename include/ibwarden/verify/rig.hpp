@@ -9,7 +9,8 @@
 
 #include "ibwarden/verify/experiment.hpp"
 
-// Many adapters, on which many groups of flows run at once: those of hosts, or the packet model's.
+// A set of adapters on which many groups of flows run at once. They are real adapters, or the
+// packet model's.
 namespace ibwarden::verify {
 
 struct PlannedFlow {
@@ -23,7 +24,7 @@ struct PlannedFlow {
 // By sender.
 using Traffic = std::vector<std::vector<PlannedFlow>>;
 
-// One phase of the flows from some adapters to one. Adapters are places in Rig::adapters().
+// One phase of the flows from some adapters to one. Adapters are indexes into Rig::adapters().
 struct Job {
   std::vector<std::size_t> senders;
   std::size_t receiver = 0;           // if it is the one sender, the flows never leave the adapter
@@ -31,11 +32,11 @@ struct Job {
   std::size_t classes = 1;
   Traffic flows;
   Phase phase;                        // comes with its timing, and gets the contributions
-  std::string failure;                // why it has none; it names the host
-  bool meets_the_one_before = false;  // on a cable, which jobs otherwise never do
+  std::string failure;                // why the phase has no contributions; names the host
+  bool meets_the_one_before = false;  // it shares a cable with the previous job; no other jobs do
 };
 
-// A host, or an adapter of one, that takes no part or no further part.
+// A host or an adapter that never joined the test, or dropped out of it.
 struct Absentee {
   std::string name;  // "gpu07" or "gpu07:mlx5_3"
   std::string why;   // follows the name in a sentence: "did not answer for 30 s"
@@ -51,12 +52,13 @@ class Rig {
   virtual const std::vector<Party>& adapters() const = 0;
   virtual bool is_alive(std::size_t /*adapter*/) const { return true; }
   virtual std::vector<Absentee> absentees() const { return {}; }
-  // What each adapter sends or receives meanwhile, whichever is more, in bits a second. Nothing for
-  // one whose counters cannot be read.
+  // Watches the adapters for that time. Gives each one's rate in its busier direction, in bits a
+  // second, or nothing if its counters cannot be read.
   virtual std::vector<std::optional<double>> watch_traffic(std::chrono::nanoseconds time) = 0;
-  // All at once. No adapter has a part in two. What goes wrong with one job costs no other.
+  // Runs the jobs at the same time. No adapter may be in two jobs. One job's failure does not
+  // affect the others.
   virtual void run(std::vector<Job>& jobs) = 0;
-  // If it is the packet model, whose windows may be short.
+  // Present if the rig is the packet model, whose windows may be short.
   virtual std::optional<Model> model() const { return std::nullopt; }
 };
 
@@ -69,21 +71,22 @@ struct WantedAdapter {
 
 struct WantedHost {
   std::string name;
-  std::vector<WantedAdapter> adapters;  // none for every active port of every device
+  std::vector<WantedAdapter> adapters;  // empty means every active port of every device
 };
 
 struct Launch {
   std::vector<WantedHost> hosts;
   unsigned fan_out = 32;  // how many may be logging in at once
-  // Where agents that srun started call back, as HOST, HOST:PORT or :PORT. Empty chooses.
+  // Where agents that srun started call back, as HOST, HOST:PORT or :PORT. If it is empty, an
+  // address is chosen.
   std::string callback;
   std::function<void(std::size_t started, std::size_t all)> on_progress;
 };
 
-// One agent to a host. Of the experiment it takes the launcher, the program, the version, the
-// patience, the waiting and the addressing. Throws Error only if no adapter at all could be opened.
-// The agents outlast any pause between calls, and stop within seconds once the rig or its process
-// is gone.
+// Starts one agent on each host. It uses only the experiment's launcher, program, version,
+// patience, waiting and addressing. Throws Error only if no adapter at all could be opened. The
+// agents outlast any pause between calls, and stop within seconds once the rig or its process is
+// gone.
 std::unique_ptr<Rig> start_agents(const Experiment& experiment, const Launch& launch,
                                   const Log& log);
 

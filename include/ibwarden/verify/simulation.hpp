@@ -20,8 +20,8 @@ struct Simulation {
   std::vector<PortRef> receivers() const;
 };
 
-// The port that an agent would open for these words: of a host with several, the first by name.
-// Throws Error unless they name one host.
+// The port that an agent would open for these words. If the host has several, it is the first by
+// name. Throws Error unless the words name exactly one host.
 PortRef host_port(const Fabric& fabric, const Resolver& resolver, std::string_view words);
 
 // The simulation's ports take the place of the experiment's hosts. Throws Error if the snapshot
@@ -29,8 +29,8 @@ PortRef host_port(const Fabric& fabric, const Resolver& resolver, std::string_vi
 Record simulate_experiment(Experiment experiment, const Snapshot& snapshot,
                            const Simulation& simulation);
 
-// Its adapters are these, in order. The snapshot must outlive it. It throws Error where the
-// snapshot lacks a table.
+// A rig with these adapters, in this order. The snapshot must outlive the rig, which throws Error
+// when it needs a table that the snapshot lacks.
 std::unique_ptr<Rig> model_rig(const Snapshot& snapshot, std::vector<PortRef> adapters,
                                const packets::Hardware& hardware, const packets::Faults& faults);
 

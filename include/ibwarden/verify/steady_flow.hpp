@@ -12,7 +12,7 @@ class Adapters;
 // One light RC flow between two agents, which runs unattended until it is asked how it fared.
 class SteadyFlow {
  public:
-  // Of the experiment it takes the first sender, the receiver, the launcher and the addressing.
+  // Uses only the experiment's first sender, receiver, launcher and addressing.
   // Returns once a message has arrived. Throws Error if none does.
   SteadyFlow(Experiment experiment, std::chrono::nanoseconds longest_life, const Log& log);
   SteadyFlow(const SteadyFlow&) = delete;

@@ -19,11 +19,11 @@ int run_agent(const Arguments& arguments) {
 
 Command agent_command() {
   return {.name = "agent",
-          .summary = "Work on another host for 'verify' or 'qos apply', which start this",
+          .summary = "The helper that 'verify' and 'qos apply' start on other hosts",
           .description =
-              "An agent takes its orders on standard input and answers on standard output. It "
-              "opens no port, and exits when its input closes or falls silent. There is no need "
-              "to run it by hand.",
+              "An agent reads requests on standard input and answers on standard output. It opens "
+              "no port, and exits when its input closes or falls silent. There is no need to run "
+              "it by hand.",
           .options = {{"--rollout", "", "Change a standby manager's files, and send no traffic"}},
           .run = run_agent};
 }

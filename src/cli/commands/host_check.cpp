@@ -119,7 +119,9 @@ Command host_check_command() {
           "Lists devices, firmware, ports, GIDs, interfaces, SR-IOV functions and counters. It "
           "finds ports that are down or have no manager, slow PCIe links, interrupts on the wrong "
           "NUMA node, too little locked memory, missing modules and permissions, and differing or "
-          "old firmware. A value that is absent or odd is listed as not checked.\n\n"
+          "old firmware. A value that is missing or cannot be understood is listed as not checked. "
+          "If that value is a port's state, or one that an option asks to check, the exit status "
+          "is 3 instead of 0.\n\n"
           "With --expect, a missing port is found too. --format line prints one line that can be a "
           "node's drain reason.\n\n"
           "With --policy it also compares MTUs and the settings of the policy's roce section, and "
@@ -127,8 +129,8 @@ Command host_check_command() {
           "setting.\n\n"
           "With --hosts or --hostfile it runs on each host, merges the findings, and names the "
           "hosts that differ from the rest, and the ports whose errors stand out. The policy is "
-          "sent along. --sysfs is then a path on each host, in which {host} stands for the host's "
-          "name.",
+          "sent to each host. --sysfs is then a path on each host, in which {host} stands for the "
+          "host's name.",
       .examples = {"ibwarden host check", "ibwarden host check --expect 8x400Gbit --format line",
                    "ibwarden host check --policy policies/roce-lossless.yaml",
                    "ibwarden host check --sysfs saved/sys",
@@ -146,7 +148,8 @@ Command host_check_command() {
                       .repeatable = true},
                      {.names = "--ignore",
                       .value = "RULE",
-                      .help = "Make this rule's findings only information",
+                      .help = "Report this rule's findings as information, which does not affect "
+                              "the exit status",
                       .repeatable = true},
                      {"--min-firmware", "VERSION", "The oldest firmware to accept"},
                      {.names = "--hosts",

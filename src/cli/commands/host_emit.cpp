@@ -27,7 +27,7 @@ void write_host_files(const std::filesystem::path& folder, host::Emitted& emitte
       fmt::format("wrote {} in {}", text::listed(names), folder.string()));
 }
 
-// All that is not the script follows it as comments, so that the whole can be run as it is.
+// The other files follow the script as comments, so that the whole output can be run as it is.
 void print_as_one_script(os::Output& out, const host::Emitted& emitted) {
   out.write(emitted.script.text);
   const auto comment = [&](const std::string& title, const std::string& content) {
@@ -73,8 +73,8 @@ Command host_emit_command() {
           "The switches' side comes as a table, and as configuration for H3C Comware and NVIDIA "
           "Cumulus. Those follow the makers' manuals, and were not tried on a switch.\n\n"
           "With -o it writes ibwarden-roce.sh, ibwarden-roce.service, comware.txt and cumulus.txt, "
-          "and prints the table. Without, it prints the script, with the rest as comments at its "
-          "end. It never runs the script.",
+          "and prints the table. Without -o, it prints the script, with the other files as "
+          "comments at its end. It never runs the script.",
       .examples = {"ibwarden host emit policies/roce-lossless.yaml -o out",
                    "ibwarden host emit policies/roce-lossless.yaml --device mlx5_bond_0 > roce.sh"},
       .options = combined({{{.names = "POLICY",

@@ -25,7 +25,8 @@ class PerfPrinter {
 
   void print(const perf::Session& session, const perf::Trial& trial, const perf::Result& result) {
     if (result.lost != 0) {
-      log(text::counted(result.lost, "message") + " never arrived; the bandwidth is the sender's");
+      log(text::counted(result.lost, "message") +
+          " never arrived; the bandwidth shown counts what was sent");
     }
     if (arguments_.has("--out_json") || arguments_.has("--out_json_file")) {
       os::replace_file(
@@ -120,8 +121,9 @@ perf::Trial trial_from(const Arguments& arguments, perf::Test test) {
     throw Error("only bandwidth tests are paced", "leave out --rate_limit");
   }
   if (arguments.has("--run_infinitely") && arguments.text("--format") != "text") {
-    throw Error("JSON or a page is printed at the end, and --run_infinitely has none",
-                "leave one out");
+    throw Error(
+        "JSON and HTML are printed when the test ends, and with --run_infinitely it never ends",
+        "leave out --format or --run_infinitely");
   }
   return trial;
 }
@@ -155,16 +157,21 @@ template <std::size_t kIndex>
 Command test_command(std::string_view name, std::string_view summary, std::string_view example) {
   const Options own = {
       {"-a,--all", "", "Run every size from 2 bytes to 8 MiB, whatever -s says"},
-      {"--rate_limit", "RATE", "Pace the messages, whenever earlier ones complete"},
+      {"--rate_limit", "RATE", "Send at this rate, regardless of when earlier messages complete"},
       {"--rate_units", "UNIT", "Gb/s, MiB/s or messages a second", "g", {"g", "M", "p"}},
       {"--run_infinitely", "", "Repeat until stopped, with a line for each duration"},
       {"--report_gbits", "", "Give bandwidth in Gb/sec, and not in MB/sec of 2^20 bytes"},
       {"--report-both", "", "With -b, also give each direction's bandwidth"},
       {"--perform_warm_up", "", "Fill each queue once before measuring"},
       {"--out_json", "", "Also save the last result as perftest's JSON, in perftest_out.json"},
-      {"--out_json_file", "FILE", "The same, in this file"},
-      {"--output", "FIGURE", "Print only this", "", {"bandwidth", "message_rate", "latency"}},
-      {"-N,--noPeak", "", "Has no effect: finding the peak costs nothing"},
+      {"--out_json_file", "FILE", "Like --out_json, but save it in this file"},
+      {"--output",
+       "FIGURE",
+       "Print only this figure",
+       "",
+       {"bandwidth", "message_rate", "latency"}},
+      {"-N,--noPeak", "",
+       "Accepted as in perftest, but has no effect: finding the peak costs nothing"},
       {"--format", "FORMAT", "perftest's table, JSON or a page", "text", {"text", "json", "html"}}};
   return {.name = name,
           .summary = summary,

@@ -16,7 +16,8 @@ std::vector<perf::Trial> trials_from(const Arguments& arguments) {
   constexpr std::uint32_t kLargestInSweep = 1 << 20;
   constexpr std::uint32_t kMostInFlight = 8 << 20;
   const bool sweep = arguments.has("--sweep");
-  if (sweep && arguments.has("--size")) throw Error("-a and -s both give the size", "give one");
+  if (sweep && arguments.has("--size"))
+    throw Error("-a and -s both give the size", "give only one of them");
   std::vector<perf::Trial> trials;
   for (const perf::Test test : perf::kTests) {
     perf::Trial trial = perf::usual_trial(test);
@@ -111,20 +112,20 @@ Command perf_all_command() {
       {"--tolerance", "PERCENT", "How much worse than the baseline a result may be", "10"},
       {"--hops", "N", "How many switches the path crosses; by default it is taken to be 3"},
       {"--save-to", "DIR", "Where the dated results go; by default ~/.local/state/ibwarden"}};
-  return {
-      .name = "perf all",
-      .summary = "Run the six tests, save the results, and explain any that are poor",
-      .description =
-          "Each test runs for a second, or in a sweep for 200 ms at each size, unless -n or -D "
-          "says otherwise. Results are held to rules of thumb for the link's rate, and to a "
-          "baseline if there is one. Start it on one host without SERVER, and then on the other.",
-      .examples = {"ibwarden perf all", "ibwarden perf all node1 --baseline known-good.json"},
-      .options = combined({meeting_options(), message_options(), own, report_options()}),
-      .run =
-          [](const Arguments& arguments) {
-            return unanswered_on_fault([&] { return run_perf_all(arguments); });
-          },
-      .renews = renews_results};
+  return {.name = "perf all",
+          .summary = "Run the six tests, save the results, and explain any that are poor",
+          .description =
+              "Each test runs for a second, or in a sweep for 200 ms at each size, unless -n or -D "
+              "says otherwise. The results are compared with what is usual for the link's rate, "
+              "and with a baseline if you give one. Start it on one host without SERVER, and then "
+              "on the other.",
+          .examples = {"ibwarden perf all", "ibwarden perf all node1 --baseline known-good.json"},
+          .options = combined({meeting_options(), message_options(), own, report_options()}),
+          .run =
+              [](const Arguments& arguments) {
+                return unanswered_on_fault([&] { return run_perf_all(arguments); });
+              },
+          .renews = renews_results};
 }
 
 }  // namespace ibwarden::cli

@@ -16,7 +16,7 @@ int reexamine_scan(const Arguments& arguments) {
       os::TextInput::open(arguments.text("--reexamine").value(), fleet::kLargestRecord);
   if (fleet::purpose_of_record(input) != fleet::Purpose::scan) {
     throw Error({input.name()}, "not a record of perf scan",
-                "give a file that 'ibwarden perf scan -o' wrote, with its members in that order");
+                "give a file that 'ibwarden perf scan -o' wrote, and do not reorder its JSON keys");
   }
   return print_report(arguments, judge(fleet::read_record(input)));
 }
@@ -31,7 +31,8 @@ int run_scan(const Arguments& arguments) {
 
 Options scan_options() {
   return {{"--yes", "", "Load the links; without this, only the plan is printed"},
-          {"--from", "SNAPSHOT", "Take routes from it, and with --simulate all tables"},
+          {"--from", "SNAPSHOT",
+           "Take the routes from this snapshot; with --simulate, take all tables from it"},
           {"--sl", "N", "The service level to write on", "0"},
           {"--dscp", "N", "On RoCE, the DSCP to write with; choose a lossless one"},
           {"--window", "TIME", "How long each round measures; 1s by default"},
@@ -47,9 +48,9 @@ Command perf_scan_command() {
       .summary = "Measure every adapter and link between some hosts, and name the slow ones",
       .description =
           "Starts an agent on each host, and sends writes between pairs of adapters. The pairs of "
-          "a round share no cable, and a few rounds fill every port in turn. What falls below 90% "
-          "of its line rate is measured again with partners that are known to be good. A loopback "
-          "then tells a slow adapter from its cable.\n\n"
+          "a round share no cable, and a few rounds fill every port in turn. A port that reaches "
+          "less than 90% of its line rate is measured again with adapters that are known to be "
+          "fast. A loopback test then shows whether the adapter or its cable is slow.\n\n"
           "Even with --yes it refuses to run while the counters show other traffic on the links. "
           "With --simulate it sends nothing, and runs the same rounds on a packet model.\n\n"
           "The exit status is 1 if something is slow, and 3 if a host was absent or a port could "

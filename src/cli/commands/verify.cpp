@@ -24,7 +24,7 @@ std::optional<double> tolerance_from(const Arguments& arguments) {
   if (!given) return std::nullopt;
   if (given->ends_with('%')) given->pop_back();
   const auto points = text::parse_decimal(*given);
-  // Below that, it was surely meant as a fraction.
+  // A value below 0.25 was surely meant as a fraction instead of points.
   if (points && *points >= 0.25 && *points <= 25) return *points / 100;
   throw arguments.invalid("--tolerance", "percentage points, from 0.25 to 25");
 }
@@ -157,7 +157,7 @@ int run_verify(const Arguments& arguments) {
   if (const auto port = arguments.text("--contend")) {
     if (!snapshot || arguments.has("--sender") || arguments.has("--yes")) {
       throw Error("--contend only suggests hosts, from a snapshot",
-                  "give it --from, and neither hosts nor --yes");
+                  "give --from, and leave out --sender and --yes");
     }
     return print_report(arguments,
                         verify::suggest_hosts(*snapshot, select_port(snapshot->fabric, *port),
@@ -180,19 +180,22 @@ Options verify_options() {
       {"POLICY", "", "The policy whose shares and latencies are to be measured"},
       {.names = "--sender",
        .value = "HOST[:DEV[:PORT]]",
-       .help = "A host that sends every class; give several to contend a switch port",
+       .help = "A host that sends every class; give several senders to test a switch port",
        .repeatable = true},
-      {"--receiver", "HOST[:DEV[:PORT]]", "The host that they all send to"},
+      {"--receiver", "HOST[:DEV[:PORT]]", "The host that all senders send to"},
       {"--victim-receiver", "HOST[:DEV[:PORT]]",
        "An idle host near the receiver; probes to it tell a shared lane from a slow receiver"},
       {"--yes", "", "Load the links; without this, only the plan is printed"},
-      {"--tolerance", "POINTS", "How far a share may be from the policy's; 5 by default"},
+      {"--tolerance", "POINTS",
+       "How many percentage points a share may differ from the policy; 5 by default"},
       {"--window", "TIME",
-       "How long each contended phase measures; 2s or less, and 1s with --hosts"},
+       "How long each contended phase measures; by default 2s or less, and 1s with --hosts"},
       {"--qps", "N", "QPs for each class on each sender; an aggressor has four times that", "2"},
       {"--sl-sweep", "", "Only show which of the 16 SLs carry traffic; POLICY is optional"},
-      {"--from", "SNAPSHOT", "Take routes from it, and with --simulate all tables"},
-      {"--contend", "SWITCH/PORT", "Only suggest hosts that contend this port; needs --from"},
+      {"--from", "SNAPSHOT",
+       "Take the routes from this snapshot; with --simulate, take all tables from it"},
+      {"--contend", "SWITCH/PORT",
+       "Only suggest hosts whose traffic would compete at this port; needs --from"},
       {"-o,--output", "FILE", "Save the record: the policy, versions and raw intervals"},
       {"--reexamine", "FILE", "Judge a saved record or JSON report again, and send nothing"}};
 }
@@ -205,9 +208,10 @@ Command verify_command() {
       .summary = "Load a link with every class, and judge shares and latency against a policy",
       .description =
           "Starts an agent on each host and sends RC traffic for each class, on its SL and DSCP: "
-          "each class alone, each sender alone, all together, and together with each class in turn "
-          "as an aggressor that has more senders and QPs. Small reads time the classes meanwhile. "
-          "High-priority classes are always paced.\n\n"
+          "first each class alone, then each sender alone, then all together. Then each class in "
+          "turn is the aggressor: it gets more senders and QPs than the others, and must still get "
+          "only its share. Meanwhile, small reads measure each class's latency. High-priority "
+          "classes are always sent at a limited rate.\n\n"
           "With --simulate it starts no agent and sends nothing. The same flows run on a packet "
           "model, with the tables that the fabric holds, or those in --from.\n\n"
           "The verdict is pass (exit 0) if every share is within the tolerance and every latency "
@@ -216,10 +220,11 @@ Command verify_command() {
           "the link, or the measurements are too uncertain.\n\n"
           "A run tests only the port where its flows compete. One sender tests its own adapter; "
           "several test the switch port where their routes meet.\n\n"
-          "With --hosts it tests every port that those hosts can contend, in rounds of experiments "
-          "that share no cable, and reads the tables of the rest. Failures are traced to the "
-          "fewest switches or ports that explain them. Even with --yes it refuses to run while the "
-          "counters show other traffic on the links.",
+          "With --hosts it tests every port that those hosts can overload, in rounds of "
+          "experiments that share no cable. The other ports are marked unprovable, and only their "
+          "QoS tables are checked. Failures are traced to the fewest switches or ports that "
+          "explain them. Even with --yes it refuses to run while the counters show other traffic "
+          "on the links.",
       .examples =
           {"ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --yes",
            "ibwarden verify policy.yaml --sender node1 --sender node2 --receiver node3 --simulate",

@@ -51,10 +51,11 @@ Adapters::Adapters(const Experiment& experiment, const std::vector<HostAddress>&
   }
   open(wanted, terms_of(agents_patience, agents_patience, false));
   if (parties_.size() != hosts.size())
-    throw Error("an agent did not open the one port that it was asked for", "");
+    throw Error("an agent did not open exactly the one port that it was asked to open", "");
 }
 
-// A fleet's load may itself be what silences the network, so it stops long before the agents do.
+// The test's own load may be what cuts the agents off from the coordinator, so a silent coordinator
+// stops the load long before it makes the agents exit.
 Adapters::Adapters(const Experiment& experiment, const Launch& launch, const Log& log)
     : agents_(experiment, launch, log) {
   open(launch.hosts, terms_of(2 * experiment.patience, experiment.patience / 2, true));
@@ -140,7 +141,7 @@ void Adapters::ask(const std::vector<AdapterRequest>& requests) {
     const auto& its = by_agent.at(agent);
     const bool is_refused = answer.find("error") != nullptr;
     if (!is_refused && answer.at("answers").as_array().size() != its.size()) {
-      throw Error("some requests have no answer", "");
+      throw Error("the agent did not answer every request", "");
     }
     for (std::size_t i = 0; i < its.size(); ++i) {
       take_answer(*its[i], is_refused ? answer : answer.at("answers").as_array()[i]);
@@ -158,7 +159,7 @@ void Adapters::take_answer(const AdapterRequest& request, const Json& answer) co
   }
 }
 
-// A loss also explains whatever the host's partners complained of.
+// A lost agent replaces any other failure of its job, since it also explains its partners' errors.
 void Adapters::note_losses(const std::vector<AdapterRequest>& requests) const {
   for (const AdapterRequest& request : requests) {
     const AgentLink& agent = agents_[agent_of(request.adapter)];

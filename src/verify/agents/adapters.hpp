@@ -10,7 +10,8 @@ struct AdapterRequest {
   bool receives = false;
   std::function<text::Json::Object()> make;
   std::function<void(const text::Json&)> take;  // may be empty
-  // Its job's. It gets what goes wrong, and no request goes out for a job that has one.
+  // Points to the job's failure, where errors are stored. No request is sent for a job that has
+  // failed.
   std::string* failure = nullptr;
 };
 
@@ -34,13 +35,13 @@ class Adapters {
   bool is_alive(std::size_t adapter) const { return !agents_[agent_of(adapter)].loss(); }
   std::vector<Absentee> absentees() const;
 
-  // All at once. Returns when each is answered or has failed.
+  // Sends all requests at once, and returns when each is answered or has failed.
   void ask(const std::vector<AdapterRequest>& requests);
 
  private:
   struct Place {
     std::size_t agent;
-    std::size_t index;  // among its agent's
+    std::size_t index;  // among the ports of its agent
     std::optional<std::string> ip;
   };
 

@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kFirstPatience{30};
 
 struct CoordinatorGone : std::exception {};
 
-// The requests of one "each", on a thread apiece. None outlives this.
+// The requests of one "each", each on its own thread. No thread outlives this object.
 class Workers {
  public:
   Workers() = default;
@@ -37,7 +37,7 @@ class Workers {
 
   void start(FlowEnds& ends, const Json& request) {
     if (std::ranges::count(workers_, &ends, &Worker::ends) != 0) {
-      throw Error("an adapter has one part in two jobs", "");
+      throw Error("the agent was asked to use one adapter for two jobs at once", "");
     }
     Worker& worker = workers_.emplace_back(&ends, stop_.get_token());
     worker.answer = std::async(std::launch::async, [&ends, &request, &worker]() -> Json {
@@ -92,7 +92,7 @@ class Agent {
  public:
   Agent(int input, int output) : channel_(input, output, kLongestMessage) {}
 
-  // Gives the connection on which the talk goes on, if it was told to call back.
+  // If the agent is told to call back, returns the new connection on which the session continues.
   os::Descriptor serve(const std::string& version) try {
     // The empty line ends any banner that lacks its own line end.
     channel_.send("", os::Clock::now() + patience_);
@@ -134,7 +134,7 @@ class Agent {
     return std::nullopt;
   }
 
-  // Nothing once it has called back.
+  // Returns nothing if the request was to call back, since the session then moves.
   std::optional<Json> answer(const std::string& line) try {
     const Json request = text::parse_json(line, {"the request"});
     const std::string& verb = request.at("do").as_string();

@@ -13,7 +13,7 @@ class AgentPorts {
   // Answers "open". What cannot be opened is in the answer. Throws Error for a bad request.
   text::Json open(const text::Json& request, const std::function<void()>& on_progress);
 
-  // Those that one of the requests of an "each" is for. Throws Error.
+  // The flow ends that one request inside an "each" addresses. Throws Error.
   FlowEnds& ends_for(const text::Json& request);
 
  private:

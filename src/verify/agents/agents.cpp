@@ -25,13 +25,13 @@ void require_open_files(std::size_t hosts, std::size_t for_each) {
 
 }  // namespace
 
-// The others delegate to this one, so that the destructor runs if they throw.
+// The other constructors delegate to this one, so that the destructor runs if they throw.
 Agents::Agents(Experiment experiment, Log log, bool needs_all)
     : experiment_(std::move(experiment)),
       log_(std::move(log)),
       needs_all_(needs_all),
       log_of_banners_([this](const std::string& line) {
-        if (needs_all_ || ++banners_ == 1) log_(line);  // a fleet's hosts all have the same
+        if (needs_all_ || ++banners_ == 1) log_(line);  // in a fleet, all are alike
       }) {}
 
 Agents::Agents(Experiment experiment, const std::vector<HostAddress>& hosts, Log log)

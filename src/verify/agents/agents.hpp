@@ -60,7 +60,7 @@ class Agents {
 
   void launch_each(const std::vector<std::string>& hosts, const Launch& launch);
   void launch_in_one_step(const std::vector<std::string>& hosts, const Launch& launch);
-  // Takes the nodes that it has settled out of `wanted`, which gives each one's agent.
+  // `wanted` maps nodes to their agents. Each node that starts, or is given up, is removed from it.
   void try_step(std::map<std::string, std::size_t>& wanted, const Launch& launch, bool may_retry);
   void start_heartbeats();
   void stop_if_interrupted();

@@ -36,7 +36,7 @@ std::string new_token() {
   return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
 }
 
-// Its time does not tell how much of a guess was right.
+// Compares in constant time, so that timing does not reveal how much of a guess was right.
 bool is_same_secret(std::string_view one, std::string_view other) {
   if (one.size() != other.size()) return false;
   unsigned differences = 0;
@@ -46,7 +46,8 @@ bool is_same_secret(std::string_view one, std::string_view other) {
 
 std::string set_by_srun(const char* name) {
   if (const char* value = std::getenv(name)) return value;
-  throw Error(fmt::format("{} is not set", name), "only a task of srun can call back");
+  throw Error(fmt::format("{} is not set", name),
+              "only an agent that srun has started can connect back to the coordinator");
 }
 
 // Thousands call at once, which may overflow the listener's queue. And the coordinator may only now
@@ -57,7 +58,8 @@ os::Descriptor connect_patiently(const os::SocketAddress& address) {
       return os::connect_to(address.ip, address.port);
     } catch (const os::SocketError& error) {
       if (attempts_left == 0) {
-        throw Error(fmt::format("cannot call {}: {}", to_string(address), error.what()),
+        throw Error(fmt::format("cannot connect to the coordinator at {}: {}", to_string(address),
+                                error.what()),
                     "give --callback an address and a port that the nodes can reach");
       }
     }
@@ -88,7 +90,7 @@ void Callback::listen_on(const std::string& ip) try {
 } catch (const os::SocketError& error) {
   throw Error(fmt::format("cannot listen for agents at {}: {}",
                           to_string(os::SocketAddress{ip, address_.port}), error.what()),
-              "give --callback an address of this host, and a free port or none");
+              "give --callback an address of this host, either with a free port or without a port");
 }
 
 text::Json::Object Callback::invitation(std::chrono::nanoseconds patience) const {

@@ -14,8 +14,9 @@ namespace ibwarden::verify {
 // The port at which agents call back. Anybody may connect, but only those with the token are heard.
 class Callback {
  public:
-  // HOST, HOST:PORT, :PORT or nothing. It listens on an IP address alone, for a name on every
-  // address, and with no host only where it is told to expect calls. Throws Error.
+  // The address is HOST, HOST:PORT, :PORT or empty. If HOST is an IP address, it listens only
+  // there; if it is a name, on every address; and without HOST, only where expect_calls_at() says.
+  // Throws Error.
   explicit Callback(const std::string& address);
 
   // One of this host's addresses, at which a node sees srun. Throws Error if it cannot listen at
@@ -23,7 +24,8 @@ class Callback {
   void expect_calls_at(const std::string& ip);
   bool is_listening() const { return !listeners_.empty(); }
 
-  // Once it listens: the request that makes an agent call, and then wait so long for its turn.
+  // The request that makes an agent call back, and then wait up to `patience` for its turn. Call it
+  // only once is_listening() is true.
   text::Json::Object invitation(std::chrono::nanoseconds patience) const;
 
   struct Caller {
@@ -31,7 +33,7 @@ class Callback {
     os::Descriptor socket;
   };
 
-  // Those who have given the token since the last time. It never waits.
+  // The callers that have given the token since the last call. It never blocks.
   std::vector<Caller> answer();
   // While none of these has input, there is nothing to answer.
   std::vector<int> inputs() const;

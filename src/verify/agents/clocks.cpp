@@ -47,7 +47,7 @@ std::chrono::nanoseconds AgentClocks::shown_at(std::size_t agent,
 
 std::chrono::nanoseconds AgentClocks::error_at(std::size_t agent,
                                                os::Clock::time_point time) const {
-  constexpr int kDriftsOnePartIn = 10'000;  // as a clock may that nothing disciplines
+  constexpr int kDriftsOnePartIn = 10'000;  // the worst case without NTP
   const Reading& reading = readings_.at(agent).value();
   return reading.round_trip / 2 + (time - reading.time) / kDriftsOnePartIn;
 }

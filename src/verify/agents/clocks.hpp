@@ -10,7 +10,7 @@ class AgentClocks {
   // Reads the clocks of these agents.
   AgentClocks(Agents& agents, const std::vector<std::size_t>& which);
 
-  // A time by which so many requests, if they go out now, will have reached them all.
+  // A time by which this many requests, if they are sent now, will have reached their agents.
   os::Clock::time_point earliest_start(std::size_t requests) const;
   // What the agent's clock shows at one of our times, and at most how wrong that is.
   std::chrono::nanoseconds shown_at(std::size_t agent, os::Clock::time_point time) const;

@@ -28,7 +28,7 @@ traffic::DeviceChoice with_its_way_to_connect(traffic::DeviceChoice choice, bool
 void Pulse::beat() {
   last_beat_ = os::Clock::now();
   if (!stop_.stop_requested()) return;
-  throw Error("it stopped, since it heard nothing from the coordinator",
+  throw Error("the agent stopped its traffic, because it heard nothing from the coordinator",
               "if the network is only slow, give a longer --timeout");
 }
 
@@ -157,7 +157,7 @@ Json FlowEnds::run(const Json& request, Pulse& pulse) {
   return text::encode(done, ContributionForm{kServiceLevels, window.intervals});
 }
 
-// The endpoint is the meter's until it is prepared again.
+// The stall meter owns the endpoint until the next prepare request.
 Json FlowEnds::start_flow(Pulse& pulse) {
   connected_ = false;
   traffic::StallMeter& meter = meter_.emplace(endpoints_.front());
@@ -165,7 +165,7 @@ Json FlowEnds::start_flow(Pulse& pulse) {
     pulse.beat_until(os::Clock::now() + std::chrono::milliseconds(5));
   }
   if (meter.has_moved()) return Json::Object{};
-  throw Error("nothing that it sent arrived: " + meter.finish().failure,
+  throw Error("none of the sender's messages arrived: " + meter.finish().failure,
               "check that both hosts are in one subnet and partition");
 }
 

@@ -37,7 +37,7 @@ struct OpenPort {
   traffic::Device device;
   std::optional<std::string> ip;  // present if flows connect through RDMA-CM
   bool events = false;
-  std::mutex partition;  // is held while endpoints are made in the one that the device was given
+  std::mutex partition;  // held from choosing the device's partition until the endpoints exist
 };
 
 // In an agent, the sending or the receiving ends of one job's flows on one port.
@@ -67,7 +67,7 @@ class FlowEnds {
 
   OpenPort& port_;
   std::vector<traffic::Endpoint> endpoints_;
-  std::vector<Role> roles_;  // a sender has one for each endpoint; a receiver's adapter does it all
+  std::vector<Role> roles_;  // one for each endpoint of a sender; a receiver posts nothing
   bool connected_ = false;
   bool listening_ = false;
   std::size_t accepted_ = 0;

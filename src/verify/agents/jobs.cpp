@@ -154,8 +154,8 @@ std::optional<Problem> why_unconnectable(const Adapters& adapters, std::size_t o
                                          std::size_t other) {
   if (adapters.ip_of(one).has_value() == adapters.ip_of(other).has_value()) return std::nullopt;
   return Problem{{},
-                 fmt::format("of {} and {}, only one is iWARP", adapters.parties()[one].label(),
-                             adapters.parties()[other].label()),
+                 fmt::format("{} and {} cannot connect, because only one of them is iWARP",
+                             adapters.parties()[one].label(), adapters.parties()[other].label()),
                  "name the devices, as in HOST:DEVICE"};
 }
 

@@ -42,7 +42,8 @@ void AgentLink::refuse(const std::string& why, const std::string& remedy) {
   end_with({why, {{}, name_ + " " + why, remedy}});
 }
 
-// An agent that does not take it is found to be dead or silent while its answer is awaited.
+// An agent that does not read the request is found to be dead or silent while its answer is
+// awaited.
 void AgentLink::send(const Json& request) {
   awaited_ = true;
   last_sign_ = os::Clock::now();
@@ -90,13 +91,14 @@ std::optional<Json> AgentLink::take_line(const std::string& line) try {
   constexpr std::size_t kMostNoise = 65536;
   if (!line.starts_with(kAgentMark)) {
     noise_ += line + "\n";
-    if (noise_.size() > kMostNoise) lose("printed too much that is not an agent's");
+    if (noise_.size() > kMostNoise)
+      lose("printed too much output that is not part of the agent protocol");
     return std::nullopt;
   }
   if (started_) last_sign_ = os::Clock::now();
   if (line.size() == kAgentMark.size()) return std::nullopt;
   if (!std::exchange(awaited_, false)) {
-    lose("spoke out of turn");
+    lose("sent an answer that was not asked for");
     return std::nullopt;
   }
   std::optional<Json> answer = text::parse_json(line.substr(kAgentMark.size()), {});
@@ -114,17 +116,16 @@ void AgentLink::take_greeting(const Json& greeting) {
   }
   started_ = true;
   if (const std::string banner = on_one_line(noise_); !banner.empty()) {
-    log_(
-        fmt::format("{} printed '{:.80}' before its agent started; taken for a login banner, and "
-                    "ignored",
-                    name_, banner));
+    log_(fmt::format(
+        "{} printed '{:.80}' before its agent started; taken for a login banner, and ignored",
+        name_, banner));
   }
   const std::scoped_lock lock(writing_);
   is_writable_ = true;
 }
 
 void AgentLink::lose_to_closed_stream() {
-  if (channel_->overflowed()) return lose("printed a line without end");
+  if (channel_->overflowed()) return lose("printed a line that is too long");
   const std::string verb = started_ ? "died" : "did not start";
   hang_up();
   const auto status = process_ ? process_->finish(std::chrono::seconds(1)) : std::nullopt;
@@ -150,8 +151,8 @@ void AgentLink::lose(const std::string& what) {
   end_with({"has no agent: it " + story,
             {{},
              cause,
-             fmt::format("check that {} reaches the host with no prompt, and that it has "
-                         "{} (or give the path with --agent)",
+             fmt::format("check that {} reaches the host with no prompt, and that it has {} (or "
+                         "give the path with --agent)",
                          to_string(experiment_.launcher.kind), experiment_.program)}});
 }
 

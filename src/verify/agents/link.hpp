@@ -9,7 +9,7 @@
 
 namespace ibwarden::verify {
 
-// Why an agent takes no part, or no further part.
+// Why an agent did not start, or dropped out.
 struct AgentLoss {
   std::string why;  // follows its host's name in a sentence
   Problem problem;  // for a run that cannot go on without it
@@ -23,7 +23,7 @@ class AgentLink {
   AgentLink(std::string name, const Experiment& experiment, const Log& log)
       : name_(std::move(name)), experiment_(experiment), log_(log) {}
 
-  // One of these begins it. The agent's greeting is then awaited, unless it is lost.
+  // Call one of these three first. The agent's greeting is then awaited, unless it is lost.
   void launch(const std::string& host);
   void adopt(os::Descriptor socket);
   void refuse(const std::string& why, const std::string& remedy);

@@ -20,13 +20,14 @@ std::optional<Problem> version_problem(const text::Json& greeting, const std::st
   if (theirs == version) {
     const text::Json* protocol = greeting.find("protocol");
     if (protocol != nullptr && protocol->as_unsigned() == kProtocol) return std::nullopt;
-    return Problem{{},
-                   "has another build of ibwarden " + version + ", whose agent takes other orders",
-                   "install one build everywhere, or give its path with --agent"};
+    return Problem{
+        {},
+        "has another build of ibwarden " + version + ", whose agent uses a different protocol",
+        "install the same build on every host, or give its path with --agent"};
   }
   return Problem{{},
                  fmt::format("has ibwarden {:.40}, and this is version {}", theirs, version),
-                 "install one version everywhere, or give its path with --agent"};
+                 "install the same version on every host, or give its path with --agent"};
 }
 
 }  // namespace ibwarden::verify

@@ -11,7 +11,7 @@
 
 // A coordinator writes one JSON request to a line, and its agent answers each with one line. An
 // agent's lines start with a mark, which tells them from what a login script prints. A line with no
-// JSON only says that its writer lives.
+// JSON is a heartbeat.
 //
 //   (on starting)                           {"version", "protocol"}
 //   {"do": "open", "adapters", ...}         {"adapters": [Party and "ip"], "missing": [error]}
@@ -19,7 +19,8 @@
 //   {"do": "each", "requests": [...]}       {"answers": [...]}, once all are done
 //
 // The requests of an "each" run at the same time. Each names an "adapter" by its place in the
-// answer to "open", and says whether it is for the flows' ends that the adapter "receives" on.
+// answer to "open", and its member "receives" says whether it is for the receiving or the sending
+// ends.
 //
 //   {"do": "prepare", "flows", "roles", "partition"}  {"addresses": [Address]}
 //   {"do": "connect", "peers": [Address]}   {}
@@ -38,7 +39,7 @@
 // each gets an empty line, and the talk begins anew on that connection.
 namespace ibwarden::verify {
 
-inline constexpr unsigned kProtocol = 2;  // agents of the first do not say which they speak
+inline constexpr unsigned kProtocol = 2;  // agents of protocol 1 send no number
 inline constexpr std::string_view kAgentMark = "ibwarden-agent:";
 inline constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
 inline constexpr std::size_t kLongestIntroduction = 1024;
@@ -52,7 +53,7 @@ std::chrono::nanoseconds short_time_at(const text::Json& request, std::string_vi
 
 Error unknown_request(const std::string& verb);
 
-// Its cause follows the host's name in a sentence. Throws Error if it is no greeting.
+// The problem's cause is worded to follow the host's name. Throws Error if the JSON is no greeting.
 std::optional<Problem> version_problem(const text::Json& greeting, const std::string& version);
 
 }  // namespace ibwarden::verify

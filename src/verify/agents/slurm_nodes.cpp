@@ -15,7 +15,7 @@
 namespace ibwarden::verify {
 namespace {
 
-// None unless the program succeeds.
+// The program's output, or no lines if it fails.
 std::vector<std::string> lines_from(const std::vector<std::string>& words,
                                     std::chrono::nanoseconds patience) try {
   os::RemoteProcess process(words);

@@ -8,10 +8,11 @@
 
 namespace ibwarden::verify {
 
-// Which nodes a step can have. srun refuses a whole step, or queues it, for one that it cannot.
+// Which nodes a step can use. One unusable node makes srun refuse or queue the whole step.
 class SlurmNodes {
  public:
-  // Asks sinfo, and squeue within an allocation. What they do not tell in time rules out no node.
+  // Asks sinfo, and squeue within an allocation. If they do not answer in time, no node is ruled
+  // out.
   explicit SlurmNodes(std::chrono::nanoseconds patience);
 
   // It follows the host's name in a sentence, and is empty if nothing is known against the host.

@@ -123,7 +123,7 @@ void SlurmStep::take_sruns_line(std::string_view line) {
   give_up(task->second,
           fmt::format("has no agent: srun could not start one ({:.200})",
                       text_after(*failure, ": ").value_or("")),
-          "look at slurmd there");
+          "check slurmd and its log on that node");
 }
 
 void SlurmStep::take_tasks_line(Task& task, std::string_view line) {
@@ -194,7 +194,8 @@ void SlurmStep::explain_the_rest() {
               "give --callback an address and a port that the nodes can reach");
     } else {
       task.call.spoilt_the_step = is_held_up;
-      give_up(task, fmt::format("has no agent: srun started none in {}{}", time, srun_words()),
+      give_up(task,
+              fmt::format("has no agent: srun did not start one within {}{}", time, srun_words()),
               "run inside an allocation that has the node, or give a longer --timeout");
     }
   }

@@ -26,7 +26,8 @@ class SlurmStep {
   SlurmStep& operator=(const SlurmStep&) = delete;
   ~SlurmStep();
 
-  // By node, once each has called or will not. The callback's port is then closed.
+  // Waits until each node has called back or has been given up, and returns the outcomes by node.
+  // The callback's port is then closed.
   std::map<std::string, Call> await_calls(
       const std::function<void(std::size_t settled)>& on_progress);
 

@@ -131,6 +131,34 @@ TEST_F(Proof, WrongTablesFailThoughTheyHaveNotChanged) {
   EXPECT_THAT(accusations(judge(record)), ElementsAre("verify.wrong-table: leaf1/1"));
 }
 
+TEST_F(Proof, APortWhoseTablesWereNotReadIsNotKnownToBeUnchanged) {
+  record.runs.clear();
+  for (Entry& entry : record.entries) entry.standing = Standing::unchanged;
+  record.entries[id("leaf1/1")].tables = Tables::unread;
+  EXPECT_THAT(accusations(judge(record)), ElementsAre("verify.unread-table: leaf1/1"));
+}
+
+TEST_F(Proof, ATransferThatMovedNothingFailsThoughAllTablesAreRight) {
+  fleet::Run& run = run_of("spine1/1");
+  run = {.kind = fleet::Run::Kind::transfer,
+         .round = 1,
+         .target = run.target,
+         .ways = {run.ways.front()},
+         .rates = {0}};
+  record.entries[run.target].standing = Standing::beyond_reach;
+  const Report report = judge(record);
+  EXPECT_EQ(report.verdict, Verdict::fail);
+  EXPECT_THAT(accusations(report), ElementsAre(HasSubstr("spine1/1")));
+}
+
+TEST_F(Proof, APassEndsBySayingWhichPortsItDoesNotCover) {
+  record.ending.routes_adapt = true;
+  record.ending.model.emplace();
+  const Report report = judge(record);
+  EXPECT_EQ(report.verdict, Verdict::pass);
+  EXPECT_THAT(report.not_checked.back().what, HasSubstr("12 of 36 ports (leaf1 port 5, "));
+}
+
 TEST_F(Proof, NamesALinkThatTrainedLowAndAnAdapterWithoutAPartner) {
   record.outlets[id("gpu1 mlx5_0/1")].trained_bits_per_second /= 2;
   record.entries[id("gpu9 mlx5_0/1")].standing = Standing::isolated;

@@ -33,7 +33,7 @@ TEST(Scan, TellsAnAdapterFromItsCableAndFromALinkBetweenSwitches) {
                                                         "perf.slow-link: gpu5 mlx5_0/1, leaf2/1",
                                                         "perf.slow-link: leaf3/5, spine1/3"));
   EXPECT_THAT(report.findings[0].message,
-              AllOf(HasSubstr("54% of the link's 100 Gb/s, where like ports reach 98."),
+              AllOf(HasSubstr("54% of the link's 100 Gb/s, while comparable ports reach 98."),
                     HasSubstr("PCIe 3.0 x8")));
   EXPECT_EQ(report.exit_status(), 1);
 }
@@ -102,7 +102,7 @@ TEST(Scan, JudgesAFleetThatIsSlowAllAlikeByTheLineRateAndStillFindsWorse) {
   const Report report = scan.report();
   ASSERT_EQ(report.findings.size(), 2);
   EXPECT_THAT(report.findings[0].message,
-              AllOf(StartsWith("12 adapters"), HasSubstr("no like port reaches")));
+              AllOf(StartsWith("12 adapters"), HasSubstr("no comparable port reaches")));
   EXPECT_EQ(accusations(report)[1], "perf.slow-link: leaf3/5, spine1/3");
   EXPECT_EQ(count_in(report, pass), 0);
 }
@@ -112,6 +112,28 @@ TEST(Scan, NamesALinkThatTrainedLowThoughItCarriesAllOfThat) {
   built.slow("leaf2/3", "1xEDR");
   EXPECT_THAT(accusations(PaperScan(built).report()),
               ElementsAre("perf.slow-link: gpu7 mlx5_0/1, leaf2/3"));
+}
+
+TEST(Scan, NamesLostLanesThoughEveryLinkHasLostThem) {
+  testing::Builder built;
+  built.add_adapter("a mlx5_0").add_adapter("b mlx5_0").cable("a mlx5_0/1", "b mlx5_0/1");
+  built.slow("a mlx5_0/1", "1xEDR");
+  EXPECT_THAT(accusations(PaperScan(built).report()), ElementsAre(StartsWith("perf.slow-link")));
+}
+
+TEST(Scan, DoesNotPassIfNoChangedPortCouldBeMeasured) {
+  PaperScan scan;
+  testing::Builder earlier = scan.built;
+  earlier.slow("leaf1/5", "1xEDR");
+  scan.order.earlier = &earlier.snapshot;
+  scan.order.routing = Routing::adaptive;
+  EXPECT_THAT(accusations(scan.report()), ElementsAre("perf.not-measured: leaf1/5, spine1/1"));
+}
+
+TEST(Scan, SaysThatItAskedForLessThanTheLinksRate) {
+  PaperScan scan;
+  scan.order.experiment.link_rate = 10e9;
+  EXPECT_EQ(scan.record().ending.not_checked.at(0).what, "rates above 10 Gb/s");
 }
 
 TEST(Scan, DoesNotPassWhatWasSlowOnceAndThenFast) {

@@ -115,6 +115,8 @@ TEST_F(HostCheck, TheLeastFirmwareLeavesOutTheNumberOfTheModel) {
   device().board = "another";
   device().firmware = "22.31.1014";
   EXPECT_EQ(faults(), "host.firmware-old mlx5_1");
+  expectations.min_firmware = "16.35";
+  EXPECT_EQ(faults(), "host.firmware-old mlx5_1");
 }
 
 }  // namespace

@@ -96,6 +96,25 @@ TEST(Review, OnlyWhatGotWorseThanTheToleranceIsARegression) {
             "since then: send-lat of 2 bytes is 1.40 us, and was 1.20 us");
 }
 
+TEST(Review, ATestThatTheBaselineCannotJudgeLeavesItIncomplete) {
+  const Session now = session_with(11'700, 11'600, 1.4);
+  Session baseline = now;
+  baseline.results[0].conditions.queue_pairs = 4;
+  EXPECT_EQ(review(now, &baseline, 0.1).exit_status(), 3);
+  EXPECT_EQ(review(session_with(11'700, 11'600, 2), &baseline, 0.1).exit_status(), 1);
+  baseline = session_with(0, 11'600, 1.4);
+  EXPECT_EQ(review(now, &baseline, 0.1).exit_status(), 3);
+}
+
+TEST(Review, SaysWhatTheRulesOfThumbLeftOut) {
+  Session session = session_with(11'700, 11'600, 1.4);
+  session.results.back().conditions.size = 65536;
+  session.server.port.bits_per_second = 400e9;
+  const Report report = review(session, nullptr, 0.1);
+  EXPECT_EQ(report.not_checked.at(0).what, "bandwidth above 100 Gb/s");
+  EXPECT_EQ(report.not_checked.at(1).what, "latency against the usual limits");
+}
+
 TEST(Review, ABaselineWithNothingToCompareLeavesItIncomplete) {
   Session baseline = session_with(11'700, 11'600, 1.4);
   for (Result& result : baseline.results) result.conditions.queue_pairs = 4;

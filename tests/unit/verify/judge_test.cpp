@@ -120,6 +120,40 @@ TEST(Judge, TheToleranceIsInPoints) {
               Is("fail", "gpu got 54.0% instead of 60.0%"));
 }
 
+constexpr std::string_view kOneSmallShare =
+    "classes: [{name: a, sl: 0, share: 96%}, {name: b, sl: 1, share: 4%}]";
+
+TEST(Judge, NoToleranceExcusesAStarvedClass) {
+  EXPECT_EQ(outcome_of(PortModel{{96, 4}}.run(kOneSmallShare)), "pass");
+  EXPECT_THAT(outcome_of(PortModel{{100, 0.01}}.run(kOneSmallShare)),
+              Is("fail", "b got 0.0% instead of 4.0%"));
+}
+
+TEST(Judge, AnInconclusiveRunNamesAClassThatWasStarved) {
+  EXPECT_THAT(outcome_of(PortModel{{0, 6, 3, 0.001}, 3us, 0.8}.run()),
+              Is("inconclusive", "bulk (SL0) got only 0.0%"));
+}
+
+TEST(Judge, AnInterruptedRunNamesAClassThatCarriedNothing) {
+  Record record = kWeighted.run();
+  record.phases.resize(kGpuAlone + 1);
+  record.interruption = "an agent died";
+  std::ranges::fill(flow_of(record, kGpuAlone, 0).result.bytes, 0);
+  traffic::ProbeResult& probes = record.phases[kGpuAlone].senders[0].probes[1].result;
+  probes.unanswered = probes.round_trips.count();
+  EXPECT_THAT(outcome_of(record), Is("inconclusive", "gpu (SL1) carried nothing"));
+}
+
+TEST(Judge, WrongTablesAreNamedInEitherDirectionAndInAnInconclusiveRun) {
+  const Hop flawed = {.place = {.node = "leaf1"}, .flaw = "has weights that give bulk 0%"};
+  Record sound = kWeighted.run();
+  sound.paths = {{.there = {Hop{}}, .back = {flawed}}};
+  EXPECT_THAT(outcome_of(sound), Is("inconclusive", "the replies has weights that give bulk 0%"));
+  Record unsaturated = PortModel{{0, 6, 3, 1}, 3us, 0.8}.run();
+  unsaturated.paths = {{.there = {flawed}}};
+  EXPECT_THAT(outcome_of(unsaturated), Is("inconclusive", "give bulk 0%"));
+}
+
 TEST(Judge, OnlyTheAggressorsUnmaskAFifoWhenSharesAreEqual) {
   const Record record =
       PortModel{}.run("classes: [{name: a, sl: 0, share: 50%}, {name: b, sl: 1, share: 50%}]");
