@@ -158,6 +158,11 @@ void find_odd_hosts(const std::vector<std::string>& hosts, const std::vector<Hos
   }
 }
 
+bool has_fault(const Report& report) {
+  return std::ranges::any_of(
+      report.findings, [](const Finding& finding) { return finding.severity != Severity::info; });
+}
+
 void describe_hosts(const std::vector<std::string>& hosts, const std::vector<HostResult>& results,
                     Report& report) {
   Json::Array listed;
@@ -168,7 +173,8 @@ void describe_hosts(const std::vector<std::string>& hosts, const std::vector<Hos
     host.insert(host.end(), result.report.summary.begin(), result.report.summary.end());
     listed.emplace_back(std::move(host));
     if (result.trouble) silent.emplace_back(whole_host(hosts[i], *result.trouble));
-    report.complete = report.complete && result.report.complete && !result.trouble;
+    if (result.trouble || (!result.report.complete && has_fault(result.report)))
+      report.complete = false;
   }
   const std::size_t answered = hosts.size() - silent.size();
   report.headlines = {
@@ -195,6 +201,10 @@ Report check_cluster(const ClusterRequest& request) {
   find_error_outliers(errors, report);
   merge_findings(results, report);
   merge_gaps(request.hosts, results, report);
+  ignore_rules(request.ignored_rules, report);
+  // As on one host, missing evidence withholds a pass, but does not hide a certain fault.
+  const auto is_complete = [](const HostResult& result) { return result.report.complete; };
+  if (!has_fault(report) && !std::ranges::all_of(results, is_complete)) report.complete = false;
   return report;
 }
 

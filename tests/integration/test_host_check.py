@@ -230,6 +230,7 @@ def cluster(tmp_path, *words):
 def test_a_cluster_names_the_odd_host_and_the_silent_one(tmp_path):
     hosts = [Host(tmp_path / f"gpu0{number}", adapters=1) for number in range(1, 5)]
     assert cluster(tmp_path, "--hosts", "gpu[01-04]").status == 0
+    assert cluster(tmp_path, "--hosts", "gpu[01-04]", "--policy", LOSSLESS).status == 3, "no MTU"
     hosts[1].set("mlx5_0", {"fw_ver": "20.28.1002"})
     hosts[2].add("mlx5_1")
     (tmp_path / "list").write_bytes(b"\xef\xbb\xbf# ours\r\ngpu[01-02,04] slots=8\r\n\r\ngpu03\r\n")

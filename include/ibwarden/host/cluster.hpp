@@ -24,6 +24,7 @@ struct ClusterRequest {
   std::function<std::vector<std::string>(const std::string& host)> command;
   std::string input;
   std::chrono::nanoseconds timeout{};  // for each host
+  std::vector<std::string> ignored_rules;
 };
 
 // Every host's findings, merged, and the hosts that differ from the rest.

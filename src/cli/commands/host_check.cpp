@@ -86,7 +86,8 @@ Report check_hosts(const Arguments& arguments) {
     refuse_this_host_under_other_names(arguments, hosts);
     const auto command = [&](const auto& name) { return remote_check_words(arguments, name); };
     return host::check_cluster({launcher_from(arguments), std::move(hosts), command, policy_text,
-                                arguments.duration("--timeout").value()});
+                                arguments.duration("--timeout").value(),
+                                expectations.ignored_rules});
   }
   const host::Inventory inventory =
       host::read_inventory({.sysfs = arguments.text("--sysfs"),
@@ -96,8 +97,7 @@ Report check_hosts(const Arguments& arguments) {
 }
 
 int run_host_check(const Arguments& arguments) {
-  Report report = check_hosts(arguments);
-  host::ignore_rules(arguments.all("--ignore"), report);
+  const Report report = check_hosts(arguments);
   if (arguments.text("--format") != "line") return print_report(arguments, report);
   os::write_stdout([&](os::Output& out) { out.print("{}\n", host::as_line(report)); });
   return report.exit_status();
