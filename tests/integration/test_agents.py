@@ -240,5 +240,5 @@ def test_an_agent_that_cannot_call_back_says_why(tmp_path):
                             f"exec <{tmp_path}/input")
     with fleet(tmp_path, FOUR, launcher="srun", env=stand_in_slurm(tmp_path),
                before=misdirect) as agents:
-        assert agents.absentees == {"gpu02": "has an agent that failed: cannot connect to the coordinator at "
+        assert agents.absentees == {"gpu02": "has an agent that failed: cannot connect "
                                              f"127.0.0.1:{closed}: Connection refused"}
