@@ -241,4 +241,5 @@ def test_an_agent_that_cannot_call_back_says_why(tmp_path):
     with fleet(tmp_path, FOUR, launcher="srun", env=stand_in_slurm(tmp_path),
                before=misdirect) as agents:
         assert agents.absentees == {"gpu02": "has an agent that failed: cannot connect "
-                                             f"127.0.0.1:{closed}: Connection refused"}
+                                             f"to the coordinator at 127.0.0.1:{closed}: "
+                                             "Connection refused"}
