@@ -26,7 +26,8 @@ FleetFabric::FleetFabric(const Arguments& arguments, std::string list, fleet::Pu
     transport_ = open_transport(arguments);
   } catch (const Error& error) {
     if (needs_subnet || arguments.has("--Ca") || list_ == "all") throw;
-    log("no subnet can be read from here, so only the hosts' own links are told apart: " +
+    log("no subnet can be read from here, so the test knows only the hosts' own links, and no "
+        "links between switches: " +
         error.problems().front().cause);
     return;
   }
@@ -55,7 +56,7 @@ fleet::Site FleetFabric::site() const {
   if (tables_are_stored_) {
     site.not_checked.push_back(
         {"the tables that the ports hold now",
-         "the subnet cannot be read from here, so these are the snapshot's, of " +
+         "the subnet cannot be read from here, so the tables come from the snapshot taken at " +
              snapshot_->origin.taken_at});
   }
   return site;
@@ -89,6 +90,11 @@ void FleetFabric::reach_live_subnet(fleet::Purpose purpose) {
       if (!same) continue;
       tables[*same] = std::move(held);
       stored.fabric.port(*same).settings = here.fabric.port(port).settings;
+    }
+    // Otherwise a table that was read for only some inputs would count as read.
+    for (Gap& gap : here.gaps) {
+      gap.port = gap.port ? same_port(*gap.port, here.fabric, stored.fabric) : std::nullopt;
+      stored.gaps.push_back(std::move(gap));
     }
   }
   live_ = {.origin = std::move(here.origin), .fabric = std::move(here.fabric)};

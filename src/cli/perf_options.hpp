@@ -18,7 +18,7 @@ Options message_options();
 // What else shapes one test.
 Options tuning_options();
 
-// Each changes what was given, and leaves the rest.
+// Each changes only the trial's fields whose options were given.
 void apply_message_options(const Arguments& arguments, perf::Trial& trial);
 void apply_tuning_options(const Arguments& arguments, perf::Trial& trial);
 
@@ -26,6 +26,10 @@ void apply_tuning_options(const Arguments& arguments, perf::Trial& trial);
 perf::Session serve_perf(const Arguments& arguments,
                          const std::function<void(const perf::Session&, const perf::Trial&,
                                                   const perf::Result&)>& measured);
+
+// Makes a server's report incomplete if its client left without running all of these trials.
+void require_results_of(const std::vector<perf::Trial>& trials, const perf::Session& served,
+                        Report& report);
 
 // Runs a command, and turns the failure of a peer or a path into a message and exit status 3.
 int unanswered_on_fault(const std::function<int()>& command);

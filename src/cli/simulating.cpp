@@ -1,6 +1,7 @@
 #include "simulating.hpp"
 
 #include "ibwarden/formats/files.hpp"
+#include "ibwarden/packets/ways.hpp"
 #include "ibwarden/sweep/inquiry.hpp"
 #include "ibwarden/text/units.hpp"
 #include "source.hpp"
@@ -20,9 +21,29 @@ std::pair<PortRef, double> slow_port_from(const Fabric& fabric, const Resolver& 
   }
   const PortRef port = resolver.port(given.substr(0, equals));
   if (!fabric.port(port).peer) {
-    throw Error(fmt::format("the port in '{}' has no cable", given), "choose a port that has one");
+    throw Error(fmt::format("the port in '{}' has no cable", given),
+                "choose a port that has a cable");
   }
   return {port, *part / 100};
+}
+
+// In the model, an adaptive switch passes packets on even if its forwarding table has no entry for
+// them, so the model needs tables from beyond the point where a traced route ends.
+void read_adaptive_ways(sweep::Inquiry& inquiry, const verify::Simulation& simulation) {
+  packets::Choices choices(inquiry.snapshot(), kEveryLevel);
+  if (choices.adaptive() == 0) return;
+  const auto read = [&](PortRef from, PortRef to) {
+    const auto ways = choices.between(from, to);
+    if (!ways) return;
+    inquiry.read_lanes(ways->turns);
+    inquiry.read_arbitration(ways->possible);
+  };
+  for (const PortRef receiver : simulation.receivers()) {
+    for (const PortRef sender : simulation.senders) {
+      read(sender, receiver);
+      read(receiver, sender);
+    }
+  }
 }
 
 verify::Simulation simulation_on(const Fabric& fabric, const Arguments& arguments) {
@@ -43,12 +64,14 @@ verify::Simulation simulation_on(const Fabric& fabric, const Arguments& argument
 }  // namespace
 
 Options simulation_options() {
-  return {{"--simulate", "", "Run on a packet model with the fabric's tables, and send no traffic"},
-          {"--seed", "N", "Chooses the model's buffers, delays and reading of the rules", "1"},
-          {.names = "--slow",
-           .value = "PORT=50%",
-           .help = "In the model, a port carries only that part of its rate",
-           .repeatable = true}};
+  return {
+      {"--simulate", "", "Run on a packet model with the fabric's tables, and send no traffic"},
+      {"--seed", "N",
+       "Picks the model's buffer sizes, delays and interpretation of the arbitration rules", "1"},
+      {.names = "--slow",
+       .value = "PORT=50%",
+       .help = "In the model, a port carries only that part of its rate",
+       .repeatable = true}};
 }
 
 void require_the_model(const Arguments& arguments) {
@@ -84,6 +107,7 @@ Simulated simulation_from(const Arguments& arguments) {
   sweep::Inquiry inquiry(*transport, request, sweep_through(*transport, arguments, request));
   verify::Simulation simulation = simulation_on(inquiry.snapshot().fabric, arguments);
   inquiry.read_routes(simulation.senders, simulation.receivers());
+  read_adaptive_ways(inquiry, simulation);
   return {std::move(inquiry).finish(), std::move(simulation)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "ibwarden/os/clock.hpp"
 #include "ibwarden/packets/tables.hpp"
+#include "ibwarden/text/units.hpp"
 #include "idleness.hpp"
 #include "reports.hpp"
 #include "retests.hpp"
@@ -16,13 +17,15 @@ namespace {
 std::string note_on(const Field& field) {
   const Routing routing = field.order.routing;
   if (field.adaptive_levels != 0)
-    return "the switches say that they route this traffic adaptively, so no flow can be steered "
-           "between them, and neither the rate nor the shares of those links are measured";
+    return "the switches say that they route this traffic adaptively, so the test cannot choose "
+           "which links between switches a flow takes; neither the rate nor the shares of those "
+           "links are measured";
   if (routing == Routing::adaptive)
-    return "the routes adapt, so no flow can be steered between switches";
+    return "routing is adaptive, so the test cannot choose which links between switches a flow "
+           "takes";
   if (routing != Routing::unknown) return "";
-  return "the switches' counters cannot be read from here, so nothing would show whether flows "
-         "keep to their routes; --routing static says that they do";
+  return "the switches' counters cannot be read from here, so the test cannot confirm that flows "
+         "follow the forwarding tables; if you know that they do, give --routing static";
 }
 
 Record opening_of(const Field& field, const Schedule& schedule) {
@@ -50,6 +53,14 @@ Record opening_of(const Field& field, const Schedule& schedule) {
     record.setting.notes.push_back(note_on(field));
   }
   if (field.detours) packets::assume(record.ending.not_checked, groups_are_assumed());
+  const auto is_held_to_less = [&](const rounds::Outlet& outlet) {
+    return experiment.link_rate && outlet.bits_per_second > *experiment.link_rate;
+  };
+  if (std::ranges::any_of(record.outlets, is_held_to_less)) {
+    record.ending.not_checked.push_back(
+        {"rates above " + text::format_bit_rate(experiment.link_rate.value_or(0)),
+         "--link-rate asks for no more, although some links are faster"});
+  }
   for (rounds::Outlet& outlet : record.outlets) {
     outlet.bits_per_second =
         std::min(outlet.bits_per_second, experiment.link_rate.value_or(outlet.bits_per_second));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "ibwarden/fabric/by_cause.hpp"
 #include "ibwarden/fleet/rules.hpp"
@@ -28,10 +29,11 @@ class ProofWriter {
     }
     report_faults(record_, proofs_, report_);
     report_culprits(record_, speeds_, report_);
+    report_dead_transfers();
     if (!speeds_.unsteady.empty()) {
       report_.not_checked.push_back(
           {"why " + text::counted(speeds_.unsteady.size(), "flow") + " fell short of the line rate",
-           "their ports were fast in other rounds; 'ibwarden perf scan' looks into that"});
+           "their ports were fast in other rounds; run 'ibwarden perf scan' to find the cause"});
     }
     report_the_inconclusive();
     report_the_unprovable();
@@ -44,7 +46,7 @@ class ProofWriter {
     if (!record_.setting.policy_text.empty()) {
       report_.details.emplace_back("policy_file", record_.setting.policy_file);
     }
-    conclude(record_, report_);
+    conclude(record_, outcomes_, report_);
     return std::move(report_);
   }
 
@@ -55,7 +57,7 @@ class ProofWriter {
     return record_.entries[port].standing != Standing::planned || strays;
   }
 
-  // What its own experiment gave, whoever is to blame.
+  // The verdict of the port's own experiment, whichever port is to blame for it.
   text::Json traffic_at(PortId port) const {
     const PortProof& proof = proofs_.ports[port];
     if (proof.last == nullptr || is_unprovable(port)) return {};
@@ -73,6 +75,30 @@ class ProofWriter {
     return proof.pass != nullptr && !proof.is_suspect && !speeds_.ports[port].is_unexplained
                ? State::pass
                : State::inconclusive;
+  }
+
+  // A port that cannot be contended gets only a transfer. The search for slow links ignores a
+  // transfer that moved nothing, since a wrong table may drop its class, so it is reported here if
+  // no other fault was found.
+  void report_dead_transfers() {
+    if (std::ranges::count(report_.findings, Severity::error, &Finding::severity) != 0) return;
+    std::set<Ports> reported;
+    for (const Run& run : record_.runs) {
+      if (run.kind != Run::Kind::transfer || !run.failure.empty()) continue;
+      for (std::size_t i = 0; i < run.rates.size(); ++i) {
+        const Ports& route = run.ways[i].there;
+        if (run.rates[i] != 0 || !reported.insert(route).second) continue;
+        Finding& finding =
+            report_.add(rules::verify_no_traffic, places_at(record_, route),
+                        fmt::format("in round {}, nothing that {} sent reached {}, and no QoS "
+                                    "table that was read explains it",
+                                    run.round, record_.outlets[route.front()].node,
+                                    record_.outlets[rounds::peer_of(route.back())].node));
+        finding.fix =
+            "find the port that drops the traffic with 'ibwarden trace' or 'ibwarden perf scan'";
+        if (!run.disturbance.empty()) finding.severity = Severity::warning;
+      }
+    }
   }
 
   // A port that another's fault kept from its test is not named, since nothing speaks against it.
@@ -105,7 +131,7 @@ class ProofWriter {
     if (!blocked.empty()) {
       report_.not_checked.push_back(
           {count_of(blocked),
-           "every test of them passes a port that is at fault; mend that, and run again"});
+           "every test of these ports goes through a faulty port; mend that port, and run again"});
     }
     if (!lost.empty())
       report_.not_checked.push_back({count_of(lost), "their tests need hosts that were absent"});
@@ -115,18 +141,24 @@ class ProofWriter {
     if (last == nullptr) return "its test could not be run";
     if (!last->failure.empty()) return last->failure;
     if (last->ruling.verdict != Verdict::pass) return last->ruling.message;
-    return "the counters of the links on its way could not be read, so its flows may have gone by "
-           "others";
+    return "the counters of the links on its route could not be read, so its flows may have taken "
+           "other links";
   }
 
   void report_the_unprovable() {
-    Ports unread;
+    // A port whose tables were not read is not known to be unchanged.
+    Ports unread = listed_ports(record_, Standing::unchanged);
+    std::erase_if(unread, [&](PortId port) {
+      const Entry& entry = record_.entries[port];
+      const bool has_only_tables =
+          entry.standing == Standing::unchanged || outcomes_[port].state == State::unprovable;
+      return !has_only_tables || entry.tables != Tables::unread;
+    });
     Ports isolated;
     std::map<bool, Ports> by_steering;
     for (const PortId port : listed_) {
       if (outcomes_[port].state != State::unprovable) continue;
       const Entry& entry = record_.entries[port];
-      if (entry.tables == Tables::unread) unread.push_back(port);
       if (entry.standing == Standing::isolated && !record_.outlets[port].on_switch)
         isolated.push_back(port);
       by_steering[entry.standing == Standing::unsteerable || entry.standing == Standing::planned]
@@ -135,8 +167,10 @@ class ProofWriter {
     for (const auto& [is_unsteerable, ports] : by_steering) {
       report_.not_checked.push_back(
           {"what traffic gets at " + count_of(ports),
-           is_unsteerable ? "flows cannot be steered through them, so only their tables count"
-                          : "these hosts cannot contend them, so only their tables count"});
+           is_unsteerable
+               ? "with adaptive routing, the test cannot direct flows through these ports"
+               : "these hosts cannot overload these ports, which a test of shares needs; list more "
+                 "hosts"});
     }
     if (!isolated.empty()) {
       report_.add(rules::verify_no_partner, places_at(record_, isolated),
@@ -146,7 +180,7 @@ class ProofWriter {
     if (!unread.empty()) {
       report_.add(rules::verify_unread_table, places_at(record_, unread),
                   "nothing is known of " + count_of(unread) +
-                      ": traffic cannot prove them, and their tables were not read");
+                      ": they were not tested with traffic, and their QoS tables were not read");
     } else if (!listed_.empty() && std::ranges::none_of(record_.entries, [](const Entry& one) {
                  return one.standing == Standing::planned;
                })) {
@@ -180,7 +214,8 @@ class ProofWriter {
       if (!table.rows.empty()) report_.tables.push_back(std::move(table));
     };
     add_table({"tested with traffic", {"", "pass", "fail", "inconclusive"}}, {0, 1, 2});
-    add_table({"unprovable, so read from their tables", {"", "right", "wrong", "unread"}},
+    add_table({"unprovable with traffic, so judged only by their QoS tables",
+               {"", "right", "wrong", "unread"}},
               {kVerdicts + 1, kVerdicts + 2, kVerdicts});
   }
 

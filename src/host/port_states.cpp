@@ -11,8 +11,9 @@ bool has_active_port(const Device& device) {
   return std::ranges::any_of(device.ports, &Port::is_active);
 }
 
-// Why the cable is not to blame for a virtual function's port, if it is not. A guest does not see
-// the parent, or even that it has one, but its function still shows the parent's link.
+// For a virtual function's inactive port, evidence that the cable is sound, if there is any. A
+// guest does not see the parent, or even that it has one, but its function still shows the parent's
+// link.
 std::optional<std::string> sign_of_a_sound_cable(const Inventory& inventory, const Device& device,
                                                  const Port& port) {
   if (const Device* parent = parent_of(inventory, device)) {
@@ -29,13 +30,12 @@ std::optional<std::string> sign_of_a_sound_cable(const Inventory& inventory, con
 
 Finding& add_virtual_port(const Device& device, const Port& port, const std::string& sign,
                           Findings& findings) {
-  const char* fix = port.link_layer == "Ethernet"
-                        ? "bring the function's interface up, and look at its link state in 'ip "
-                          "link show' of the "
-                          "parent's interface"
-                        : "see that the function has a node GUID and a port GUID, that its link "
-                          "state follows the "
-                          "parent's, and that the subnet manager supports virtual ports";
+  const char* fix =
+      port.link_layer == "Ethernet"
+          ? "bring the function's interface up, and look at its link state in 'ip link show' of "
+            "the parent's interface"
+          : "see that the function has a node GUID and a port GUID, that its link state follows "
+            "the parent's, and that the subnet manager supports virtual ports";
   return findings.add(rules::host_port_down, place_of(device, port),
                       fmt::format("the virtual function's port is {}, but {}",
                                   port.state == "DOWN" ? "down" : "not active", sign),
@@ -51,12 +51,12 @@ void check_inactive_port(const Inventory& inventory, const Allotment& allotment,
     add_virtual_port(device, port, *sign, findings).severity = is_down ? severity : Severity::error;
   } else if (!is_down) {
     findings.add(rules::host_no_manager, place_of(device, port, port.state.value()),
-                 "the link is up, but no subnet manager has set the port up");
+                 "the link is up, but no subnet manager has made the port active");
   } else if (allotment.is_spare(port)) {
     findings
         .add(rules::host_port_down, place_of(device, port),
              "the port is down, but it is not one of those expected, and shows no sign of use",
-             "nothing, unless it should be in use")
+             "nothing needs doing, unless this port should be in use")
         .severity = Severity::info;
   } else {
     findings
@@ -93,7 +93,7 @@ const Device* parent_of(const Inventory& inventory, const Device& device) {
 void check_port_state(const Inventory& inventory, const Allotment& allotment, const Device& device,
                       const Port& port, Findings& findings) {
   if (!port.state) {
-    findings.not_checked("the port state", device.name, why_unknown(inventory));
+    findings.lack_evidence("the port state", device.name, why_unknown(inventory));
   } else if (!port.is_active() || (port.is_infiniband() && port.sm_lid == 0U)) {
     check_inactive_port(inventory, allotment, device, port, findings);
   }

@@ -52,6 +52,12 @@ double bits_per_second_of(const Party& sender, const Phase& phase, std::size_t i
          phase.measured().count();
 }
 
+bool is_starved(Estimate got, double promised) {
+  // A class with a smaller share may complete no message in a short window.
+  constexpr double kLeastMeasurable = 0.01;
+  return promised >= kLeastMeasurable && got.value + got.margin < promised / 10;
+}
+
 Classes classes_with_shares(const Record& record) {
   Classes classes;
   for (std::size_t i = 0; i < record.promises.size(); ++i) {
@@ -186,7 +192,7 @@ std::vector<DeadClass> dead_classes(const Record& record) {
   for (const Phase& phase : record.phases) {
     for (std::size_t i = 0; phase.kind == PhaseKind::alone && i < phase.senders.size(); ++i) {
       const Contribution& sender = phase.senders[i];
-      // A sender that was stopped for the whole window has waited for nothing.
+      // A sender that was stopped for the whole window sent no probe, so it shows no dead class.
       const auto waited_in_vain = [&](const ProbeRecord& probe) {
         return probe.promise == phase.subject && !probe.to_victim && !was_answered(probe) &&
                (probe.result.unanswered != 0 || !probe.result.failure.empty());
