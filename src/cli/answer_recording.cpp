@@ -7,15 +7,18 @@ namespace ibwarden::cli {
 
 Options recording_options() {
   return {{"--record-answers", "FILE",
-           "Save the bytes of optional and vendor attributes, without keys, for hardware-check"}};
+           "Save the devices' raw replies to optional and vendor queries, for hardware-check; keys "
+           "are left out"}};
 }
 
 Snapshot load_and_record(const Arguments& arguments, const sweep::SweepRequest& request) {
   const auto path = arguments.text("--record-answers");
   if (!path) return load_snapshot(arguments, request);
   if (arguments.has("--from")) {
-    throw Error("--record-answers needs the live fabric, since a file has no answers",
-                "leave out --from");
+    throw Error(
+        "--record-answers needs the live fabric, because a file does not hold the devices' raw "
+        "replies",
+        "leave out --from");
   }
   const auto transport = open_transport(arguments);
   Snapshot snapshot;

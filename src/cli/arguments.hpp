@@ -23,7 +23,7 @@ class Arguments {
   bool has(std::string_view key) const { return !all(key).empty(); }
   const std::vector<std::string>& all(std::string_view key) const;
 
-  // Each gives the last value, or else the default, or else nothing.
+  // Each returns the last value that was given, or else the default, or else nothing.
   std::optional<std::string> text(std::string_view key) const;
   std::optional<std::uint64_t> number(std::string_view key, std::uint64_t least,
                                       std::uint64_t most) const;
@@ -34,7 +34,7 @@ class Arguments {
   // The error for a value that is not what the option wants, such as "a rate like 100Gbit".
   Error invalid(std::string_view key, std::string_view wanted) const;
 
-  // As it was typed, quoted for a shell, and with no key in it.
+  // The command line as it was typed, quoted for a shell, with secret keys hidden.
   std::string command_line;
 
   // Where this run's report goes. run_and_report() owns it, and print_report() uses it.

@@ -37,8 +37,8 @@ std::vector<NodeId> filtered_nodes(const Arguments& arguments, const Fabric& fab
     for (const std::string& value : arguments.all(filter)) {
       const std::vector<NodeId> found = nodes_fitting(fabric, filter, value);
       if (found.empty()) {
-        throw Error(fmt::format("no node fits {} '{}'", filter, value),
-                    "leave it out to see them all");
+        throw Error(fmt::format("no node matches {} '{}'", filter, value),
+                    "leave out that option to list every node");
       }
       chosen.insert(found.begin(), found.end());
     }
@@ -52,20 +52,21 @@ Options listing_options() {
   return {
       {.names = "--list",
        .value = "WHAT",
-       .help = "What the text lists; by default nodes, or with a filter their links too",
+       .help =
+           "What to list; by default the nodes, and with --name, --guid or --lid also their links",
        .choices = {"nodes", "hosts", "switches", "routers", "links", "partitions", "none"}},
       {.names = "--name",
        .value = "NAME",
-       .help =
-           "Only the nodes of this name, host list or glob, or else those with it in their name",
+       .help = "List only the nodes that match this name, host list or glob; if none does, the "
+               "nodes whose names contain it",
        .repeatable = true},
       {.names = "--guid",
        .value = "GUID",
-       .help = "Only the node with this node or port GUID",
+       .help = "List only the node with this node GUID or port GUID",
        .repeatable = true},
       {.names = "--lid",
        .value = "LID",
-       .help = "Only the node with this LID",
+       .help = "List only the node with this LID",
        .repeatable = true}};
 }
 
@@ -75,6 +76,15 @@ bool asks_for_listing(const Arguments& arguments) {
 
 bool lists_partitions(const Arguments& arguments) {
   return arguments.has("--partitions") || arguments.text("--list") == "partitions";
+}
+
+std::vector<std::string> names_not_found(const Arguments& arguments, const Fabric& fabric) {
+  std::vector<std::string> names;
+  for (const std::string& list : arguments.all("--name")) {
+    const std::vector<std::string> missing = Resolver(fabric).find(list).missing;
+    names.insert(names.end(), missing.begin(), missing.end());
+  }
+  return names;
 }
 
 std::vector<Table> listing_of(const Arguments& arguments, const Snapshot& snapshot) {

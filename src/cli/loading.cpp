@@ -23,13 +23,17 @@ std::optional<std::chrono::nanoseconds> time_within(const Arguments& arguments,
 
 Options loading_options() {
   return {
-      {"--link-rate", "RATE", "The bottleneck's rate, such as 100Gbit; by default the adapters'"},
-      {"--gid-index", "N", "Address by this GID; by default LIDs, or RoCE v2 over IPv4"},
+      {"--link-rate", "RATE",
+       "The rate of the slowest link on the path, such as 100Gbit; by default the adapters' rate"},
+      {"--gid-index", "N",
+       "Address ports by the GID with this index; by default InfiniBand uses LIDs, and RoCE uses "
+       "v2 over IPv4"},
       {"--pkey-index", "N", "The partition, as an index into each port's P_Key table", "0"},
-      {"--rdma-cm", "", "On RoCE, connect as storage protocols do; iWARP always does"},
+      {"--rdma-cm", "",
+       "On RoCE, connect through RDMA-CM, as storage protocols do; iWARP always uses it"},
       {"--wait", "HOW", "How agents wait for completions", "auto", {"auto", "poll", "events"}},
-      {"--timeout", "TIME", "How long an agent may be silent; it gets thrice that to start",
-       "10s"}};
+      {"--timeout", "TIME",
+       "How long an agent may be silent; it may take three times as long to start", "10s"}};
 }
 
 verify::Experiment experiment_from(const Arguments& arguments) {

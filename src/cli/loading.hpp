@@ -10,7 +10,8 @@ namespace ibwarden::cli {
 // --link-rate, --gid-index, --pkey-index, --rdma-cm, --wait and --timeout.
 Options loading_options();
 
-// Those, --window, and the launcher's. Throws Error if the model's options come without it.
+// Reads loading_options(), --window and the launcher's options. Throws Error if an option of the
+// packet model is given without --simulate.
 verify::Experiment experiment_from(const Arguments& arguments);
 
 }  // namespace ibwarden::cli

@@ -67,7 +67,7 @@ void refuse_to_overwrite_inputs(const Command& command, const Arguments& argumen
       throw Error({*target},
                   fmt::format("{} would replace this file, which {} {}", output.key(), other.key(),
                               is_an_output(other) ? "writes too" : "reads"),
-                  "give it another name");
+                  "choose another name for the output file");
     }
   }
 }

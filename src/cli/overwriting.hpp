@@ -5,7 +5,8 @@
 
 namespace ibwarden::cli {
 
-// Throws Error if -o or --report-file would replace a file that the command reads, or each other's.
+// Throws Error if -o or --report-file would replace a file that the command reads, or if both name
+// the same file.
 void refuse_to_overwrite_inputs(const Command& command, const Arguments& arguments);
 
 // A Command::renews for a command whose -o saves a snapshot.

@@ -4,6 +4,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <algorithm>
+#include <array>
+#include <functional>
+
 #include "ibwarden/report/provenance.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -31,7 +35,7 @@ Error unexpected(const Command& command, const std::string& word, const std::str
   return {"unknown option " + name, meant ? "did you mean " + *meant + "?" : see_help};
 }
 
-// As getopt_long() does.
+// Completes the start of a long option to its whole name, as getopt_long() does.
 std::string completed(const Command& command, const std::string& word) {
   const std::string start = word.substr(0, word.find('='));
   if (!command.takes_prefixes || !start.starts_with("--") || start == "--") return word;
@@ -41,7 +45,7 @@ std::string completed(const Command& command, const std::string& word) {
     if (option.key().starts_with(start)) names.emplace_back(option.key());
   }
   if (names.size() > 1) {
-    throw Error(start + " is the start of several options", "write " + text::listed(names, "or"));
+    throw Error(start + " matches several options", "write " + text::listed(names, "or"));
   }
   return names.empty() ? word : names.front() + word.substr(start.size());
 }
@@ -56,8 +60,25 @@ void check_values(const Option& option, const Arguments& arguments, const std::s
   }
 }
 
-// A key is the word after its option, or the end of the option's own word. It need not be a number:
-// one that was mistyped is nearly as secret.
+// The last value of an option usually wins, which lets a wrapper's defaults be overridden. But
+// these options name what is checked, and a command must not pass without having looked at all of
+// that.
+void refuse_ignored_input(const Option& option, const Arguments& arguments) {
+  constexpr std::array<std::string_view, 8> kSubjects = {
+      "--from",      "--plan",     "--policy", "--opensm-conf",
+      "--reexamine", "--hostfile", "--hosts",  "--to"};
+  if (option.repeatable || std::ranges::count(kSubjects, option.key()) == 0) return;
+  const std::vector<std::string>& given = arguments.all(option.key());
+  const auto differing = std::ranges::adjacent_find(given, std::not_equal_to());
+  if (differing == given.end()) return;
+  throw Error(fmt::format("{} takes one value, but was given both '{}' and '{}'", option.key(),
+                          *differing, *std::next(differing)),
+              option.value == "LIST" ? "join the lists with a comma"
+                                     : "give only one, or run the command once for each");
+}
+
+// A key is the word after its option, or the end of the option's own word. It is hidden even if it
+// is not a number, because a mistyped key gives away most of the real key.
 void hide_key(const Option& option, const std::string& key, std::vector<std::string>& words) {
   const auto names = text::split(option.names, ',');
   const auto ends_in_option = [&](std::string_view word) {
@@ -83,7 +104,7 @@ std::string command_line_of(const Command& command, const Arguments& arguments,
   }
   std::string line = "ibwarden " + std::string(command.name);
   for (const std::string& word : words) line += " " + text::shell_quoted(word);
-  // Other programs' keys may be in a command such as --fail-with's.
+  // An option such as --fail-with holds a shell command, which may contain other programs' keys.
   return report::without_keys(line);
 }
 
@@ -118,6 +139,7 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     }
     arguments.set(option.key(), std::move(given), option.default_value);
     check_values(option, arguments, see_help);
+    refuse_ignored_input(option, arguments);
   }
   arguments.command_line = command_line_of(command, arguments, words);
   return arguments;

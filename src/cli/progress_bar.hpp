@@ -7,7 +7,8 @@
 
 namespace ibwarden::cli {
 
-// On standard error, if that is a terminal and the work takes a while. It erases itself.
+// A progress bar on standard error, shown only on a terminal and only if the work takes a while. It
+// is erased at destruction.
 class ProgressBar {
  public:
   explicit ProgressBar(std::string label);

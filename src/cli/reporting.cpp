@@ -23,11 +23,17 @@ namespace ibwarden::cli {
 struct Delivery {
   report::Run run;
   std::optional<std::string> file;
-  bool at_the_end = false;  // the format holds the exit status, so the report is kept until then
+  // JUnit and metrics contain the exit status, so they are written only when the command has ended.
+  bool at_the_end = false;
+  bool is_written = false;
 
-  void write(const os::Writer& writer) const {
-    if (file) return os::replace_file(*file, writer);
-    os::write_stdout(writer);
+  void write(const os::Writer& writer) {
+    if (file) {
+      os::replace_file(*file, writer);
+    } else {
+      os::write_stdout(writer);
+    }
+    is_written = true;
   }
 };
 
@@ -40,7 +46,7 @@ bool declares(const Command& command, std::string_view key) {
   return std::ranges::find(command.options, key, &Option::key) != command.options.end();
 }
 
-// Empty if the name does not tell.
+// The format that the file name's ending stands for, or an empty string.
 std::string format_named_by(const std::string& path) {
   const std::string ending = text::lower(std::filesystem::path(path).extension().string());
   if (ending == ".html" || ending == ".htm") return "html";
@@ -50,7 +56,7 @@ std::string format_named_by(const std::string& path) {
   return ending == ".json" ? "json" : "";
 }
 
-// All this is settled before the command starts, because some commands disturb a fabric.
+// Bad output options are refused before the command starts, because some commands disturb a fabric.
 void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan) {
   plan.file = arguments.text("--report-file");
   if (plan.file && !arguments.has("--format")) {
@@ -80,6 +86,15 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
   plan.at_the_end = for_programs;
 }
 
+// A page or JSON file of an earlier run may show a pass, and could be taken for this run's result.
+void warn_of_stale_report(const Delivery& delivery) {
+  std::error_code ignored;
+  if (delivery.is_written || !delivery.file ||
+      !std::filesystem::is_regular_file(*delivery.file, ignored))
+    return;
+  log(fmt::format("{} was not updated; it does not show the result of this run", *delivery.file));
+}
+
 void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
                 const Snapshot* earlier, const Arguments& arguments) {
   const std::vector<Rule> rules = all_rules();
@@ -98,7 +113,8 @@ void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
 
 Option report_file_option() {
   return {"--report-file", "FILE",
-          "Put the report in this file, atomically; .html, .json, .xml or .prom gives the format"};
+          "Write the report to this file, replacing it atomically; the ending .html, .json, .xml "
+          "or .prom chooses the format"};
 }
 
 Options report_options() {
@@ -124,7 +140,7 @@ int run_and_report(const Command& command, Arguments arguments) {
   run = {.command = std::string(command.name), .started = std::chrono::system_clock::now()};
   refuse_to_overwrite_inputs(command, arguments);
   if (declares(command, "--report-file")) plan_delivery(command, arguments, delivery);
-  if (!delivery.at_the_end) return command.run(arguments);
+
   const auto start = os::Clock::now();
   try {
     run.exit_status = command.run(arguments);
@@ -132,6 +148,10 @@ int run_and_report(const Command& command, Arguments arguments) {
     Failure failure = log_current_exception();
     run.exit_status = failure.exit_status;
     run.problems = std::move(failure.problems);
+  }
+  if (!delivery.at_the_end) {
+    warn_of_stale_report(delivery);
+    return run.exit_status;
   }
   run.took = os::Clock::now() - start;
   run.provenance = provenance_of(arguments);
@@ -154,7 +174,8 @@ int print_report(const Arguments& arguments, const Report& report, const Snapsho
   if (format == "text" || (terminal && delivery.file)) {
     const bool colour = terminal && std::getenv("NO_COLOR") == nullptr;
     report::TextStyle style{.colour = colour, .every_place = arguments.has("--all")};
-    // Scripts compare the text of two runs, so in a pipe only evidence bears its time.
+    // Scripts compare the text of two runs, so piped text has no timestamp, unless it records a
+    // drill or a rollout.
     const bool is_evidence = report.policy || !report.commands.empty();
     if (terminal || is_evidence) style.made_by = to_string(provenance_of(arguments));
     os::write_stdout([&](os::Output& out) { report::write_text(out, report, style); });
@@ -182,7 +203,8 @@ void try_output(const Arguments& arguments) {
 void refuse_beside_reexamine(const Arguments& arguments, std::initializer_list<const char*> keys) {
   for (const char* key : keys) {
     if (arguments.has(key))
-      throw Error(fmt::format("--reexamine does not take {}", key), "the record has it all");
+      throw Error(fmt::format("--reexamine does not take {}", key),
+                  "leave it out, because the saved record has all that is needed");
   }
 }
 

@@ -24,18 +24,19 @@ std::optional<std::uint64_t> common_key(const Arguments& arguments) {
 Options access_options() {
   return {{"-C,--Ca", "DEVICE",
            "The local adapter; by default the first with an active InfiniBand port"},
-          {"-P,--Port", "PORT", "The local adapter's port"},
+          {"-P,--Port", "PORT", "The port of the local adapter to use"},
           {"-y,--m_key", "KEY", "The subnet's M_Key"},
-          {"--m-key-file", "FILE", "OpenSM's guid2mkey, for a key to each port"},
+          {"--m-key-file", "FILE", "OpenSM's guid2mkey file, if each port has its own M_Key"},
           {"--node-name-map", "FILE", "Names for GUIDs, as lines of: 0xGUID \"name\""}};
 }
 
 Options live_options() {
   Options options = access_options();
-  options.insert(options.begin() + 2,
-                 {{"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
-                  {"--retries", "N", "How often to repeat an unanswered request", "7"},
-                  {"--window", "N", "The most requests in the fabric at once, up to 64", "64"}});
+  options.insert(
+      options.begin() + 2,
+      {{"-t,--timeout", "MS", "The longest wait for one reply, in milliseconds", "1000"},
+       {"--retries", "N", "How many times to repeat an unanswered request", "7"},
+       {"--window", "N", "How many requests may wait for a reply at once, up to 64", "64"}});
   return options;
 }
 
@@ -115,8 +116,8 @@ bool may_replace(const std::string& path, const Snapshot& snapshot, bool format_
   const bool is_blind = snapshot.origin.was_swept() && snapshot.fabric.nodes().size() == 1;
   if (!has_content || (!is_blind && (format_holds_gaps || snapshot.complete()))) return true;
   log(path +
-      " is left as it was, since only a part of the fabric was seen; give a new name to "
-      "save that part");
+      " was not replaced, because only a part of the fabric was seen; to save that part, give the "
+      "name of a new file");
   return false;
 }
 

@@ -42,11 +42,6 @@ LevelSet enabled_levels(const Snapshot& snapshot) {
   return levels;
 }
 
-bool adapts(const Snapshot& snapshot, NodeId node, ServiceLevel sl) {
-  const auto found = snapshot.adaptive.find(node);
-  return found != snapshot.adaptive.end() && found->second.adapts(sl);
-}
-
 bool adapts_every_level(const Snapshot& snapshot, NodeId node) {
   const auto found = snapshot.adaptive.find(node);
   return found != snapshot.adaptive.end() && levels_of(found->second) == kEveryLevel;
@@ -61,7 +56,8 @@ bool may_adapt(const Snapshot& snapshot, NodeId node, LevelSet levels) {
 
 NotChecked groups_are_assumed() {
   return {"which ports adaptive routing chooses among",
-          "the switches' port groups are not read, so every shortest way was taken to be one"};
+          "the switches' port groups are not read, so every port on a shortest path was assumed to "
+          "be in the group"};
 }
 
 std::vector<PortNumber> ShortestWays::outputs(NodeId from_switch, PortRef destination) {

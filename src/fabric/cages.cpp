@@ -53,7 +53,7 @@ std::optional<PortNumber> parse_cage_label(std::string_view words) {
     if (!value) return std::nullopt;
     numbers.push_back(*value);
   }
-  // The first of three is the chip, of which there is one.
+  // In a label with three numbers, the first is the chip, which is always 1.
   if (numbers.size() == 3 && numbers.front() == 1) numbers.erase(numbers.begin());
   if (numbers.size() != 2) return std::nullopt;
   const std::uint64_t cage = numbers[0];

@@ -31,7 +31,7 @@ std::string device_label(const Node& node) {
   return std::string(text::trim(std::string_view(name).substr(host.size())));
 }
 
-// rdma-ndd describes an adapter as "HOST DEVICE". An alias may be any words, so it is not asked.
+// rdma-ndd describes an adapter as "HOST DEVICE". An alias may be any text, so it is not used here.
 std::string rdma_device(const Node& node) {
   const auto words = text::split(text::trim(node.description), ' ');
   return words.size() == 2 && !words[1].starts_with("HCA-") ? std::string(words[1]) : "";

@@ -34,7 +34,7 @@ constexpr std::array kDropReasons = std::to_array<DropReason>({
     {18, true, "an in-band command, while it had many bit errors"},
     {19, false, "a vendor's test"},
     {20, false, "a fault signal from the other end"},
-    {21, false, "the other end's call to train"},
+    {21, false, "a request from the other end to retrain"},
     {22, false, "a management command"},
     {23, false, "an unplugged cable"},
     {24, true, "a module that could not be read"},
@@ -107,7 +107,7 @@ std::string describe(const LastDrop& drop) {
   std::string words = "last dropped";
   if (drop.reason != 0) words += " because of " + describe_drop_reason(drop.reason);
   if (drop.far_reason != 0 && drop.far_reason != drop.reason) {
-    words += fmt::format(" (its peer names {})", describe_drop_reason(drop.far_reason));
+    words += fmt::format(" (its peer reports {})", describe_drop_reason(drop.far_reason));
   }
   if (drop.blame == Blame::this_end) words += ", and its own receiver is to blame";
   if (drop.blame == Blame::far_end) words += ", and its peer's receiver is to blame";
@@ -128,7 +128,8 @@ bool LinkHealth::uses_reed_solomon() const { return fec_mode >= 2 && fec_mode <=
 
 bool LinkHealth::retransmits() const {
   const bool has_such_a_mode = fec_mode == 5 || fec_mode == 8 || (fec_mode >= 11 && fec_mode <= 18);
-  // The effective rate is judged in the place of those blocks, so without it they must count.
+  // With retransmission, the effective error rate is judged instead of the uncorrectable blocks. If
+  // that rate is unknown, the blocks must still be judged.
   return has_such_a_mode && rate_of(ErrorStage::effective);
 }
 

@@ -37,7 +37,8 @@ class WayFinder {
   }
 
  private:
-  // Shortest ways never return, so a loop passes a table's entry that is not one of them.
+  // Shortest paths cannot loop, so every loop includes a forwarding entry that is not on a shortest
+  // path.
   void find_loops() {
     if (route_.fate == Fate::loop) return;
     for (const auto& [node, ports] : outputs_) {

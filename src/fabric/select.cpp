@@ -61,8 +61,8 @@ bool may_be_a_kernels_name(std::string_view device) {
          !text::lower(device).starts_with("hca-");
 }
 
-// Of one host's adapters. "HCA-3" does not say which device it is, so it is taken for one only
-// where the host has no other that could be.
+// Picks the device from one host's adapters. A description such as "HCA-3" gives no device name, so
+// it matches only if no other adapter of the host could be the device.
 std::vector<NodeId> those_that_are(const Fabric& fabric, const std::vector<NodeId>& adapters,
                                    std::string_view device) {
   std::vector<NodeId> sure;
@@ -144,7 +144,8 @@ Selection Resolver::select_list(std::string_view list, Among among) const {
   return selection;
 }
 
-// In a list of hosts, no adapter's description may stand in for a host's name, or for 'all'.
+// In a host list, host names and 'all' take precedence over an adapter that has the same word as
+// its description.
 std::vector<Match> Resolver::select_among(std::string_view word, Globs globs, Among among) const {
   if (among == Among::cabled_hosts && by_number(word).empty()) {
     std::vector<Match> ports = narrowed(by_address(word, Globs::no), among);
@@ -286,7 +287,7 @@ Match Resolver::only_match(std::string_view words) const {
   const std::vector<NodeId> nodes = selection.nodes();
   if (nodes.size() > 1) {
     const Node& example = fabric_.node(nodes.front());
-    throw Error(fmt::format("'{}' fits {} nodes", words, nodes.size()),
+    throw Error(fmt::format("'{}' matches {} nodes", words, nodes.size()),
                 fmt::format("give a whole description or a GUID, such as '{}' or {}",
                             example.name(), example.guid));
   }

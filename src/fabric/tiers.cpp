@@ -113,7 +113,8 @@ std::vector<unsigned> find_leaves(const Backbone& backbone) {
                         [&](unsigned id) { return backbone.hosts[id] > 0 && !layers.joins[id]; });
 }
 
-// Past the top of the tree, the way leads down again: to leaves and pods whose hosts are off.
+// Beyond the top of the tree, a greater distance means a lower tier: these are leaves and pods
+// whose hosts are off.
 std::vector<unsigned> folded(const Backbone& backbone, const Layers& layers) {
   unsigned top = 2;
   for (const unsigned id : layers.order) top = layers.joins[id] ? layers.height[id] : top;
@@ -143,7 +144,8 @@ bool looks_like_a_tree(const Fabric& fabric, const Backbone& backbone,
   return 3 * level <= std::reduce(backbone.trunks.begin(), backbone.trunks.end(), std::size_t{0});
 }
 
-// Some line boards of a director may serve hosts while others serve leaves. Its spines top both.
+// Some line boards of a director may serve hosts while others serve leaves. Its spine boards are
+// above both kinds.
 void raise_chassis_spines(const Fabric& fabric, const Backbone& backbone,
                           std::vector<unsigned>& tiers) {
   const auto board = [&](unsigned id) { return board_of(fabric.node(NodeId{id})); };

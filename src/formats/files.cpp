@@ -10,7 +10,7 @@
 namespace ibwarden::formats {
 namespace {
 
-// OpenSM's subnet list starts with a brace too, but no quote follows it.
+// OpenSM's subnet list also starts with a brace, but no quote follows that brace.
 bool is_json(std::string_view start) {
   start = text::trim(start);
   if (!start.starts_with('{')) return false;
@@ -28,10 +28,11 @@ std::string db_csv_in(const std::string& folder) {
       found.push_back(name);
   }
   if (failure)
-    throw Error(FilePlace{folder}, "cannot be listed: " + failure.message(), "give the file in it");
+    throw Error(FilePlace{folder}, "cannot be listed: " + failure.message(),
+                "name the db_csv file inside it");
   if (found.empty()) {
     throw Error(FilePlace{folder}, "is a folder, and holds no ibdiagnet2.db_csv",
-                "give a file, or ibdiagnet's own folder");
+                "give a file, or the folder that ibdiagnet wrote its output to");
   }
   std::ranges::sort(found);
   if (found.size() > 1) {

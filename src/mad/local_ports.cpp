@@ -108,7 +108,7 @@ ChosenPort choose_port(const std::vector<HostPort>& ports, const PortChoice& cho
   }
   std::vector<ChosenPort> fitting;
   for (const HostPort& port : ports) {
-    // Unless it is named, a sub-device takes its parent's turn.
+    // Unless -C names a sub-device, it is considered only through its parent device.
     const bool is_plane = port.takes_smps && !twins_of(port, ports).empty();
     if (fits(port, choice) && !(is_plane && choice.device.empty())) {
       fitting.push_back(with_its_twin(port, ports));
@@ -119,16 +119,16 @@ ChosenPort choose_port(const std::vector<HostPort>& ports, const PortChoice& cho
                 "RoCE has no subnet to scan, so run on a host of the InfiniBand fabric");
   }
   if (fitting.empty()) {
-    throw Error("no InfiniBand port fits -C and -P", "choose among " + list_ports(ports));
+    throw Error("no InfiniBand port matches -C and -P", "choose among " + list_ports(ports));
   }
   ChosenPort best = std::ranges::max(fitting, {}, [](const ChosenPort& port) {
     return std::pair(port.management.takes_smps, port.management.state);
   });
   if (best.management.takes_smps) return best;
   const LocalPort& id = best.management.id;
-  throw Error(fmt::format("{} port {} takes no subnet management", id.device, id.number),
+  throw Error(fmt::format("{} port {} cannot send subnet management packets", id.device, id.number),
               fmt::format("for a multi-plane adapter such as ConnectX-8, run 'rdma dev add smi0 "
-                          "type SMI parent {}'; for a virtual function, use its physical one",
+                          "type SMI parent {}'; for a virtual function, use its physical function",
                           id.device));
 }
 

@@ -17,8 +17,8 @@ struct HostPort {
   int default_p_key_index = 0;
 };
 
-// A multi-plane adapter is two devices with one port GUID. Its own takes only the general services,
-// and a sub-device, with a port for each plane, takes only subnet management.
+// A multi-plane adapter is two devices with one port GUID. The main device handles only the general
+// services. A sub-device, with a port for each plane, handles only subnet management.
 struct ChosenPort {
   HostPort management;
   std::optional<HostPort> services;  // if that is another device

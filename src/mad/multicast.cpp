@@ -85,7 +85,8 @@ bool is_many_records(const Reply& reply) {
 
 unsigned decode_multicast_entries(Data data) {
   const unsigned capacity = std::min(field(data, IB_SW_MCAST_FDB_CAP_F), 0x3fffU);
-  // A top of 0 is none. One below the first multicast LID turns the whole table off.
+  // A MulticastFDBTop of 0 sets no limit. The value just below the first multicast LID turns the
+  // whole table off.
   const unsigned top = field(data, IB_SW_MCAST_FDB_TOP_F);
   return top + 1 < kFirstMulticastLid ? capacity : std::min(capacity, top + 1 - kFirstMulticastLid);
 }

@@ -100,7 +100,8 @@ void decode_port_info(Data data, std::optional<SpeedFields> valid, Node& node, P
   Port& port = node.port(which);
   port.state = decode_port_state(data);
   port.physical_state = state_in(data, IB_PORT_PHYS_STATE_F, PhysicalState::phy_test);
-  // Of a port that is down, only the two states are valid. A base port 0's state means nothing.
+  // For a port that is down, only the logical and physical states are valid. A base port 0's state
+  // means nothing.
   if (port.state == PortState::down && which != kManagementPort) return;
   port.rate = {widths_in(data, IB_PORT_LINK_WIDTH_ACTIVE_F).best(),
                speeds_in(data, valid, kActiveSpeed).best()};

@@ -66,7 +66,8 @@ Medium medium_of_module(PageWords page) {
     case 3: return Medium::copper;
     default: return Medium::unknown;
   }
-  // SFF-8636 has its technology in the upper half of the byte, and CMIS has the same codes in all.
+  // SFF-8636 has its technology in the upper half of the byte, and CMIS has the same codes in the
+  // whole byte.
   const unsigned technology = page.bits(0x00, 24, 8);
   switch (page.bits(0x04, 8, 8)) {
     case 0:  // QSFP28 and QSFP+
@@ -103,8 +104,8 @@ void decode_last_drop(PageWords page, LinkHealth& health) {
 Request register_query(RegisterPage page, NodeType of, PortNumber port) {
   constexpr std::array<std::uint8_t, 4> kPddrPages = {0, 0, 3, 6};
   const bool is_ppcnt = page == RegisterPage::bit_errors;
-  // A switch's local ports are in another order than its InfiniBand ports. An adapter's are not,
-  // and are asked as Linux's mlx5 asks them.
+  // A switch's local ports are in another order than its InfiniBand ports. An adapter's ports are
+  // in the same order, and are queried as Linux's mlx5 driver queries them.
   const std::uint8_t numbering = of == NodeType::switch_ ? kByInfinibandNumber : 0;
   std::vector<std::uint8_t> data(kPageStart);
   data[kRegisterStart + 1] = number(port);

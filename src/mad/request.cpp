@@ -39,7 +39,9 @@ bool Reply::redirects() const {
 }
 
 std::string Reply::failure() const {
-  if (redirects()) return "it redirects to a GID, or more than once, which is not followed";
+  if (redirects())
+    return "it redirects the request to a GID, or more than once, and ibwarden does not follow "
+           "such a redirection";
   switch (outcome) {
     case Outcome::busy: return "it stayed busy";
     case Outcome::garbled: return "its replies were truncated or garbled";

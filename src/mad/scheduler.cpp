@@ -115,7 +115,7 @@ bool Scheduler::can_send(const Queue& queue) const {
   return !queue.batches.empty() && queue.in_flight < (one_at_a_time ? 1 : Pacing::kNodeWindow);
 }
 
-// If so, a timer ends the wait.
+// If this returns true, it has set a timer that ends the wait.
 bool Scheduler::must_wait_to_send() {
   if (!is_limited() || transport_.now() >= next_send_) return false;
   if (!std::exchange(is_waiting_to_send_, true)) {

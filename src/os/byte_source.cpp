@@ -80,8 +80,8 @@ class GzipFile {
   }
 
  private:
-  // zlib drops what follows the gzip data, and does not tell. Those data end with their unpacked
-  // size, and text in that place reads as a far larger one.
+  // zlib drops what follows the gzip data, and does not tell. Gzip data end with their unpacked
+  // size, and appended text in that position reads as a far larger size.
   bool has_text_appended() const {
     std::uint32_t size = 0;
     return gzdirect(file_.get()) == 0 &&

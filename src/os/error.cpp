@@ -23,7 +23,7 @@ std::string remedy_for(int error_number) {
     case ENOSPC:
     case EDQUOT: return "free some space, or write elsewhere";
     case EROFS: return "write elsewhere";
-    case EPIPE: return "its reader stopped early, so the output is cut short";
+    case EPIPE: return "the program that reads it stopped early, so the output is cut short";
     default: return "";
   }
 }

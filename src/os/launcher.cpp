@@ -40,8 +40,8 @@ std::vector<std::string> plain_srun(std::vector<const char*> unwanted = {}) {
   return words;
 }
 
-// Linux allows a word 128 KiB, which ten thousand names would exceed: gpu[001,002], not
-// gpu001,gpu002.
+// Linux limits one argument to 128 KiB, which ten thousand names would exceed. So write
+// gpu[001,002], not gpu001,gpu002.
 std::string node_list_of(const std::vector<std::string>& nodes) {
   constexpr std::size_t kMostDigits = 9;
   std::map<std::pair<std::string, std::size_t>, std::string> numbers;  // by stem and width

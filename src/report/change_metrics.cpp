@@ -42,8 +42,10 @@ void write_change_gauges(Exposition& metrics, const Report& report) {
   metrics.family("ibwarden_baseline_places", MetricType::gauge,
                  "Faulty places that are fixed, still bad or new.");
   for (const auto& [labels, tally] : tallies) metrics.sample(labels, tally.places);
-  metrics.family("ibwarden_baseline_place_info", MetricType::gauge,
-                 fmt::format("1 for each of the first {} of those.", kMostPlacesInMetrics));
+  metrics.family(
+      "ibwarden_baseline_place_info", MetricType::gauge,
+      fmt::format("1 for each of the first {} places that ibwarden_baseline_places counts.",
+                  kMostPlacesInMetrics));
   for (const auto& [labels, tally] : tallies) {
     for (const Labels& place : tally.named) metrics.sample(labels, place, 1);
   }

@@ -12,7 +12,8 @@ namespace {
 struct RuleTally {
   std::size_t findings = 0;
   std::size_t places = 0;
-  // With the hosts at each. A map, because two findings of a rule may share a place.
+  // The places, and the hosts at each place. This is a map, because two findings of a rule may
+  // share a place.
   std::map<Labels, std::set<std::string>> named;
 };
 
@@ -46,14 +47,17 @@ std::map<Labels, RuleTally> tally_by_rule(const Report& report) {
 }
 
 void write_outcome_metrics(Exposition& metrics, const Report& report) {
-  metrics.gauge("ibwarden_report_complete", "1 if all that was asked for was answered.",
-                report.complete);
-  metrics.gauge("ibwarden_report_not_checked", "Checks that there were no data for.",
+  metrics.gauge(
+      "ibwarden_report_complete",
+      "1 if everything that the command asked for was read, and 0 if the result is incomplete.",
+      report.complete);
+  metrics.gauge("ibwarden_report_not_checked",
+                "The number of checks that were skipped for lack of data.",
                 report.not_checked.size());
   metrics.family("ibwarden_report_verdict", MetricType::gauge, "1 for the verdict that was given.");
   for (const Verdict verdict : {Verdict::pass, Verdict::fail, Verdict::inconclusive}) {
     if (report.verdict)
-      metrics.sample({{"verdict", to_string(verdict)}}, verdict == report.verdict);
+      metrics.sample({{"verdict", to_string(verdict)}}, verdict == verdict_shown(report));
   }
   metrics.family("ibwarden_report_findings", MetricType::gauge, "Findings, by severity.");
   for (const Severity severity : {Severity::error, Severity::warning, Severity::info}) {
@@ -89,7 +93,8 @@ void write_finding_gauges(Exposition& metrics, const Report& report) {
     for (const auto& [place, hosts] : tally.named) metrics.sample(rule, place, 1);
   }
   metrics.family("ibwarden_finding_host_info", MetricType::gauge,
-                 "1 for each host at those places, with the same labels and the host's name.");
+                 "1 for each host at a place in ibwarden_finding_info, with the same labels and "
+                 "the host's name.");
   for (const auto& [rule, tally] : tallies) {
     for (const auto& [place, hosts] : tally.named) {
       for (const std::string& host : hosts)

@@ -1,6 +1,7 @@
 #include "ibwarden/report/render.hpp"
 #include "ibwarden/text/json_writer.hpp"
 #include "order.hpp"
+#include "outcome.hpp"
 
 namespace ibwarden::report {
 namespace {
@@ -86,7 +87,7 @@ void write_json(os::Output& out, const Report& report, const Provenance& provena
   text::JsonWriter json(out, 4);
   json.begin_object();
   json.members({{"schema", "ibwarden.report/1"}, {"complete", report.complete}});
-  if (report.verdict) json.key("verdict").value(to_string(*report.verdict));
+  if (const auto verdict = verdict_shown(report)) json.key("verdict").value(to_string(*verdict));
   write_json_provenance(json, provenance);
   json.key("summary").value(report.summary);
   json.key("findings").begin_array();

@@ -27,7 +27,7 @@ struct TestCase {
 
 using Result = TestCase::Result;
 
-// Always there, under one name, so that a server can follow it from build to build.
+// This case is always present under the same name, so that a CI server can track it across builds.
 TestCase outcome_case(const Run& run) {
   std::string message = text::join(run.problems, "; ");
   if (message.empty() && run.report && run.report->exit_status() == run.exit_status) {
@@ -43,7 +43,8 @@ TestCase outcome_case(const Run& run) {
           fmt::format("exit {}", run.exit_status), message, lines};
 }
 
-// Named for its place, because its message holds figures that change from run to run.
+// The case is named after the finding's place, because the message holds figures that change from
+// run to run.
 TestCase finding_case(const Finding& finding, bool fails, bool every_place) {
   TestCase test{
       .name = finding.rule,
@@ -84,7 +85,7 @@ std::vector<TestCase> cases_of(const Run& run, bool every_place) {
   for (const auto& [what, why] : run.report->not_checked) {
     cases.push_back({"not checked: " + what, Result::skipped, "not checked", why, {why}});
   }
-  // Some servers keep only one case of a name.
+  // Some CI servers keep only one of the cases that share a name.
   std::map<std::string, std::size_t> uses;
   for (TestCase& test : cases) {
     if (const std::size_t use = ++uses[test.name]; use > 1) test.name += fmt::format(" ({})", use);
@@ -129,6 +130,7 @@ void write_as_suite_output(os::Output& out, const Report& report) {
 }  // namespace
 
 void write_junit(os::Output& out, const Run& run, bool every_place) {
+  if (failed_after_passing(run)) return write_junit(out, with_incomplete_report(run), every_place);
   const std::vector<TestCase> cases = cases_of(run, every_place);
   const auto count = [&](Result result) {
     return std::ranges::count(cases, result, &TestCase::result);

@@ -5,8 +5,8 @@
 
 namespace ibwarden::report {
 
-// Any bytes as the text of an HTML or XML element or quoted attribute. What neither may hold is
-// shown as on a terminal: \xNN.
+// Any bytes as the text of an HTML or XML element or quoted attribute. Bytes that HTML or XML
+// cannot hold are shown as on a terminal: \xNN.
 std::string markup_escaped(std::string_view text);
 
 }  // namespace ibwarden::report

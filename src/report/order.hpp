@@ -7,7 +7,7 @@
 
 namespace ibwarden::report {
 
-// Within a severity, the checks' own order stands.
+// Findings of equal severity keep the order in which the checks reported them.
 inline std::vector<const Finding*> worst_first(const Report& report) {
   std::vector<const Finding*> ordered;
   ordered.reserve(report.findings.size());

@@ -20,6 +20,20 @@ std::string change_mark(const Finding& finding) {
   return *finding.is_new ? " [new]" : " [still bad]";
 }
 
+std::optional<Verdict> verdict_shown(const Report& report) {
+  if (report.verdict == Verdict::pass && !report.complete) return Verdict::inconclusive;
+  return report.verdict;
+}
+
+bool failed_after_passing(const Run& run) {
+  return run.exit_status != 0 && run.report && run.report->exit_status() == 0;
+}
+
+Run with_incomplete_report(Run run) {
+  if (run.report) run.report->complete = false;
+  return run;
+}
+
 std::string outcome_in_words(const Report& report) {
   const std::string tally = tally_of(report);
   const auto with_tally = [&](const std::string& words) {

@@ -69,7 +69,7 @@ void write_class_metrics(Exposition& metrics, const std::vector<ClassFigures>& c
                "A class's share with all classes sending.",
                samples_of(classes, &ClassFigures::measured_share));
   write_family(metrics, "ibwarden_class_guaranteed_share_ratio",
-               "The least share that the tables give a class.",
+               "The smallest share of the link that the arbitration tables guarantee a class.",
                samples_of(classes, &ClassFigures::guaranteed_share));
   write_family(metrics, "ibwarden_class_median_round_trip_seconds",
                "A class's median round trip under load.",
@@ -93,8 +93,8 @@ void write_timeline_metrics(Exposition& metrics, const Timeline& timeline) {
   for (const Moment& moment : timeline.moments) {
     if (moment.at) moments.emplace(Labels{{"moment", moment.name}}, moment.at->count());
   }
-  write_family(metrics, "ibwarden_timeline_moment_seconds", "From the start to each moment.",
-               moments);
+  write_family(metrics, "ibwarden_timeline_moment_seconds",
+               "The time from the start to each event of the timeline.", moments);
   if (timeline.budget) {
     metrics.gauge("ibwarden_timeline_budget_seconds", "The time that was allowed.",
                   timeline.budget->count());
@@ -104,6 +104,7 @@ void write_timeline_metrics(Exposition& metrics, const Timeline& timeline) {
 }  // namespace
 
 void write_metrics(os::Output& out, const Run& run) {
+  if (failed_after_passing(run)) return write_metrics(out, with_incomplete_report(run));
   Labels common = {{"command", run.command}};
   if (!run.name.empty()) common.add("report", run.name);
   Exposition metrics(out, common);

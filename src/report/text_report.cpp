@@ -13,7 +13,7 @@ namespace {
 
 using text::printable;
 
-// With what comes before and after them, about two screens.
+// With the text before and after the findings, this makes about two screens.
 constexpr std::size_t kMostFindingLines = 48;
 constexpr std::size_t kMostPolicyLines = 40;
 constexpr int kRed = 31;
@@ -105,7 +105,8 @@ struct DetailLevel {
   Detail information;
 };
 
-// Each is shorter than the one before. Information gives way first, and no rule is ever left out.
+// Each level gives shorter output than the previous level. Info findings are shortened first, and
+// no rule is ever left out.
 constexpr std::array<DetailLevel, 8> kDetailLevels = {{{{8}, {8}},
                                                        {{8, 50}, {3, 3}},
                                                        {{8, 50}, {0, 2}},
@@ -130,7 +131,7 @@ void add_place_lines(TextLines& out, const Finding& finding, std::size_t most) {
                             shown == 0 ? "places" : "more"));
 }
 
-// Like findings stand together, and a fix that they share is given once.
+// Findings of one rule are printed together, and a fix that they share is printed once.
 void add_group_lines(TextLines& out, const Findings& group, Detail detail, const TextStyle& style) {
   const Severity severity = group.front()->severity;
   const int colour = std::array{kCyan, kYellow, kRed}.at(number(severity));
@@ -141,7 +142,7 @@ void add_group_lines(TextLines& out, const Findings& group, Detail detail, const
     out.push_back(fmt::format("{} {}: {}{}", painted(to_string(severity), colour, style),
                               finding.rule, printable(finding.message), change_mark(finding)));
     add_place_lines(out, finding, detail.places);
-    // Each place's note names its own.
+    // With a single place, the place's note already names the hosts.
     if (!finding.hurts.empty() && lines_of(finding.where).size() != 1) {
       out.push_back("  hosts: " + printable(finding.hurts));
     }
@@ -214,7 +215,7 @@ void write_policy_lines(os::Output& out, const QuotedFile& policy, const TextSty
   out.print("  and {} more; --all lists them\n", text::with_commas(lines.size() - shown));
 }
 
-// Those with one reason share a line.
+// Items that have the same reason share a line.
 void write_not_checked(os::Output& out, const Report& report) {
   std::vector<std::string_view> reasons;
   std::map<std::string_view, std::vector<std::string>> by_reason;
@@ -236,10 +237,10 @@ std::string outcome(const Report& report, const TextStyle& style) {
   }
   if (!report.complete) counts.emplace_back("incomplete");
   const std::string tally = text::join(counts, ", ");
-  if (!report.verdict)
-    return tally.empty() ? painted("no warnings or errors", kGreen, style) : tally;
-  const int colour = std::array{kGreen, kRed, kYellow}.at(number(*report.verdict));
-  return "verdict: " + painted(to_string(*report.verdict), colour, style) +
+  const std::optional<Verdict> verdict = verdict_shown(report);
+  if (!verdict) return tally.empty() ? painted("no warnings or errors", kGreen, style) : tally;
+  const int colour = std::array{kGreen, kRed, kYellow}.at(number(*verdict));
+  return "verdict: " + painted(to_string(*verdict), colour, style) +
          (tally.empty() ? "" : " (" + tally + ")");
 }
 

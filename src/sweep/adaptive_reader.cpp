@@ -25,7 +25,7 @@ void read_adaptive_routing(Survey& survey) {
   if (const std::size_t missing = ask_models_that_understand(survey, switches, ask); missing != 0) {
     survey.add_not_checked(
         fmt::format("{} at {}", unread::adaptive_routing, text::counted(missing, "switch")),
-        "they do not say whether they use it");
+        "these switches did not answer the query for their adaptive routing settings");
   }
 }
 

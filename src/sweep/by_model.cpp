@@ -39,7 +39,7 @@ void ask_by_model(Survey& survey, const std::vector<PortRef>& ports, std::string
                   const AskPort& ask) {
   if (const std::size_t missing = ask_models_that_understand(survey, ports, ask); missing != 0) {
     survey.add_not_checked(fmt::format("{} at {}", what, text::counted(missing, "port")),
-                           "their devices do not give that");
+                           "their devices do not support the query, or did not answer it");
   }
 }
 

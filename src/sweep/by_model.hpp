@@ -2,12 +2,13 @@
 
 #include "survey.hpp"
 
-// Asking for attributes that a device may lack. What it does not give is not checked, and no gap.
+// Asking for attributes that a device may lack. An attribute that a device does not return is
+// listed as not checked, and is not a gap.
 namespace ibwarden::sweep {
 
-// How the devices of one model took an attribute.
+// How the devices of one model responded to an attribute.
 struct ModelTally {
-  bool understood = false;  // one answered, or refused for a reason of its port's
+  bool understood = false;  // a device answered, or refused only for that port
   std::size_t ports_read = 0;
 };
 using AskPort = std::function<void(PortRef, ModelTally&)>;
@@ -17,7 +18,7 @@ using AskPort = std::function<void(PortRef, ModelTally&)>;
 // Gives the number of ports that were not read.
 std::size_t ask_models_that_understand(Survey& survey, const std::vector<PortRef>& ports,
                                        const AskPort& ask);
-// The same, and lists those ports as not checked.
+// Like ask_models_that_understand(), and lists the unread ports as not checked.
 void ask_by_model(Survey& survey, const std::vector<PortRef>& ports, std::string_view what,
                   const AskPort& ask);
 
@@ -25,7 +26,7 @@ void ask_by_model(Survey& survey, const std::vector<PortRef>& ports, std::string
 void ask_optional(Survey& survey, PortRef port, ModelTally& tally,
                   std::function<mad::Request()> make, Survey::OnAnswer on_answer);
 
-// Both together, for an attribute that takes one request.
+// Combines ask_by_model() and ask_optional(), for an attribute that takes one request.
 void read_where_offered(Survey& survey, const std::vector<PortRef>& ports, std::string_view what,
                         mad::Request (*make)(PortNumber),
                         const std::function<void(PortRef, mad::Data)>& keep);

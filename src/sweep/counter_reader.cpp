@@ -47,9 +47,9 @@ void read_counters(Survey& survey, PortRef port) {
   const PortRef local = survey.snapshot.origin.local_port.value();
   if (!can_talk_by_lid(survey.fabric(), local)) {
     if (port != local) return;
-    return survey.add_gap(
-        local, "any counters",
-        "they are read by LID, and no subnet manager has made the local port active");
+    return survey.add_gap(local, "any counters",
+                          "counters are read by LID, which needs an active local port, and no "
+                          "subnet manager has made the local port active");
   }
   if (!can_talk_by_lid(survey.fabric(), port)) {
     return survey.add_gap(port, kCounters, "the port has no LID, or is not active");

@@ -28,7 +28,7 @@ void Explorer::start(Guid local_port) {
         const auto info = reply ? mad::decode_node_info(reply.data) : std::nullopt;
         if (info) return identify({std::nullopt, *info});
         survey_.add_gap(std::nullopt, "the local port",
-                        reply ? "its NodeInfo is impossible" : reply.failure());
+                        reply ? "its NodeInfo has invalid values" : reply.failure());
       });
 }
 
@@ -36,7 +36,7 @@ void Explorer::on_probe_reply(PortRef from, const mad::Reply& reply) {
   if (!survey_.accept(reply, from, Prober::kWhat)) return;
   const auto info = mad::decode_node_info(reply.data);
   if (!info || info->arrival_port == kManagementPort) {
-    return survey_.add_gap(from, Prober::kWhat, "its NodeInfo is impossible");
+    return survey_.add_gap(from, Prober::kWhat, "its NodeInfo has invalid values");
   }
   identify({from, *info});
 }
@@ -113,8 +113,8 @@ void Explorer::ask_arrival(const Arrival& arrival, PortNumber port, mad::Request
       });
 }
 
-// The known switch says that the port is down, as it also does when the link flaps. So only a cable
-// that is up in both shows whether they are one switch: it leads to one place, or to two.
+// The known switch says that the port is down, as it also does when the link flaps. So follow a
+// port that is up on both switches: if it leads to the same neighbour port, they are one switch.
 void Explorer::compare_cables(const Arrival& arrival, std::size_t candidate, unsigned after_port) {
   const NodeId id = by_guid_[arrival.info.guid][candidate];
   const std::vector<Port>& ports = survey_.fabric().node(id).ports;
@@ -176,7 +176,7 @@ NodeId Explorer::add_node(const Arrival& arrival) {
                                       .device_id = info.device_id,
                                       .revision = info.revision,
                                       .ports = std::vector<Port>(info.port_count + 1)});
-  // That of a switch's external ports comes with SwitchInfo.
+  // The P_Key capacity of a switch's external ports is read later, from SwitchInfo.
   Node& node = survey_.fabric().node(id);
   (node.is_switch() ? node.port0_partition_capacity : node.partition_capacity) =
       info.partition_capacity;
@@ -233,8 +233,9 @@ void Explorer::finish() {
   for (const Link& link : fabric.links()) {
     for (const PortRef end : {link.a, link.b}) {
       if (fabric.port(end).state != PortState::down) continue;
-      survey_.add_gap(end, "the link",
-                      "it carried a probe, yet this end is down, so it is flapping");
+      survey_.add_gap(
+          end, "the link",
+          "a request crossed the link, but this end now reports Down, so the link is flapping");
       doubted_.insert(fabric.node(end.node).guid);
     }
   }

@@ -17,7 +17,7 @@ class Explorer {
   // Once the scheduler is idle: settles the gaps that depend on the whole picture.
   void finish();
 
-  // Those that it was given, and any that two switches turned out to share.
+  // The doubted GUIDs that the constructor got, and any GUID that two switches turned out to share.
   const std::set<Guid>& doubted() const { return doubted_; }
 
  private:
@@ -32,7 +32,8 @@ class Explorer {
   void look_back(const Arrival& arrival, std::size_t candidate);
   void compare_cables(const Arrival& arrival, std::size_t candidate, unsigned after_port);
   void compare_descriptions(const Arrival& arrival, std::size_t candidate);
-  // Through the cable that the probe took, and on through `port` unless that is 0.
+  // Sends the request through the cable that the probe took, and onward through `port` unless that
+  // is 0.
   void ask_arrival(const Arrival& arrival, PortNumber port, mad::Request request,
                    Survey::OnAnswer on_answer);
   bool could_be(const Arrival& arrival, NodeId node) const;

@@ -104,8 +104,8 @@ void list_unread_health(Survey& survey, const std::vector<PortRef>& offered,
         fmt::format("{} at {}", unread::link_health, text::counted(ports, "port")), std::move(why));
   };
   list(unread - waiting,
-       "their devices lack NVIDIA's registers, want a key for them, or did not answer");
-  list(waiting, "their turn has not come yet");
+       "their devices lack NVIDIA's registers, require a key to read them, or did not answer");
+  list(waiting, "link health is read a few ports at a time, and their turn has not come yet");
 }
 
 }  // namespace
@@ -113,12 +113,13 @@ void list_unread_health(Survey& survey, const std::vector<PortRef>& offered,
 void read_link_health(Survey& survey, const HealthRequest& request) {
   if (survey.snapshot.origin.simulated) {
     return survey.add_not_checked(std::string(unread::link_health),
-                                  "it is never asked of a simulator");
+                                  "it is never read from a simulated fabric");
   }
   const std::vector<PortRef> offered = ports_with_registers(survey.snapshot);
   std::vector<PortRef> due =
       request.rota ? request.rota->take_turn(offered, survey.snapshot) : offered;
-  // A model is tried on ports that are up, since it may have their error rates but no reasons.
+  // Each model is first tried on ports that are up, since it may report error rates but not the
+  // reasons for link drops.
   std::ranges::stable_partition(
       due, [&](PortRef port) { return survey.fabric().port(port).peer.has_value(); });
   survey.scheduler.limit_rate(request.queries_per_second);

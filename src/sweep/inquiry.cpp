@@ -27,7 +27,7 @@ bool can_ask(Survey& survey, PortRef port) {
   return false;
 }
 
-// Its hops are then no longer one way, but all that there is to read.
+// The result's hops are not a single path, but the list of every hop whose tables must be read.
 Route with_hops_of(const OtherWays& others, Route route) {
   for (const OtherWays::Hop& hop : others.hops) route.hops.push_back(hop.turn);
   return route;
@@ -171,7 +171,8 @@ void Inquiry::read_counters(const std::vector<PortRef>& ports) {
   Survey& survey = state_->survey;
   if (!survey.snapshot.origin.local_port) return;
   if (!survey.snapshot.counters) survey.snapshot.counters.emplace();
-  // Only the local port's own reading says so if nothing can be read by LID.
+  // Always include the local port: if nothing can be read by LID, only its reading records that
+  // gap.
   std::set<PortRef> addressed = {*survey.snapshot.origin.local_port};
   for (const PortRef port : ports) addressed.insert(survey.addressed(port));
   for (const PortRef port : addressed) sweep::read_counters(survey, port);

@@ -109,7 +109,7 @@ KeyRenewal follow_keys(const std::string& guid2mkey, std::optional<std::uint64_t
       keys = std::move(read);
       return true;
     } catch (const Error& error) {
-      say(fmt::format("going on with the M_Keys as they were: {}", error.what()));
+      say(fmt::format("still using the previous M_Keys: {}", error.what()));
       return false;
     }
   };

@@ -46,7 +46,7 @@ ManagerPoller::ManagerPoller(const Connection& connection, const Snapshot& snaps
   for (const Manager& manager : snapshot.managers.value()) {
     if (routes_.reaches(manager.port)) polled_[manager.port] = {.manager = manager};
   }
-  // OpenSM tells the ports in the order of their GUIDs, so these are its first and its last.
+  // OpenSM configures ports in the order of their GUIDs, so sample the first port and the last.
   std::vector<PortRef> ports = addressed_ports(fabric_);
   std::erase_if(ports, [&](PortRef port) {
     return masters_host.contains(port.node) || port.node == readiness_.master.node ||
@@ -160,7 +160,7 @@ void ManagerPoller::ask(Question& question, Duration period,
 
 void ManagerPoller::on_sm_info(PortRef port, Instant asked, const mad::Reply& reply) {
   PolledManager& seen = polled_.at(port);
-  if (asked < seen.asked) return;  // a later poll has told more
+  if (asked < seen.asked) return;  // a later poll has been answered already
   seen.asked = asked;
   const auto answer = reply ? mad::decode_sm_info(reply.data) : std::nullopt;
   if (!answer) {
@@ -179,7 +179,7 @@ void ManagerPoller::on_sm_info(PortRef port, Instant asked, const mad::Reply& re
     seen.manager.port = port;
     seen.misses = 0;
   }
-  // The newest master is the one to follow; of two, the other is followed once that one gives up.
+  // Follow the newest master. If there are two and the newest steps down, follow the other.
   const std::vector<PortRef> all = masters();
   if (all.empty()) return;
   const PortRef newest =

@@ -5,7 +5,7 @@
 namespace ibwarden::sweep {
 namespace {
 
-// Snapshots store it, so it is a name as well as words.
+// Snapshots store this text and the code compares it, so it must not change.
 constexpr std::string_view kManagerState = "the subnet manager's state";
 
 // A manager that has exited since its port was read is not a gap: the port no longer has IsSM.
@@ -31,7 +31,7 @@ void read_manager(Survey& survey, PortRef port) {
   const auto on_sm_info = [&survey, port](std::size_t, const mad::Reply& reply) {
     if (!reply) return see_whether_it_has_left(survey, port, reply);
     auto manager = mad::decode_sm_info(reply.data);
-    if (!manager) return survey.add_gap(port, kManagerState, "its SMInfo is impossible");
+    if (!manager) return survey.add_gap(port, kManagerState, "its SMInfo has an invalid state");
     manager->port = port;
     survey.snapshot.managers->push_back(*manager);
   };

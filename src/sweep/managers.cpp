@@ -11,8 +11,8 @@
 
 namespace ibwarden::sweep {
 
-// OpenSM counts its own replies, so its count moves at the first look. Another manager's may move
-// only when it sweeps.
+// OpenSM's activity count includes its replies, so it rises at the first poll. Another manager's
+// count may rise only when it sweeps.
 Liveness read_liveness(const Connection& connection, const Snapshot& snapshot, Duration patience) {
   constexpr std::chrono::milliseconds kBetweenLooks{500};
   Liveness liveness;
@@ -87,7 +87,7 @@ ManagerPoll poll_managers(const Connection& connection, const Fabric& fabric,
     });
   }
   scheduler.run();
-  // The silence may be our own, if the port went down meanwhile.
+  // The SA may seem silent only because the local port went down meanwhile.
   if (poll.administrator_answers != true) read_local_port();
   return poll;
 }
@@ -95,7 +95,7 @@ ManagerPoll poll_managers(const Connection& connection, const Fabric& fabric,
 std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot& snapshot) {
   const Port& local = snapshot.fabric.port(addressed_local_port(snapshot));
   std::optional<bool> is_on;
-  std::string failure = "the local port knows of no master";
+  std::string failure = "no subnet manager has set up the local port";
   if (knows_a_master(local)) {
     mad::Scheduler scheduler(connection.transport, connection.request.pacing);
     const auto make = [&](std::size_t) {

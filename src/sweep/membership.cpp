@@ -17,8 +17,8 @@ bool is_only_limited_member(mad::Data block) {
 
 }  // namespace
 
-// Asking regardless would take seconds a node, and each try would count as a P_Key violation there
-// and send the manager a trap.
+// Two limited members cannot talk. Asking anyway would take seconds for each node, and each try
+// would count as a P_Key violation there and send the manager a trap.
 void if_partition_allows(Survey& survey, PortRef port, std::string_view what,
                          std::function<void()> action) {
   if (!survey.local_is_limited_member) return action();

@@ -35,7 +35,7 @@ class GroupReader {
 
   bool can_ask() {
     if (knows_a_master(fabric_.port(routes_.local()))) return true;
-    add_gap({"the multicast groups", "the local port knows no manager"});
+    add_gap({"the multicast groups", "no subnet manager has set up the local port"});
     return false;
   }
 
@@ -182,8 +182,8 @@ std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& sn
   if (unknown != 0) {
     snapshot.not_checked.push_back(
         {text::counted(unknown, "multicast LID") + " in the switches' tables",
-         "the SA names no member: they are left over, shared by several groups, or of a partition "
-         "that this port is not in"});
+         "the SA lists no member for them; they are stale entries, are shared by several groups, "
+         "or belong to a partition that the local port is not in"});
   }
   std::vector<GroupMembers> groups;
   for (auto& [lid, each] : found) {

@@ -75,7 +75,7 @@ void read_fec_counters(Survey& survey) {
 void read_lane_counters(Survey& survey) {
   Snapshot& snapshot = survey.snapshot;
   const Ports all = counted_ports(survey, [](PortRef, const PortCounters&) { return true; });
-  // Of these three, ibsim lacks the first.
+  // ibsim lacks the traffic counters by SL, but has the other two attributes.
   if (!snapshot.origin.simulated) {
     read_where_offered(survey, all, unread::traffic_by_sl, mad::transmit_data_by_sl,
                        [&](PortRef port, mad::Data data) {
@@ -96,7 +96,7 @@ void read_lane_counters(Survey& survey) {
                      });
 }
 
-// A piece that is refused ends the reading, and what came before it stands.
+// If the module refuses a piece, reading stops, and the pieces already read are kept.
 void read_module(Survey& survey, PortRef port, const std::shared_ptr<mad::ModuleReader>& reader,
                  ModelTally& tally) {
   if (!reader->next()) return;
@@ -119,7 +119,7 @@ void read_cables(Survey& survey) {
            mad::offers_cable_info(fabric.node(port.node), port.port);
   };
   const auto has_one = [&](NodeId id) { return std::ranges::any_of(fabric.ports_of(id), offers); };
-  // Choosing takes as long as an audit.
+  // choose_cables() takes as long as an audit, so skip it if no port offers CableInfo.
   if (std::ranges::none_of(fabric.ids(), has_one)) return;
   Ports ports = survey.request.choose_cables(survey.snapshot);
   std::erase_if(ports, std::not_fn(offers));
@@ -132,8 +132,8 @@ void read_cables(Survey& survey) {
 
 void read_optional_attributes(Survey& survey) {
   const SweepRequest& request = survey.request;
-  // ibsim's ports announce what it lacks. It hands such a request to a program on that port, and
-  // an OpenSM there crashes.
+  // ibsim's ports announce attributes that ibsim lacks. It hands such a request to a program on
+  // that port, and an OpenSM there crashes.
   const bool real = !survey.snapshot.origin.simulated;
   if (real && request.firmware) read_firmware(survey);
   if (request.link_health) read_link_health(survey, *request.link_health);

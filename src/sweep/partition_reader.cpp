@@ -23,7 +23,8 @@ void read_partition_table(Survey& survey, PortRef port) {
   const auto make = [=](std::size_t block) { return mad::partition_block(which, block); };
   const auto handle = [=, &survey](std::size_t block, const mad::Reply& reply) {
     if (reply.unsupported()) {
-      return survey.add_not_checked("partitions of some ports", "they do not offer their tables");
+      return survey.add_not_checked("partitions of some ports",
+                                    "these ports do not support reading their P_Key tables");
     }
     partial->has_gap = partial->has_gap || !survey.accept(reply, port, "the P_Key table");
     if (partial->has_gap) return;

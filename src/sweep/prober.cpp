@@ -29,8 +29,8 @@ void Prober::advance() {
   }
 }
 
-// Parallel cables are nearly always in neighbouring ports, so dealing the ports out like cards
-// parts them. Until one switch has been seen whole, all of its cables may be parallel.
+// Parallel cables are nearly always in neighbouring ports, so assigning the ports to the rounds in
+// turn separates them. Until one switch has been seen whole, all of its cables may be parallel.
 void Prober::plan_rounds(std::vector<PortRef> ports) {
   std::erase_if(ports, [&](PortRef port) { return survey_.fabric().port(port).peer.has_value(); });
   if (ports.empty()) return;

@@ -26,7 +26,8 @@ struct Pairs {
   PortRef output(std::size_t i) const {
     return is_own_table(i) ? outputs.back() : outputs[i % outputs.size()];
   }
-  // The diagonal is one off the main one, since nothing leaves by the port that it came in by.
+  // Each output is paired with the previous port as its input, since no packet leaves by the port
+  // that it came in by.
   PortNumber input(std::size_t i) const {
     return inputs[every ? i / outputs.size() : (i + inputs.size() - 1) % inputs.size()];
   }

@@ -12,9 +12,11 @@ void if_partition_allows(Survey& survey, PortRef port, std::string_view what,
                          std::function<void()> action);
 
 void read_counters(Survey& survey, PortRef port);
-// Once all is found: what was read by a LID that two ports hold may be either's.
+// Call this after discovery. Counters read from a LID that two ports hold may belong to either
+// port.
 void drop_counters_of_shared_lids(Survey& survey);
-// After that: firmware, FEC and lane counters, and cables. A device that lacks one makes no gap.
+// After that: firmware, FEC and lane counters, and cables. It is not a gap if a device lacks one of
+// these.
 void read_optional_attributes(Survey& survey);
 void read_link_health(Survey& survey, const HealthRequest& request);
 // Last of all, in every sweep. A switch that does not answer makes no gap either.
@@ -26,10 +28,10 @@ void read_turn_lanes(Survey& survey, std::span<const Turn> turns);
 void read_arbitration_tables(Survey& survey, PortRef output);
 void read_forwarding_table(Survey& survey, PortRef port);
 void read_manager(Survey& survey, PortRef port);
-// Whether the port holds packets to a P_Key table.
+// Whether the port checks packets against a P_Key table.
 bool checks_partitions(const Snapshot& snapshot, PortRef port);
 void read_partition_table(Survey& survey, PortRef port);
-// Once all is found, since it depends on what is at the other end of a link.
+// Call this after discovery, since which ports are read depends on the other end of each link.
 void read_partition_tables(Survey& survey);
 
 // The external ports behind an addressed port that are known to be up.

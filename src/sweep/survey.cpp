@@ -18,9 +18,11 @@ Survey::Survey(mad::Transport& transport, const SweepRequest& wanted)
                      .simulated = local.simulated,
                      .twin = local.twin};
   if (local.planes > 1) {
-    add_not_checked("the other planes",
-                    fmt::format("the adapter has {} planes; choose another with -C {} -P N",
-                                local.planes, local.device));
+    add_not_checked(
+        "the other planes",
+        fmt::format(
+            "the adapter has {} planes, and a scan sees only one; choose another with -C {} -P N",
+            local.planes, local.device));
   }
 }
 

@@ -43,7 +43,7 @@ class Survey {
   const bool local_is_limited_member;  // of the default partition
   mad::Scheduler scheduler;
   Snapshot snapshot;
-  std::set<PortRef> silent_ports;  // those behind which, or whose node, a request was lost
+  std::set<PortRef> silent_ports;  // a request to or through these was lost
   std::set<PortRef> with_rs_fec_counters;
 
  private:

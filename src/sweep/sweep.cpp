@@ -7,7 +7,8 @@
 namespace ibwarden::sweep {
 namespace {
 
-// A second pass follows a link that dropped or a GUID that two switches share; a third, both.
+// The sweep is repeated if a link dropped during it, or if two switches share a GUID. Three passes
+// allow for both.
 constexpr int kMostPasses = 3;
 
 using DroppedLinks = std::set<std::pair<Guid, PortNumber>>;

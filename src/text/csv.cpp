@@ -9,8 +9,8 @@
 namespace ibwarden::text {
 namespace {
 
-// Apostrophes are passed over, so that a cell which starts with one reads back as it was.
-// A "#" is no formula, but it would make a comment of its row.
+// Leading apostrophes are skipped, so that a cell that starts with one is read back unchanged. A
+// "#" does not start a formula, but it would turn its row into a comment.
 bool needs_guard(std::string_view cell) {
   const std::size_t first = cell.find_first_not_of("' ");
   return first != std::string_view::npos &&

@@ -93,7 +93,7 @@ std::optional<IsoTime> parse_iso_time(std::string_view text) {
     time.time_of_day = std::chrono::floor<std::chrono::seconds>(clock->calendar.tod.to_duration());
   }
   rest = trim(rest);
-  // Which day is "today" in another zone is anybody's guess, so a zone needs a date.
+  // A time with a zone needs a date, because "today" is ambiguous in another zone.
   if (time.day && time.time_of_day && rest.find_first_of("+-zu") == 0) {
     // date 3.0 overflows on a minus that two digits do not follow.
     if (rest[0] == '-' && std::min(rest.find_first_not_of("0123456789", 1), rest.size()) < 3) {
@@ -120,7 +120,7 @@ std::chrono::sys_days read_date(std::string_view text, const FilePlace& where) {
     throw Error(where,
                 fmt::format("the date '{}' could be {} or {}", text, iso_date(*day_first),
                             iso_date(*month_first)),
-                "write it as one of those");
+                "write it in one of those two forms");
   }
   if (day_first) return *day_first;
   if (month_first) return *month_first;

@@ -8,7 +8,7 @@
 namespace ibwarden::text {
 namespace {
 
-// A note's own commas could pass for the rows of a narrower table.
+// In a table with fewer columns than this, a note that contains commas could be mistaken for rows.
 constexpr std::size_t kLeastCellsThatTell = 3;
 
 std::size_t cells_in(std::string_view line, char separator) {

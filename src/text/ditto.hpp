@@ -13,7 +13,7 @@ struct RowShape {
 };
 
 // As parse_csv_record(), but with lone quotes as ditto marks where that gives rows of this shape.
-// Nothing, too, if a quote would swallow such rows.
+// Also returns nothing if a quoted cell would swallow such rows.
 std::optional<CsvRecord> parse_row(std::string_view text, const RowShape& shape);
 
 // Puts the cell above in the place of each ditto mark.

@@ -48,7 +48,7 @@ class JsonSource {
     return place_;
   }
 
-  // A file may be large, but no piece of it.
+  // The file may be large, but the size of each piece is limited.
   void end_piece() {
     limit_piece();
     piece_start_ = Tell();
@@ -155,7 +155,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
                 kRestoreIt);
   }
 
-  // Whether what closes is to be made.
+  // Returns whether the array or object that ends here should be built as a value.
   bool close() {
     const bool is_made = depth_ != 0;
     --(is_made ? depth_ : unmade_);
@@ -202,7 +202,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
   JsonSource& source_;
   const TakeJsonPiece* take_;
-  // Those of the arrays and objects that are still open.
+  // The keys and values of the arrays and objects that are still open.
   std::vector<std::string> keys_;
   std::vector<Json> values_;
   std::size_t unmade_ = 0;  // the open levels around the piece
@@ -216,7 +216,8 @@ void run_parser(JsonSource& source, JsonBuilder& builder) {
   rapidjson::ParseErrorCode code = rapidjson::Reader().Parse<kFlags>(source, builder).Code();
   if (code == rapidjson::kParseErrorNone && source.ended()) return;
   if (code == rapidjson::kParseErrorNone || code == rapidjson::kParseErrorDocumentRootNotSingular) {
-    throw Error(source.place(), "more follows the end of the JSON", "keep one document");
+    throw Error(source.place(), "more follows the end of the JSON",
+                "keep only one JSON document in the file");
   }
   // The builder declines only a number that no double can hold.
   if (code == rapidjson::kParseErrorTermination) code = rapidjson::kParseErrorNumberTooBig;

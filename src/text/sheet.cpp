@@ -107,11 +107,11 @@ void check_headings(const Headings& headings, const SheetColumns& columns,
   if (headings.doubled) {
     throw Error({file, headings.line},
                 fmt::format("several columns are headed '{}'", *headings.doubled),
-                "rename those that should not be read");
+                "rename the columns that should not be read");
   }
 }
 
-// A spreadsheet's errors start with "#" too, and so may a cell that is none of our business.
+// A spreadsheet's errors start with "#" too, and so may a cell in a column that is not read.
 bool is_comment(std::string_view text, const Headings& headings) {
   const std::string_view line = trim(text.substr(0, text.find('\n')));
   if (!line.starts_with('#')) return false;
@@ -144,10 +144,10 @@ CsvRecord next_record(std::string_view text, const Headings& headings, const Fil
   auto record = parse_row(text, {headings.separator, headings.record.cells.size(),
                                  std::ranges::max(headings.positions).value_or(0) + 1});
   if (!record && parse_csv_record(text, headings.separator)) {
-    throw Error(
-        place,
-        "a cell in quotes holds the rows that follow, as after a ditto mark or a stray quote",
-        "take that quote out, and give each row a line of its own");
+    throw Error(place,
+                "a cell in quotes holds the rows that follow, probably because of a ditto mark or "
+                "a stray quote",
+                "take that quote out, and give each row a line of its own");
   }
   if (!record) {
     throw Error(place, "a quote is not closed", "close it, or write a quote in a cell as \"\"");

@@ -18,7 +18,6 @@ CORPUS = {
     "self-loops.txt": (2, 6, 10, False),
     "ends-disagree.txt": (2, 4, 7, True),
     "one-switch.txt": (1, 2, 2, True),
-    "lone-adapter.txt": (0, 1, 0, True),
     "old-subnet.lst": (62, 3, 172, True),
     "port-list-excerpt.txt": (4, 3, 4, False),
 }

@@ -1,6 +1,7 @@
 """scripts/hardware-check on ibsim, with peers that tell the truth, lie or fail."""
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -84,6 +85,21 @@ def test_what_only_hardware_gives_is_compared_too(subnet, tmp_path):
     _, verdicts = check(subnet, tmp_path)
     assert (verdicts["firmware versions"], verdicts["port counters"]) == ("agrees", "DIFFERS")
     assert "BlockCounter: ibwarden has 7; perfquery had 9" in (tmp_path / "report.txt").read_text()
+
+
+def test_what_ibwarden_failed_to_read_never_agrees(subnet, tmp_path):
+    less = r's/"SymbolErrorCounter":0,//g; s/"pkeys":/"unknown":/g'
+    replace_tool(tmp_path, "ibwarden", f"real \"$@\"; [ $1 != audit ] || sed -i '{less}' \"$5\"")
+    _, verdicts = check(subnet, tmp_path, "--sample", 1)
+    assert (verdicts["port counters"], verdicts["P_Key tables"]) == ("DIFFERS", "NOT RUN")
+    assert verdicts["traced routes"] == "agrees"
+
+
+def test_an_old_python_is_told_how_to_run_a_newer_one():
+    result = run(sys.executable, "-c", "import runpy, sys; sys.version_info = (3, 8, 20); "
+                 f"runpy.run_path('{SCRIPT}', run_name='__main__')")
+    assert result.status == 2 and "is Python 3.8" in result.err
+    assert f"python3.9 {SCRIPT}" in result.err
 
 
 def test_two_scans_that_miss_the_same_node_do_not_agree(subnet, tmp_path):

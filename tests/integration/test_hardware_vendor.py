@@ -2,6 +2,7 @@
 import json
 import re
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -67,6 +68,27 @@ def test_peers_that_say_otherwise_are_noticed(site):
                   "sl_mask: ibwarden has 65534; ibdiagnet has 1", "ibdiagnet has 2xNDR",
                   "SymbolErrorCounter: ibdiagnet has 9"]:
         assert words in site.read("report.txt")
+
+
+def test_what_only_the_peer_could_read_never_agrees(site):
+    site.install("ibwarden", site.read("ibwarden").replace(
+        "; echo '{}'", """; sed -i 's/"firmware":/"unknown":/' "$saved"; echo '{}'"""))
+    theirs = re.sub('"(settings|counters)":', '"unknown":', site.read("db_csv.json"))
+    (site.folder / "db_csv.json").write_text(theirs)
+    assert results(site, "--link-health")[1:] == ["INCOMPLETE"] * 2
+    assert re.search("^DIFFERS +firmware versions", site.read("report.txt"), re.MULTILINE)
+
+
+def test_a_class_that_got_nothing_at_worst_does_not_agree(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(ROOT / "scripts/lib")
+    from hardware_check.traffic import TrafficCheck
+    options = SimpleNamespace(calibrate="policy", perftest=False, roce=True)
+    check = TrafficCheck(SimpleNamespace(options=options), tmp_path)
+    monkeypatch.setattr(check, "measure", lambda: {
+        "summary": {"medium": "RoCE", "contended": "a port"},
+        "classes": [{"name": "a", "expected_share": 0.5, "measured_share": 0.5, "worst_share": 0}]})
+    assert [one.result for one in check.comparisons()] == ["DIFFERS"]
 
 
 def test_peers_that_are_missing_or_fail_never_agree(site):

@@ -60,7 +60,7 @@ def test_watch_judges_and_records_it(sound, tmp_path):
 def test_ibsim_is_not_asked(tmp_path):
     audit = ibwarden("lab", fat_tree(4).write(tmp_path / "net"), "--", IBWARDEN, "audit",
                      "--link-health", cwd=tmp_path)
-    assert "link health: it is never asked of a simulator" in audit.out
+    assert "link health: it is never read from a simulated fabric" in audit.out
 
 
 def test_the_stored_samples_keep_their_link_health(tmp_path):

@@ -255,7 +255,7 @@ class TestDamagedDumps:
             assert (result.status, result.json["summary"]["routes"]["lost"]) == (3, 0), length
 
     @pytest.mark.parametrize("fdbs, old, new, why", [
-        (False, "0x0003 002", "garbage", "it counts 6 LIDs, but the table has 5"),
+        (False, "0x0003 002", "garbage", "last line counts 6 LIDs, but the table has 5"),
         (False, "6 valid lids dumped", "", "cut short"),
         (False, "0x0003 002", "0x0003 0x2", ":4: the line is damaged"),
         (False, "0x0003 002", "0x0001 002", "out of order"),

@@ -21,17 +21,18 @@ std::string levels_text(LevelSet levels);
 inline LevelSet levels_of(const AdaptiveRouting& routing) {
   return routing.enabled ? routing.levels : 0;
 }
-// Those for which any switch has adaptive routing turned on.
+// The SLs for which any switch has adaptive routing turned on.
 LevelSet enabled_levels(const Snapshot& snapshot);
-// Those, and the SLs that any switch forwards by a hash, which leave the tables' routes too.
+// enabled_levels(), and the SLs that any switch forwards by a hash. Those packets also leave the
+// routes of the forwarding tables.
 LevelSet adaptive_levels(const Snapshot& snapshot);
-// These two are false of a switch that did not answer.
-bool adapts(const Snapshot& snapshot, NodeId node, ServiceLevel sl);
+// False for a switch that did not answer.
 bool adapts_every_level(const Snapshot& snapshot, NodeId node);
-// For any of these SLs. A switch that did not answer may do whatever another does.
+// Whether the switch may adapt any of these SLs. A switch that did not answer is assumed to adapt
+// every SL that some other switch adapts.
 bool may_adapt(const Snapshot& snapshot, NodeId node, LevelSet levels);
 
-// For each report that rests on ShortestWays.
+// Add this to every report that relies on ShortestWays.
 NotChecked groups_are_assumed();
 
 // A switch chooses among the ports of a group. Groups are not read, so each is taken to be every
@@ -50,7 +51,7 @@ class ShortestWays {
   std::map<NodeId, std::vector<std::uint16_t>> distances_;  // in cables, by node
 };
 
-// All that may happen to a route's packets, and is not in the route.
+// The further hops and dead ends that adaptive routing adds to a route.
 struct OtherWays {
   struct Hop {
     Turn turn;
@@ -68,7 +69,8 @@ struct OtherWays {
   std::vector<Turn> turns() const;
 };
 
-// Of packets on any of these SLs. Asks each switch that they may come to once.
+// Finds the other paths for packets on any of these SLs. Calls `output_of` once for each switch
+// that they may reach.
 OtherWays other_ways(const Snapshot& snapshot, const Route& route, LevelSet levels,
                      const OutputOf& output_of);
 // By the snapshot's own tables.

@@ -10,7 +10,8 @@ namespace ibwarden {
 PortRef addressed_port_of(const Fabric& fabric, PortRef port);
 // Of a snapshot that has a local port.
 PortRef addressed_local_port(const Snapshot& snapshot);
-// Those whose settings were read: the switches' ports 0, and the other nodes' that are active.
+// The addressed ports whose settings were read: each switch's port 0, and the active ports of other
+// nodes.
 std::vector<PortRef> addressed_ports(const Fabric& fabric);
 
 }  // namespace ibwarden

@@ -59,7 +59,7 @@ enum class CounterKind : std::uint8_t {
   discard_cause,
 };
 
-// All that is known of a counter, but for its place in a MAD and in a history.
+// Everything about a counter, except its position in a MAD and in a history.
 struct CounterFacts {
   Counter counter;
   std::string_view name;

@@ -36,7 +36,7 @@ class Fabric {
   Node& node(NodeId id) { return nodes_.at(number(id)); }
   const Port& port(PortRef ref) const { return node(ref.node).port(ref.port); }
   Port& port(PortRef ref) { return node(ref.node).port(ref.port); }
-  // A switch's external ports answer with the switch's.
+  // For a switch's external port, this is the switch's LID.
   Lid lid(PortRef ref) const { return node(ref.node).addressed_port(ref.port).lid; }
 
   // The first node that was added with this GUID.

@@ -24,10 +24,10 @@ std::vector<std::string> names_of_host_list(std::string_view list);
 std::string slurm_name(const std::string& host);
 // Of letters, digits, '.', '-' and '_' alone.
 bool is_plain_name(std::string_view name);
-// Any host can write its own description, and to scontrol "ALL" is every node.
+// Any host can set its own description, and scontrol takes the name "ALL" to mean every node.
 bool is_safe_for_slurm(const std::string& host);
 
-// The other way: "login,node[01-04,07]". Each name stands once.
+// The reverse of expand_host_list(): "login,node[01-04,07]". Each name stands once.
 std::string as_host_list(const std::vector<std::string>& names);
 
 }  // namespace ibwarden

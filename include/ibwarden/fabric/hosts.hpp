@@ -7,7 +7,8 @@
 
 #include "ibwarden/fabric/fabric.hpp"
 
-// The fabric knows only adapters. Their descriptions, such as "gpu07 mlx5_3", tell of their hosts.
+// The fabric knows only adapters. Hosts are derived from the adapters' descriptions, such as "gpu07
+// mlx5_3".
 namespace ibwarden {
 
 // An adapter that programs can use, which a switch's aggregation node is not.
@@ -52,7 +53,8 @@ struct HostAddress {
 HostAddress parse_host_address(std::string_view text);
 std::string to_string(const HostAddress& address);
 
-// Of a host adapter's cabled port, if its description gives one that is safe to paste into a shell.
+// The address of a host adapter's cabled port, if the description gives an address that is safe to
+// paste into a shell.
 // Without rdma_device() it is the host's name alone, which may fit its other adapters too.
 std::optional<HostAddress> address_of(const Fabric& fabric, PortRef port);
 

@@ -14,8 +14,8 @@ inline bool holds_lid(const Port& port, Lid lid) {
          number(lid) < number(port.lid) + (1U << port.lmc);
 }
 
-// The planes of a multi-plane adapter are ports with one GUID and one LID. True of all but the
-// first.
+// The planes of a multi-plane adapter are ports with one GUID and one LID. Returns true for every
+// plane except the first.
 bool is_further_plane(const Fabric& fabric, PortRef port);
 
 // An adapter's port or a switch's port 0, and one of its LIDs.

@@ -7,7 +7,8 @@
 
 #include "ibwarden/fabric/ids.hpp"
 
-// What an NVIDIA port tells of its physical layer. What it did not tell has no value.
+// What an NVIDIA port reports about its physical layer. Anything that it did not report has no
+// value.
 namespace ibwarden {
 
 // Each is for the bits that this end receives.
@@ -60,7 +61,7 @@ struct LastDrop {
   std::uint8_t far_reason = 0;
   Blame blame = Blame::unknown;
 
-  // Either end's reason is one of the link, and not somebody's command or hand.
+  // Whether either end reports a link fault, as opposed to a command or an unplugged cable.
   bool is_a_fault() const;
   bool operator==(const LastDrop&) const = default;
 };
@@ -83,7 +84,7 @@ struct LinkHealth {
 
   // False also where the device gives a rate of errors, but leaves their count at 0.
   bool has_count_of(ErrorStage stage) const;
-  // The device's own, or else from the counts.
+  // The rate that the device reports, or else the rate computed from the counts.
   std::optional<double> rate_of(ErrorStage stage) const;
   bool has_rates() const { return rate_of(ErrorStage::raw).has_value(); }
   bool uses_reed_solomon() const;

@@ -12,7 +12,7 @@ bool outranks(const Manager& a, const Manager& b);
 // The manager that answered as master, if exactly one did.
 std::optional<Manager> sole_master(const Snapshot& snapshot);
 
-// The master's port. Without a sole master, it is the port at which the local one looks for it.
+// The master's port. Without a sole master, it is the port that has the local port's SM LID.
 std::optional<PortRef> master_of(const Snapshot& snapshot);
 
 }  // namespace ibwarden

@@ -34,8 +34,8 @@ bool is_internal(const Fabric& fabric, const Link& link);
 // False if it has no description, or one that every such device has until someone names it.
 bool has_own_name(const Node& node);
 
-// What like devices are called: the host name without its digits, as "gpu" is of "gpu07 mlx5_0". A
-// factory name is kept whole, since its digits give the model.
+// The name that similar devices share: the host name without its digits, such as "gpu" for "gpu07
+// mlx5_0". A factory name is kept whole, since its digits give the model.
 std::string family_of(const Node& node);
 
 // "leaf001 port 5".

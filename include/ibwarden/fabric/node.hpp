@@ -43,7 +43,7 @@ enum class Capability : std::uint32_t {
   vendor_class = 1U << 20,
 };
 
-// What only PortInfo tells, so that a topology dump has none of it.
+// The settings that only PortInfo reports. A topology dump has none of them.
 struct PortSettings {
   Widths widths_supported;
   Widths widths_enabled;

@@ -28,7 +28,7 @@ struct PlanRow {
   std::array<End, 2> ends;
 };
 
-// A title, a note, or a row out of place. Which of them depends on the fabric too.
+// A title, a note, or a misplaced row. Only a comparison with the fabric shows which it is.
 struct PlanAside {
   PlanRow row;  // with one filled cell at most
   bool above_headings = false;

@@ -27,7 +27,7 @@ enum class WeightRule : std::uint8_t {
   with_headers,   // the same, but headers use up weight too
   carried_over,   // an entry keeps its balance from turn to turn
 };
-// What the low table sends before the high table has its say again.
+// How much the low table sends before the high table is served again.
 enum class LowTurn : std::uint8_t { one_packet, whole_entry };
 
 // A switch maps by input port as well as output port. Other nodes have one map, with input 0.

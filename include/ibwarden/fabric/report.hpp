@@ -59,9 +59,9 @@ struct Finding {
   std::string message;
   std::string fix;
   Places where;
-  std::optional<bool> is_new;  // since a baseline; absent without one
-  std::string hurts;           // those of a job's hosts that it hurts, as a host list
-  std::optional<double> bits_per_second_left;  // to the one of them that has the least
+  std::optional<bool> is_new;                  // since a baseline; absent without one
+  std::string hurts;                           // the job's affected hosts, as a host list
+  std::optional<double> bits_per_second_left;  // for the worst affected host
 };
 
 // What became of one output port in a test of many.
@@ -95,7 +95,7 @@ struct QuotedFile {
   std::string text;
 };
 
-// It does not hold the fabric: the page is lent the snapshot when it is written.
+// A report does not hold the fabric. The snapshot is passed separately when a page is written.
 struct Report {
   std::vector<std::string> headlines;  // for people, as are the tables
   std::vector<Table> tables;

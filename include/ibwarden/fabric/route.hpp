@@ -49,7 +49,8 @@ Route follow(const Snapshot& snapshot, RouteEnd source, RouteEnd destination);
 Route follow(const Snapshot& snapshot, RouteEnd source, RouteEnd destination,
              const OutputOf& output_of);
 // To the destination's base LID. A switch whose table the snapshot lacks is taken to deliver to its
-// own hosts, so hosts of one leaf need neither tables nor LIDs. It serves to plan, not to judge.
+// own hosts, so hosts of one leaf need neither tables nor LIDs. Use it for planning, never for a
+// verdict.
 Route presumed_route(const Snapshot& snapshot, PortRef source, PortRef destination);
 
 // The steps of follow(), for an analysis that takes all routes at once.
@@ -59,7 +60,7 @@ inline Fate fate_of_entry(std::optional<PortNumber> entry) {
   if (!entry) return Fate::unread;
   return *entry == kNoRoute ? Fate::no_entry : Fate::onward;
 }
-// Whether a port without a known cable has none. A damaged dump may have lost it.
+// Whether a port with no known cable is certainly empty. A damaged dump may have lost the cable.
 bool knows_every_cable(const Snapshot& snapshot);
 // Fate::onward if the port has a cable that carries data.
 Fate fate_at(const Fabric& fabric, PortRef output, bool every_cable_known);

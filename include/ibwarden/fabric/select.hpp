@@ -13,7 +13,7 @@
 // What a user's words mean in a fabric, in any option or file. docs/names.md has the spellings.
 namespace ibwarden {
 
-// A node, and as much more as the words say.
+// A node, and its port or LID if the words name one.
 struct Match {
   NodeId node{};
   std::optional<PortNumber> port;  // as it was written, so the node may lack it
@@ -24,29 +24,29 @@ struct Match {
 
 struct Selection {
   std::vector<Match> found;          // in order of node
-  std::vector<std::string> missing;  // the names of a list that are not there, if others are
+  std::vector<std::string> missing;  // a list's unmatched names, if others matched
 
   std::vector<NodeId> nodes() const;
 };
 
 struct HostPorts {
   std::vector<PortRef> ports;
-  std::vector<std::string> missing;  // never pass over these in silence
+  std::vector<std::string> missing;  // always report these to the user
 };
 
-// Keep one for many questions, since it indexes the fabric. That must outlive it.
+// Reuse one Resolver for many lookups, since it builds an index. The fabric must outlive it.
 class Resolver {
  public:
   explicit Resolver(const Fabric& fabric);
 
   // A name wins, then a host list that names something, and otherwise the words are a glob.
   Selection find(std::string_view words) const;
-  // The same without globs, each of which takes a pass over the fabric.
+  // Like find(), but without globs, since each glob takes a pass over the fabric.
   Selection find_exact(std::string_view words) const;
-  // And without lists.
+  // Like find_exact(), but also without host lists.
   std::vector<Match> find_one(std::string_view word) const;
 
-  // These throw Error unless the words mean just one.
+  // These throw Error unless the words match exactly one node or port.
   NodeId node(std::string_view words) const;
   // The port may be left out for a node that has only one cable.
   PortRef port(std::string_view words) const;
@@ -83,7 +83,7 @@ class Resolver {
   std::multimap<Lid, PortRef> base_lids_;
 };
 
-// For one question.
+// Shortcuts for a single lookup.
 NodeId select_node(const Fabric& fabric, std::string_view words);
 PortRef select_port(const Fabric& fabric, std::string_view words);
 

@@ -112,7 +112,8 @@ struct Snapshot {
   std::optional<std::vector<PathAnswer>> paths;
   std::optional<std::vector<BroadcastGroup>> broadcast_groups;
   // Of the ports that check packets against a table: adapters', routers', and those of switches
-  // that enforce partitions. Older files lack an adapter's if its switch does not enforce them.
+  // that enforce partitions. Older files lack an adapter's table if its switch does not enforce
+  // partitions.
   std::optional<std::map<PortRef, PartitionTable>> partitions;
   // The first entry of an adapter's table, which programs use unless they are told another.
   std::map<PortRef, PartitionKey> first_keys;

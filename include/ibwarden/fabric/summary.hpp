@@ -7,9 +7,10 @@ namespace ibwarden {
 namespace rules {
 inline constexpr Rule scan_incomplete = {
     "scan.incomplete", Severity::error,
-    "Part of the fabric was not seen, so nothing is claimed about it. On a live fabric a node did "
-    "not answer: it is rebooting, its firmware is stuck, its link is losing packets, or it wants "
-    "an M_Key. In a file, the dump was cut short or its tool timed out.",
+    "Part of the fabric was not seen, so the report says nothing about that part. On a live "
+    "fabric, a node did not answer: it is rebooting, its firmware is stuck, its link is down or "
+    "losing packets, or it requires an M_Key. In a file, the dump was cut short, the tool that "
+    "made it timed out, or the file holds more than one dump.",
     "look at the nodes named, and scan again; give the M_Key with -y if the subnet has one"};
 }  // namespace rules
 

@@ -11,8 +11,9 @@ namespace ibwarden::formats {
 inline constexpr std::size_t kLargestFabricFile = 256 * os::kMiB;
 
 // Reads our own snapshot, or the output of ibnetdiscover (plain, grouped or -p) or iblinkinfo
-// (plain or -l), OpenSM's subnet list, or ibdiagnet2's db_csv or its folder; the content says
-// which. What a dump lost becomes gaps. Throws Error if the file holds no fabric.
+// (plain or -l), OpenSM's subnet list, or ibdiagnet2's db_csv or its folder; the content decides
+// the format. Whatever is missing from a dump is recorded as a gap. Throws Error if the file holds
+// no fabric.
 Snapshot read_snapshot(const std::string& path);
 Snapshot read_snapshot(os::TextInput input);
 

@@ -18,16 +18,16 @@ inline constexpr std::size_t kMostPlanText = 48 * os::kMiB;  // in the four colu
 CablingPlan read_plan(const std::string& path);
 CablingPlan read_plan(os::TextInput input);
 
-// One row to each cable. A node whose name does not tell it from all others goes by its GUID.
+// Writes one row for each cable. A node whose name is not unique is written as its GUID.
 void write_plan(os::Output& out, const Fabric& fabric);
 
-// For Graphviz, a tier to a row. Unless `every_cable`, a large fabric gets one box for each
-// switch's hosts, and one line for parallel cables.
+// Writes a Graphviz drawing with one row for each tier. Unless `every_cable`, a large fabric gets
+// one box for each switch's hosts, and one line for parallel cables.
 void write_dot(os::Output& out, const Fabric& fabric, bool every_cable);
 
 // topology.conf for Slurm's topology/tree. Throws Error if no host has a name that Slurm takes.
 void write_slurm_topology(os::Output& out, const Fabric& fabric);
-// The adapters that it leaves out for want of such a name.
+// The adapters that write_slurm_topology() leaves out, because Slurm would not accept their names.
 std::vector<NodeId> adapters_unknown_to_slurm(const Fabric& fabric);
 
 }  // namespace ibwarden::formats

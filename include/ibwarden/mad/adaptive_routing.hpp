@@ -3,7 +3,8 @@
 #include "ibwarden/fabric/adaptive.hpp"
 #include "ibwarden/mad/request.hpp"
 
-// AdaptiveRoutingInfo, of Mellanox and NVIDIA switches. To others, its number may mean anything.
+// AdaptiveRoutingInfo, of Mellanox and NVIDIA switches. Other vendors' devices may use the same
+// attribute ID for something else.
 namespace ibwarden::mad {
 
 bool may_offer_adaptive_routing(const Node& node);

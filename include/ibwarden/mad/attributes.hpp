@@ -19,11 +19,11 @@ struct NodeInfo {
   std::uint16_t device_id = 0;
   std::uint32_t revision = 0;
   PortNumber arrival_port{};
-  std::uint16_t partition_capacity = 0;  // of a switch, that of port 0
+  std::uint16_t partition_capacity = 0;  // for a switch, the capacity of port 0
 };
 
 Request node_info();
-// Nothing if it cannot be true, such as an arrival port that the node does not have.
+// Returns nothing for invalid values, such as an arrival port that the node does not have.
 std::optional<NodeInfo> decode_node_info(Data data);
 
 Request node_description();

@@ -6,10 +6,12 @@
 #include "ibwarden/fabric/node.hpp"
 #include "ibwarden/mad/request.hpp"
 
-// Vendor attributes of Mellanox and NVIDIA devices. To others, their numbers may mean anything.
+// Vendor attributes of Mellanox and NVIDIA devices. Other vendors' devices may use the same
+// attribute IDs for something else.
 namespace ibwarden::mad {
 
-// Which has the firmware's version, and the registers.
+// Whether the port supports the vendor class, which provides the firmware version and the
+// registers.
 bool offers_vendor_class(const Node& node, PortNumber port);
 Request general_info();
 Firmware decode_general_info(Data data);

@@ -43,7 +43,7 @@ struct Request {
   std::vector<std::uint8_t> data;    // the start of the attribute, for a Get that selects by it
   std::size_t reply_size = 64;       // a reply with less data than this was truncated
   std::uint64_t component_mask = 0;  // of subnet administration
-  bool may_be_ignored = false;       // by a device that lacks it, so it gets few tries
+  bool may_be_ignored = false;       // a device may not reply, so it gets few tries
 
   DirectedRoute route;  // of a directed route, as is the key
   std::uint64_t m_key = 0;

@@ -14,9 +14,10 @@
 namespace ibwarden::mad {
 
 struct Pacing {
-  // Everything crosses the local switch, and VL15 has no flow control.
+  // The window is limited because every request crosses the local switch, and VL15 has no flow
+  // control.
   static constexpr unsigned kWidestWindow = 64;
-  // How many requests one node has at a time.
+  // How many requests may be outstanding at one node.
   static constexpr unsigned kNodeWindow = 2;
 
   unsigned window = kWidestWindow;
@@ -58,8 +59,9 @@ class Scheduler {
   // Calls `action` once a reply to what is sent now would be overdue, unless run() has ended.
   void when_overdue(std::function<void()> action);
 
-  // For requests that are hard work for a device. Until it is called again with 0, no more than
-  // so many are sent in a second, a node has one at a time, and each gets the whole timeout.
+  // For requests that are hard work for a device. Until this is called again with 0, at most
+  // `per_second` requests are sent in a second, each node gets one request at a time, and each
+  // request gets the whole timeout.
   void limit_rate(unsigned per_second);
 
   // Returns when nothing is left. Throws os::Interrupted.

@@ -38,7 +38,7 @@ struct LocalPort {
   Guid guid{};
   bool simulated = false;
   bool limited_member = false;  // of the default partition
-  unsigned planes = 1;          // a directed route reaches only the one that it starts in
+  unsigned planes = 1;          // a directed route stays in its own plane
   bool twin = false;            // simulated by `lab`
 };
 
@@ -48,7 +48,7 @@ class Transport {
   virtual ~Transport() = default;
 
   virtual const LocalPort& local_port() const = 0;
-  // A reply is let through for `timeout`. The transport never repeats a request.
+  // A reply is accepted until `timeout` has passed. The transport never repeats a request.
   virtual void send(const Packet& packet, std::chrono::milliseconds timeout) = 0;
   // May give nothing before `until`, so that the caller can look for a signal.
   virtual std::optional<Packet> receive(os::Clock::time_point until) = 0;

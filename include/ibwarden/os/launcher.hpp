@@ -37,8 +37,8 @@ void check_host_name(const std::string& host);
 std::string own_program();
 std::string own_host_name();
 
-// A program on a host, with pipes to its standard streams. Its launcher dies with this object or
-// this process; the program learns of that from the end of its input, and must then exit.
+// A program on a host, with pipes to its standard streams. The launcher is killed when this object
+// or this process ends. The program then sees the end of its input, and must exit.
 class RemoteProcess {
  public:
   RemoteProcess(const Launcher& launcher, const std::string& host,
@@ -60,7 +60,7 @@ class RemoteProcess {
 
   // Closes its input, and gives its status if it ends in time; if not, asks the launcher to stop.
   std::optional<int> finish(std::chrono::nanoseconds timeout);
-  // The same for many, in the same time as for one.
+  // Like finish() for many processes, which share one timeout.
   static void finish_all(const std::vector<RemoteProcess*>& all, std::chrono::nanoseconds timeout);
   // Asks the launcher to stop, and does not wait.
   void terminate();

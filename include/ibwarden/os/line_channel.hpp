@@ -10,7 +10,8 @@
 
 namespace ibwarden::os {
 
-// Lines to and from a peer that may die, stall or babble. The descriptors stay the caller's.
+// Sends and receives lines of text. The peer may die, stall or send garbage. The caller still owns
+// the descriptors.
 class LineChannel {
  public:
   LineChannel(int input, int output, std::size_t longest_line)

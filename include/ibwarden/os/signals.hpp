@@ -18,7 +18,7 @@ void catch_signals();
 // second of the same kind ends it. Whatever opens a device or starts a program calls this.
 void unwind_on_signals();
 
-// While one of these lives, a signal that would end the process at once waits.
+// While one of these exists, a signal that would end the process at once is delayed.
 class EndDelayed {
  public:
   EndDelayed();

@@ -9,7 +9,7 @@
 // TCP. No socket blocks, and connections send each write at once.
 namespace ibwarden::os {
 
-// Holds the system's words alone, since the caller knows the remedy.
+// The error holds only the system's message, since only the caller knows the remedy.
 class SocketError : public std::runtime_error {
  public:
   SocketError(const std::string& cause, int error_number)
@@ -24,7 +24,7 @@ class SocketError : public std::runtime_error {
 
 // An empty host is every address, and port 0 a free one. Throws SocketError.
 Descriptor listen_on(const std::string& host, std::uint16_t port);
-// A caller that is waiting already, or else no descriptor.
+// Accepts a connection that is already waiting, or returns an empty descriptor.
 Descriptor accept_waiting(const Descriptor& listener);
 // Waits for a caller. Throws Interrupted.
 Descriptor accept_from(const Descriptor& listener);

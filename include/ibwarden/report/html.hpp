@@ -34,8 +34,8 @@ struct RecentChange {
   Places where;
 };
 
-// Of a page that is served. It asks "status.json" beside it for the newest edition and the age of
-// its data, and fetches itself again when the edition is another. See assets/live.js.
+// Settings for a page that the watcher serves. The page polls "status.json" for the newest edition
+// and the age of its data, and fetches itself again when the edition changes. See assets/live.js.
 struct LivePage {
   std::string edition;
   std::string swept_at;  // empty if there are no data yet
@@ -46,7 +46,7 @@ struct LivePage {
 struct PageOptions {
   // What the report is about, for the map. It is read during the call, and not copied.
   const Snapshot* snapshot = nullptr;
-  // Those that the snapshot lacks are drawn as missing, and the nodes that it lacks as gone.
+  // Known cables that the snapshot lacks are drawn as missing, and the nodes that it lacks as gone.
   std::span<const KnownCable> known_cables;
   std::string made_by;  // for the foot, such as "ibwarden 0.1.0 at 2026-01-31T12:00:00Z"
   std::string notice;   // shown above all else, such as "These data are 10 minutes old"
@@ -56,9 +56,9 @@ struct PageOptions {
   std::span<const Rule> rules;  // the catalogue, to say what each finding means
 };
 
-// One file that asks for nothing else. Its style and script are inline, so a server's
-// Content-Security-Policy must allow that. The page's own forbids all requests, but for a live
-// page's to its server.
+// Writes one self-contained HTML file. Its style and script are inline, so a server's
+// Content-Security-Policy must allow that. The page's own policy forbids all requests, except those
+// from a live page to its server.
 void write_html(os::Output& out, const Report& report, const PageOptions& options = {});
 
 }  // namespace ibwarden::report

@@ -15,8 +15,9 @@ namespace ibwarden::report {
 
 inline constexpr std::string_view kMetricsContentType = "text/plain; version=0.0.4; charset=utf-8";
 
-// Escaped as they are added, so make a port's once and use them in every family. Values may be any
-// bytes: invalid UTF-8 and control characters other than a line feed become the text \xNN.
+// Labels are escaped as they are added, so build a port's labels once and reuse them in every
+// family. Values may be any bytes: invalid UTF-8 and control characters other than a line feed
+// become the text \xNN.
 class Labels {
  public:
   Labels() = default;
@@ -83,7 +84,7 @@ class Exposition {
   std::string line_;
 };
 
-// Of one rule's places, this many get a series each in ibwarden_finding_info.
+// At most this many places of each rule get a series in ibwarden_finding_info.
 inline constexpr std::size_t kMostPlacesInMetrics = 100;
 
 // These gauges:

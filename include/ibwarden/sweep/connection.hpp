@@ -9,8 +9,8 @@ namespace ibwarden::sweep {
 using Instant = os::Clock::time_point;
 using Duration = os::Clock::duration;
 
-// The way to a live subnet, for those who read it more than once. All waiting is by the transport's
-// clock, so that tests take no time.
+// A connection to a live subnet, for code that reads it more than once. All waiting is by the
+// transport's clock, so that tests take no time.
 struct Connection {
   mad::Transport& transport;
   SweepRequest request;  // its pacing and keys

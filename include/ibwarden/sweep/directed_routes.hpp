@@ -9,7 +9,8 @@
 
 namespace ibwarden::sweep {
 
-// The shortest to each addressed port of a snapshot. They work whatever becomes of LIDs and tables.
+// The shortest directed route to each addressed port of a snapshot. These routes keep working when
+// LIDs and forwarding tables change.
 class DirectedRoutes {
  public:
   // The snapshot has a local port. Routes go round `avoided` where they can.
@@ -18,7 +19,7 @@ class DirectedRoutes {
   PortRef local() const { return local_; }
   bool reaches(PortRef port) const { return ways_.contains(port); }
   const mad::DirectedRoute& route_to(PortRef port) const { return ways_.at(port).route; }
-  // The request, addressed to a port that it reaches.
+  // Addresses the request to a port for which reaches() is true.
   mad::Request to(PortRef port, mad::Request request) const;
 
  private:

@@ -18,7 +18,7 @@ class HealthRota {
   HealthRota(unsigned queries_per_second, os::Clock::duration time,
              std::uint64_t sweeps = UINT64_MAX);
 
-  // Gives those of the ports whose turn it is, and puts the others' last readings in the snapshot.
+  // Returns the ports whose turn it is, and puts the other ports' last readings in the snapshot.
   // A port whose link has changed or dropped goes first, and its last reading is forgotten.
   std::vector<PortRef> take_turn(std::vector<PortRef> ports, Snapshot& snapshot);
   // A port that did not answer keeps its last reading once, and goes first in the next sweep.

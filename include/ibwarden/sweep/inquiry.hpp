@@ -9,8 +9,8 @@
 
 namespace ibwarden::sweep {
 
-// Reads single tables from a fabric that was just swept, for those who know only then which few
-// they need. Answers and gaps are added to the snapshot. Throws os::Interrupted.
+// Reads single tables from a fabric that was just swept, for callers that learn only from the sweep
+// which tables they need. Answers and gaps are added to the snapshot. Throws os::Interrupted.
 class Inquiry {
  public:
   // Uses the request's pacing and keys.
@@ -20,23 +20,26 @@ class Inquiry {
   const Snapshot& snapshot() const;
   Snapshot finish() &&;
 
-  // As KnownTable::output(), for one request. The entry is not kept, since it is no whole table.
+  // As KnownTable::output(), for one request. The entry is not stored, because the snapshot holds
+  // only whole tables.
   std::optional<PortNumber> output(NodeId node, Lid lid);
 
   void read_lanes(std::vector<Turn> turns);
   void read_arbitration(const std::vector<PortRef>& outputs);
   // The lanes, arbitration and counters of each hop, and the counters at each cable's far end.
   void read_hops(const std::vector<Turn>& hops);
-  // That and the P_Keys, for the route and for the other ways of the SL, which it returns.
+  // Reads what read_hops() does, and the P_Key tables, along the route and along the SL's adaptive
+  // paths. Returns those paths.
   OtherWays read_ways(const Route& route, ServiceLevel sl);
   // All that decides what becomes of packets between these adapters' ports, in both directions:
   // each switch's whole forwarding table, and the lanes, arbitration and P_Keys of the ports on the
   // way, and on any other that adaptive routing may take.
   void read_routes(const std::vector<PortRef>& these, const std::vector<PortRef>& those);
-  // The P_Key tables of its ends, and of the ports between that enforce partitions.
+  // Reads the P_Key tables of the route's two ends, and of the ports between them that enforce
+  // partitions.
   void read_partitions_on(const Route& route);
   void read_partitions(const std::vector<PortRef>& ports);
-  // On a switch, those of its other ports come too.
+  // For a switch port, this also reads the counters of the switch's other ports.
   void read_counters(const std::vector<PortRef>& ports);
 
  private:

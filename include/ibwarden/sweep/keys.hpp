@@ -15,7 +15,8 @@ namespace ibwarden::sweep {
 struct Keys {
   std::uint64_t common = 0;  // for a port that has none of its own
   std::map<Guid, std::uint64_t> by_port;
-  // A probe needs the key of a port that it has not met yet, so it goes by what the manager saw.
+  // A probe needs the key of a port that is not discovered yet, so it uses the neighbours that
+  // OpenSM recorded.
   std::map<std::pair<Guid, PortNumber>, Guid> neighbours;
 
   std::uint64_t of(Guid port) const;

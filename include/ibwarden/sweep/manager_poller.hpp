@@ -26,7 +26,7 @@ struct PolledManager {
   bool is(ManagerState state) const { return !is_gone() && manager.state == state; }
 };
 
-// How far the newest master is from serving the fabric.
+// The newest master's progress towards serving the fabric.
 struct Readiness {
   PortRef master;
   Instant since;
@@ -96,7 +96,7 @@ class ManagerPoller {
   unsigned local_misses_ = 0;
   bool blind_ = false;
 
-  // Of the watch that is under way.
+  // The state of the current call of watch_until().
   mad::Scheduler* scheduler_ = nullptr;
   bool finished_ = false;
   Instant next_due_;

@@ -34,8 +34,8 @@ struct ManagerPoll {
 ManagerPoll poll_managers(const Connection& connection, const Fabric& fabric,
                           const DirectedRoutes& routes, const std::vector<PortRef>& ports);
 
-// The tables do not tell, since a master with QoS off leaves the last one's in the ports. Without
-// an answer, the snapshot gets a gap.
+// Asks the SA, because the ports' tables cannot show this: a master with QoS off leaves the
+// previous master's tables in place. Without an answer, the snapshot gets a gap.
 std::optional<bool> ask_whether_qos_is_on(const Connection& connection, Snapshot& snapshot);
 // Puts the answer in Manager::runs_qos, if the SA has answered other queries. Silence is no gap.
 void note_whether_qos_is_on(const Connection& connection, Snapshot& snapshot);

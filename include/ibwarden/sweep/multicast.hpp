@@ -7,22 +7,22 @@
 #include "ibwarden/mad/multicast.hpp"
 #include "ibwarden/sweep/connection.hpp"
 
-// Who is in which multicast group. The switches' tables say whom to ask about, and the SA has the
-// last word, because a new master leaves the old one's entries in the switches.
+// Who is in which multicast group. The switches' tables give the candidates, and the SA confirms
+// each, because a new master leaves the old master's entries in the switches.
 namespace ibwarden::sweep {
 
 struct GroupMembers {
   mad::Group group;
-  std::set<Guid> members;    // port GUIDs, as in the next
+  std::set<Guid> members;    // both sets hold port GUIDs
   std::set<Guid> forwarded;  // the members that their switch sends the group's packets to
 };
 
-// Of a snapshot with a master and with the hosts' partitions. What goes unanswered becomes a gap
+// The snapshot must have a master and the hosts' P_Key tables. What goes unanswered becomes a gap
 // in it, and what the SA will not describe is listed as not checked.
 std::vector<GroupMembers> read_groups(const Connection& connection, Snapshot& snapshot);
 
-// Of the default partition, and of each that a path in the snapshot was found in. Fills in
-// Snapshot::broadcast_groups.
+// Reads the broadcast group of the default partition, and of each partition that a path in the
+// snapshot was found in. Fills in Snapshot::broadcast_groups.
 void read_broadcast_groups(const Connection& connection, Snapshot& snapshot);
 
 // What has become of a group.
@@ -30,7 +30,7 @@ struct GroupState {
   const GroupMembers* was = nullptr;
   std::optional<mad::Group> now;
   bool is_gone = false;         // as the SA says, rather than unanswered
-  std::vector<PortRef> absent;  // of the newer snapshot, as in the next
+  std::vector<PortRef> absent;  // both lists refer to the newer snapshot
   std::vector<PortRef> unforwarded;
 };
 

@@ -34,7 +34,8 @@ struct SweepRequest {
   bool lane_counters = false;  // two more, and one for the causes of any discards
   bool firmware = false;       // one to each node
   std::optional<HealthRequest> link_health;
-  // Cables are slow to read. Once all else is known, this says whose; it gets the nodes unordered.
+  // Cables are slow to read. This is called last, and chooses the ports whose cables are read. The
+  // nodes in its snapshot are not sorted yet.
   std::function<std::vector<PortRef>(const Snapshot&)> choose_cables;
 
   mad::Pacing pacing;

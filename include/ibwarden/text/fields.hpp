@@ -41,7 +41,7 @@ class Fields {
     read(name, source_->at(name), value, form);
   }
 
-  // Older files lack it, and then the value stays as it is.
+  // For a field that older files lack. If it is absent, the value is left unchanged.
   template <typename T, typename Form = Usual>
   void added(std::string_view name, T& value, const Form& form = {}) {
     if (!reading()) return derived(name, encode(value, form));

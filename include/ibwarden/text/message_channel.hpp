@@ -9,8 +9,8 @@
 
 namespace ibwarden::text {
 
-// One JSON object to a line, between two of our programs. A line with no JSON says that its writer
-// lives. How long a peer may be silent is for the caller to judge.
+// One JSON object to a line, between two of our programs. A line with no JSON is a heartbeat. How
+// long a peer may be silent is for the caller to judge.
 class MessageChannel {
  public:
   static constexpr std::chrono::milliseconds kHeartbeat{500};

@@ -25,14 +25,14 @@ struct SheetRow {
   std::vector<std::string> cells;  // one to each SheetColumn, trimmed; empty if the file lacks it
 };
 
-// A line that is no row of the table, but may have been meant as one.
+// A line that is not a row of the table, but may have been meant as a row.
 struct SheetAside {
   SheetRow row;  // with one filled cell at most, and none if it is above the headings
   bool above_headings = false;
   std::vector<std::string> words;  // all of its filled cells, by the separator that gives the most
 };
 
-// The headings are looked for in so many lines, and a row may be so long.
+// Limits on the lines searched for headings, the length of a row, and the lines in a file.
 inline constexpr std::size_t kMostTitleLines = 200;
 inline constexpr std::size_t kLongestSheetRow = 64 * os::kKiB;
 inline constexpr std::size_t kMostSheetLines = 1'100'000;
@@ -53,7 +53,7 @@ struct SheetHeading {
 };
 using SheetHeadings = std::vector<std::optional<SheetHeading>>;  // one to each SheetColumn
 
-// Of the line that read_sheet() would take for the headings. It consumes nothing.
+// Returns the headings that read_sheet() would use, without consuming any input.
 SheetHeadings find_headings(os::TextInput& input, const SheetColumns& columns);
 
 // Without blanks at its ends, nor the no-break and zero-width spaces that come with pasted text.

@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-// Each parser takes the whole text or gives nothing. Blanks around a unit and letter case are free.
+// Each parser returns nothing unless the whole text is valid. Blanks around a unit and letter case
+// are ignored.
 namespace ibwarden::text {
 
 // Decimal, or hexadecimal after "0x". A leading zero does not mean octal.

@@ -5,7 +5,7 @@ By default it only reads. --perftest and --calibrate load links, and need --yes.
 names, GUIDs, the first readings of each kind and a sample of the devices' answers, and never a key.
 
 Exit status: 0 if every comparison agrees, 1 if one differs, 2 for bad usage, and 3 if one could
-not run in full, which wins over 1.
+not run in full. Status 3 takes precedence over status 1.
 """
 import argparse
 import os
@@ -40,7 +40,7 @@ def parse_options() -> argparse.Namespace:
 
     def positive(text: str) -> int:
         if not text.isdecimal() or int(text) == 0:
-            raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 up")
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 1 or more")
         return int(text)
 
     parser = argparse.ArgumentParser(
@@ -51,7 +51,7 @@ def parse_options() -> argparse.Namespace:
         help="the file to write (%(default)s)")
     add("--ibwarden", metavar="PATH", help="the program to check; by default the one on PATH")
     add("-C", "--Ca", metavar="DEVICE", help="the local adapter")
-    add("-P", "--Port", metavar="PORT", type=positive, help="its port")
+    add("-P", "--Port", metavar="PORT", type=positive, help="the port of the local adapter")
     add("-t", "--timeout", metavar="MS", type=positive, default=1000,
         help="the longest wait for one reply (%(default)s)")
     add("-y", "--m_key", metavar="KEY", type=key, default=0, help="the subnet's M_Key")
@@ -60,24 +60,26 @@ def parse_options() -> argparse.Namespace:
     add("--link-health", action="store_true",
         help="also query NVIDIA ports' registers and modules, with ibwarden, mlxlink and ibdiagnet")
     add = parser.add_argument_group("loading links").add_argument
-    add("--perftest", action="store_true", help="run the six tests of both, from the first sender")
+    add("--perftest", action="store_true",
+        help="compare perftest with 'ibwarden perf' in six tests")
     add("--calibrate", metavar="POLICY",
-        help="measure the shares of a policy that is in force, beside the model's range")
+        help="measure the shares of a policy that is in force, and compare them with the model's")
     add("--sender", metavar="HOST[:DEV[:PORT]]", type=host, action="append", default=[],
         help="give several to calibrate a switch port")
     add("--receiver", metavar="HOST[:DEV[:PORT]]", type=host)
     add("--yes", action="store_true", help="load the links; without this, only the plan is printed")
-    add("--roce", action="store_true", help="there is no subnet to read, so only load links")
+    add("--roce", action="store_true", help="for RoCE: skip the subnet, and only load links")
     add("--launcher", choices=["ssh", "srun", "local"], default="ssh")
     add("--launcher-option", metavar="WORD", action="append", default=[],
-        help="one more word for ssh or srun")
-    add("--agent", metavar="PATH", help="where ibwarden is on the hosts; by default, as here")
+        help="an extra argument for ssh or srun")
+    add("--agent", metavar="PATH", help="the path of ibwarden on the hosts; by default the same")
     add("--gid-index", metavar="N", type=int)
-    add("--link-rate", metavar="RATE", help="the bottleneck's, if it is below the adapters'")
+    add("--link-rate", metavar="RATE",
+        help="the slowest link's rate, if it is below the adapters' rate")
     add("--iterations", metavar="N", type=positive,
         help="messages in each of the six tests; by default 4 s, or 1,000 round trips")
     add("--tcp-port", metavar="N", type=positive, default=18515,
-        help="where their servers listen (%(default)s)")
+        help="the TCP port of the tests' servers (%(default)s)")
     options = parser.parse_args()
     loads = options.perftest or options.calibrate
     if loads and not (options.sender and options.receiver):

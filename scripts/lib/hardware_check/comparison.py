@@ -34,7 +34,7 @@ class Comparison:
             self.differences.append(difference)
 
     def match(self, ours: Facts, theirs: Facts, where: str = "") -> None:
-        """What only one side has is a difference too."""
+        """A fact that only one side has counts as a difference too."""
         for key in sorted(ours.keys() | theirs.keys()):
             self.expect(ours.get(key) == theirs.get(key),
                         f"{where}{key}: ibwarden has {ours.get(key, 'nothing')}; "
@@ -45,5 +45,5 @@ class Comparison:
             work(*arguments)
         except CannotRun as cause:
             self.missed.append(str(cause))
-        except (LookupError, ValueError, TypeError) as error:
+        except (LookupError, ValueError, TypeError, StopIteration) as error:
             self.missed.append(f"an output was not in the form expected ({error!r})")

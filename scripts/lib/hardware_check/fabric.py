@@ -8,10 +8,11 @@ from typing import Any, Callable, Iterator
 from .comparison import CannotRun, Comparison, Facts, Json
 from .programs import Programs, fields_of
 from .readings import Reading
-from .snapshot import Fabric, Port, cable, plain_text, topology_facts
+from .snapshot import AGGREGATION_NODE, MELLANOX, Fabric, Port, cable, plain_text, topology_facts
 
 LANE_SPEEDS = {"2.5": "SDR", "5.0": "DDR", "10.0": "QDR", "14.0625": "FDR", "25.78125": "EDR",
                "53.125": "HDR", "106.25": "NDR", "212.5": "XDR"}
+VENDOR_CLASS = 1 << 20  # in PortInfo's CapabilityMask
 PLAIN_SETTINGS = {
     "mtu": "NeighborMTU", "mtu_capability": "MtuCap", "vl_high_limit": "VLHighLimit",
     "arbitration_high_capacity": "VLArbHighCap", "arbitration_low_capacity": "VLArbLowCap",
@@ -19,6 +20,13 @@ PLAIN_SETTINGS = {
     "local_phy_errors_threshold": "LocalPhysErr", "overrun_errors_threshold": "OverrunErr"}
 ADDRESS_SETTINGS = {"sm_lid": "SMLid", "sm_sl": "SMSL", "subnet_timeout": "SubnetTimeout",
                     "capabilities": "CapMask"}
+# Every port has these counters, so it is a difference if ibwarden lacks one of them.
+STANDARD_COUNTERS = {
+    "SymbolErrorCounter", "LinkErrorRecoveryCounter", "LinkDownedCounter", "PortRcvErrors",
+    "PortRcvRemotePhysicalErrors", "PortRcvSwitchRelayErrors", "PortXmitDiscards",
+    "PortXmitConstraintErrors", "PortRcvConstraintErrors", "LocalLinkIntegrityErrors",
+    "ExcessiveBufferOverrunErrors", "VL15Dropped", "PortXmitData", "PortRcvData", "PortXmitPkts",
+    "PortRcvPkts"}
 
 
 def read_ibnetdiscover(output: str) -> Facts:
@@ -88,7 +96,7 @@ class FabricCheck:
 
     @property
     def fabric(self) -> Fabric:
-        """From then on, every tool starts from the port that ibwarden chose."""
+        """Scans once. After that, every tool uses the local port that ibwarden chose."""
         fabric = self.once("fabric", lambda: self.programs.ibwarden(
             "discover", "--routes", "--managers"))
         device, _, port = fabric.snapshot["origin"]["name"].split()
@@ -224,7 +232,7 @@ class FabricCheck:
         return {name: int(value, 0) for name, value in fields_of(narrow + wide + fec).items()}
 
     def counters(self, comparison: Comparison) -> None:
-        """Counters run on, so ibwarden's reading must lie between one before it and one after."""
+        """Counters keep rising, so ibwarden's value must lie between two readings by perfquery."""
         ports = self.fabric.sample(self.size, lambda port: port.number)
         comparison.notes.append(f"{len(ports)} ports")
         before: dict[tuple[str, int], dict[str, int]] = {}
@@ -237,6 +245,11 @@ class FabricCheck:
         def compare(port: Port) -> None:
             first, last = before[port.key], self.perfquery(port)
             ours = port.need("counters")
+            for name in sorted((first.keys() & STANDARD_COUNTERS) - ours.keys()):
+                comparison.expect(False, f"{port}, {name}: ibwarden has nothing; perfquery has "
+                                         f"{first[name]}")
+            if unshown := STANDARD_COUNTERS - first.keys():
+                comparison.missed.append(f"perfquery did not show {min(unshown)} for {port}")
             for name in sorted(ours.keys() & first.keys()):
                 comparison.expect(first[name] <= ours[name] <= last[name],
                                   f"{port}, {name}: ibwarden has {ours[name]}; perfquery had "
@@ -250,25 +263,43 @@ class FabricCheck:
     def partitions(self, comparison: Comparison) -> None:
         def compare(port: Port) -> None:
             keys = re.findall(r" (0x\w{4})\b", self.smpquery("pkeys", port))
-            comparison.match({"the keys": sorted(port.facts["pkeys"])},
+            comparison.match({"the keys": sorted(port.need("pkeys"))},
                              {"the keys": sorted(key for key in (int(text, 16) for text in keys)
                                                  if key & 0x7fff)}, f"{port}, ")
-        comparison.absent = "ibwarden read none; it does so only where a switch enforces them"
-        for port in self.audited.sample(self.size, lambda port: "pkeys" in port.facts):
+        if not self.audited.snapshot["complete"]:
+            comparison.missed.append(f"ibwarden could not read {self.audited.gaps()}")
+        # Every adapter has a table. A switch port's is read only if the port enforces it.
+        for port in self.audited.sample(self.size,
+                                        lambda port: "pkeys" in port.facts or not port.on_switch):
             comparison.attempt(compare, port)
 
     def firmware(self, comparison: Comparison) -> None:
         def compare(port: Port) -> None:
             output = self.programs.diag("vendstat", "-N", port.lid)
             shown = re.findall(r"fw_version:\s+(\S+)", output)
+            if "firmware" not in port.node:
+                comparison.match({}, {"the version": shown[0]}, f"{port}, ")
+                return
             ours, theirs = ({"the version": [int(part) for part in version.split(".")]}
                             for version in (port.node["firmware"]["version"], shown[0]))
             comparison.match(ours, theirs, f"{port}, ")
             self.said.append(Reading("vendstat", port.key[0], None, ("firmware", "version"),
                                      ".".join(map(str, theirs["the version"]))))
-        comparison.absent = "no device told ibwarden its version"
-        for port in self.audited.sample(self.size, lambda port: "firmware" in port.node and (
-                port.number == 0 or not port.on_switch)):
+
+        def should_have_version(port: Port) -> bool:
+            """Never true on ibsim, where the query can crash an OpenSM."""
+            if self.audited.simulated or "settings" not in port.facts:
+                return False
+            mask = self.audited.snapshot["port_settings"][port.facts["settings"]]["capabilities"]
+            return bool(port.node.get("vendor_id") == MELLANOX and mask & VENDOR_CLASS
+                        and port.node.get("device_id") != AGGREGATION_NODE)
+
+        def is_wanted(port: Port) -> bool:
+            has_lid = port.number == 0 or not port.on_switch
+            return has_lid and ("firmware" in port.node or should_have_version(port))
+        comparison.absent = ("they are never read from a simulated fabric" if self.audited.simulated
+                             else "no device offers NVIDIA's query for the firmware version")
+        for port in self.audited.sample(self.size, is_wanted):
             comparison.attempt(compare, port)
 
     def forwarding(self, comparison: Comparison) -> None:
@@ -299,7 +330,7 @@ class FabricCheck:
                 f"from {source} to {destination}, ")
         saved = self.scratch / "routes.json"
         saved.write_text(json.dumps(self.fabric.snapshot))
-        hosts = self.fabric.sample(min(self.size, 4), lambda port: not port.on_switch)
+        hosts = self.fabric.sample(max(min(self.size, 4), 2), lambda port: not port.on_switch)
         comparison.absent = "there are not two hosts to trace between"
         for source, destination in zip(hosts, hosts[1:]):
             comparison.attempt(compare, source, destination)
@@ -317,7 +348,8 @@ class FabricCheck:
         for manager in managers:
             comparison.attempt(lambda: comparison.match(
                 facts(manager), sminfo("-D", self.fabric.at(manager["at"]).route)))
-        # This one is found by the local port's SM LID, so it shows a master that ibwarden missed.
+        # With no route, sminfo asks the local port's SM LID, so it finds a master that ibwarden
+        # missed.
         master = sminfo()
         comparison.expect(master in map(facts, managers), f"ibwarden lacks the master {master}")
 

@@ -54,7 +54,7 @@ def headings_in(file: Path) -> Iterator[str]:
 
 
 def rows_about(file: Path, guids: set[str]) -> Iterator[Json]:
-    """What it says of those nodes' links, modules and adaptive routing, read by ibwarden or not."""
+    """The rows on these nodes' links, modules and adaptive routing, even those ibwarden skips."""
     section, columns = "", list[str]()
     with file.open(errors="replace") as lines:
         for cells in csv.reader(line.replace("\0", "") for line in lines):
@@ -70,7 +70,7 @@ def rows_about(file: Path, guids: set[str]) -> Iterator[Json]:
 
 
 def without_long_numbers(text: str) -> str:
-    """Any of them may be a key of a port, which this program was never told."""
+    """Any long number may be a port's M_Key, which this program cannot recognise."""
     return re.sub(r"(?i)\b0x[0-9a-f]+|\b\d{6,}", "<number>", text)
 
 
@@ -86,10 +86,10 @@ class IbdiagnetCheck:
         if fabric.simulated:
             return "it is never run on a simulator"
         usage = self.programs.run(["ibdiagnet", "--help"], good=range(256)) + self.programs.errors
-        return "" if "discovery_only" in usage else "the one here is not NVIDIA's, or is too old"
+        return "" if "discovery_only" in usage else "this ibdiagnet is not NVIDIA's, or is too old"
 
     def read(self, timeout: float) -> Json:
-        """It runs only once."""
+        """Runs ibdiagnet at the first call, and returns the same result at later calls."""
         if self.snapshot is None and self.failure is None:
             try:
                 self.snapshot = self._run(timeout)
@@ -104,11 +104,11 @@ class IbdiagnetCheck:
         device, port = self.programs.port_flags[1::2]
         words = ["ibdiagnet", "-i", device, "-p", port, "-o", str(self.folder)]
         words += ["--m_key", hex(options.m_key)] * bool(options.m_key)
-        # All but its discovery may query registers.
+        # Every stage of ibdiagnet except discovery may query registers.
         words += (["--routing", "--get_phy_info", "--get_cable_info"] if options.link_health
                   else ["--discovery_only"])
         self.folder.mkdir()
-        # It may end in failure for what it finds wrong with the fabric.
+        # ibdiagnet may exit with an error because it found a fault in the fabric.
         output = self.programs.run(words, good=range(256), timeout=timeout)
         file = self.folder / "ibdiagnet2.db_csv"
         if not file.exists():
@@ -133,13 +133,19 @@ class IbdiagnetCheck:
         comparison.match(topology_facts(ours.snapshot), topology_facts(theirs))
         swept, stored = settings_in(ours.snapshot), settings_in(theirs)
         shared = swept.keys() & stored.keys()
+        if unread := swept.keys() - stored.keys():
+            comparison.missed.append(f"ibwarden did not read {len(unread):,} port settings from "
+                                     f"ibdiagnet's file, such as {min(unread)}")
         comparison.match({key: swept[key] for key in shared}, {key: stored[key] for key in shared})
 
     def further(self, comparison: Comparison, audited: Fabric, audit_again: Callable[[], Fabric],
                 readings: list[Reading]) -> None:
         ours, theirs = records_in(audited.snapshot), records_in(self.read(audited.longest_scan))
-        comparison.absent = ("both have only the topology" if self.programs.options.link_health
-                             else "only --link-health asks it for more than the topology")
+        has_counters = any("counters" in record for record in theirs.values())
+        if not self.programs.options.link_health:
+            comparison.absent = "ibdiagnet reads more than the topology only with --link-health"
+        elif not has_counters:
+            comparison.missed.append("ibwarden read no counters from ibdiagnet's file")
         for place in sorted(ours.keys() & theirs.keys(), key=str):
             for path in [*EXACT, *SPANS]:
                 value = value_at(theirs[place], path)
@@ -148,7 +154,7 @@ class IbdiagnetCheck:
                 span = SPANS[path](value) if path in SPANS else None
                 readings.append(Reading("ibdiagnet", *place, path, value, span))
                 hold_to(comparison, readings[-1], ours[place], f"{place[0]}/{place[1] or 0}")
-        if any("counters" in record for record in theirs.values()):
+        if has_counters:
             self.counters(comparison, ours, theirs, records_in(audit_again().snapshot))
 
     @staticmethod

@@ -10,9 +10,8 @@ from typing import Iterator, Optional
 from .comparison import CannotRun, Comparison, Json
 from .programs import Programs, last_words
 from .readings import Reading, celsius_span, hold_to, rate_span
-from .snapshot import Fabric, Port
+from .snapshot import MELLANOX, Fabric, Port
 
-MELLANOX = 0x2c9
 SWITCH_IB, SWITCH_IB_2, QUANTUM, QUANTUM_2 = 52000, 53000, 54000, 54002
 COUNTERS, MODULE = "Physical Counters and BER Info", "Module Info"
 RATES = {"Raw Physical BER": "raw_ber", "Effective Physical BER": "effective_ber",
@@ -74,7 +73,7 @@ def readings_in(peer: str, port: Port, before: Json, after: Json) -> Iterator[Re
     for key, name in RATES.items():
         if rates := both(COUNTERS, key):
             yield reading("link_health", name, span=rate_span(*rates))
-    # For an EDR device, which has no "Symbol Errors", it shows those as the effective ones.
+    # An EDR device has no "Symbol Errors" line; mlxlink shows its symbol errors as effective ones.
     for key, name in COUNTS.items():
         if (counts := both(COUNTERS, key)) and both(COUNTERS, "Symbol Errors"):
             yield reading("link_health", "counts", name, span=(counts[0], counts[1]))
@@ -137,7 +136,8 @@ class LinkHealthCheck:
         comparison.absent = "no NVIDIA port has a cable"
         if self.ports and not self.tool:
             raise CannotRun("neither mlxlink nor mstlink is installed")
-        comparison.notes.append(f"{len(self.before)} ports; it does not show why a link dropped")
+        comparison.notes.append(f"{len(self.before)} ports; the reason for a link's last drop is "
+                                "not compared")
         comparison.missed += self.early.missed
         for key in self.before:
             comparison.attempt(compare_port, key)

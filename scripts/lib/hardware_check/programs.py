@@ -51,7 +51,7 @@ class Programs:
         return done.stdout
 
     def diag(self, tool: str, *words: object, kind: str = "") -> str:
-        """One of infiniband-diags. None is ever asked to set or reset anything."""
+        """Runs a tool of infiniband-diags. No tool is ever asked to set or reset anything."""
         flags = self.port_flags + self.common_flags[:2 if tool == "saquery" else None]
         return self.run([tool, *flags, *map(str, words)], kind=kind or tool)
 

@@ -7,7 +7,7 @@ from .comparison import Comparison, Json
 
 @dataclass
 class Reading:
-    """A value that runs on or is rounded has a least and a most. Any other is exact."""
+    """A value that keeps changing or is rounded has a span. Any other value is exact."""
     peer: str
     guid: str
     port: Optional[int]  # None for the node's own

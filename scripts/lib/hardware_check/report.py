@@ -46,7 +46,7 @@ def describe_setting(programs: Programs, fabric: Optional[Fabric]) -> Iterator[s
 
 
 def without_keys(text: str, m_key: int) -> str:
-    """No tool is asked to show a key. This is for one that does so unasked."""
+    """No tool is asked to show a key, but this removes any key that a tool prints anyway."""
     text = re.sub(r"(?im)^(\s*(?:m|sm|sa)_?key\w*:?\.+)0x\w{16}", r"\1<removed>", text)
     if m_key > 0xffff:  # a smaller number is also a LID or a count
         text = re.sub(rf"(?i)\b(0x)?0*{m_key:x}\b|\b{m_key}\b", "<removed>", text)

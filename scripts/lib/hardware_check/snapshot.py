@@ -7,6 +7,7 @@ from typing import Callable
 from .comparison import CannotRun, Facts, Json
 from .programs import LONGEST_RUN
 
+MELLANOX = 0x2c9
 AGGREGATION_NODE = 0xcf09
 
 

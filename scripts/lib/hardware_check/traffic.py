@@ -41,7 +41,7 @@ class TrafficCheck:
                 yield comparison
 
     def on_host(self, where: str, words: list[str]) -> list[str]:
-        """`timeout` ends it there even if this script is killed."""
+        """`timeout` ends the program on the host even if this script is killed."""
         host, device, port = (where.split(":") + ["", ""])[:3]
         gid = self.options.gid_index
         words = ["timeout", "120", *words, "-F", "-u", "20", "-p", str(self.options.tcp_port),
@@ -148,7 +148,8 @@ class TrafficCheck:
                 comparison.missed.append(f"the share of {one['name']} was not measured")
                 continue
             span = ranges.get(one["name"]) or dict.fromkeys(("min", "max"), one["expected_share"])
-            shares = [one["measured_share"], one["worst_share"] or one["measured_share"]]
+            worst = one["measured_share"] if one["worst_share"] is None else one["worst_share"]
+            shares = [one["measured_share"], worst]
             line = (f"{one['name']} got {shares[0]:.1%}, and {shares[1]:.1%} at worst; the model "
                     f"allows {span['min']:.1%} to {span['max']:.1%}")
             comparison.notes.append(line)

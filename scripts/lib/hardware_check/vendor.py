@@ -34,7 +34,7 @@ class VendorCheck:
         if not self.options.link_health:
             comparison.absent = "it is read only with --link-health"
         elif self.check.fabric.simulated:
-            comparison.absent = "it is never asked of a simulator"
+            comparison.absent = "it is never read from a simulated fabric"
         else:
             self.health.compare(comparison, self.check.audited, self.check.said)
 
@@ -46,7 +46,7 @@ class VendorCheck:
         return attempt
 
     def replay(self) -> Json:
-        """In words, if there can be none."""
+        """Returns the replay, or a sentence that says why none could be made."""
         try:
             audited = self.check.audited
             sample = self.health.ports or audited.sample(self.options.sample,
@@ -55,4 +55,4 @@ class VendorCheck:
             outputs = self.health.outputs + self.ibdiagnet.outputs({one.key[0] for one in sample})
             return replay_of(audited, self.check.answers, sample, self.check.said, outputs)
         except (CannotRun, OSError, LookupError, ValueError) as cause:
-            return f"there is none: {cause}"
+            return f"no replay could be made: {cause}"

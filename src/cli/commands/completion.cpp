@@ -15,7 +15,7 @@ int run_completion(const Arguments& arguments) {
 
 Command completion_command() {
   return {.name = "completion",
-          .summary = "Print the script that completes ibwarden's words in a shell",
+          .summary = "Print the tab-completion script for bash or zsh",
           .description = "Installing ibwarden puts both scripts where the shells find them.",
           .examples = {"ibwarden completion bash >ibwarden.bash && . ./ibwarden.bash"},
           .options = {{.names = "SHELL",

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "ibwarden/fabric/extent.hpp"
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/formats/files.hpp"
 #include "ibwarden/formats/plans.hpp"
@@ -19,9 +20,10 @@ void write_for_slurm(os::Output& out, const Fabric& fabric) {
   const std::vector<NodeId> unknown = formats::adapters_unknown_to_slurm(fabric);
   if (unknown.empty()) return;
   const Node& example = fabric.node(unknown.front());
-  log(fmt::format(
-      "left out {} without a host's name, such as '{}' ({}); name them with --node-name-map",
-      text::counted(unknown.size(), "adapter"), example.name(), example.guid));
+  log(
+      fmt::format("left out {} with no host name in the description, such as '{}' ({}); name them "
+                  "with --node-name-map",
+                  text::counted(unknown.size(), "adapter"), example.name(), example.guid));
 }
 
 std::string format_to_save(const Arguments& arguments) {
@@ -52,23 +54,46 @@ bool renews_for_discover(const Arguments& arguments, std::string_view output,
   return saves_a_snapshot(arguments) && renews_snapshot(arguments, output, input);
 }
 
+// A sweep reads whatever is asked for, but a file given with --from may not hold it.
+std::vector<NotChecked> parts_not_in_file(const sweep::SweepRequest& request,
+                                          const Snapshot& snapshot) {
+  std::vector<NotChecked> absent;
+  const auto expect = [&](bool is_asked_for, bool is_there, const char* what) {
+    if (is_asked_for && !is_there) absent.push_back({what, "this file does not hold them"});
+  };
+  expect(request.counters, snapshot.counters.has_value(), "port counters");
+  expect(request.forwarding, snapshot.forwarding.has_value(), "forwarding tables");
+  expect(request.qos != sweep::QosDepth::none, snapshot.qos.has_value(), "QoS tables");
+  expect(request.managers, snapshot.managers.has_value(), "subnet managers");
+  expect(request.partitions, snapshot.partitions.has_value(), "P_Key tables");
+  return absent;
+}
+
 int run_discover(const Arguments& arguments) {
   const std::string format = *arguments.text("--format");
   const auto file = arguments.text("--output");
   if (format != "text" && asks_for_listing(arguments)) {
-    throw Error("--list and the filters apply only to text", "leave them out, or --format");
+    throw Error("--list, --name, --guid and --lid apply only to text output",
+                "leave them out, or leave out --format");
   }
   const bool reports = format == "html" || format == "junit" || format == "prometheus";
   if (!reports && arguments.has("--report-file")) {
-    throw Error(fmt::format("--report-file does not take {} here", format), "save it with -o");
+    throw Error(fmt::format("--report-file does not take the format {} in discover", format),
+                "use -o to save the fabric in that format");
   }
   sweep::SweepRequest request{.counters = arguments.has("--counters"),
                               .forwarding = arguments.has("--routes"),
                               .managers = arguments.has("--managers"),
                               .partitions = lists_partitions(arguments)};
   if (arguments.has("--qos")) request.qos = sweep::QosDepth::diagonal;
-  const Snapshot snapshot = load_snapshot(arguments, request);
+  Snapshot snapshot = load_snapshot(arguments, request);
+  if (const auto gap = gap_in_extent(snapshot)) snapshot.gaps.push_back(*gap);
   Report report = report_on(snapshot);
+  const std::vector<NotChecked> absent = parts_not_in_file(request, snapshot);
+  report.not_checked.insert(report.not_checked.end(), absent.begin(), absent.end());
+  for (const std::string& name : names_not_found(arguments, snapshot.fabric)) {
+    report.not_checked.push_back({name, "no node in the fabric has this name"});
+  }
   const bool lists = format == "text" && (!file || asks_for_listing(arguments));
   const auto tables = lists ? listing_of(arguments, snapshot) : std::vector<Table>();
   const auto write_fabric = [&](os::Output& out) { write_fabric_as(arguments, out, snapshot); };
@@ -90,6 +115,7 @@ int run_discover(const Arguments& arguments) {
   }
   if (!file) os::write_stdout(write_fabric);
   for (const Finding& finding : report.findings) log("incomplete: " + finding.message);
+  for (const auto& [what, why] : absent) log(fmt::format("not checked: {}: {}", what, why));
   return report.exit_status();
 }
 
@@ -100,12 +126,15 @@ Command discover_command() {
       .name = "discover",
       .summary = "Find the fabric's nodes and links, and list or save them",
       .description =
-          "Scans by directed route, so it needs no subnet manager, and only reads. Whatever does "
-          "not answer is named, the rest is still found, and the exit status is 3.\n\n"
+          "Scans the fabric by directed route, so it needs no subnet manager. It changes nothing. "
+          "If a node does not answer, the report names it, the scan goes on, and the exit status "
+          "is 3. The status is also 3 if the local port has no link, or if a file is cut short or "
+          "holds more than one fabric.\n\n"
           "-o saves a snapshot, which every command that takes --from can read. With --format it "
           "saves that format instead: csv is a plan for audit --plan, dot is a drawing for "
-          "Graphviz, and slurm is a topology.conf. html, junit and prometheus are reports, which "
-          "--report-file saves; html has a map. Without --format, a file that ends in .csv or .dot "
+          "Graphviz, and slurm is a topology.conf. The formats html, junit and prometheus are "
+          "reports, so save them with --report-file. The html report has a map. Without --format, "
+          "a file that ends in .csv or .dot "
           "gets that format.",
       .examples = {"ibwarden discover -o fabric.json", "ibwarden discover --name leaf001",
                    "ibwarden discover --from ibnetdiscover.txt --list switches",

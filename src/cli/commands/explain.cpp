@@ -41,11 +41,12 @@ int run_explain(const Arguments& arguments) {
 }  // namespace
 
 Command explain_command() {
-  return {.name = "explain",
-          .summary = "Say what a finding means, its usual causes and the next step",
-          .examples = {"ibwarden explain scan.incomplete"},
-          .options = {{"RULE", "", "A rule, or a family such as link; all of them if left out"}},
-          .run = run_explain};
+  return {
+      .name = "explain",
+      .summary = "Say what a finding means, its usual causes and the next step",
+      .examples = {"ibwarden explain scan.incomplete"},
+      .options = {{"RULE", "", "A rule, or a family of rules such as link; by default every rule"}},
+      .run = run_explain};
 }
 
 }  // namespace ibwarden::cli

@@ -36,7 +36,7 @@ Command manual_command() {
       .summary = "Print a man page, or write them all",
       .examples = {"ibwarden manual qos emit | man -l -", "ibwarden manual -o man"},
       .options = {{.names = "TOPIC",
-                   .help = "A command, or 'rules'; the overview if left out",
+                   .help = "A command, or 'rules'; by default the overview",
                    .repeatable = true},
                   {"-o,--output", "DIR", "Write every page, into man1 and man7 of this folder"}},
       .run = run_manual};

@@ -51,7 +51,8 @@ struct Marker {
   std::string_view name;
 };
 
-// Names are printed, so nothing that could be a piece of a row passes for one.
+// Section names appear in messages, and rows may hold keys. So text that could be part of a row is
+// never accepted as a name.
 std::optional<Marker> marker_in(std::string_view line) {
   constexpr std::size_t kLongestName = 64;
   line = without_padding(line);
@@ -109,11 +110,11 @@ class DbCsvFormat final : public DumpFormat {
       const bool may_be_left_out = section.name == "SWITCHES" && !has_switches();
       if (!section.is_needed || rows_.contains(section.name) || may_be_left_out) continue;
       builder_.gap(0, fmt::format("the section {}", section.name),
-                   "the file lacks it, as when it is cut short");
+                   "the file lacks it, and may be cut short");
     }
     if (contents_.nodes.empty()) {
       throw Error(FilePlace{builder_.origin().name},
-                  "is a db_csv, but has no row in a section NODES",
+                  "is a db_csv file, but its section NODES is missing or empty",
                   "copy the whole of ibdiagnet2.db_csv");
     }
     const bool is_cut = !builder_.snapshot().complete();
@@ -141,14 +142,15 @@ class DbCsvFormat final : public DumpFormat {
     section_ = known_section(name);
     if (section_ == nullptr) return pass_over(name);
     if (rows_.emplace(section_->name, 0).second) return;
-    builder_.gap(line, fmt::format("which of two sections {} holds", name),
-                 "the file has both, as when it holds two dumps");
+    builder_.gap(line, fmt::format("the section {}", name),
+                 "the file has this section twice, so it may hold two dumps");
     section_ = nullptr;
   }
 
   void end(std::string_view name, std::size_t line) {
     if (open_ && open_->name == name) return close();
-    // Its rows were taken for those of the section that was open, or for none's.
+    // This section's START line is missing, so its rows were skipped, or read as rows of the
+    // previous section.
     close_unended();
     if (const KnownSection* section = known_section(name)) rows_.emplace(section->name, 0);
     builder_.gap(line, "the start of a section", "the file has only its END line");
@@ -157,7 +159,7 @@ class DbCsvFormat final : public DumpFormat {
   void close_unended() {
     if (open_) {
       builder_.gap(open_->line, "the end of the section " + open_->name,
-                   "it has no END line, as when the file is cut short");
+                   "it has no END line, so the file may be cut short");
     }
     close();
   }
@@ -194,7 +196,7 @@ class DbCsvFormat final : public DumpFormat {
     if (passed_over_.empty()) return;
     builder_.snapshot().not_checked.push_back(
         {(passed_over_.size() == 1 ? "the section " : "the sections ") + text::listed(passed_over_),
-         "passed over, since ibwarden does not know their columns"});
+         "skipped, because ibwarden does not know their columns"});
   }
 
   DumpBuilder& builder_;
@@ -202,7 +204,7 @@ class DbCsvFormat final : public DumpFormat {
   std::map<std::string_view, std::size_t> rows_;  // of the known sections that have come
   std::vector<std::string> passed_over_;
   std::optional<OpenSection> open_;
-  const KnownSection* section_ = nullptr;  // null unless the open one is being read
+  const KnownSection* section_ = nullptr;  // null unless the open section is being read
   std::optional<db_csv::Table> table_;
   db_csv::RowReader read_row_;
   bool may_report_stray_row_ = true;

@@ -13,7 +13,8 @@ void add_switch_settings(const Contents& contents, DumpBuilder& builder) {
   for (const SwitchRow& row : contents.switches) {
     const auto id = fabric.find(row.node);
     if (!id || !fabric.node(*id).is_switch()) {
-      builder.gap(row.line, "a switch", "SWITCHES has it, and NODES does not");
+      builder.gap(row.line, "a switch",
+                  "it is in the section SWITCHES, but not in the section NODES");
       continue;
     }
     listed.insert(*id);
@@ -24,7 +25,8 @@ void add_switch_settings(const Contents& contents, DumpBuilder& builder) {
   }
   for (const NodeId id : fabric.ids()) {
     if (!fabric.node(id).is_switch() || listed.contains(id)) continue;
-    builder.gap(0, "SwitchInfo", "SWITCHES has no row for it", PortRef{id, kManagementPort});
+    builder.gap(0, "SwitchInfo", "the section SWITCHES has no row for the switch",
+                PortRef{id, kManagementPort});
   }
 }
 
@@ -37,15 +39,18 @@ void find_ends_without_links(DumpBuilder& builder) {
       const Port& port = fabric.port(ref);
       if (ref.port == kManagementPort) continue;
       if (port.peer && port.state == PortState::down) {
-        builder.gap(0, "whether a link is up", "LINKS has it, and PORTS says that it is down", ref);
+        builder.gap(
+            0, "whether a link is up",
+            "the section LINKS lists the link, but the section PORTS says that the port is down",
+            ref);
       } else if (!port.peer && port.state > PortState::down) {
-        builder.gap(0, "the node beyond the port", "the port is up, and LINKS has no row for it",
-                    ref);
+        builder.gap(0, "the node beyond the port",
+                    "the port is up, but the section LINKS has no row for it", ref);
         is_explained = true;
       }
     }
     if (is_explained) continue;
-    builder.gap(0, "how a node was reached", "LINKS has no row for it",
+    builder.gap(0, "the cables of a node", "the section LINKS has no row for the node",
                 PortRef{id, kManagementPort});
   }
 }
@@ -141,7 +146,9 @@ void add_links(const Contents& contents, DumpBuilder& builder) {
     const auto a = find_port(fabric, row.a);
     const auto b = find_port(fabric, row.b);
     if (!a || !b) {
-      builder.gap(row.line, "an end of a cable", "LINKS has it, and NODES does not", a ? a : b);
+      builder.gap(row.line, "an end of a cable",
+                  "its node or port is in the section LINKS, but not in the section NODES",
+                  a ? a : b);
     } else if (fabric.port(*a).peer != b) {
       builder.whole_cable(*a, *b, row.line);
     }

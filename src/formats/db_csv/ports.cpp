@@ -77,8 +77,8 @@ static_assert(kPortColumns.size() == number(PortField::prefix) + 1);
 
 using PortValues = std::array<std::uint64_t, kPortColumns.size()>;
 
-// A speed's column has the base mask in its low byte, and the extended one in the next. No open
-// source says what is above those.
+// A speed's column has the base mask in its low byte, and the extended one in the next. No public
+// source documents the higher bytes.
 constexpr std::uint64_t kKnownSpeedBits = 0xffff;
 
 Speeds packed_speeds(std::uint64_t packed) {
@@ -130,7 +130,8 @@ class PortsReader {
         static_cast<PortState>(table_.number(state_, number(PortState::active)).value_or(0));
     port.physical_state = static_cast<PhysicalState>(
         table_.number(physical_state_, number(PhysicalState::phy_test)).value_or(0));
-    // Of a port that is down, only the two states are valid. A base port 0's state means nothing.
+    // For a port that is down, only the logical and physical states are valid. A base port 0's
+    // state means nothing.
     if (port.state > PortState::down || name->port == kManagementPort) read_settings(row);
     contents_.ports.push_back(row);
     return true;
@@ -203,7 +204,7 @@ NotChecked unread_settings(std::size_t ports, std::uint32_t lacking) {
           fmt::format("PORTS has no number for their {}", text::listed(headings, "or"))};
 }
 
-// ibdiagnet need not ask an adapter's ports but those by which it came.
+// ibdiagnet may skip an adapter's uncabled ports, so only the cabled ones must have a row.
 void find_ports_without_rows(const Contents& contents, const std::set<PortRef>& listed,
                              DumpBuilder& builder) {
   const Fabric& fabric = builder.fabric();
@@ -221,7 +222,7 @@ void find_ports_without_rows(const Contents& contents, const std::set<PortRef>& 
     }
   }
   for (const PortRef port : unlisted)
-    builder.gap(0, "some ports", "PORTS has no row for them", port);
+    builder.gap(0, "some ports", "the section PORTS has no row for them", port);
 }
 
 }  // namespace
@@ -236,20 +237,21 @@ void add_ports(const Contents& contents, DumpBuilder& builder) {
   for (const PortInfoRow& row : contents.ports) {
     const auto ref = find_port(fabric, row.name);
     if (!ref) {
-      builder.gap(row.line, "the node of a port", "PORTS has it, and NODES does not");
+      builder.gap(row.line, "the node of a port",
+                  "the port is in the section PORTS, but not in the section NODES");
       continue;
     }
     if (!listed.insert(*ref).second) {
-      builder.gap(row.line, "which of two rows for a port holds", "PORTS has it twice", ref);
+      builder.gap(row.line, "the settings of a port", "the section PORTS has two rows for it", ref);
       continue;
     }
     const Node& node = fabric.node(ref->node);
     Port& port = fabric.port(*ref) = row.port;
     if (node.is_switch() && ref->port != kManagementPort) drop_address(port);
     if (port.state == PortState::unknown && ref->port != kManagementPort) {
-      builder.gap(row.line, "PortInfo", "PORTS has no state for the port", ref);
+      builder.gap(row.line, "PortInfo", "the section PORTS gives no state for the port", ref);
     }
-    // What is not known must not pass for a 0.
+    // An unknown setting must not be mistaken for 0, so the port gets no settings at all.
     if (const std::uint32_t lacking = row.lacking & fields_that_apply(node, ref->port)) {
       port.settings.reset();
       all_lacking |= lacking;
@@ -261,8 +263,9 @@ void add_ports(const Contents& contents, DumpBuilder& builder) {
   if (without_settings != 0) not_checked.push_back(unread_settings(without_settings, all_lacking));
   if (const auto count =
           std::ranges::count(contents.ports, true, &PortInfoRow::has_unknown_speed)) {
-    not_checked.push_back({"some speeds that are enabled at " + text::counted(count, "port"),
-                           "LinkSpeedEn has bits above those of SDR to NDR"});
+    not_checked.push_back(
+        {"some speeds that are enabled at " + text::counted(count, "port"),
+         "the column LinkSpeedEn has bits set that stand for none of the speeds from SDR to NDR"});
   }
 }
 

@@ -10,7 +10,8 @@
 namespace ibwarden::formats::db_csv {
 namespace {
 
-// Of the counters in PortCounters, in the order of Counter. Each stops when all its bits are set.
+// The width in bits of each counter of PortCounters, in the order of Counter. A counter stops when
+// all its bits are set.
 constexpr std::array<unsigned, kCounterCount> kCounterBits = {16, 8, 8,  16, 16, 16, 16, 8, 8,
                                                               4,  4, 16, 32, 32, 32, 32, 32};
 
@@ -31,7 +32,7 @@ std::vector<CounterColumns> counter_columns(const Table& table) {
 }
 
 void read_counter(const Table& table, const CounterColumns& columns, PortCounters& counters) {
-  // No counter gets this far, so more is some mark for one that was not read.
+  // No real counter gets this high, so a larger value must mean that the counter was not read.
   constexpr std::uint64_t kMostOfAWideCounter = INT64_MAX;
   const std::uint64_t most = (std::uint64_t{1} << kCounterBits.at(number(columns.counter))) - 1;
   const auto narrow = table.number(columns.narrow, kMostOfAWideCounter);
@@ -66,8 +67,8 @@ void list_unread_counters(Snapshot& snapshot) {
     }
   }
   if (unlisted != 0) {
-    snapshot.not_checked.push_back(
-        {"the counters of " + text::counted(unlisted, "port"), "PM_INFO has no row for them"});
+    snapshot.not_checked.push_back({"the counters of " + text::counted(unlisted, "port"),
+                                    "the section PM_INFO has no row for them"});
   }
   if (partly_read == 0) return;
   std::vector<std::string> names;
@@ -81,7 +82,12 @@ void add_counters(const Contents& contents, Snapshot& snapshot) {
   auto& counters = snapshot.counters.emplace();
   for (const auto& [name, values] : contents.counters.value()) {
     const auto port = find_port(snapshot.fabric, name);
-    if (port && port->port != kManagementPort) counters.emplace(*port, values);
+    if (!port || port->port == kManagementPort) continue;
+    const auto [kept, is_first] = counters.emplace(*port, values);
+    if (!is_first && kept->second != values) {
+      snapshot.gaps.push_back(
+          {"the counters", "the section PM_INFO has two different rows for the port", port});
+    }
   }
   list_unread_counters(snapshot);
 }
@@ -96,7 +102,7 @@ void add_firmware(const Contents& contents, Snapshot& snapshot) {
   if (lacking == 0) return;
   snapshot.not_checked.push_back(
       {fmt::format("{} of {}", unread::firmware, text::counted(lacking, "node")),
-       "NODES_INFO does not give them"});
+       "the section NODES_INFO does not give them"});
 }
 
 using VersionColumns = std::array<Column, 3>;
@@ -159,9 +165,9 @@ void add_readings(const Contents& contents, Snapshot& snapshot) {
     sections.emplace_back("NODES_INFO");
   }
   if (sections.empty()) return;
-  snapshot.not_checked.push_back(
-      {"whether " + text::listed(sections) + " can be read this way",
-       "that is untried on a real file, so confirm what it shows before you act on it"});
+  snapshot.not_checked.push_back({"whether " + text::listed(sections) + " can be read this way",
+                                  "ibwarden's reader is untried on a real file, so confirm these "
+                                  "values with another tool before you act on them"});
 }
 
 }  // namespace ibwarden::formats::db_csv

@@ -17,7 +17,8 @@ std::string_view unquoted(std::string_view cell) {
   return is_quoted(cell) ? cell.substr(1, cell.size() - 2) : cell;
 }
 
-// A description's own quotes may not be doubled, so only one before a separator closes the cell.
+// Quotes inside a description are not always doubled, so only a quote before a separator closes the
+// cell.
 std::size_t end_of_cell(std::string_view line, char separator) {
   std::size_t end = line.find(separator);
   if (!text::trim(line.substr(0, end)).starts_with('"')) return end;

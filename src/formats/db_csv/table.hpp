@@ -11,14 +11,15 @@ namespace ibwarden::formats::db_csv {
 // Where a heading is, if the file has it.
 using Column = std::optional<std::size_t>;
 
-// The headings of one section, and its current row. A row may hold a key, so no message quotes one.
+// The headings of one section, and its current row. A row may hold an M_Key, so no message quotes a
+// row.
 class Table {
  public:
   explicit Table(std::string_view headings);
 
   // In any letter case, since sections differ in that.
   Column find(std::string_view heading) const;
-  // The same, but it remembers a heading that is not there.
+  // Like find(), but adds a heading that is not there to missing().
   Column require(std::string_view heading);
   const std::vector<std::string>& missing() const { return missing_; }
 
@@ -27,7 +28,7 @@ class Table {
   std::size_t line() const { return line_; }
 
   std::string words(Column column) const;
-  // These give nothing for N/A, or for whatever else is no such number.
+  // These return nothing for N/A, or for any other cell that is not a valid number.
   std::optional<std::uint64_t> number(Column column, std::uint64_t most = UINT64_MAX) const;
   std::optional<std::uint64_t> hex(Column column) const;
 

@@ -8,7 +8,7 @@
 namespace ibwarden::formats {
 
 // Reads a line from left to right. Blanks before an item never matter, since terminals and mail
-// change them. A step that fails takes nothing else.
+// change them. A step that fails consumes only blanks.
 class Cursor {
  public:
   explicit Cursor(std::string_view line) : rest_(line) {}
@@ -36,7 +36,7 @@ class Cursor {
     return start.substr(0, start.size() - rest_.size());
   }
 
-  // Up to the first, or the last, `end`, which is taken too.
+  // Returns the text before the first, or the last, `end`. Consumes `end` too.
   std::optional<std::string_view> until(std::string_view end) { return cut(rest_.find(end), end); }
   std::optional<std::string_view> until_last(std::string_view end) {
     return cut(rest_.rfind(end), end);

@@ -26,8 +26,8 @@ PortRef DumpBuilder::port(NodeId node, PortNumber which) {
 void DumpBuilder::cable(PortRef near_end, PortRef far_end, std::size_t line) {
   if (fabric().port(near_end).peer == far_end) {
     if (awaited_.erase(key_of(near_end)) != 0) return;
-    gap(line, "which of two listings of a cable holds",
-        "the file has it twice, as when it holds two dumps");
+    gap(line, "a cable",
+        "the file lists it twice from the same end, so the file may hold two dumps");
   } else if (whole_cable(near_end, far_end, line)) {
     awaited_.emplace(key_of(far_end), far_end);
   }
@@ -36,7 +36,8 @@ void DumpBuilder::cable(PortRef near_end, PortRef far_end, std::size_t line) {
 bool DumpBuilder::whole_cable(PortRef a, PortRef b, std::size_t line) {
   if (fabric().port(a).peer || fabric().port(b).peer || a == b) {
     gap(line, "which cable is in a port",
-        "the dump gives it two, so cables moved during the scan or two nodes share a GUID",
+        "the dump shows two cables in it, so cables moved during the scan or two nodes share a "
+        "GUID",
         fabric().port(a).peer ? a : b);
     return false;
   }
@@ -49,8 +50,9 @@ void DumpBuilder::expect_no_adapters() {
     return !fabric().node(entry.second.node).is_switch();
   };
   if (std::erase_if(awaited_, is_adapters) == 0) return;
-  snapshot_.not_checked.push_back(
-      {"the adapters' ends of their cables", "the dump lists only switches"});
+  snapshot_.not_checked.push_back({"the adapters' ends of their cables",
+                                   "the dump lists only switches, so it would not show if it was "
+                                   "cut short or covers only one switch of several"});
 }
 
 void DumpBuilder::gap(std::size_t line, std::string what, std::string why,
@@ -71,7 +73,7 @@ void DumpBuilder::damaged_line(std::size_t line) {
 Snapshot DumpBuilder::finish() {
   for (const auto& [key, port] : awaited_) {
     snapshot_.gaps.push_back({"the other end of some cables",
-                              "the dump lists them from one end only, as when it is cut short",
+                              "the dump lists them from one end only, so it may be cut short",
                               port});
   }
   const std::size_t unrated =

@@ -18,7 +18,7 @@ class DumpBuilder {
   Snapshot& snapshot() { return snapshot_; }
   Origin& origin() { return snapshot_.origin; }
 
-  // The node that the dump calls `key`; a new one the first time.
+  // Returns the node that the dump calls `key`, and adds the node if it is new.
   NodeId node(std::string_view key, NodeType type, Guid guid);
   // Makes the port exist.
   PortRef port(NodeId node, PortNumber which);

@@ -116,7 +116,7 @@ class DumpReader {
     if (first_complaint_) {
       return {first_complaint_->where,
               fmt::format("holds no fabric, only its tool's errors: {}", first_complaint_->cause),
-              "mend that, and take the dump again"};
+              "fix that error, and take the dump again"};
     }
     return {FilePlace{input_.name()}, has_text_ ? "holds no fabric in a known format" : "is empty",
             "give a snapshot, the output of ibnetdiscover or iblinkinfo, ibdiagnet2.db_csv, or "

@@ -7,7 +7,8 @@
 
 namespace ibwarden::formats {
 
-// Our own dump of an incomplete scan says so, lest it read back as a whole fabric.
+// ibwarden writes this line into the dump of an incomplete scan, so that the dump is not read back
+// as a whole fabric.
 inline constexpr std::string_view kIncompleteMark = "# Incomplete: part of the fabric was not seen";
 
 // One tool's format. Lines come without their leading blanks.
@@ -16,7 +17,7 @@ class DumpFormat {
   virtual ~DumpFormat() = default;
 
   virtual std::string_view name() const = 0;
-  // Whether the line is this format's, whole or not.
+  // Whether the line belongs to this format, even if it is damaged.
   virtual bool owns(std::string_view line) const = 0;
   // False if a line that it owns is damaged.
   virtual bool read(std::string_view line, std::size_t line_number) = 0;
@@ -31,7 +32,7 @@ std::unique_ptr<DumpFormat> iblinkinfo_format(DumpBuilder& builder);
 std::unique_ptr<DumpFormat> subnet_list_format(DumpBuilder& builder);
 std::unique_ptr<DumpFormat> db_csv_format(DumpBuilder& builder);
 
-// By the start of a file.
+// Judges by the first bytes of a file.
 bool is_db_csv(std::string_view start);
 
 // A file, or the db_csv in a folder of ibdiagnet's.

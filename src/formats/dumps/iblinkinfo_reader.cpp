@@ -134,7 +134,8 @@ class IblinkinfoFormat final : public DumpFormat {
     find_far_guids();
     find_types();
     build_from_rows(builder_, rows_, {});
-    // As with --switches-only, and in old versions. No switch has fewer than 8 ports.
+    // A dump lists only switches with --switches-only, and in old versions of iblinkinfo. No switch
+    // has fewer than 8 ports.
     const auto is_switchs = [](const PortRow& row) {
       return row.near_end.type == NodeType::switch_;
     };
@@ -165,11 +166,12 @@ class IblinkinfoFormat final : public DumpFormat {
       if (!row.far_end) continue;
       const PortRow* first = by_ends.emplace(ends(row.near_end, *row.far_end), &row).first->second;
       if (first->near_end.guid == row.near_end.guid) continue;
-      throw Error({builder_.origin().name, row.line},
-                  fmt::format("this cable cannot be told from the one on line {}: their ends have "
-                              "the same descriptions and LIDs",
-                              first->line),
-                  "take the dump with 'iblinkinfo -l', which gives GUIDs");
+      throw Error(
+          {builder_.origin().name, row.line},
+          fmt::format("this cable cannot be told apart from the cable on line {}: their ends have "
+                      "the same descriptions and LIDs",
+                      first->line),
+          "take the dump with 'iblinkinfo -l', which gives GUIDs");
     }
     // In a dump that was cut short, a switch may be listed without the port in question.
     std::unordered_map<Lid, Guid> by_lid;
@@ -186,7 +188,8 @@ class IblinkinfoFormat final : public DumpFormat {
     }
   }
 
-  // Where no heading says what a node is, a switch shows by having one GUID on several ports.
+  // Where no heading says what a node is, a switch is recognised by having one GUID on several
+  // ports.
   void find_types() {
     struct Seen {
       std::optional<NodeType> type;

@@ -104,14 +104,26 @@ class IbnetdiscoverFormat final : public DumpFormat {
 
   void overhear(std::string_view line) override {
     Cursor cursor(line);
+    if (cursor.take("# Topology file:")) ++titles_;
     if (!cursor.take("# Initiated from node")) return;
     local_node_ = Guid{cursor.hex().value_or(0)};
     local_port_ = Guid{cursor.take("port") ? cursor.hex().value_or(0) : 0};
   }
 
   void finish() override {
-    if (header_line_ != 0) builder_.gap(header_line_, "the last node", "the dump ends inside it");
-    // Old dumps give no rates at all. Among lines that do, one that does not was cut.
+    // Dumps of different subnets have no cable in common, so nothing else would show this.
+    if (titles_ > 1) {
+      builder_.gap(
+          0, "the file as one fabric",
+          fmt::format(
+              "it holds {} dumps, each starting with '# Topology file:'; give one at a time",
+              titles_));
+    }
+    if (header_line_ != 0)
+      builder_.gap(header_line_, "the last node",
+                   "the dump ends in the middle of that node's lines");
+    // Old dumps give no rates at all. But if other lines have a rate, a line without one was cut
+    // short.
     if (has_rates_) {
       for (const std::size_t line : lines_without_rate_) builder_.damaged_line(line);
     }
@@ -192,7 +204,7 @@ class IbnetdiscoverFormat final : public DumpFormat {
     const auto description = take_lid(cursor, own) ? take_description(cursor) : std::nullopt;
     Port hearsay;
     if (!description || !take_lid(cursor, hearsay)) return false;
-    // What this line says of the other node stands only until that node's own lines come.
+    // What this line says about the other node is used only until that node's own lines are read.
     if (number(far_end.node) >= described_.size() || !described_[number(far_end.node)]) {
       Node& other = builder_.fabric().node(far_end.node);
       other.description = *description;
@@ -205,6 +217,7 @@ class IbnetdiscoverFormat final : public DumpFormat {
 
   DumpBuilder& builder_;
   Node header_;
+  std::size_t titles_ = 0;
   std::size_t header_line_ = 0;
   std::optional<NodeId> current_;
   std::vector<bool> described_;

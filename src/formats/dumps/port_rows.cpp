@@ -8,8 +8,8 @@
 namespace ibwarden::formats {
 namespace {
 
-// Adapters number their port GUIDs in a row, so two ports with one description, whose GUIDs differ
-// as their numbers do, are one adapter's.
+// An adapter's port GUIDs are consecutive. So two ports belong to one adapter if they have the same
+// description, and their GUIDs differ by as much as their port numbers do.
 std::string node_key(const ListedPort& port) {
   if (port.guid == Guid{}) return fmt::format("lid {} {}", port.lid, port.description);
   if (port.type == NodeType::switch_) return to_string(port.guid);
@@ -56,8 +56,8 @@ void build_from_rows(DumpBuilder& builder, const std::vector<PortRow>& rows,
       port.could_be = row.could_be;
       builder.cable(near_end, add_listed(builder, *row.far_end, node_guids), row.line);
     } else if (row.state > PortState::down) {
-      builder.gap(row.line, "the node beyond the port", "it did not answer the dump's tool",
-                  near_end);
+      builder.gap(row.line, "the node beyond the port",
+                  "it did not answer the tool that made the dump", near_end);
     }
   }
   // Both tools list every port of a switch, empty or not.

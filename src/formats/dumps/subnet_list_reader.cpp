@@ -87,7 +87,8 @@ class SubnetListFormat final : public DumpFormat {
     const auto far_end = take_end(cursor);
     const auto width = cursor.take("PHY=") ? parse_width(cursor.word()) : std::nullopt;
     const auto state = cursor.take("LOG=") ? state_named(cursor.word()) : std::nullopt;
-    // Old versions give no speeds. After lines that do, one that does not was cut.
+    // Old versions give no speeds. But if the previous line had a speed, a line without one was cut
+    // short.
     const bool has_speed = cursor.take("SPD=");
     if (std::exchange(had_speed_, has_speed) && !has_speed) return false;
     const auto speed = has_speed ? speed_named(cursor.word()) : Speed::unknown;

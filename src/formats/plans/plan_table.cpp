@@ -164,7 +164,8 @@ CablingPlan read_plan_by_content(os::TextInput input) {
   const auto start = [&] {
     return input.peek(text::kLongestSheetRow).substr(0, text::kLongestSheetRow);
   };
-  // A snapshot's members would pass for headings, and so would those of a db_csv's LINKS.
+  // A snapshot's JSON keys could be mistaken for a plan's headings, and so could the headings of a
+  // db_csv's section LINKS.
   if (text::trim(start()).starts_with('{') || is_db_csv(start()))
     return read_plan_topology(std::move(input));
   text::SheetColumns columns = plan_columns();

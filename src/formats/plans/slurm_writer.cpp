@@ -17,7 +17,7 @@
 namespace ibwarden::formats {
 namespace {
 
-// Anything else means something in Slurm's host lists or in its files.
+// Any other character has a special meaning in Slurm's host lists or files.
 bool is_plain_for_slurm(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte == '-' || byte == '_';
 }
@@ -48,14 +48,15 @@ class SlurmWriter {
       for (const NodeId id : switches) place_hosts_of(id);
     }
     if (leaves_.empty()) {
-      throw Error("no adapter on a switch has a host's name as its description",
+      throw Error("no adapter that is cabled to a switch has a host name in its description",
                   "run rdma-ndd on the hosts, or name them with --node-name-map");
     }
     out_.write(
         "# For TopologyPlugin=topology/tree. Switches that serve the same hosts, or join the\n"
         "# same switches, are listed as one.\n");
     if (const std::size_t unknown = adapters_unknown_to_slurm(fabric_).size()) {
-      out_.print("# Left out, for want of a host name: {}.\n", text::counted(unknown, "adapter"));
+      out_.print("# Left out, because the description has no host name: {}.\n",
+                 text::counted(unknown, "adapter"));
     }
     for (const Leaf& leaf : leaves_) {
       tops_.push_back({leaf.first, new_name(leaf.first)});
@@ -96,7 +97,8 @@ class SlurmWriter {
       if (leaf == leaves_.size()) leaves_.push_back({id});
       leaves_[leaf].hosts.push_back(host);
     }
-    // A manager with a port on each of two small switches does not make them rails.
+    // One shared host, such as a manager with a port on each of two small switches, does not make
+    // the switches rails of one group.
     if (shared != placed.end() && shared->second > 1) unite(id, leaves_[leaf].first);
   }
 

@@ -78,7 +78,8 @@ CablingPlan read_topo(os::TextInput& input) {
       bytes += system.size() + words[0].size() + words[3].size() + words[4].size();
     } else if (has_arrow || !system.empty() || !plan.rows.empty()) {
       plan.damaged_lines.push_back(number);
-      // It may have been a system's line, and the cables that follow are then not the last one's.
+      // The damaged line may have named a new system, so the cables that follow must not be given
+      // to the previous system.
       if (!has_arrow) system.clear();
     }
   }

@@ -12,7 +12,8 @@ constexpr unsigned kMostLidsOfAPort = 128;
 
 Error other_moment(const FilePlace& place, std::string cause) {
   return {place, std::move(cause),
-          "the LIDs have changed in between; take the topology and the tables again, together"};
+          "the LIDs changed between the two dumps; dump the topology and the forwarding tables "
+          "again, at the same time"};
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ void LidOwners::note(Lid lid, Guid port, const os::TextInput& input) {
                                                 port, owner.port, to_string(owner.place)));
 }
 
-// The LID can be one more of the port's, under an LMC that the topology does not give.
+// Whether the LID can be the port's next LID, under an LMC that the topology does not give.
 bool LidOwners::continues(const Port& port, unsigned lid) const {
   const unsigned base = number(port.lid);
   return !port.settings && lid > base && lid - base < kMostLidsOfAPort &&

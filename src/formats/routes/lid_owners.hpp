@@ -7,7 +7,8 @@
 
 namespace ibwarden::formats {
 
-// The port that a dump names for each LID. It shows whether the topology is of the same moment.
+// The port that a dump names for each LID. This shows whether the LIDs changed between that dump
+// and the topology's dump.
 class LidOwners {
  public:
   // Throws Error if the dump has named another port for this LID.

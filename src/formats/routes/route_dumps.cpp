@@ -16,7 +16,7 @@ namespace {
 using route_lines::Dialect;
 
 constexpr unsigned kLidsInBlock = 64;
-// Between two tables stand only a few lines. More, and this is some other file.
+// Only a few lines separate two tables. A file with this many lines in between is not a route dump.
 constexpr std::size_t kMostLinesWithoutEntry = 1'000'000;
 
 class RouteDumpReader {
@@ -30,7 +30,8 @@ class RouteDumpReader {
       std::visit([this](const auto& parsed) { on(parsed); }, route_lines::parse(*line));
       if (input.line_number() - last_entry_line_ > kMostLinesWithoutEntry) {
         throw Error(input.place(),
-                    text::counted(kMostLinesWithoutEntry, "line") + " in a row are in no table",
+                    text::counted(kMostLinesWithoutEntry, "line") +
+                        " in a row belong to no forwarding table",
                     "check that it is the right file");
       }
     }
@@ -112,7 +113,7 @@ class RouteDumpReader {
     const unsigned top = open_->heading.last_lid;
     const bool is_opensm = !ending.counts_valid && ending.count == top;
     if (ending.count != open_->entries && !is_opensm) {
-      return spoil(fmt::format("it counts {}, but the table has {}",
+      return spoil(fmt::format("the table's last line counts {}, but the table has {}",
                                text::counted(ending.count, "LID"), open_->entries));
     }
     // Both tools round the highest LID up to a block, where they should round the count of LIDs.
@@ -165,7 +166,7 @@ class RouteDumpReader {
     kept = std::move(done.table);
   }
 
-  // The rest of the table is passed over: a hole in it would read as "no route".
+  // Drops the whole table, because a missing entry would be read as "no route".
   void spoil(std::string_view why) {
     if (open_) damaged_.emplace(open_->node, at_line(why));
     open_.reset();
@@ -204,7 +205,7 @@ class RouteDumpReader {
   std::set<NodeId> short_by_one_;
   std::set<Guid> strangers_;
 
-  // Of the present file.
+  // The state of the file that is being read.
   os::TextInput* input_ = nullptr;
   std::optional<OpenTable> open_;
   std::optional<std::string> failure_ahead_;

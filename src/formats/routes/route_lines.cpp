@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kGuidLength = 18;  // with "0x"
 
-// A GUID that has lost digits is not taken for another one.
+// The length is checked, so that a GUID that has lost digits is not mistaken for another GUID.
 std::optional<Guid> guid_after(Cursor cursor, std::string_view label) {
   if (!cursor.until(label)) return std::nullopt;
   const std::size_t before = cursor.skip_blanks().size();

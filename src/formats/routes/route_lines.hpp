@@ -38,7 +38,7 @@ struct Failure {
   std::optional<Guid> node;
 };
 
-// It starts as an entry does, but is none.
+// A damaged line, which starts like an entry or a heading.
 struct Torn {};
 struct Other {};
 

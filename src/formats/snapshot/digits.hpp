@@ -7,7 +7,7 @@
 
 namespace ibwarden::formats {
 
-// The form of small numbers as one string, with so many hexadecimal digits to each.
+// Stores a list of small numbers as one string, with `width` hexadecimal digits for each number.
 struct Digits {
   std::size_t width;
 

@@ -7,8 +7,8 @@
 
 namespace ibwarden::formats {
 
-// The form of all that a snapshot holds beside its fabric. Each type has either its fields, or a
-// write() and a read().
+// The JSON form of everything that a snapshot holds apart from its fabric. Each type has either its
+// fields, or a write() and a read().
 class PartRecords {
  public:
   using Fields = text::Fields;

@@ -22,7 +22,8 @@ void write_array(text::JsonWriter& json, std::string_view name, const Items& ite
   json.end_array();
 }
 
-// The index is what counts. The GUID is there for people, and for programs that go by it.
+// The node's index identifies it. The GUID is stored for people, and for programs that look nodes
+// up by GUID.
 struct StoredEnd {
   PortRef port;
   Guid guid{};
@@ -41,8 +42,9 @@ void port_fields(text::Fields& fields, Port& port);
 void settings_fields(text::Fields& fields, PortSettings& settings);
 void link_fields(text::Fields& fields, StoredLink& link);
 
-// All else, from stored_parts.cpp, which goes by for_each_part(). What a part has on a port or node
-// is in that one's record, and a part that is a list is a member of the document.
+// Everything else, from stored_parts.cpp, which follows for_each_part(). Data about a port or node
+// is stored in that port's or node's record. A part that is a list is a top-level member of the
+// document.
 text::Json encode_origin(const Snapshot& snapshot);
 text::Json::Array names_of_parts_read(const Snapshot& snapshot);
 void write_lists(text::JsonWriter& json, const Snapshot& snapshot);

@@ -19,7 +19,8 @@ class SnapshotReader {
     if (!has_schema_) throw not_a_snapshot("no schema");
     if (fabric().nodes().empty() && snapshot_.complete()) throw damaged("it has no nodes");
     for (const auto& [port, index] : settings_wanted_) {
-      if (index >= settings_.size()) throw damaged("a port refers to settings that it lacks");
+      if (index >= settings_.size())
+        throw damaged("a port refers to an entry of port_settings that does not exist");
       fabric().port(port).settings = settings_[index];
     }
     for (const auto& [a, b] : links_) connect(a, b);
@@ -57,10 +58,10 @@ class SnapshotReader {
     has_schema_ = true;
     if (schema == kSnapshotSchema) return;
     if (!schema.starts_with("ibwarden.snapshot/")) throw not_a_snapshot("the schema " + schema);
-    throw Error(
-        FilePlace{input_.name()},
-        fmt::format("is of the format {}, and this version reads {}", schema, kSnapshotSchema),
-        "use the ibwarden that wrote it, or a later one");
+    throw Error(FilePlace{input_.name()},
+                fmt::format("is in the format {}, but this version of ibwarden reads only {}",
+                            schema, kSnapshotSchema),
+                "use the ibwarden that wrote it, or a later one");
   }
 
   void take_node(const Json& json) {
@@ -83,8 +84,8 @@ class SnapshotReader {
       check(end.port);
       if (fabric().node(end.port.node).guid != end.guid || end.port.port == kManagementPort ||
           fabric().port(end.port).peer || a.port == b.port) {
-        throw damaged(fmt::format("the link at port {} of {} does not fit the nodes", end.port.port,
-                                  end.guid));
+        throw damaged(fmt::format("the link at port {} of {} does not match the list of nodes",
+                                  end.port.port, end.guid));
       }
     }
     fabric().connect(a.port, b.port);
@@ -99,7 +100,7 @@ class SnapshotReader {
   void check(PortRef port) {
     const bool has_node = number(port.node) < fabric().nodes().size();
     if (has_node && fabric().node(port.node).has_port(port.port)) return;
-    throw damaged(fmt::format("it refers to port {} of node {}, which it lacks", port.port,
+    throw damaged(fmt::format("it refers to port {} of node {}, which does not exist", port.port,
                               number(port.node)));
   }
 

@@ -57,7 +57,8 @@ class SnapshotWriter {
   }
 
   // A fabric has few kinds of port, and listing each kind once makes the file a quarter the size.
-  // The search is short even where it has many, at the cost of listing some twice.
+  // The search covers only the latest kinds, so it stays fast on a fabric with many, but may list a
+  // kind twice.
   std::size_t index_of(const PortSettings& settings) {
     constexpr std::size_t kLongestSearch = 256;
     const std::size_t oldest = settings_.size() - std::min(settings_.size(), kLongestSearch);

@@ -7,15 +7,15 @@
 
 #include "ibwarden/fabric/report.hpp"
 
-// What follows "#" in the page's address. People keep and send these, so one that a later report
-// has too means the same thing there.
+// What follows "#" in the page's address. People save and share these addresses, so an address must
+// mean the same thing in a later report.
 namespace ibwarden::report {
 
 // Eight hexadecimal digits, alike in every release and on every machine.
 std::string digest_of(std::string_view text);
 
-// "finding-link.degraded-1f2e3d4c", from a finding's rule and places. Its place in the list counts
-// for nothing, and its message only where the rest does not tell it from others.
+// "finding-link.degraded-1f2e3d4c", from a finding's rule and places. The finding's position in the
+// list has no effect. Its message is used only if the rule and places are not unique.
 using FindingIds = std::map<const Finding*, std::string>;
 FindingIds ids_of(std::span<const Finding* const> findings);
 

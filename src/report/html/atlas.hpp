@@ -19,7 +19,7 @@ struct Mark {
   PortRef near_end;         // port 0 stands for the whole node
   std::optional<PortRef> far_end;
   std::string_view note;
-  bool is_lacking = false;  // a cable that like switches have, to no port in particular
+  bool is_lacking = false;  // similar switches have this cable; no port is known
 };
 
 // Where in a fabric the findings and the ports' verdicts are.
@@ -45,7 +45,8 @@ class Atlas {
   // Of the findings at a node, or at the far end of a cable that they name. Info if there are none.
   // A cable to a node that is gone counts only there.
   Severity worst_at(NodeId node) const { return worst_.at(number(node)); }
-  // Whether it has findings, but only those of its whole host, which say nothing against it.
+  // Whether the node's only findings are about its host as a whole, and so do not blame this
+  // adapter.
   bool stands_for_its_host(NodeId node) const {
     return worst_at(node) != Severity::info && !is_gone(node) &&
            !has_own_findings_.at(number(node));

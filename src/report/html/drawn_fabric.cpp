@@ -85,7 +85,8 @@ PortRef DrawnFabric::add_end(const KnownCable::End& end) {
   return {*id, end.port};
 }
 
-// A cable that is there has no free port, and nor has one whose place another has taken.
+// A cable is missing only if both of its ports are free. Otherwise it is still there, or another
+// cable has replaced it.
 void DrawnFabric::add_if_missing(const KnownCable& cable) {
   constexpr std::size_t kMostPortsOfTwoNodes = 2 * (std::size_t{kHighestPortNumber} + 1);
   const bool has_room = fabric_.nodes().size() + 2 <= Fabric::kMostNodes &&
@@ -98,8 +99,8 @@ void DrawnFabric::add_if_missing(const KnownCable& cable) {
   missing_[a] = missing_[b] = cable.last_seen;
 }
 
-// A place does not say what kind of node it is on. One that is not in the fabric is taken for a
-// switch if it has a port that adapters lack, or a cable to a host.
+// A place does not say what kind of node it is on. A node that is not in the fabric is assumed to
+// be a switch if it has a port number above 2, or a cable to a host.
 void DrawnFabric::add_cables_named_by(std::span<const Finding* const> findings) {
   constexpr unsigned kMostPortsOfAdapter = 2;
   const std::vector<Spot> cables = cables_in(findings);

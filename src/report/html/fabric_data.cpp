@@ -13,7 +13,8 @@
 namespace ibwarden::report {
 namespace {
 
-// A JSON string that shows as the rest of the page does, and cannot end or comment out its script.
+// Returns a JSON string that is escaped like the rest of the page, and cannot end or comment out
+// its script element.
 std::string script_string(std::string_view raw) {
   std::string quoted = "\"";
   for (const char c : text::printable(raw)) {
@@ -27,13 +28,14 @@ std::string script_string(std::string_view raw) {
   return quoted + '"';
 }
 
-// Traffic is most of a counter's digits, and says little without the time that it took.
+// Traffic counters are left out: they would be most of the data, and mean little without a time
+// span.
 bool is_shown(Counter counter) {
   return counter != Counter::transmit_data && counter != Counter::receive_data &&
          counter != Counter::transmit_packets && counter != Counter::receive_packets;
 }
 
-// What many ports have alike.
+// The properties that many ports share, which are stored only once.
 struct PortProfile {
   PortState state{};
   PhysicalState physical_state{};
@@ -90,7 +92,7 @@ std::string profile_json(const PortProfile& profile) {
       rate(profile.supported), profile.lmc, profile.mtu, profile.lanes, fmt::join(read, ","));
 }
 
-// Those that are not 0, as strings, because a script's numbers have only 53 bits.
+// The counters that are not 0. They are strings, because JavaScript's numbers have only 53 bits.
 std::string counters_json(const PortCounters* counters) {
   std::string members;
   for (unsigned i = 0; counters != nullptr && i < kCounterCountWithOptional; ++i) {

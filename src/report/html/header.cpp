@@ -18,7 +18,7 @@ std::pair<std::string_view, std::string_view> look_of(const Report& report) {
   return {"warning", sign_of(Severity::warning)};
 }
 
-// Good news is qualified where it is given.
+// What was not checked is shown beside the outcome, so that a pass is not read without it.
 std::string some_not_checked(const Report& report) {
   constexpr std::size_t kMostNamed = 4;
   std::vector<std::string> names;

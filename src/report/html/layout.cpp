@@ -28,7 +28,7 @@ void sort_naturally(const Fabric& fabric, std::vector<NodeId>& nodes) {
   std::ranges::transform(named, nodes.begin(), [](const auto& entry) { return entry.second; });
 }
 
-// Names mostly differ at their ends, so the middle gives way. Cuts fall between characters.
+// Names mostly differ at their ends, so the middle is cut out. Cuts fall between characters.
 std::string shortened(std::string name) {
   constexpr std::size_t kKeptAtStart = 14;
   if (name.size() <= kLongestLabel) return name;
@@ -40,7 +40,8 @@ std::string shortened(std::string name) {
          name.substr(boundary_from(name.size() - (kLongestLabel - kKeptAtStart - 1)));
 }
 
-// The first of these that no other box has: the host name, the whole name, the GUID.
+// Each box is labelled with the first of these that is unique: the host name, the whole name, the
+// GUID.
 void choose_labels(const Fabric& fabric, std::vector<Box>& boxes) {
   const auto replace_repeats = [&](auto label_of) {
     std::map<std::string, std::size_t> uses;
@@ -91,8 +92,8 @@ std::vector<Box> boxes_of(const Atlas& atlas, const std::vector<NodeId>& nodes) 
 
 using SwitchesByTier = std::map<unsigned, std::vector<NodeId>>;
 
-// By what is joined without leaving the tiers from `lowest` to `highest`. Groups come in the order
-// of their lowest switches, so that a pod's spines are above its leaves.
+// Groups the switches that are connected within the tiers from `lowest` to `highest`. Groups come
+// in the order of their lowest switches, so that a pod's spines are above its leaves.
 std::vector<Group> grouped(const Atlas& atlas, const SwitchesByTier& switches, unsigned tier,
                            unsigned lowest, unsigned highest) {
   const auto within = [&](unsigned each) { return each >= lowest && each <= highest; };
@@ -118,7 +119,7 @@ std::vector<Group> grouped(const Atlas& atlas, const SwitchesByTier& switches, u
   return groups;
 }
 
-// Greater for a host that has more claim to a box of its own, and kNoConcern for none.
+// Ranks the hosts for getting a box of their own. A host with kNoConcern needs no box.
 struct Concern {
   Severity worst = Severity::info;
   bool is_gone = false;

@@ -17,7 +17,8 @@ struct Box {
   Severity worst = Severity::info;  // here, or at what is folded in here
 };
 
-// Switches that hang together below the top tier, such as a pod's leaves; or above the next.
+// Switches of one tier that are connected to each other through nearby tiers, such as a pod's
+// leaves.
 using Group = std::vector<Box>;
 
 struct MapRow {
@@ -26,9 +27,9 @@ struct MapRow {
   std::vector<Group> groups;
 };
 
-// From the top tier down. Hosts are folded into their switches, but for those that have none, and
-// the first few that are gone, or have findings or a cable that failed or was inconclusive. Those
-// that are gone with their switch stay in it.
+// From the top tier down. A host is shown inside its switch's box. A few get their own box: hosts
+// with no switch, and hosts that are gone, have findings, or have a cable that failed or was
+// inconclusive. A host that is gone together with its switch stays in the switch's box.
 std::vector<MapRow> lay_out(const Atlas& atlas);
 
 }  // namespace ibwarden::report

@@ -31,7 +31,7 @@ bool names_each_box(Density density) {
 
 constexpr std::string_view kGoneSign = "&#x2205;";
 
-// Those that one port can have, worst first.
+// The grades that a single port can have, worst first.
 constexpr std::array kGradesOfPorts = {Grade::fail,    Grade::inconclusive, Grade::unprovable,
                                        Grade::planned, Grade::untested,     Grade::pass};
 
@@ -75,7 +75,7 @@ void write_box(os::Output& out, const Box& box, Density density, const Atlas& at
   out.write("</a>\n");
 }
 
-// In words too, since one square among hundreds is easily missed.
+// Nodes that are gone are also listed in text, since one square among hundreds is easily missed.
 void write_gone_nodes(os::Output& out, const Atlas& atlas, bool saw_all) {
   constexpr std::size_t kMostNamed = 12;
   std::vector<std::string> switches;
@@ -107,7 +107,7 @@ void write_gone_nodes(os::Output& out, const Atlas& atlas, bool saw_all) {
   write_some(text::counted(adapters, "adapter") + gone + ", of", {hosts.begin(), hosts.end()});
 }
 
-// The words about what is folded go under the row, where no cable crosses them.
+// The caption that counts the hosts without a box goes under the row, where no cable crosses it.
 void write_hosts_caption(os::Output& out, const MapRow& row, const Atlas& atlas) {
   const std::size_t shown = row.groups.empty() ? 0 : row.groups.front().size();
   if (shown == row.nodes) return;
@@ -169,8 +169,8 @@ void write_verdicts_legend(os::Output& out, const PortGrades& grades) {
   }
   write_legend_entry(out, Grade::partial, "some pass, others not tested");
   out.write(
-      "</p>\n<p class=\"legend\">A box or a line shows the worst of the ports that it stands for, "
-      "and a switch stands for its adapters too.");
+      "</p>\n<p class=\"legend\">A box or a line shows the worst verdict among its ports. A "
+      "switch's box includes the ports of its adapters.");
   if (grades.unplaced() != 0) {
     out.print(
         " The map has no place for {}: the port is not in this fabric, or its GUID is repeated.",

@@ -41,7 +41,7 @@ Scale::Scale(const ChartAxis& axis, std::vector<double> values) : logarithmic_(a
 }
 
 bool Scale::can_show(double value) const {
-  // Far beyond any figure, and far from overflowing when it is rounded.
+  // Far above any real figure, but small enough that rounding cannot overflow.
   constexpr double kLargest = 1e30;
   return std::abs(value) < kLargest && (!logarithmic_ || value > 1 / kLargest);
 }

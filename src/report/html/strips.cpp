@@ -163,7 +163,7 @@ void write_chart(os::Output& out, const ShareChart& chart) {
     targets = targets || bar.expected;
   }
   std::vector<LegendEntry> legend = {{"bar", chart.shown}};
-  if (ranges) legend.push_back({"range", "possibly"});
+  if (ranges) legend.push_back({"range", "possible range"});
   if (targets) legend.push_back({"target", chart.against});
   begin_figure(out, "shares", chart.title, chart.caption);
   write_strips(out, strips, {{0, "0"}, {25, "25%"}, {50, "50%"}, {75, "75%"}, {100, "100%"}});
@@ -208,7 +208,7 @@ void write_chart(os::Output& out, const Timeline& timeline) {
   if (timeline.budget) {
     times.push_back(timeline.budget->count());
     legend = {{"limit", "the budget, " + text::format_duration(*timeline.budget)},
-              {"most", "what must be within it"}};
+              {"most", "steps that must finish within the budget"}};
   }
   const Scale scale({.unit = AxisUnit::seconds}, times);
   std::vector<Strip> strips;

@@ -10,8 +10,8 @@
 
 namespace ibwarden::report {
 
-// What the map shows for one output port, or for many, from best to worst. Only many can be
-// `partial`: some passed, and the others were not tested.
+// What the map shows for one output port, or for many, from best to worst. Only a group of ports
+// can be `partial`: some passed, and the others were not tested.
 enum class Grade : std::uint8_t {
   pass,
   partial,
@@ -59,12 +59,13 @@ class PortGrades {
   std::optional<Grade> at(PortRef port) const {
     return grades_.at(number(port.node)).at(number(port.port));
   }
-  // Of a node's own ports, and for a switch those of the adapters that are folded into it.
+  // Counts a node's own ports. For a switch, also counts the ports of the adapters shown in its
+  // box.
   GradeCounts in_box(NodeId node) const;
   // The worst at either end of a node's cables.
   Grade around(NodeId node) const;
 
-  // Of every port, and of the outcomes that could not be placed.
+  // Counts every port, and also the outcomes that could not be placed on the map.
   const GradeCounts& totals() const { return totals_; }
   // Outcomes for a port that the fabric lacks, or for a GUID that several nodes have.
   std::size_t unplaced() const { return unplaced_; }

@@ -55,7 +55,7 @@ TEST(Select, ANodeIsFoundByNameHostGuidOrLid) {
   const PortRef uplink = tree.ref("leaf002/3");
   tree.node("leaf002").description = "MF0;rack2:MQM8700/U1";
   EXPECT_EQ(select_port(fabric, "rack2/3"), uplink);
-  EXPECT_THAT(error_of([&] { select_node(fabric, "spine*"); }), HasSubstr("fits 2 nodes"));
+  EXPECT_THAT(error_of([&] { select_node(fabric, "spine*"); }), HasSubstr("matches 2 nodes"));
   EXPECT_THAT(error_of([&] { select_port(fabric, "rack2/5"); }), HasSubstr("from 1 to 4"));
 }
 

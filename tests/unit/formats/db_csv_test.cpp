@@ -51,6 +51,11 @@ std::vector<std::string> unchecked_in(const Snapshot& snapshot) {
   return all;
 }
 
+TEST(DbCsv, ASecondRowOfCountersForAPortIsNotDroppedSilently) {
+  const std::string second = "0x0002c90000000020,1,9,0,0,0,0\nEND_PM_INFO";
+  EXPECT_FALSE(read_db_csv(db_csv_with("END_PM_INFO", second)).complete());
+}
+
 TEST(DbCsv, EachColumnGoesToItsOwnSetting) {
   const Snapshot read = read_db_csv();
   const Fabric& fabric = read.fabric;
@@ -119,7 +124,7 @@ TEST(DbCsv, CountersAndFirmwareAreReadAndCalledUntried) {
               ::testing::UnorderedElementsAre(
                   HasSubstr("the counters of 3 ports"), HasSubstr("PortRcvErrors"),
                   HasSubstr("firmware versions of 1 node"), HasSubstr("untried"),
-                  HasSubstr("the sections RUN_INFO and TEMP_SENSING: passed over")));
+                  HasSubstr("the sections RUN_INFO and TEMP_SENSING: skipped")));
 }
 
 TEST(DbCsv, AnUnknownSectionMayHaveAnyPlainName) {

@@ -95,6 +95,15 @@ TEST(Dumps, TwoInOneFileAreNotMergedSilently) {
   }
 }
 
+TEST(Dumps, TwoOfDifferentSubnetsAreNotMergedSilently) {
+  const std::string one = sample_dump("ibnetdiscover.txt");
+  const std::string other = replaced(one, "2c9000000", "2c9000001");
+  ASSERT_TRUE(read_text(other).complete());
+  const Snapshot both = read_text(one + other);
+  ASSERT_EQ(both.gaps.size(), 1U);
+  EXPECT_THAT(both.gaps[0].why, HasSubstr("2 dumps"));
+}
+
 TEST(Dumps, ASwitchThatAListCallsAnAdapterIsASwitch) {
   const Snapshot read = read_text(replaced(sample_dump("opensm-subnet.lst"), "{ SW", "{ CA"));
   EXPECT_TRUE(read.fabric == read_text(sample_dump("opensm-subnet.lst")).fabric);
@@ -121,7 +130,7 @@ TEST(Dumps, PortsOfOneAdapterAreJoinedButLikeNamedAdaptersAreNot) {
 TEST(Dumps, CablesThatNothingTellsApartAreRefused) {
   const std::string row = "0 1[ ] ==( 4X 10.0 Gbps Initialize/ LinkUp)==> 0 1[ ] \"h\" ( )\n";
   EXPECT_THAT(error_of([&] { read_text("Switch: 0x1 s:\n" + row + "Switch: 0x2 s:\n" + row); }),
-              HasSubstr("f:4: this cable cannot be told from the one on line 2"));
+              HasSubstr("f:4: this cable cannot be told apart from the cable on line 2"));
 }
 
 TEST(Dumps, OurOwnRoundTrips) {

@@ -106,7 +106,8 @@ TEST(RouteDumps, ADamagedTableIsAGapAndNotAMissingRoute) {
       fmt::format("SubnGet(LFT) failed on switch 's1' DR path Node GUID {:#x} SMA LID 1\n",
                   number(fabric.snapshot.fabric.node(fabric.id("s1")).guid));
   const std::pair<std::string, const char*> cases[] = {
-      {without_line(dump, "0x0003"), "fts.txt:9: it counts 6 LIDs, but the table has 5"},
+      {without_line(dump, "0x0003"),
+       "fts.txt:9: the table's last line counts 6 LIDs, but the table has 5"},
       {without_line(dump, "6 valid"), "cut short"},
       {changed(dump, "0x0003 001", "0x0003 0x1"), "fts.txt:6: the line is damaged"},
       {changed(dump, "0x0003", "0x0001"), "out of order"},

@@ -93,9 +93,9 @@ TEST(SnapshotFile, DamageIsNamed) {
   EXPECT_THAT(refusal("\"lid\":1,", "\"lid\":70000,"),
               ContainsRegex("f:[0-9]+: in \"nodes.lid\": expected at most 65535"));
   EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":999"),
-              ContainsRegex("node 999, which it lacks"));
+              ContainsRegex("node 999, which does not exist"));
   EXPECT_THAT(refusal("{\"a\":{\"node\":0", "{\"a\":{\"node\":1"),
-              ContainsRegex("does not fit the nodes"));
+              ContainsRegex("does not match the list of nodes"));
   EXPECT_THAT(testing::error_of([&] { from_json(whole.substr(0, whole.size() / 2)); }),
               ContainsRegex("cut short"));
 }

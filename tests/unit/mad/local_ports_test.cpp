@@ -59,7 +59,7 @@ TEST(LocalPorts, APlaneIsPairedWithItsOwnParent) {
   EXPECT_EQ(chosen({}), "smi1/2 of 2, mlx5_0");
   EXPECT_EQ(chosen({"mlx5_1", PortNumber{1}}), "smi0/1 of 2, mlx5_1");
   EXPECT_EQ(chosen({"smi0", PortNumber{2}}), "smi0/2 of 2, mlx5_1");
-  EXPECT_THAT(error_of([&] { chosen({"mlx5_2"}); }), HasSubstr("takes no subnet management"));
+  EXPECT_THAT(error_of([&] { chosen({"mlx5_2"}); }), HasSubstr("cannot send subnet management"));
 }
 
 }  // namespace

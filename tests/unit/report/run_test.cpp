@@ -42,6 +42,20 @@ TEST(Junit, APassingReportIsNotGreenIfTheCommandThenFailed) {
               HasSubstr("<failure type=\"exit 1\" message=\"exit status 1;"));
 }
 
+TEST(Formats, NoneShowsAPassUnlessTheExitStatusIsZero) {
+  const Report partial{.complete = false, .verdict = Verdict::pass};
+  EXPECT_THAT(os::write_to_string([&](os::Output& out) { write_text(out, partial); }),
+              HasSubstr("verdict: inconclusive"));
+  EXPECT_THAT(os::write_to_string([&](os::Output& out) { write_json(out, partial); }),
+              HasSubstr(R"("verdict": "inconclusive")"));
+  const report::Run incomplete{.exit_status = 3, .report = partial};
+  const report::Run failed_later{.exit_status = 2, .report = Report{.verdict = Verdict::pass}};
+  for (const report::Run& run : {incomplete, failed_later}) {
+    EXPECT_THAT(as_metrics(run), HasSubstr(R"(verdict="pass"} 0)"));
+    EXPECT_THAT(as_junit(run), Not(HasSubstr("verdict: pass")));
+  }
+}
+
 TEST(Junit, CasesHaveNamesOfTheirOwnAndWhatWasNotCheckedIsSkipped) {
   Report report = twice_the_same_cable();
   report.not_checked = {{"routes", "not asked for"}};

@@ -54,7 +54,7 @@ TEST(Faults, ANodeThatGivesNoUsableAnswerIsNamedAndTheRestIsFound) {
   const std::vector<std::pair<FakeSubnet::Quirks, std::string>> cases = {
       {{.dead = true}, "no reply"},
       {{.always_busy = true}, "it stayed busy"},
-      {{.impossible_node_info = true}, "its NodeInfo is impossible"},
+      {{.impossible_node_info = true}, "its NodeInfo has invalid values"},
       {{.refused = {0x11}}, "not supported"}};
   for (unsigned seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);

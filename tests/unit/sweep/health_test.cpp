@@ -104,7 +104,7 @@ TEST(RegisterQuery, TellsActiveCopperFromFibre) {
 
 TEST_F(LinkHealthSweep, IsNeverSentToIbsim) {
   subnet.pass_for_ibsim();
-  EXPECT_THAT(unread(), ElementsAre("link health: it is never asked of a simulator"));
+  EXPECT_THAT(unread(), ElementsAre("link health: it is never read from a simulated fabric"));
   EXPECT_THAT(registers.times, IsEmpty());
 }
 
@@ -172,7 +172,8 @@ TEST_F(LinkHealthSweep, FecCountersAreReadInTheVendorsMode) {
 
 TEST_F(LinkHealthSweep, ARotaGivesEachPortATurnAndKeepsItsReading) {
   request.link_health->rota = std::make_shared<HealthRota>(32, 1s);
-  EXPECT_THAT(unread(), ElementsAre("link health at 24 ports: their turn has not come yet"));
+  EXPECT_THAT(unread(), ElementsAre("link health at 24 ports: link health is read a few ports at a "
+                                    "time, and their turn has not come yet"));
   for (const std::size_t known : {16, 24, 32, 32, 32, 32, 32}) {
     EXPECT_EQ(read().snapshot.link_health.size(), known);
   }

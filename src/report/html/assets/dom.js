@@ -49,7 +49,7 @@ function renewChildren(parent, fresh) {
   for (const node of [...unused.values()].flat()) node.remove();
   let next = parent.firstChild;
   for (const node of wanted) {
-    // An element that is moved loses its state, so text gives way to it.
+    // An element loses its state when it is moved, so remove the text nodes in front of it instead.
     while (next instanceof Text && node instanceof Element && node.parentNode === parent) {
       next = next.nextSibling;
       next.previousSibling.remove();

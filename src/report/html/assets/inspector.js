@@ -17,7 +17,7 @@ function lidsOf(port) {
 
 const stateOf = port => (port.node.isGone ? 'gone' : port.profile.state);
 
-// A finding about one end of a cable concerns whoever looks at the other.
+// A finding about one end of a cable is shown at the other end too.
 function marksAt(port) {
   const near = port.node.marks.filter(mark => mark.ends.includes(port));
   const far = port.number && port.peer ? port.peer.node.marks.filter(
@@ -118,7 +118,7 @@ function goneNote(fabric, nodes, subject) {
   return nodes.length > 0 && element('p', { class: 'gone-nodes' },
     element('b', {}, `${SIGNS.missing} ${subject} gone:`), ' not found in the fabric',
     lastSeen && `, and last seen at ${lastSeen}`, '.',
-    !fabric.isComplete && ' Part of the fabric did not answer, so this may only be out of sight.');
+    !fabric.isComplete && ' Part of the fabric did not answer, so it may still be there.');
 }
 
 function hostPanel(fabric, host) {

@@ -75,7 +75,7 @@ class Feed {
     } catch {
       // Such as a proxy's page for an error or a login.
     }
-    throw new Error(`${Feed.SILENT}: something else does, with HTTP status ${reply.status}`);
+    throw new Error(`${Feed.SILENT}: another server answered instead, with HTTP status ${reply.status}`);
   }
 
   // Returns the trouble, or nothing.
@@ -83,7 +83,7 @@ class Feed {
     const sinceAsked = stopwatch();
     const status = await this.status();
     const hasData = status.age_seconds !== undefined;
-    // What is shown is worth more than the empty page of a watcher that has just been restarted.
+    // Keep the old data on screen, since a watcher that has just restarted has only an empty page.
     if (!hasData && byId('fabric')) return `The watcher was restarted. ${status.notice}`;
     if (status.edition !== this.edition) await this.renew();
     if (hasData) {
@@ -97,11 +97,11 @@ class Feed {
     const reply = await this.get(location.href.split('#')[0]);
     const fresh = new DOMParser().parseFromString(reply.text, 'text/html');
     if (!fresh.getElementById(byId('fabric') ? 'fabric' : 'live')) {
-      throw new Error(`The watcher's page did not come, with HTTP status ${reply.status}`);
+      throw new Error(`The watcher did not send its page; the reply had HTTP status ${reply.status}`);
     }
     if (scriptsOf(fresh) !== scriptsOf(document)) {
       location.reload();
-      throw new Error('The watcher is now of another version');
+      throw new Error('The watcher now runs another version of ibwarden');
     }
     const { title } = fresh;
     this.page.keepingFolds(() => renewChildren(document.body, [...fresh.body.childNodes]));
@@ -114,7 +114,7 @@ class Feed {
     const age = this.age?.();
     if (this.age) showIn(byId('age'), `Swept ${ageInWords(age)} ago`);
     const isTooOld = age > this.freshFor && !byId('notice');
-    const trouble = this.trouble || (isTooOld ? 'No newer data have come' : '');
+    const trouble = this.trouble || (isTooOld ? 'The watcher has sent no newer data' : '');
     byId('trouble').hidden = !trouble;
     showIn(byId('trouble'), trouble && `${trouble}. What this page shows may no longer be true.`);
     document.body.classList.toggle('out-of-date', Boolean(trouble));

@@ -57,7 +57,7 @@ class FabricMap {
   }
 
   get hint() {
-    return `${this.isBundled ? 'A grey line is all the cables between two groups. ' : ''
+    return `${this.isBundled ? 'A grey line stands for all the cables between two groups. ' : ''
     }Click a switch or a marked cable to see its ports.`;
   }
 

@@ -12,7 +12,7 @@ function whyAstray(id) {
   const ruleOf = each => each.slice(0, each.lastIndexOf('-'));
   const alike = [...document.querySelectorAll('.finding[id]')].filter(each => ruleOf(each.id) === ruleOf(id));
   return ['The finding that this address names is not on this page: it is gone, or its places have changed.',
-    alike.length > 0 && ' Of the same rule: ',
+    alike.length > 0 && ' Findings of the same rule: ',
     alike.slice(0, 3).map((each, i) => [i > 0 && '; ',
       element('a', { href: `#${each.id}` }, each.querySelector('.message').textContent)])];
 }

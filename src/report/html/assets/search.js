@@ -17,7 +17,7 @@ function portsHolding(fabric, words) {
   return [...ports.filter(Boolean), ...holding(words).map(node => node.ports[0])];
 }
 
-// A host stands for its adapters, if it has several and all of them match.
+// If a host has several adapters and all of them match, the host is listed instead of them.
 function withHosts(ports) {
   const all = new Set(ports);
   const isWhole = host => host?.adapters.length > 1 && host.adapters.every(node => all.has(node.ports[0]));
@@ -87,7 +87,7 @@ class Search {
     event.preventDefault();
   }
 
-  // What a command would take the words for comes first.
+  // The matches that a command would find for these words come first.
   matches(words) {
     this.spellings ??= new Spellings(this.fabric);
     const { found, missing } = this.spellings.find(words);

@@ -61,8 +61,9 @@ class Strands {
   }
 }
 
-// Those to draw singly. If a grade has too many, only its hosts' cables are: some of the rest would
-// make one part of the fabric look worse than another.
+// The cables to draw one by one. If a grade has too many, only the cables to hosts are drawn,
+// because drawing just some of the others would make one part of the fabric look worse than
+// another.
 function suspectAmong(cables) {
   const from = least => cables.filter(({ strand: { grade, worst } }) => {
     if (grade.rank < GRADES.inconclusive.rank) return false;
@@ -74,7 +75,7 @@ function suspectAmong(cables) {
 
 FabricMap = class extends FabricMap {
   get hint() {
-    return `${this.isBundled ? 'A line between two groups is all their cables. ' : ''
+    return `${this.isBundled ? 'A line between two groups stands for all the cables between them. ' : ''
     }Click a switch or a marked cable to see its ports' verdicts.`;
   }
 

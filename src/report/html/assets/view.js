@@ -14,7 +14,7 @@ class FabricView {
     this.map = new FabricMap(this.fabric, byId('map'));
     this.search.load(this.fabric);
     showIn(byId('map-hint'), this.map.hint,
-      ' Ctrl and the wheel zoom, and dragging pans. The arrow keys move on, and Escape closes.');
+      ' Ctrl and the wheel zoom, and dragging pans. The arrow keys move the selection, and Escape closes the panel.');
   }
 
   draw() {
