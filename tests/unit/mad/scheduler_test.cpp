@@ -111,7 +111,8 @@ TEST_F(SchedulerTest, ALateRedirectionIsNotASecondOne) {
 }
 
 TEST_F(SchedulerTest, ARedirectionByGidIsNamedAndNotRepeated) {
-  EXPECT_THAT(ask_a_redirecting_switch(true), ::testing::HasSubstr("redirects to a GID"));
+  EXPECT_THAT(ask_a_redirecting_switch(true),
+              ::testing::HasSubstr("redirects the request to a GID"));
   EXPECT_EQ(subnet.requests, 1U);
 }
 
