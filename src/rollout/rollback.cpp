@@ -158,16 +158,25 @@ PreviousSettings return_to(FileSet files, const Settings& then, const Snapshot& 
   return previous;
 }
 
-// With QoS off OpenSM writes no tables. Without a record of the ports', it writes its own defaults.
-void plan_tables(Plan& plan, const Backup& state) {
+bool was_last_change_an_apply(const Backups& backups) {
+  const auto last = std::find_if(backups.all.rbegin(), backups.all.rend(), [](const Backup& one) {
+    return one.kind != Backup::Kind::undone;
+  });
+  return last != backups.all.rend() && last->kind == Backup::Kind::apply;
+}
+
+// With QoS off OpenSM writes no tables, so the earlier ones are first written with QoS on. If the
+// backup does not hold the ports' tables, OpenSM writes its own defaults.
+void plan_tables(Plan& plan, const Backup& state, const Backups& backups) {
   const Change& master = plan.master();
   if (master.new_intent.config.options.qos.value) return;
   const opensm::Options& present = master.old_intent.config.options;
   const std::string tables = state.running ? state.running->tables : "";
-  if (!present.qos.value &&
-      (!state.running || (tables == master.running.tables) || !master.is_due())) {
-    return;
-  }
+  // A second rollback could bring folded tables no nearer than the first did. But old files that
+  // were put back by hand have left the policy's tables in the ports.
+  const bool was_rolled_back = !master.is_due() && !was_last_change_an_apply(backups);
+  const bool may_restore = state.running && tables != master.running.tables && !was_rolled_back;
+  if (!present.qos.value && !may_restore) return;
   const bool is_managed =
       std::ranges::count(master.to_install, present.qos_policy_file.value, &FileState::path) != 0;
   plan.interim =
@@ -231,7 +240,7 @@ Report roll_back(const EarlierState& to, const RolloutOptions& options, const Co
     then.emplace("max_op_vls", std::to_string(opensm::code_of_data_vls(*to.data_vls)));
   const PreviousSettings previous = return_to(
       earlier_files(master, backups_since(backups.all, state)), then, plan.before, master);
-  plan_tables(plan, state);
+  plan_tables(plan, state, backups);
   warn_of_assumptions(plan, state, previous);
   for (std::size_t i = 1; i < plan.changes.size(); ++i) plan_standby(plan, plan.changes[i], state);
   complete_plan(plan, options, controls);
@@ -244,7 +253,7 @@ Report roll_back(const EarlierState& to, const RolloutOptions& options, const Co
   if (after && !to.backup && report.commands.empty()) {
     report.headlines.emplace_back("To go further back, name an earlier state with --to");
   }
-  if (after && plan.interim && state.running &&
+  if (after && !master.new_intent.config.options.qos.value && state.running &&
       running_state(*after, master.new_intent.config.options).tables != state.running->tables) {
     report.not_checked.push_back(
         {"that the ports' tables are exactly the earlier ones",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "files/previous.hpp"
 #include "ibwarden/os/error.hpp"
 #include "ibwarden/text/strings.hpp"
 
@@ -45,6 +46,21 @@ void ManagedFiles::notice_edits(const FileSet& wanted) {
     }
     known_ = present;
   }
+}
+
+std::optional<std::string> ManagedFiles::overwritten() const {
+  const FileSet present = host_.read(known_);
+  const auto matters = [](const std::string& key) {
+    return is_qos_key(key) || key == "qos_policy_file" || key == "partition_config_file";
+  };
+  if (std::ranges::any_of(changed_keys(options(), present.front().bytes.value_or("")), matters)) {
+    return present.front().path;
+  }
+  for (std::size_t i = 1; i < present.size(); ++i) {
+    // OpenSM does not read the environment files, and managers in one folder share them.
+    if (present[i] != known_[i] && !present[i].path.ends_with(".env")) return present[i].path;
+  }
+  return std::nullopt;
 }
 
 void ManagedFiles::install(FileSet files) {

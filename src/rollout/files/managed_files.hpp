@@ -16,6 +16,8 @@ class ManagedFiles {
 
   // opensm.conf, as it was last installed.
   std::string options() const { return known_.front().bytes.value_or(""); }
+  // The first file that no longer has the QoS settings that were installed, if there is one.
+  std::optional<std::string> overwritten() const;
   // Each version that someone else left.
   const FileSet& edited() const { return edited_; }
 

@@ -80,7 +80,10 @@ std::string MasterStep::load(const FileSet& files, const qos::drift::Intent& int
   const bool had_no_effect =
       last_.report.complete && last_.snapshot.qos == plan_.before.qos &&
       (last_.differs_in(Kind::sl_to_vl) || last_.differs_in(Kind::arbitration));
-  if (!had_no_effect) return "the check did not pass, and came no nearer within --patience";
+  if (!had_no_effect) {
+    return "the check did not pass, and made no progress within --patience" +
+           (last_.master_lags.empty() ? "" : ": " + last_.master_lags);
+  }
   const std::string restart = restart_command(change_.manager, controls_.in_lab);
   return fmt::format(
       "the check did not pass, and no table changed within --patience: if OpenSM started before {} "

@@ -4,6 +4,7 @@
 
 #include "ibwarden/fabric/master.hpp"
 #include "ibwarden/os/signals.hpp"
+#include "ibwarden/qos/drift_rules.hpp"
 #include "ibwarden/rollout/rules.hpp"
 
 namespace ibwarden::rollout {
@@ -16,6 +17,31 @@ std::size_t distance_of(const CheckedFabric& seen) {
   std::size_t ports = seen.report.complete ? 0 : SIZE_MAX / 2;
   for (const drift::Difference& difference : seen.differences) ports += difference.ports.size();
   return ports;
+}
+
+std::optional<bool> runs_qos(const Snapshot& snapshot) {
+  const auto master = sole_master(snapshot);
+  return master ? master->runs_qos : std::nullopt;
+}
+
+// The ports cannot show either of these. They keep their tables when QoS goes off, and only the SA
+// knows a broadcast group's terms.
+std::string how_master_lags(const CheckedFabric& seen, const Expectation& expected,
+                            bool sets_partitions) {
+  const auto& wanted = expected.intent.config.options.qos;
+  const std::optional<bool> is_on = runs_qos(seen.snapshot);
+  const bool is_as_before = expected.or_as != nullptr && runs_qos(*expected.or_as) == is_on;
+  if (is_on == !wanted.value && (wanted.value || wanted.given()) && !is_as_before) {
+    return fmt::format("the master still runs with QoS {}", wanted.value ? "off" : "on");
+  }
+  const bool has_old_group =
+      std::ranges::count(seen.report.findings, rules::qos_multicast_drift.name, &Finding::rule) !=
+      0;
+  if (has_old_group && sets_partitions && expected.or_as == nullptr) {
+    return "an IPoIB broadcast group is not as partitions.conf says, and only a restart of OpenSM "
+           "changes that";
+  }
+  return "";
 }
 
 }  // namespace
@@ -45,7 +71,9 @@ CheckedFabric Prover::look(const Expectation& expected) const {
   seen.report = std::move(result.report);
   const bool is_as_before = expected.or_as != nullptr &&
                             drifts_only_as_before(seen.differences, *expected.or_as, seen.snapshot);
-  seen.holds = seen.report.complete && (seen.differences.empty() || is_as_before);
+  seen.master_lags = how_master_lags(seen, expected, plan_.master().sets_partitions());
+  seen.holds = seen.report.complete && seen.master_lags.empty() &&
+               (seen.differences.empty() || is_as_before);
   const auto master = sole_master(seen.snapshot);
   if (!expected.master || (master && master->guid == expected.master)) return seen;
   seen.holds = false;
@@ -96,7 +124,8 @@ CheckedFabric Prover::settle(const Expectation& expected, const Fabric& at_reloa
     nearest = std::min(nearest, distance_of(seen));
     // A SIGHUP that comes while OpenSM discovers the fabric repeats that, but reads no file again.
     const auto left = deadline - os::Clock::now();
-    if (may_hang_up_again && left < options_.patience / 2 && !seen.differences.empty()) {
+    const bool is_behind = !seen.differences.empty() || !seen.master_lags.empty();
+    if (may_hang_up_again && left < options_.patience / 2 && is_behind) {
       may_hang_up_again = false;
       controls_.say(
           "the fabric comes no nearer; reloading OpenSM again, in case it was in a sweep");

@@ -10,6 +10,8 @@ struct CheckedFabric {
   std::vector<qos::drift::Difference> differences;
   Report report;
   bool holds = false;
+  // A sign, apart from the differences, that the master does not run on the files. Empty if none.
+  std::string master_lags;
 
   bool differs_in(qos::drift::Difference::Kind kind) const;
 };

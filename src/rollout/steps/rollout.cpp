@@ -176,6 +176,7 @@ class Rollout {
             managers_, port, [](const Progress& each) { return port_of(each.change); }));
       }
       if (managers_.size() > 1) prove_again(proof);
+      require_files_in_place();
       finish();
       return true;
     } catch (const os::Interrupted&) {
@@ -269,6 +270,19 @@ class Rollout {
     throw Error("the check no longer passed, once the standbys had been reloaded", "");
   }
 
+  // Configuration management may have put its own version back. The ports would not show that until
+  // OpenSM's next heavy sweep.
+  void require_files_in_place() {
+    for (Progress& each : managers_) {
+      const auto path = each.files.overwritten();
+      if (!path) continue;
+      each.holding = Holding::unknown;
+      throw Error(fmt::format("another program or user changed {} during the rollout",
+                              each.change.manager.host.shown(*path)),
+                  "");
+    }
+  }
+
   // The master's note goes last, so that a second run knows what the first was at.
   void finish() {
     for (const Progress& each : std::views::reverse(managers_)) {
@@ -332,6 +346,11 @@ class Rollout {
     const char* wanted = plan_.kind == Backup::Kind::apply ? "the policy" : "the earlier state";
     report_.headlines.push_back(
         fmt::format("{}: the ports and the SA agree with {}", outcome, wanted));
+    if (std::ranges::count(last.report.findings, Severity::error, &Finding::severity) != 0 &&
+        plan_.kind == Backup::Kind::apply) {
+      report_.headlines.emplace_back(
+          "The errors below are in settings that the policy does not make, and remain to be fixed");
+    }
     report_.details.emplace_back("rolled_back", plan_.kind == Backup::Kind::rollback);
     report_.verdict = Verdict::pass;
     return std::move(last.snapshot);

@@ -91,6 +91,42 @@ TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
   EXPECT_EQ(findings_of(report, "qos.edited-meanwhile").size(), 1);
 }
 
+TEST_F(Apply, AMasterThatRunsWithQosOffIsNoPassThoughThePortsKeepTheTables) {
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  tree.snapshot.managers->front().runs_qos = false;
+  on_reload = [](FakeManager&) { return 0; };
+  EXPECT_EQ(apply_policy().exit_status(), 1);
+  on_reload = [this](FakeManager&) { return reload(master); };
+  EXPECT_EQ(apply_policy().exit_status(), 0);
+  EXPECT_EQ(tree.snapshot.managers->front().runs_qos, true);
+}
+
+TEST_F(Apply, ABroadcastGroupThatKeepsItsOldSlIsNoPass) {
+  const std::string policy =
+      std::string(kPolicy) + "partitions: [{name: default, full: [all], class: b, ipoib: true}]\n";
+  tree.snapshot.broadcast_groups = {{*master.running.partitions.all.at(0).broadcast}};
+  EXPECT_EQ(apply_policy(policy).exit_status(), 1);
+  on_reload = [this](FakeManager&) {
+    reload(master);
+    tree.snapshot.broadcast_groups = {{*master.running.partitions.all.at(0).broadcast}};
+    return 0;
+  };
+  EXPECT_EQ(apply_policy(policy).exit_status(), 0);
+}
+
+TEST_F(Apply, AFileThatIsPutBackAfterTheReloadIsNoPass) {
+  on_reload = [&](FakeManager&) {
+    reload(master);
+    if (reloads == 1) put(conf, original);
+    return 0;
+  };
+  const Report report = apply_policy();
+  EXPECT_EQ(report.exit_status(), 3);
+  EXPECT_EQ(findings_of(report, "qos.managers-differ").size(), 1);
+  EXPECT_EQ(apply_policy().exit_status(), 0);
+  EXPECT_NE(present(), original);
+}
+
 TEST_F(Apply, AnUnfinishedRolloutStaysSoUntilAReloadWorks) {
   ASSERT_EQ(apply_policy().exit_status(), 0);
   put(master.folder + "/.ibwarden-unfinished", "a backup");

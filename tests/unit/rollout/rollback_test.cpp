@@ -141,6 +141,30 @@ TEST_F(Rollback, RemovesAnOpensmConfThatWasNotThere) {
   EXPECT_FALSE(master.running.options.qos.value);
 }
 
+TEST_F(Rollback, RestoresTheTablesAfterTheOldFilesWerePutBackByHand) {
+  put(master.conf(), "qos FALSE\n");
+  reload(master);
+  const auto first = tree.snapshot.qos;
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  for (const auto& [name, bytes] : master.files()) fs::remove(master.folder + "/" + name);
+  put(master.conf(), "qos FALSE\n");
+  reload(master);
+  ASSERT_NE(tree.snapshot.qos, first);
+  EXPECT_EQ(roll_back_to().exit_status(), 0);
+  EXPECT_TRUE(tree.snapshot.qos == first);
+}
+
+TEST_F(Rollback, AMasterThatKeepsQosOnIsNoPass) {
+  put(master.conf(), "qos FALSE\n");
+  reload(master);
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  on_reload = [&](FakeManager&) {
+    const bool turns_qos_off = bytes_at(master.conf()).find("qos TRUE") == std::string::npos;
+    return turns_qos_off ? 0 : reload(master);
+  };
+  EXPECT_EQ(roll_back_to().exit_status(), 1);
+}
+
 TEST_F(Rollback, NeverPassesOverABackupThatItCannotRead) {
   ASSERT_EQ(apply_policy().exit_status(), 0);
   ASSERT_EQ(apply_policy(kOtherPolicy).exit_status(), 0);

@@ -102,6 +102,17 @@ TEST(TwoManagers, AStandbyThatIgnoresItsReloadIsNoPass) {
   EXPECT_EQ(text::Json(report.details).at("holdings").at("node00005").as_string(), "not-reloaded");
 }
 
+TEST(TwoManagers, AStandbyThatLosesItsNewPolicyFileIsNoPass) {
+  Pair site;
+  site.on_reload = [&](FakeManager& one) {
+    if (&one == &site.managers[1]) std::filesystem::remove(one.folder + "/qos-policy.conf");
+    return site.reload(one);
+  };
+  const Report report = apply_with_ha(site);
+  ASSERT_EQ(report.exit_status(), 3);
+  EXPECT_EQ(text::Json(report.details).at("holdings").at("node00005").as_string(), "unknown");
+}
+
 TEST(TwoManagers, ANewMasterTakesOverOnlyWithTheNewFiles) {
   Pair site;
   site.on_reload = [&](FakeManager& one) {
