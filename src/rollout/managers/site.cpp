@@ -135,9 +135,14 @@ void add_master(Site& site, const RolloutOptions& options, const Controls& contr
   master.others = without(all, master.process);
 }
 
-// "sm2" of "root@sm2.example.org", and of "sm2 mlx5_0".
+// Without an '@', rfind() gives npos, and npos + 1 is 0.
+std::string_view without_user(std::string_view address) {
+  return address.substr(address.rfind('@') + 1);
+}
+
+// Gives "sm2" for both "root@sm2.example.org" and "sm2 mlx5_0".
 std::string_view short_name(std::string_view address) {
-  address.remove_prefix(address.rfind('@') + 1);
+  address = without_user(address);
   const bool is_numeric = address.find_first_not_of("0123456789.") == std::string_view::npos;
   return is_numeric ? address : address.substr(0, address.find_first_of(". "));
 }
@@ -172,7 +177,7 @@ void add_standby(Site& site, const Standby& standby, const Controls& controls,
   Processes meant = meant_by(standby, on_subnet(all, snapshot, controls.simulator), snapshot);
   const bool has_any = !meant.empty();
   std::erase_if(meant, [&](const ManagerProcess& one) { return is_taken(site, one.port); });
-  SiteManager manager{standby.host, std::string(address.substr(address.rfind('@') + 1))};
+  SiteManager manager{standby.host, std::string(without_user(address))};
   if (meant.size() > 1) {
     throw Error(fmt::format("{} OpenSMs of this subnet run on {}", meant.size(), address),
                 fmt::format("name the file too, as in --standby {}:{}", address,
