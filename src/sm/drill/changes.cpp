@@ -200,7 +200,13 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
   if (allow_reroute || has_lost_masters_link()) {
     finding.severity = Severity::info;
     finding.fix.clear();
-    if (!allow_reroute) finding.message += ", as they may when the old master's link goes down";
+  }
+  if (!allow_reroute && has_lost_masters_link()) {
+    finding.message += "; that is to be expected when the old master's link goes down";
+    report.not_checked.push_back(
+        {"whether the new master routes as the old one did",
+         "the old master's link went down, which changes routes too; to test this, stop only "
+         "OpenSM"});
   }
   if (cut_off.empty()) return;
   Places where;

@@ -37,13 +37,13 @@ std::optional<Duration> time_between_masters(const Stage& stage, const Stage& ta
   return stage.outage();
 }
 
-HandBackOutcome outcome_of(const HandBack& seen, const Stage& takeover, const DrillPlan& plan,
-                           PortRef master) {
+HandBackOutcome outcome_of(const HandBack& seen, const Stage& takeover, const DrillPlan& plan) {
   using enum HandBackOutcome;
   const Stage& stage = seen.stage;
   if (stage.blind) return takeover.blind ? spoiled_by_takeover : went_blind;
   if (seen.old_master == OldMaster::hung_on_simulator) return hung_on_simulator;
-  if (time_between_masters(stage, takeover, master) > plan.budget) return slow;
+  // The outage counts whichever manager ended it: the command may have restarted the new master.
+  if (takeover.served() && stage.outage() > plan.budget) return slow;
   if (stage.settled) return sound;
   if (!takeover.served()) return spoiled_by_takeover;
   return stage.ended - stage.began < plan.patience ? cut_short : never_settled;
@@ -139,7 +139,7 @@ void judge_hand_back(const HandBack& seen, const Stage& takeover, const DrillPla
   const auto unsettled = [&] {
     return "at the end of the hand-back, " + what_is_unsettled(stage, fabric);
   };
-  switch (outcome_of(seen, takeover, plan, master)) {
+  switch (outcome_of(seen, takeover, plan)) {
     case HandBackOutcome::sound:
     case HandBackOutcome::spoiled_by_takeover: break;
     case HandBackOutcome::went_blind:
@@ -155,7 +155,7 @@ void judge_hand_back(const HandBack& seen, const Stage& takeover, const DrillPla
           "restart that manager; on ibsim, restore it with a lower priority than the standby's");
       break;
     case HandBackOutcome::slow:
-      report.add(rules::sm_slow_takeover, {place_of(fabric, master)},
+      report.add(rules::sm_slow_takeover, {place_of(fabric, stage.masters.front())},
                  fmt::format("the hand-back left no manager serving for {}, over the budget of {}",
                              text::format_duration(stage.outage().value()),
                              text::format_duration(plan.budget)));

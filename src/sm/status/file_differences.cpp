@@ -53,7 +53,27 @@ class FilePair {
       }
     }
     if (both_have_qos()) compare_tables();
-    compare_other_keys();
+    for (const std::string& key : other_keys()) compare_other_key(key);
+    add_findings();
+  }
+
+  // Against a file that omits it, a key with an unknown default is no error. So two later files are
+  // also compared with each other in those keys.
+  void compare_keys_omitted_by(const ManagerFiles& first) {
+    for (const std::string& key : other_keys()) {
+      const bool is_omitted = first.config.options.find(key) == nullptr;
+      if (is_omitted && lines_with(key).size() == 2) compare_other_key(key);
+    }
+    add_findings();
+  }
+
+ private:
+  struct Differences {
+    std::vector<std::string> what;
+    Places where;
+  };
+
+  void add_findings() {
     for (auto& [topic, found] : differences_) {
       report_
           .add(rules::sm_config_drift, std::move(found.where),
@@ -62,12 +82,6 @@ class FilePair {
           .severity = topic == Topic::other ? Severity::info : Severity::error;
     }
   }
-
- private:
-  struct Differences {
-    std::vector<std::string> what;
-    Places where;
-  };
 
   bool both_have_qos() const { return a_.config.options.qos.value && b_.config.options.qos.value; }
 
@@ -106,24 +120,26 @@ class FilePair {
          lines_with(key.key));
   }
 
-  // A file that OpenSM wrote has every key, and one written by hand has few. Where the default is
-  // not known, a key that only one of them has is not taken for a disturbance.
-  void compare_other_keys() {
+  // The keys in either file that shared_keys() does not list.
+  std::set<std::string> other_keys() const {
     std::set<std::string> keys;
     for (const ManagerFiles* files : {&a_, &b_}) {
       for (const auto& line : files->config.options.lines) keys.insert(line.key);
     }
     for (const SharedKey& key : shared_keys()) keys.erase(key.key);
+    return keys;
+  }
+
+  // A file that OpenSM wrote has every key, and one written by hand has few. Where the default is
+  // not known, a key that only one of the files has is not taken for a disturbance.
+  void compare_other_key(const std::string& key) {
+    const auto topic = topic_of_other_key(key);
     const bool congestion_control = a_.config.options.congestion_control.value;
-    for (const std::string& key : keys) {
-      const auto topic = topic_of_other_key(key);
-      if (!topic || (*topic == Topic::qos && key.starts_with("cc_") && !congestion_control))
-        continue;
-      if (lines_with(key).size() == 2) {
-        compare_key({key, *topic});
-      } else if (*topic != Topic::other) {
-        compare_key({key, key.starts_with("cc_") ? *topic : Topic::other});
-      }
+    if (!topic || (*topic == Topic::qos && key.starts_with("cc_") && !congestion_control)) return;
+    if (lines_with(key).size() == 2) {
+      compare_key({key, *topic});
+    } else if (*topic != Topic::other) {
+      compare_key({key, key.starts_with("cc_") ? *topic : Topic::other});
     }
   }
 
@@ -225,7 +241,12 @@ class FilePair {
 }  // namespace
 
 void check_files(const std::vector<ManagerFiles>& files, Report& report) {
-  for (std::size_t i = 1; i < files.size(); ++i) FilePair(files[0], files[i], report).compare();
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    FilePair(files[0], files[i], report).compare();
+    for (std::size_t j = 1; j < i; ++j) {
+      FilePair(files[j], files[i], report).compare_keys_omitted_by(files[0]);
+    }
+  }
   check_priorities(files, report);
   std::vector<std::pair<qos::Polling, Places>> pollings;
   for (const ManagerFiles& each : files) {

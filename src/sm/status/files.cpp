@@ -73,10 +73,17 @@ std::vector<ManagerFiles> read_manager_files(const std::vector<std::string>& pat
   std::vector<opensm::File> texts;
   std::vector<opensm::Options> options;
   for (const std::string& given : paths) {
-    const opensm::File& file = texts.emplace_back(read_options_file(given));
+    opensm::File read = read_options_file(given);
+    // A file always agrees with itself, so it must not count for two managers.
+    const auto is_same = [&](const opensm::File& earlier) {
+      std::error_code ignored;
+      return std::filesystem::equivalent(earlier.name, read.name, ignored);
+    };
+    if (std::ranges::any_of(texts, is_same)) continue;
+    const opensm::File& file = texts.emplace_back(std::move(read));
     refuse_if_no_setting(options.emplace_back(opensm::parse_options(file.name, file.bytes)), file);
   }
-  std::vector<ManagerFiles> all(paths.size());
+  std::vector<ManagerFiles> all(texts.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const SharedKey& key : shared_keys()) {
       const auto file = key.names_file ? locate_named_file(options[i], options, key) : std::nullopt;

@@ -181,6 +181,19 @@ void check_silent_managers(const Snapshot& snapshot, Report& report) {
               report);
 }
 
+// Comparing the managers' files needs no fabric, so a dump without managers will do for that.
+void mark_incomplete_if_master_is_unknown(const Snapshot& snapshot, bool compares_files,
+                                          Report& report) {
+  const bool is_known =
+      !audit::managers_in(snapshot, ManagerState::master).empty() ||
+      std::ranges::count(report.findings, rules::sm_none.name, &Finding::rule) != 0;
+  if (is_known || !report.complete || (compares_files && !snapshot.managers)) return;
+  report.add(rules::scan_incomplete, {}, "it is not known whether the subnet has a master").fix =
+      "run 'ibwarden sm status' on the live fabric, or give a snapshot from 'ibwarden audit -o "
+      "FILE'";
+  report.complete = false;
+}
+
 }  // namespace
 
 void check_ports_point_at(const Snapshot& snapshot, const Manager& master, Report& report) {
@@ -221,6 +234,7 @@ Report status(const Snapshot& snapshot, const std::optional<Liveness>& liveness,
         "check this host's cable, or choose another port with -C and -P";
     report.complete = false;
   }
+  mark_incomplete_if_master_is_unknown(snapshot, !files.empty(), report);
   check_files(files, report);
   const std::size_t managers = snapshot.managers ? snapshot.managers->size() : 0;
   if (managers > 1 && files.size() < managers) {

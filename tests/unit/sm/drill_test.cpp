@@ -252,6 +252,16 @@ TEST_F(Failover, ASlowHandBackFails) {
   EXPECT_EQ(outcome(), "fail sm.slow-takeover");
 }
 
+TEST_F(Failover, AnOutageDuringTheHandBackFailsWhicheverManagerEndsIt) {
+  kill_master();
+  plan.budget = 7s;
+  plan.restore = command([&] {
+    stop(standby);
+    take_over(standby, 7s, 1s);
+  });
+  EXPECT_EQ(outcome(), "fail sm.slow-takeover");
+}
+
 TEST_F(Failover, ARestoredMasterThatHangsFailsOnHardware) {
   kill_master();
   restore_master(1h);

@@ -1,5 +1,6 @@
 #include "ibwarden/sm/status.hpp"
 
+#include "ibwarden/os/files.hpp"
 #include "managed_subnet.hpp"
 
 namespace ibwarden::sm {
@@ -24,6 +25,32 @@ TEST_F(Status, AMasterWhoseActivityCountHasStoppedIsStalled) {
 TEST_F(Status, ASilentSaIsAnError) {
   serving.reset();
   EXPECT_EQ(errors_of(look()), "sm.sa-silent");
+}
+
+TEST_F(Status, AFileThatShowsNoManagersIsNoPass) {
+  Snapshot saved = connection.find_managers();
+  EXPECT_EQ(status(saved, std::nullopt, {}).exit_status(), 0);
+  saved.managers.reset();
+  EXPECT_EQ(status(saved, std::nullopt, {}).exit_status(), 3);
+}
+
+TEST_F(Status, OneFileGivenTwiceDoesNotCountAsTwoThatAgree) {
+  const os::ScratchFolder folder;
+  os::replace_file(folder / "opensm.conf", std::string_view("qos FALSE\n"));
+  const Report report = status(connection.find_managers(), std::nullopt,
+                               read_manager_files({folder.path(), folder / "opensm.conf"}));
+  EXPECT_THAT(report.not_checked, ::testing::Contains(::testing::Field(
+                                      &NotChecked::what, "whether the managers' files agree")));
+}
+
+TEST(ManagersFiles, TwoStandbysMayNotDifferInAKeyThatTheFirstFileOmits) {
+  std::vector<ManagerFiles> files;
+  for (const char* conf : {"", "m_key_per_port TRUE\n", "m_key_per_port FALSE\n"}) {
+    files.push_back({qos::opensm::parse_config({{"opensm.conf", conf}})});
+  }
+  Report report;
+  check_files(files, report);
+  EXPECT_EQ(errors_of(report), "sm.config-drift");
 }
 
 TEST_F(Status, AnOnlyMasterThatDoesNotAnswerIsOneFinding) {
