@@ -16,6 +16,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.instance }} cannot sweep the fabric, so no alert on it can fire; /healthz says why'
+      # Each gap in the data restarts the "for" time of the other alerts, so gaps that keep coming
+      # can hide a fault for ever, although none of them lasts long enough for the two alerts above.
+      - alert: IbwardenUnsteady
+        expr: changes(ibwarden_sweep_stale[1h]) > 2 or changes(up{job="ibwarden"}[1h]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} had no fresh data several times within an hour, so other alerts may not fire; read its log'
       - alert: IbwardenIncomplete
         expr: ibwarden_report_complete == 0
         for: 15m
@@ -37,6 +44,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No subnet manager is master, so no port can come up and no route can be mended
+      # Watch does not report sm.none while a node is silent, since the master could be behind it.
+      - alert: InfinibandNoMasterFound
+        expr: ibwarden_managers{state="master"} == 0 unless on (job, instance) ibwarden_findings{rule="sm.none"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No master subnet manager answers, and part of the fabric cannot be seen; run ibwarden sm status
       - alert: InfinibandSplitMasters
         expr: ibwarden_managers{state="master"} > 1
         for: 2m

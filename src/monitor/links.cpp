@@ -72,6 +72,7 @@ void LinkBook::note_present(const Fabric& fabric, const Link& link, Time now,
   known.between_switches = fabric.node(link.b.node).is_switch();
   known.up = known.in_sight = true;
   known.last_up = now;
+  known.missing_since.reset();
   if (other_rate) known.rate = link.rate;
   if (change) changes.push_back({change->kind, change->before, known});
 }
@@ -84,6 +85,7 @@ std::vector<LinkChange> LinkBook::update(const Fabric& fabric, Time now) {
   }
   for (auto& [key, known] : links_) {
     if (known.in_sight) continue;
+    if (!known.missing_since) known.missing_since = now;
     const Evidence evidence =
         std::max(evidence_at(fabric, key.first), evidence_at(fabric, key.second));
     if (evidence == Evidence::leads_elsewhere) {
@@ -102,8 +104,10 @@ std::vector<LinkChange> LinkBook::update(const Fabric& fabric, Time now) {
   return changes;
 }
 
-void LinkBook::forget_unless_up_since(Time time) {
-  std::erase_if(links_, [&](const auto& entry) { return entry.second.last_up < time; });
+void LinkBook::forget_missing_since(Time time) {
+  std::erase_if(links_, [&](const auto& entry) {
+    return entry.second.missing_since && *entry.second.missing_since <= time;
+  });
 }
 
 }  // namespace ibwarden::monitor

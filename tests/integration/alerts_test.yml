@@ -36,6 +36,38 @@ tests:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: a cannot write its history; see whether the disk is full}
 
+  - name: short gaps that keep coming, and not one restart
+    interval: 1m
+    input_series:
+      - {series: 'ibwarden_sweep_stale{job="ibwarden", instance="a"}', values: 0x9 1 0x9 1 0x20}
+      - {series: 'up{job="ibwarden", instance="b"}', values: 1x9 0 1x9 0 1x20}
+      - {series: 'up{job="ibwarden", instance="restarted"}', values: 1x9 0 1x30}
+      - {series: 'ibwarden_sweep_stale{job="ibwarden", instance="restarted"}', values: 0x9 stale 1 0x30}
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: IbwardenUnsteady
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ibwarden, instance: a}
+            exp_annotations:
+              summary: a had no fresh data several times within an hour, so other alerts may not fire; read its log
+          - exp_labels: {severity: warning, job: ibwarden, instance: b}
+            exp_annotations:
+              summary: b had no fresh data several times within an hour, so other alerts may not fire; read its log
+
+  - name: a silent node does not hide the lack of a master
+    interval: 1m
+    input_series:
+      - {series: 'ibwarden_managers{instance="partial", state="master"}', values: 1 0x10}
+      - {series: 'ibwarden_managers{instance="whole", state="master"}', values: 1 0x10}
+      - {series: 'ibwarden_findings{instance="whole", rule="sm.none", severity="error"}', values: _ 1x10}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: InfinibandNoMasterFound
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: partial, state: master}
+            exp_annotations:
+              summary: No master subnet manager answers, and part of the fabric cannot be seen; run ibwarden sm status
+
   - name: a job of another name is no watch
     interval: 1m
     input_series: [{series: 'up{job="node"}', values: 1x10}]

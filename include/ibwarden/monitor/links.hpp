@@ -40,6 +40,7 @@ struct KnownLink {
   bool in_sight = true;  // the last sweep could tell whether it is up
   Time since{};          // when it was first seen as it is
   Time last_up{};
+  std::optional<Time> missing_since;  // the first sweep that no longer found it up
 
   // Both ends, as add_cable() gives them.
   void add_to(Places& places, std::string note) const;
@@ -58,7 +59,9 @@ class LinkBook {
  public:
   void add(const KnownLink& link) { links_[link.key] = link; }
   std::vector<LinkChange> update(const Fabric& fabric, Time now);
-  void forget_unless_up_since(Time time);
+  // A link's absence counts from the sweep that noticed it, so a long pause between sweeps cannot
+  // make it be forgotten before it was reported.
+  void forget_missing_since(Time time);
 
   const std::map<LinkKey, KnownLink>& links() const { return links_; }
 

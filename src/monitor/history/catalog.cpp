@@ -84,7 +84,8 @@ LinkBook Catalog::read_links() {
               .rate = parse_rate(rows.bytes(2)).value_or(LinkRate()),
               .up = up,
               .since = rows.time(4),
-              .last_up = up ? last_sweep : rows.time(4)});
+              .last_up = up ? last_sweep : rows.time(4),
+              .missing_since = up ? std::nullopt : std::optional(rows.time(4))});
   }
   return book;
 }

@@ -5,8 +5,22 @@
 #include "ibwarden/fabric/summary.hpp"
 #include "ibwarden/monitor/rules.hpp"
 #include "ibwarden/qos/drift.hpp"
+#include "ibwarden/qos/drift_rules.hpp"
+#include "ibwarden/qos/rules.hpp"
 
 namespace ibwarden::monitor {
+namespace {
+
+// The ports' tables can be right while the master runs with QoS off, or keeps an old broadcast
+// group.
+bool departs_from_policy(const Finding& finding) {
+  const bool is_qos_off =
+      finding.rule == rules::qos_disabled.name && finding.severity == Severity::error;
+  return qos::drift::is_drift(finding) || is_qos_off ||
+         finding.rule == rules::qos_multicast_drift.name;
+}
+
+}  // namespace
 
 // While hosts boot, links come up in every sweep. One sweep's rest halves the load at such times.
 void QosWatch::hurry() {
@@ -14,7 +28,7 @@ void QosWatch::hurry() {
 }
 
 bool QosWatch::is_amiss() const {
-  return !last_.complete || std::ranges::any_of(last_.findings, qos::drift::is_drift);
+  return !last_.complete || std::ranges::any_of(last_.findings, departs_from_policy);
 }
 
 void QosWatch::take(const Reading& reading) {
@@ -56,7 +70,7 @@ void QosWatch::add_to(Report& report) const {
 
 void QosWatch::write(report::Exposition& metrics) const {
   if (!checked_at_) return;
-  const auto drifts = std::ranges::count_if(last_.findings, qos::drift::is_drift);
+  const auto drifts = std::ranges::count_if(last_.findings, departs_from_policy);
   // A check that saw only a part cannot say that there is none.
   if (drifts != 0 || last_.complete) {
     metrics.gauge("ibwarden_qos_drift", "Ways in which the fabric differs from the policy.",

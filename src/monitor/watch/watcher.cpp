@@ -119,7 +119,7 @@ class Watcher::Work {
 
   void follow_links(const Reading& reading) {
     const std::vector<LinkChange> changes = links_.update(reading.snapshot->fabric, reading.time);
-    links_.forget_unless_up_since(reading.time - options.forget_after);
+    links_.forget_missing_since(reading.time - options.forget_after);
     news_.of_links(changes);
     const auto is_up = [](const LinkChange& change) { return change.after.up; };
     if (previous_ && std::ranges::any_of(changes, is_up)) qos_.hurry();

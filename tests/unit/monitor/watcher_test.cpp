@@ -130,6 +130,13 @@ TEST_F(Watching, ReportsALostLinkUntilItIsRecabledOrForgotten) {
   EXPECT_FALSE(finds("watch.link-down"));
 }
 
+TEST_F(Watching, ReportsALinkThatWentDownDuringALongPause) {
+  cycle();
+  fabric.cut("leaf001/1");
+  cycle(25h);
+  EXPECT_TRUE(finds("watch.link-down"));
+}
+
 TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
   const Snapshot whole = fabric.snapshot;
   Snapshot lacking = testing::without_switch(whole, "leaf003");
@@ -147,6 +154,7 @@ TEST_F(Watching, ThePageKeepsADeadLeafAndItsHostsUntilTheyAreBackOrForgotten) {
               ::testing::AllOf(Not(HasSubstr("switch gone")),
                                HasSubstr("00:02:00Z</time> 1 switch and 2 adapters added")));
   fabric.snapshot = lacking;
+  cycle();
   cycle(23h);
   EXPECT_THAT(get("/"), HasSubstr("1 switch gone"));
   cycle(2h);
@@ -216,6 +224,16 @@ TEST_F(Watching, ChecksQosSeldomButSoonAfterAFailoverOrNewDrift) {
   EXPECT_EQ(metric("ibwarden_master_changes_total"), "1");
   EXPECT_EQ(metric("ibwarden_qos_drift"), "1");
   EXPECT_TRUE(finds("qos.sl2vl-drift"));
+}
+
+TEST_F(Watching, CountsAWrongBroadcastGroupAndAMasterWithQosOffAsDrift) {
+  controls.check_qos = [](const Snapshot&) {
+    return Report{.findings = {{"qos.multicast-drift", Severity::warning},
+                               {"qos.disabled", Severity::error},
+                               {"qos.disabled", Severity::info}}};
+  };
+  cycle();
+  EXPECT_EQ(metric("ibwarden_qos_drift"), "2");
 }
 
 TEST_F(Watching, DoesNotClaimThatThereIsNoDriftWhenItCannotCheck) {
