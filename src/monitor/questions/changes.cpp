@@ -37,6 +37,7 @@ Report flaps_of_port(HistoryReader& reader, Period period, PortId port) {
   const KnownLink* link = reader.link_at(port);
   const auto [a, b] = link != nullptr ? reader.ids_of(*link) : LinkIds(port, port);
   Report report = reader.begin_answer("Drops of " + reader.describe(a, b), period);
+  reader.note_blind_spots(report, period, LinkIds(a, b));
   std::vector<DatedEvent> events = reader.events(period);
   std::erase_if(events, [&](const DatedEvent& event) {
     return std::ranges::count(kinds::of_links, event.kind) == 0 ||
@@ -51,6 +52,10 @@ Report flaps_of_port(HistoryReader& reader, Period period, PortId port) {
             : fmt::format(
                   "It went down {}{}", text::counted(drops.all, "time"),
                   drops.restarts == 0 ? "" : ", with " + text::counted(drops.restarts, "restart")));
+  }
+  if (link != nullptr && !link->up) {
+    report.headlines.push_back("At the last sweep the link was down, and had been since " +
+                               local_time(link->since));
   }
   report.summary.insert(report.summary.end(), {{"drops", drops.all}, {"restarts", drops.restarts}});
   list_events(report, reader, events, SIZE_MAX);
@@ -70,6 +75,7 @@ Report flaps_of_port(HistoryReader& reader, Period period, PortId port) {
 
 Report flaps_of_fabric(HistoryReader& reader, Period period) {
   Report report = reader.begin_answer("Links that went down", period);
+  reader.note_blind_spots(report, period);
   std::map<LinkIds, Drops> by_link;
   for (const DatedEvent& event : reader.events(period)) {
     if (event.port && event.peer) by_link[{*event.port, *event.peer}].count(event);

@@ -48,6 +48,9 @@ class HistoryReader {
 
   // A report that says which part of the period was watched.
   Report begin_answer(std::string title, Period period);
+  // Says where the record could not have shown trouble, on one link or on all. An answer that finds
+  // no trouble there is incomplete.
+  void note_blind_spots(Report& report, Period period, std::optional<LinkIds> only = {});
   Span time_watched(Period period);
 
   // In order of time, with those that may have happened in the period.
@@ -89,6 +92,8 @@ class HistoryReader {
 
   std::vector<Run> runs_in(Period period);
   void note_absence(Report& report);
+  void note_stopped_drop_counters(Report& report, Period period, std::optional<LinkIds> only);
+  std::set<PortId> ports_never_read(Period period, Time last_sweep, std::optional<LinkIds> only);
 
   Database database_;
   std::optional<Catalog> catalog_;

@@ -245,6 +245,7 @@ Report History::worse(Period period, std::uint64_t least_errors) {
     report.complete = false;
     report.add(rules::history_no_record, {}, "no two sweeps in a row were recorded in this period");
   }
+  reader_->note_blind_spots(report, period);
 
   text::Json::Array links;
   for (const auto& [link, why] : reasons) {

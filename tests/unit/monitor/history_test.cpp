@@ -199,6 +199,45 @@ TEST_F(Recording, NeverTakesASaturatedCounterForCalm) {
   EXPECT_THAT(History(path).port(all(), "leaf001/3", {}).headlines.at(1), StartsWith("at least 0"));
 }
 
+TEST_F(Recording, DoesNotVouchForALinkWhoseDropCountersAreBothSaturated) {
+  const auto saturate = [&](const char* end) {
+    fabric.snapshot.counters->at(fabric.ref(end)).set(Counter::link_downed, 255, true);
+  };
+  saturate("leaf001/3");
+  saturate("leaf002/3");
+  saturate("spine001/2");
+  sweep();
+  sweep();
+  EXPECT_EQ(History(path).worse(all(), 10).exit_status(), 3);
+  EXPECT_EQ(History(path).flaps(all(), {}).exit_status(), 3);
+  EXPECT_EQ(History(path).flaps(all(), "leaf002/3").exit_status(), 3);
+  EXPECT_EQ(History(path).flaps(all(), "leaf001/3").exit_status(), 0);
+}
+
+TEST_F(Recording, DoesNotVouchForAPortWhoseCountersWereNeverRead) {
+  const PortRef silent = fabric.ref("leaf001/3");
+  fabric.snapshot.counters->erase(silent);
+  fabric.snapshot.gaps = {{"PortCounters", "no reply", silent}};
+  sweep();
+  sweep();
+  const Report report = History(path).worse(all(), 10);
+  ASSERT_EQ(report.exit_status(), 3);
+  EXPECT_THAT(testing::places_of(report.findings.at(0)), ElementsAre("leaf001/3"));
+  EXPECT_EQ(History(path).flaps(all(), "leaf002/3").exit_status(), 0);
+  fabric.clear(silent);
+  sweep();
+  sweep();
+  EXPECT_EQ(History(path).worse(all(), 10).exit_status(), 0);
+}
+
+TEST_F(Recording, DoesNotVouchForAPeriodThatLiesMostlyAfterTheLastSweep) {
+  sweep();
+  sweep();
+  EXPECT_EQ(History(path).worse({now - 24h, now + 1h}, 10).exit_status(), 0);
+  EXPECT_EQ(History(path).worse({now - 1h, now + 24h}, 10).exit_status(), 3);
+  EXPECT_EQ(History(path).flaps({now - 1h, now + 24h}, {}).exit_status(), 3);
+}
+
 TEST_F(Recording, SaysWhatWasNotWatchedButKeepsWhatWasCountedMeanwhile) {
   sweep();
   writer.reset();
