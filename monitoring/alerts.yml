@@ -15,7 +15,7 @@ groups:
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: '{{ $labels.instance }} cannot sweep the fabric, so no alert on it can fire; /healthz says why'
+          summary: '{{ $labels.instance }} cannot sweep the fabric, so no alert on the fabric can fire; /healthz says why'
       # Each gap in the data restarts the "for" time of the other alerts, so gaps that keep coming
       # can hide a fault for ever, although none of them lasts long enough for the two alerts above.
       - alert: IbwardenUnsteady
@@ -28,7 +28,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: 'Part of the fabric does not answer {{ $labels.instance }}; its page names the nodes'
+          summary: '{{ $labels.instance }} gets no answer from part of the fabric; its page names the nodes'
       - alert: IbwardenHistoryFailing
         expr: ibwarden_history_failing == 1
         for: 5m
@@ -43,7 +43,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No subnet manager is master, so no port can come up and no route can be mended
+          summary: No subnet manager is master, so no port can come up and no route can be repaired
       # Watch does not report sm.none while a node is silent, since the master could be behind it.
       - alert: InfinibandNoMasterFound
         expr: ibwarden_managers{state="master"} == 0 unless on (job, instance) ibwarden_findings{rule="sm.none"}
@@ -67,7 +67,7 @@ groups:
         expr: increase(ibwarden_master_changes_total[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: Another subnet manager has become master; read the log of the old one
+          summary: Another subnet manager has become master; read the log of the old master
 
   - name: infiniband-links
     rules:
@@ -77,7 +77,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.node }} port {{ $labels.port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is down'
-      # A host that reboots is back sooner.
+      # The wait is long so that a host's reboot does not fire it.
       - alert: InfinibandHostLinkDown
         expr: >-
           (ibwarden_link_up{kind="host"} == 0)
@@ -103,7 +103,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The ports do not hold the QoS policy; run ibwarden qos check
+          summary: The fabric does not match the QoS policy; run ibwarden qos check
       - alert: InfinibandOtherFinding
         expr: >-
           sum without (severity) (ibwarden_finding_places{severity!="info",
@@ -113,5 +113,5 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: '{{ $labels.rule }} is found; the page at {{ $labels.instance }} says where'
+          summary: 'ibwarden reports {{ $labels.rule }}; the page at {{ $labels.instance }} says where'
           description: 'ibwarden explain {{ $labels.rule }}'

@@ -13,10 +13,11 @@ namespace {
 rollout::Standby standby_from(const Arguments& arguments, const std::string& words) {
   const std::size_t colon = words.find(":/");
   const std::string host = words.substr(0, colon);
-  // An IPv6 address has more than one.
+  // An IPv6 address has more than one colon.
   if (std::ranges::count(host, ':') == 1) {
-    throw Error(fmt::format("--standby wants HOST or HOST:FILE with a whole path, not '{}'", words),
-                "write it like sm2:/etc/opensm/opensm.conf");
+    throw Error(
+        fmt::format("--standby wants HOST or HOST:FILE with an absolute path, not '{}'", words),
+        "write it like sm2:/etc/opensm/opensm.conf");
   }
   rollout::Standby standby{
       rollout::remote_host(launcher_from(arguments), host, agent_program(arguments))};
@@ -44,15 +45,17 @@ rollout::RolloutOptions rollout_options_from(const Arguments& arguments) {
 
 Options rollout_options() {
   return combined(
-      {{{"--opensm-conf", "FILE", "The file that the master runs on; by default, it is found"},
+      {{{"--opensm-conf", "FILE",
+         "The master's opensm.conf; by default it is found from OpenSM's process"},
         {.names = "--standby",
          .value = "HOST[:FILE]",
          .help = "A standby manager, whose files change too",
          .repeatable = true},
         {"--reload-with", "COMMAND",
-         "Restarts or reloads OpenSM, in place of SIGHUP; run by sh -c"},
+         "A command that restarts or reloads OpenSM, in place of SIGHUP; it is run by sh -c"},
         {"--yes", "", "Carry the plan out"},
-        {"--patience", "TIME", "Give up after this long with no progress, or in the reload command",
+        {"--patience", "TIME",
+         "Give up if the fabric makes no progress, or the reload command runs, for this long",
          "1m"}},
        launcher_options(),
        full_options(),

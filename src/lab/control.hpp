@@ -15,7 +15,7 @@ class Control {
  public:
   explicit Control(const std::string& folder);
 
-  // Serves one request, if one comes in time. An Error from `carry_out` goes to who asked.
+  // Serves one request, if one comes in time. An Error from `carry_out` is sent back to the client.
   void serve(std::chrono::nanoseconds timeout,
              const std::function<std::string(const Injection&)>& carry_out) const;
 

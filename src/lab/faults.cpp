@@ -33,7 +33,7 @@ std::string Faults::carry_out(const Injection& injection) {
 
 Selection Faults::select(const std::string& what) const {
   Selection selection = resolver_.find(what);
-  // For its error, which suggests a name.
+  // node() is called only for the error that it throws, which suggests a name.
   if (selection.found.empty()) resolver_.node(what);
   if (!selection.missing.empty()) resolver_.node(selection.missing.front());
   for (const Match& match : selection.found) {
@@ -45,7 +45,7 @@ Selection Faults::select(const std::string& what) const {
 PortRef Faults::cabled_port(const std::string& what) const {
   const PortRef port = resolver_.port(what);
   if (fabric_.port(port).peer) return port;
-  throw Error(port_name(fabric_, port) + " has no cable in the twin's source",
+  throw Error(port_name(fabric_, port) + " has no cable in the file that the lab was started from",
               "name a port that 'ibwarden discover --list links' shows");
 }
 

@@ -15,7 +15,8 @@ class Faults {
   Faults(const Fabric& fabric, Ibsim& ibsim, std::list<LabManager>& managers)
       : fabric_(fabric), resolver_(fabric), ibsim_(ibsim), managers_(managers) {}
 
-  // Returns a sentence on what was done. Throws Error, having done nothing, if it makes no sense.
+  // Returns a sentence on what was done. Throws Error, having done nothing, if the request is not
+  // valid.
   std::string carry_out(const Injection& injection);
 
  private:
@@ -36,7 +37,7 @@ class Faults {
   Resolver resolver_;
   Ibsim& ibsim_;
   std::list<LabManager>& managers_;
-  std::set<PortRef> unplugged_;  // a cable goes by its Link's first end, here and in the next
+  std::set<PortRef> unplugged_;  // here and in `down_`, a cable is its Link's first end
   std::set<PortRef> down_;
   std::set<NodeId> off_;
   std::map<PortRef, unsigned> errors_;

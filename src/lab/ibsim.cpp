@@ -26,7 +26,9 @@ std::string client_library() {
     globfree(&found);
     if (!path.empty()) return path;
   }
-  throw Error("ibsim's libumad2sim.so is not installed", "install the package libumad2sim0");
+  throw Error(
+      "ibsim's libumad2sim.so is not installed",
+      "install the package libumad2sim0 on Debian or Ubuntu, or ibsim on RHEL, Rocky or Fedora");
 }
 
 // LD_PRELOAD cannot hold a path with a space, so the library gets a link in the lab's folder.
@@ -40,7 +42,7 @@ std::string link_ports_library(const std::filesystem::path& folder) {
     return "./" + name;
   }
   throw Error({installed}, "this part of ibwarden is missing",
-              "install ibwarden whole, or copy the file from its build folder");
+              "install all of ibwarden, or copy the file from its build folder");
 }
 
 void write_topology(const std::string& path, const Snapshot& twin) {
@@ -77,7 +79,9 @@ Ibsim::Ibsim(const Snapshot& twin, const std::string& folder)
   console_ = open_in_lab(console, O_RDWR);
   const os::Descriptor output = open_in_lab(log_.path(), O_WRONLY | O_CREAT | O_APPEND);
   process_.emplace(os::ProcessOptions{
-      .argv = {program("ibsim", "ibsim-utils"), "-s", "-N", room_for(nodes.size()), "-S",
+      .argv = {program("ibsim",
+                       "ibsim-utils on Debian or Ubuntu, or ibsim on RHEL, Rocky or Fedora"),
+               "-s", "-N", room_for(nodes.size()), "-S",
                room_for(std::ranges::count_if(nodes, &Node::is_switch)), "-P", room_for(ports),
                "-L", room_for(kHighestUnicastLid), "fabric.txt"},
       .environment = {{"IBSIM_SOCKNAME", socket},

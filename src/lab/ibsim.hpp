@@ -16,7 +16,7 @@ class Ibsim {
  public:
   Ibsim(const Snapshot& twin, const std::string& folder);
 
-  // What attaches a program to it.
+  // The environment variables that attach a program to this simulator.
   const Environment& client_environment() const { return client_environment_; }
   PortFile& ports() { return ports_; }
   // Types a line at its console, and returns the answer.

@@ -16,7 +16,7 @@ constexpr std::size_t kLargestFile = 16 * os::kMiB;
 
 PortRef manager_port(const Fabric& fabric, const std::string& host) {
   const Selection selection = Resolver(fabric).find(host);
-  if (selection.found.empty()) select_node(fabric, host);  // for its error
+  if (selection.found.empty()) select_node(fabric, host);  // throws the right error
   for (const Match& match : selection.found) {
     const Node& node = fabric.node(match.node);
     if (host_name(node) != host_name(fabric.node(selection.found.front().node))) {
@@ -35,7 +35,8 @@ PortRef manager_port(const Fabric& fabric, const std::string& host) {
               "name another host");
 }
 
-// No option of OpenSM's overrides these. The first would leave it running after the lab.
+// No command-line option overrides these keys. `daemon` would leave OpenSM running after the lab
+// has ended.
 void refuse_unusable_settings(const qos::opensm::Options& options) {
   for (const qos::opensm::OptionLine& line : options.lines) {
     if ((line.key == "daemon" || line.key == "sm_inactive") && line.value.starts_with("TRUE")) {
@@ -82,10 +83,10 @@ void find_partitions(const qos::opensm::Options& options, ManagerPlan& plan) {
     plan.notes.push_back(fmt::format("OpenSM reads {} in place of {}, which is not on this machine",
                                      beside.string(), named.string()));
   } else if (options.find("partition_config_file") != nullptr) {
-    plan.notes.push_back(fmt::format(
-        "{} is not on this machine, so the twin has only the default partition; if the site has "
-        "others, copy the file beside {}",
-        named.string(), options.file));
+    plan.notes.push_back(
+        fmt::format("{} is not on this machine, so the twin has only the default partition; if the "
+                    "site has others, copy the file beside {}",
+                    named.string(), options.file));
   }
 }
 

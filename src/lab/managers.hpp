@@ -33,8 +33,8 @@ class LabManager {
 
 inline constexpr std::string_view kSubnetUp = "SUBNET UP";
 
-// Starts the best one first, since a handover can hang on ibsim. Its files go in `folder` itself.
-// Throws Error if two are on one node.
+// Starts the manager with the highest priority first, since a handover can hang on ibsim. That
+// manager's files go in `folder` itself. Throws Error if two are on one node.
 std::list<LabManager> start_managers(Ibsim& ibsim, const Fabric& fabric,
                                      std::vector<ManagerPlan> plans, const std::string& folder);
 

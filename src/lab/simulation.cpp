@@ -25,7 +25,8 @@ int run_on_twin(const Twin& twin, const std::vector<ManagerPlan>& managers,
     environment.emplace_back("IBWARDEN_LAB_SM_PID", std::to_string(*master));
   }
   os::Process process({.argv = command, .environment = environment});
-  // Ctrl-C reaches the command too, and is its to handle: it may be a shell, or rolling back.
+  // Ctrl-C reaches the command too, which must handle it itself: it may be a shell, or rolling
+  // back.
   const auto before = std::signal(SIGINT, SIG_IGN);
   while (!process.poll()) {
     control.serve(5ms, [&](const Injection& injection) { return faults.carry_out(injection); });

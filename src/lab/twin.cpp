@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t kFirstMadeUpGuid = 0x0200000000000000;  // a prefix that no device has
 constexpr std::uint8_t kAssumedCapacity = 8;  // of lanes, and of entries in each arbitration table
 
-// ibsim stops at ends that disagree.
+// ibsim exits if the two ends of a link have different rates.
 std::size_t settle_rates(Fabric& fabric) {
   std::size_t changed = 0;
   for (const Link& link : fabric.links()) {
@@ -77,7 +77,7 @@ void note_assumptions(Twin& twin) {
   if (unknown != 0) {
     twin.differences.push_back(fmt::format(
         "the source does not say what the ports of {} can do, so they get {} lanes and {} "
-        "arbitration entries; a snapshot from 'ibwarden discover' does say",
+        "arbitration entries; for the real values, use a snapshot from 'ibwarden discover'",
         text::counted(unknown, "node"), kAssumedCapacity, kAssumedCapacity));
   }
   if (std::ranges::any_of(fabric.links(),
@@ -133,18 +133,21 @@ Twin twin_of(const Snapshot& snapshot) {
   if (!snapshot.complete())
     twin.differences.emplace_back("the scan was incomplete, so the twin is too");
   if (const std::size_t count = settle_rates(twin.snapshot.fabric)) {
-    twin.differences.push_back(fmt::format("the rate of {} is not known, so 4x or SDR stands in",
-                                           text::counted(count, "link")));
+    twin.differences.push_back(
+        fmt::format("the rate of {} is not known, so the twin uses 4x for an unknown width and SDR "
+                    "for an unknown speed",
+                    text::counted(count, "link")));
   }
   if (const std::size_t count = make_guids_unique(twin.snapshot.fabric)) {
-    twin.differences.push_back(fmt::format(
-        "a made-up GUID replaces the missing or repeated one of {}", text::counted(count, "node")));
+    twin.differences.push_back(
+        fmt::format("the twin has a made-up GUID for {} whose GUID is missing or repeated",
+                    text::counted(count, "node")));
   }
   if (const std::size_t count = settle_port_guids(twin.snapshot.fabric)) {
-    twin.differences.push_back(fmt::format(
-        "a made-up GUID replaces the missing or repeated one of {}, so a rule that names the real "
-        "one will not match",
-        text::counted(count, "port")));
+    twin.differences.push_back(
+        fmt::format("the twin has a made-up GUID for {} whose GUID is missing or repeated, so a "
+                    "rule that names the real GUID will not match",
+                    text::counted(count, "port")));
   }
   if (const std::size_t count = replace_quotes(twin.snapshot.fabric)) {
     twin.differences.push_back("double quotes become single ones in the name of " +

@@ -7,7 +7,7 @@
 
 namespace ibwarden::monitor {
 
-// A link that retransmits has uncorrectable blocks when it is sound, and loses nothing by them.
+// A link that retransmits counts uncorrectable blocks even when it is healthy, and loses no data.
 inline bool blames_cable(Counter counter, bool retransmits) {
   if (retransmits && counter == Counter::fec_uncorrectable_blocks) return false;
   return facts_of(counter).kind == CounterKind::cable_error;

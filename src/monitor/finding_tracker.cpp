@@ -24,7 +24,7 @@ FindingTracker::Turnover FindingTracker::update(const Report& report) {
     if (new_rule || first_new != nullptr) turnover.raised.push_back({&finding, first_new});
   }
   for (auto& [rule, places] : raised_) {
-    // With no master, a standby is not looked for, so it is no news that the finding is missing.
+    // Without a master the audit does not look for a standby, so that finding has not been cleared.
     const bool is_hidden =
         rule == rules::sm_no_standby.name && found.contains(std::string(rules::sm_none.name));
     if (report.complete && !is_hidden) {

@@ -7,15 +7,15 @@
 
 namespace ibwarden::monitor {
 
-// Tells which warnings and errors are news, from one sweep's report to the next.
+// Tells which warnings and errors are new or gone, from one sweep's report to the next.
 class FindingTracker {
  public:
   struct Raised {
     const Finding* finding;
-    const PortPlace* place;  // the first that is new, if it has any
+    const PortPlace* place;  // the finding's first new place, or null
   };
   struct Turnover {
-    std::vector<Raised> raised;        // of a new rule, or at a new place
+    std::vector<Raised> raised;        // findings with a new rule or a new place
     std::vector<std::string> cleared;  // rules
   };
 

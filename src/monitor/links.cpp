@@ -3,7 +3,8 @@
 namespace ibwarden::monitor {
 namespace {
 
-// What one end tells of a link that the sweep did not cross. The later outweighs the earlier.
+// What one end shows about a link that the sweep did not cross. A later value outweighs an earlier
+// one.
 enum class Evidence : std::uint8_t { none, down, leads_elsewhere };
 
 Evidence evidence_at(const Fabric& fabric, PortKey end) {
@@ -23,7 +24,7 @@ Link in_key_order(const Fabric& fabric, Link link) {
   return link;
 }
 
-// A node that dies during a sweep may give no description, and is then remembered by its last.
+// A node that dies during a sweep may give no description, and then keeps its previous name.
 void learn_name(const Fabric& fabric, NodeId id, std::string& name, std::string& host) {
   const Node& node = fabric.node(id);
   if (!name.empty() && node.description.empty() && node.alias.empty()) return;

@@ -30,7 +30,7 @@ void require_whole_path(const opensm::File& file, const opensm::Setting<std::str
   if (file.name.starts_with('/')) return;
   throw Error(setting.where,
               setting.key + " is a relative path, so the file that OpenSM reads is not known",
-              "give the whole path, and restart OpenSM");
+              "give an absolute path, and restart OpenSM");
 }
 
 qos::Emitted merge_policy(const qos::Policy& policy, const Snapshot& before, Change& change,
@@ -70,7 +70,7 @@ qos::Emitted merge_policy(const qos::Policy& policy, const Snapshot& before, Cha
   return emitted;
 }
 
-// A standby's findings are mostly the master's again, so only those that stop the rollout are kept.
+// A standby's findings mostly repeat the master's, so only those that stop the rollout are kept.
 void add_lint(Report lint, const Change& change, Plan& plan) {
   const bool is_master = &change == &plan.master();
   for (Finding& finding : lint.findings) {
@@ -106,7 +106,8 @@ Report apply(const qos::Policy& policy, const RolloutOptions& options, const Con
   Report report = conclude(plan, options, controls).report;
   report.policy = {policy.file, policy.text};
   if (policy.failover && places.empty()) {
-    report.not_checked.push_back({"the policy's 'ha' settings", "only --standby installs them"});
+    report.not_checked.push_back(
+        {"the policy's 'ha' settings", "they are installed only when --standby is given"});
   }
   return report;
 }

@@ -14,7 +14,7 @@ namespace {
 
 namespace opensm = qos::opensm;
 
-// One command has to do on the master, and on each standby that needs a restart.
+// The same command must work on the master, and on each standby that needs a restart.
 std::string restart_advice(const Plan& plan, bool in_lab) {
   std::set<std::string> commands;
   for (const Change& change : plan.changes) {
@@ -35,7 +35,7 @@ void warn_of_restarts(Plan& plan, const RolloutOptions& options, bool in_lab) {
     for (const RestartReason& reason : change.restarts) {
       Caution& caution = add_caution(
           plan.cautions, rules::qos_restart_needed, reason.where,
-          fmt::format("OpenSM{} needs a restart, and SIGHUP will not do: {}", whose, reason.why));
+          fmt::format("OpenSM{} needs a restart, and SIGHUP is not enough: {}", whose, reason.why));
       caution.finding.fix = restart_advice(plan, in_lab);
       if (!options.reload_with) refuse_for(caution, {});
     }
@@ -44,7 +44,7 @@ void warn_of_restarts(Plan& plan, const RolloutOptions& options, bool in_lab) {
     Caution& caution = add_caution(
         plan.cautions, rules::qos_restart_needed, {conf_of(change)},
         fmt::format(
-            "a manager answers on {}, but its process was not found, so it cannot get SIGHUP",
+            "a manager answers on {}, but its process was not found, so it cannot be sent SIGHUP",
             change.manager.name));
     caution.finding.fix = "log in there as root, or give --reload-with";
     refuse_for(caution, conf_of(change));
@@ -57,7 +57,7 @@ bool is_in_plan(const Plan& plan, Guid port) {
   });
 }
 
-// qos.shared-file speaks of those.
+// A manager that shares the master's file is reported as qos.shared-file instead.
 bool is_on_masters_file(const Plan& plan, Guid port) {
   const SiteManager& master = plan.master().manager;
   return std::ranges::any_of(master.others, [&](const ManagerProcess& other) {
@@ -78,9 +78,10 @@ void name_other_managers(Plan& plan) {
         fmt::format("{}, priority {}", to_string(manager.state), unsigned{manager.priority})));
   }
   if (names.empty()) return;
-  add_caution(plan.cautions, rules::qos_standby_files, std::move(where),
-              fmt::format("the standby on {} keeps its files, and would impose them on taking over",
-                          text::listed(names)));
+  add_caution(
+      plan.cautions, rules::qos_standby_files, std::move(where),
+      fmt::format("the standby on {} keeps its old files, and would apply them if it took over",
+                  text::listed(names)));
 }
 
 void warn_of_succession(Plan& plan, const RolloutOptions& options) {
@@ -92,9 +93,9 @@ void warn_of_succession(Plan& plan, const RolloutOptions& options) {
     const bool is_a_restart = !plan.master().restarts.empty();
     add_caution(
         plan.cautions, rules::qos_master_changes, {conf_of(plan.master())},
-        fmt::format("{} the master on {} restarts, a standby may take over for a time, with "
-                    "its old files",
-                    is_a_restart ? "while" : "if --reload-with means that", master.name))
+        fmt::format(
+            "{} the master on {} restarts, a standby may take over for a time, with its old files",
+            is_a_restart ? "while" : "if --reload-with means that", master.name))
         .finding.severity = is_a_restart ? Severity::warning : Severity::info;
   }
   if (plan.succession->master == master.seen->guid) return;
@@ -106,7 +107,7 @@ void warn_of_succession(Plan& plan, const RolloutOptions& options) {
                   fabric.node(port.node).name(), master.name,
                   has_new_files ? "once all have the new files" : "and it keeps its old files"));
   if (has_new_files) return;
-  caution.finding.fix = "name it with --standby, or mend sm_priority";
+  caution.finding.fix = "name that manager with --standby, or correct sm_priority";
   refuse_for(caution, conf_of(plan.master()));
 }
 
@@ -127,10 +128,10 @@ void compare_standbys(Plan& plan) {
     std::erase_if(keys, std::not_fn(is_qos_key));
     add_caution(
         plan.cautions, rules::qos_standby_files, {conf_of(change)},
-        fmt::format("the standby on {} would still set the ports differently on taking "
-                    "over, because of {}",
+        fmt::format("the standby on {} would still set the ports differently if it took over, "
+                    "because of {}",
                     change.manager.name, keys.empty() ? "its command line" : text::listed(keys)))
-        .finding.fix = "state those in the policy, or make them the same in both files";
+        .finding.fix = "put those settings in the policy, or make them the same in both files";
   }
 }
 
@@ -160,7 +161,7 @@ void warn_of_ufm(Plan& plan, const Change& change, const RolloutOptions& options
   if (!is_ufm_path(manager.opensm_conf) && !(manager.process && manager.process->of_ufm)) return;
   Caution& caution = add_caution(
       plan.cautions, rules::qos_ufm_files, {conf_of(change)},
-      fmt::format("UFM runs the OpenSM on {}, and may write its files over", manager.name));
+      fmt::format("UFM runs the OpenSM on {}, and may overwrite its files", manager.name));
   if (!options.opensm_conf || !options.reload_with) refuse_for(caution, conf_of(change));
 }
 

@@ -27,7 +27,7 @@ void leave_out_masters_tables(Table& table, const Report& report) {
   const Rows own = rows_of_tables(table.rows);
   if (own.empty() || own != rows_of_tables(report.tables.front().rows)) return;
   std::erase_if(table.rows, [](const auto& row) { return opensm::is_table_key(row.front()); });
-  table.title += ", besides the same tables";
+  table.title += ", in addition to the same table changes as on the master";
 }
 
 Json::Array describe_keys(const Change& change, Report& report) {
@@ -62,7 +62,8 @@ void describe_rules(const Change& change, Report& report) {
                               Json::Object{{"old", Json::Array(from.begin(), from.end())},
                                            {"new", Json::Array(to.begin(), to.end())}});
   if (change.to_install[1] == change.to_restore[1] && from == to) return;
-  Table table{"Rules of " + change.to_install[1].path + ", which is replaced whole", {"", "rule"}};
+  Table table{"Rules of " + change.to_install[1].path + ", which is replaced completely",
+              {"", "rule"}};
   for (const std::string& line : from) {
     if (std::ranges::count(to, line) == 0) table.rows.push_back({"-", line});
   }
@@ -134,8 +135,8 @@ void warn_of_bounces(const Plan& plan, Report& report) {
   if (hosts.empty()) return;
   const std::string links = text::counted(hosts.size(), "host link");
   report.add(rules::qos_links_bounce, std::move(hosts),
-             fmt::format("{} will bounce, since the number of lanes changes; OpenSM is "
-                         "then reloaded a second time, because it needs two sweeps for that",
+             fmt::format("{} will bounce, since the number of lanes changes; OpenSM is then "
+                         "reloaded a second time, because it needs two sweeps for that",
                          links));
 }
 
@@ -154,10 +155,10 @@ Report describe(const Plan& plan) {
     managers.emplace_back(std::move(manager));
     if (is_master) report.details.insert(report.details.end(), changes.begin(), changes.end());
     if (!change.unfinished) continue;
-    report.headlines.push_back(fmt::format(
-        "An earlier rollout was left unfinished, so the OpenSM on {} must be reloaded; the files "
-        "from before it are in {}",
-        change.manager.name, change.unfinished->backup));
+    report.headlines.push_back(
+        fmt::format("An earlier rollout was left unfinished, so the OpenSM on {} must be reloaded; "
+                    "the files from before it are in {}",
+                    change.manager.name, change.unfinished->backup));
   }
   describe_rules(plan.master(), report);
   describe_memberships(plan, report);

@@ -21,21 +21,20 @@ void warn_of_masters_file(Plan& plan) {
   const FilePlace file = partition_file_of(master);
   const std::string effect = qos::effect_of(next, changes, plan.before.fabric);
   if (next.from_a_file) {
-    Finding& finding =
-        add_caution(
-            plan.cautions, rules::partition_drift, {file},
-            "the reload also takes up the site's partitions.conf, which the ports do not hold: " +
-                effect)
-            .finding;
+    Finding& finding = add_caution(plan.cautions, rules::partition_drift, {file},
+                                   "the reload will also apply the site's partitions.conf, which "
+                                   "differs from what the ports have now: " +
+                                       effect)
+                           .finding;
     finding.severity = Severity::warning;
-    finding.fix = "see that the changes to the partitions are meant";
+    finding.fix = "check that these changes to the partitions are intended";
     return;
   }
   Caution& caution =
       add_caution(plan.cautions, rules::qos_partitions_rejected, {file},
                   "a reload would let all hosts talk, because of the partition file: " + effect);
   caution.finding.fix =
-      "mend or restore that file first; OpenSM also reads it at its next heavy sweep";
+      "correct or restore that file first; OpenSM also reads it at its next heavy sweep";
   refuse_for(caution, next.rejection ? next.rejection->where : file);
 }
 
@@ -53,7 +52,7 @@ void warn_of_standbys_file(Plan& plan, const Change& standby) {
     return;
   }
   add_caution(plan.cautions, rules::qos_standby_files, {partition_file_of(standby)},
-              fmt::format("the standby on {} would set other partitions on taking over: {}",
+              fmt::format("the standby on {} would set other partitions if it took over: {}",
                           standby.manager.name, cause))
       .finding.fix = "put the partitions in the policy, or make the files the same";
 }

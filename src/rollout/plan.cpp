@@ -14,7 +14,7 @@ namespace opensm = qos::opensm;
 
 Error edited_meanwhile(const SiteManager& manager) {
   return {{manager.host.shown(manager.opensm_conf)},
-          "it changed while the fabric was being read",
+          "this file changed while the fabric was being read",
           "try again"};
 }
 

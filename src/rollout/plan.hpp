@@ -11,7 +11,7 @@ struct RestartReason {
   std::string why;
 };
 
-// One manager's way from its files to others.
+// The change from one manager's present files to its new files.
 struct Change {
   SiteManager manager;
   qos::opensm::Files old_files;
@@ -20,7 +20,7 @@ struct Change {
   qos::drift::Intent new_intent;
   FileSet to_install;              // opensm.conf, the policy file, then any others
   FileSet to_restore;              // the same paths, as they were
-  bool ends_without_conf = false;  // the new opensm.conf goes, once OpenSM has read it
+  bool ends_without_conf = false;  // remove the new opensm.conf once OpenSM has read it
   bool has_ha_settings = false;
   std::optional<Unfinished> unfinished;
   RunningState running;
@@ -31,7 +31,8 @@ struct Change {
   bool has_new_files() const { return to_install != to_restore; }
   bool changes_qos() const;
   bool changes_partitions() const;
-  // Otherwise the partitions are the site's own business, and a difference in them stops nothing.
+  // If false, the site manages the partitions itself, and a difference in them does not stop the
+  // rollout.
   bool sets_partitions() const { return changes_partitions() || new_intent.members; }
   bool changes_priority() const { return new_priority && *new_priority != manager.seen->priority; }
   // Whether the manager may be running on something else than the new files.
@@ -77,7 +78,7 @@ void describe_memberships(const Plan& plan, Report& report);
 std::vector<PortRef> ports_changing_lanes(const qos::opensm::Options& options,
                                           const Fabric& fabric);
 
-// Why SIGHUP will not do. Only the master's reasons depend on the ports.
+// The reasons why SIGHUP is not enough. Only the master's reasons depend on the ports.
 std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot* ports);
 
 // Throws Error unless the files are still as `to_restore` has them.

@@ -70,7 +70,7 @@ std::vector<unsigned> groups_that_change(const Change& change, const Snapshot& b
   return pkeys;
 }
 
-// Whether the running OpenSM already does what a changed key of its start will ask.
+// For a key that OpenSM reads only when it starts: whether its new value is already in force.
 bool is_in_force_already(const std::string& key, const Change& change) {
   const opensm::Options& from = change.old_intent.config.options;
   const opensm::Options& to = change.new_intent.config.options;
@@ -95,7 +95,7 @@ std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot*
     reasons.push_back({{conf}, "an OpenSM that started without its file never reads one"});
   }
   if (change.unfinished && change.unfinished->needs_restart) {
-    reasons.push_back({{conf}, "the unfinished rollout needed one"});
+    reasons.push_back({{conf}, "an earlier rollout that needed a restart was not finished"});
   }
   for (const std::string& key :
        changed_keys(change.old_files.options.bytes, change.new_files.options.bytes)) {
@@ -106,9 +106,9 @@ std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot*
   const opensm::Config& from = change.old_intent.config;
   if (from.options.qos.value && from.policy && from.policy->rejection &&
       change.old_files.policy->bytes.find("qos-ulps") != std::string::npos) {
-    reasons.push_back(
-        {{from.policy->rejection->where},
-         "for one sweep, it adds the qos-ulps rules of a file that it discarded to the next file"});
+    reasons.push_back({{from.policy->rejection->where},
+                       "it discarded the present policy file, and for one sweep would add that "
+                       "file's qos-ulps rules to the new one"});
   }
   if (const auto pkeys = groups_that_change(change, *ports);
       change.sets_partitions() && !pkeys.empty()) {
@@ -117,7 +117,9 @@ std::vector<RestartReason> restart_reasons(const Change& change, const Snapshot*
                            opensm::names_of(change.new_intent.config.partitions).of(pkeys)});
   }
   if (Places lost = lost_tables(change, *ports); !lost.empty()) {
-    reasons.push_back({std::move(lost), "ports have lost tables that it believes them to hold"});
+    reasons.push_back({std::move(lost),
+                       "some ports have lost their QoS tables, and it does not know that it must "
+                       "write them again"});
   }
   if (Places skipped = blank_tables(change, *ports); !skipped.empty()) {
     reasons.push_back(

@@ -89,7 +89,8 @@ std::vector<Backup> backups_since(const std::vector<Backup>& all, const Backup& 
   return {first, all.end()};
 }
 
-// Only what rollouts write goes back. A line that someone has changed since, such as a key, stays.
+// Only what rollouts write goes back. Any other line that someone has changed since, such as an
+// M_Key, stays.
 FileSet earlier_files(const Change& change, const std::vector<Backup>& since) {
   FileSet files = files_at(change.manager, since);
   std::set<std::string, std::less<>> keys = {"qos_policy_file"};
@@ -131,7 +132,7 @@ FileSet files_like_masters(const Change& change, const std::vector<Backup>& sinc
   return files;
 }
 
-// The policy file that is in use now may not be the one of then.
+// The policy file that is in use now may have another path than the earlier state's.
 void add_present_policy_file(const Change& change, FileSet& files) {
   const auto& present = change.old_files.policy;
   if (!present || std::ranges::count(files, present->name, &FileState::path) != 0) return;
@@ -190,19 +191,20 @@ void warn_of_assumptions(Plan& plan, const Backup& state, const PreviousSettings
   std::erase(assumed, "qos");
   if (!state.running && plan.interim) assumed.emplace_back("the ports' tables");
   if (!assumed.empty()) {
-    add_caution(plan.cautions, rules::qos_state_assumed, where,
-                fmt::format("the backup does not say what the fabric had for {}, so "
-                            "OpenSM's defaults are written",
-                            text::listed(assumed)))
+    add_caution(
+        plan.cautions, rules::qos_state_assumed, where,
+        fmt::format(
+            "the backup does not say what the fabric had for {}, so OpenSM's defaults are written",
+            text::listed(assumed)))
         .finding.fix =
         std::ranges::count(assumed, "max_op_vls") != 0
             ? "if the ports then ran fewer lanes than they offer, give that number with --data-vls"
             : rules::qos_state_assumed.fix;
   }
   if (previous.keys_left.empty()) return;
-  add_caution(
-      plan.cautions, rules::qos_state_assumed, where,
-      "OpenSM keeps the present " + text::listed(previous.keys_left) + " until it restarts");
+  add_caution(plan.cautions, rules::qos_state_assumed, where,
+              "OpenSM keeps the present value of " + text::listed(previous.keys_left) +
+                  " until it restarts");
 }
 
 void plan_standby(Plan& plan, Change& change, const Backup& state) {
@@ -217,11 +219,12 @@ void plan_standby(Plan& plan, Change& change, const Backup& state) {
   }
   std::erase_if(then, [](const auto& setting) { return is_qos_key(setting.first); });
   return_to(files_like_masters(change, since, plan.master()), then, plan.before, change);
-  add_caution(plan.cautions, rules::qos_state_assumed,
-              {FilePlace{change.manager.host.shown(change.manager.opensm_conf)}},
-              fmt::format("{} has no backup of that state, so it gets the master's QoS settings of "
-                          "that time",
-                          change.manager.name));
+  add_caution(
+      plan.cautions, rules::qos_state_assumed,
+      {FilePlace{change.manager.host.shown(change.manager.opensm_conf)}},
+      fmt::format(
+          "{} has no backup of that state, so it gets the master's QoS settings of that time",
+          change.manager.name));
 }
 
 }  // namespace
@@ -247,7 +250,7 @@ Report roll_back(const EarlierState& to, const RolloutOptions& options, const Co
 
   auto [report, after] = conclude(plan, options, controls);
   list_states(backups, state, report);
-  // That is what was asked for.
+  // If QoS is off now, that is the earlier state, which the user asked for.
   std::erase_if(report.findings,
                 [](const Finding& finding) { return finding.rule == rules::qos_disabled.name; });
   if (after && !to.backup && report.commands.empty()) {
@@ -255,9 +258,9 @@ Report roll_back(const EarlierState& to, const RolloutOptions& options, const Co
   }
   if (after && !master.new_intent.config.options.qos.value && state.running &&
       running_state(*after, master.new_intent.config.options).tables != state.running->tables) {
-    report.not_checked.push_back(
-        {"that the ports' tables are exactly the earlier ones",
-         "OpenSM had not written those, and can write them only folded to each port's lanes"});
+    report.not_checked.push_back({"that the ports' tables are exactly the earlier ones",
+                                  "the earlier tables were not written by OpenSM, which can only "
+                                  "write tables that are folded to each port's number of lanes"});
   }
   return std::move(report);
 }

@@ -69,20 +69,19 @@ void warn_of_sharing(Plan& plan, const Change& change, bool in_lab) {
       throw Error(conf_of(change),
                   fmt::format("the managers on {} and {} share this file, and need different ones",
                               manager.name, planned->manager.name),
-                  "start each on its own, with -F");
+                  "start each OpenSM with its own file, using -F");
     }
     const auto path = file_shared_with(other, change);
     if (!path) continue;
     const FilePlace where{manager.host.shown(*path)};
-    Caution& caution = add_caution(
-        plan.cautions, rules::qos_shared_file, {where},
-        fmt::format(
-            "another OpenSM, process {}{}, runs on this file too, and takes it up unchecked "
-            "at its next heavy sweep",
-            other.pid, other.port ? " on port " + to_string(*other.port) : ""));
+    Caution& caution =
+        add_caution(plan.cautions, rules::qos_shared_file, {where},
+                    fmt::format("another OpenSM, process {}{}, runs on this file too, and will "
+                                "apply the change at its next heavy sweep, without any check",
+                                other.pid, other.port ? " on port " + to_string(*other.port) : ""));
     const bool is_of_this_lab = manager.process && other.simulator == manager.process->simulator;
     if (!in_lab || is_of_this_lab) continue;
-    caution.finding.fix = "rehearse on a copy, since that one is outside this lab";
+    caution.finding.fix = "rehearse on a copy, since that OpenSM is outside this lab";
     refuse_for(caution, where);
   }
 }
@@ -96,7 +95,7 @@ void keep_within_lab(const Change& change, const RolloutOptions& options) {
     const bool is_beside_conf =
         std::filesystem::path(path).parent_path() == real_path(manager, manager.folder());
     if (!qos::opensm::is_installed_path(path) || (was_named && is_beside_conf)) continue;
-    throw Error({manager.host.shown(path)}, "this is a real machine's file, and not the lab's",
+    throw Error({manager.host.shown(path)}, "this file belongs to a real machine, not to the lab",
                 "rehearse on copies, and give those to 'ibwarden lab'");
   }
 }

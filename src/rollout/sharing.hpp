@@ -2,7 +2,7 @@
 
 #include "plan.hpp"
 
-// A manager's files may be other OpenSMs' too.
+// Other OpenSMs may read the same files as a manager in the plan.
 namespace ibwarden::rollout {
 
 bool runs_on_conf_of(const ManagerProcess& other, const SiteManager& manager);

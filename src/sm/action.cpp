@@ -44,7 +44,8 @@ Action stoppable_command(const std::string& command) {
   return action;
 }
 
-// Only the outer shell dies with us. It outlives the inner one only to pass its status on.
+// When ibwarden dies, only the outer shell dies with it. That shell exists to pass on the inner
+// shell's exit status.
 Action lasting_command(const std::string& command, const Environment& environment) {
   return action_running(
       command,

@@ -24,12 +24,12 @@ tests:
         alertname: IbwardenStale
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
-            exp_annotations: {summary: 'a cannot sweep the fabric, so no alert on it can fire; /healthz says why'}
+            exp_annotations: {summary: 'a cannot sweep the fabric, so no alert on the fabric can fire; /healthz says why'}
       - eval_time: 30m
         alertname: IbwardenIncomplete
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: Part of the fabric does not answer a; its page names the nodes}
+            exp_annotations: {summary: a gets no answer from part of the fabric; its page names the nodes}
       - eval_time: 30m
         alertname: IbwardenHistoryFailing
         exp_alerts:
@@ -92,13 +92,13 @@ tests:
         alertname: InfinibandFailover
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: Another subnet manager has become master; read the log of the old one}
+            exp_annotations: {summary: Another subnet manager has become master; read the log of the old master}
       - eval_time: 55m
         alertname: InfinibandNoMaster
         exp_alerts:
           - exp_labels: {severity: critical, rule: sm.none}
             exp_annotations:
-              summary: No subnet manager is master, so no port can come up and no route can be mended
+              summary: No subnet manager is master, so no port can come up and no route can be repaired
       - eval_time: 55m
         alertname: InfinibandSplitMasters
         exp_alerts:
@@ -150,17 +150,17 @@ tests:
         alertname: InfinibandQosDrift
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: The ports do not hold the QoS policy; run ibwarden qos check}
+            exp_annotations: {summary: The fabric does not match the QoS policy; run ibwarden qos check}
       - eval_time: 35m
         alertname: InfinibandOtherFinding
         exp_alerts:
           - exp_labels: {severity: warning, rule: link.congested}
             exp_annotations:
-              summary: link.congested is found; the page at  says where
+              summary: ibwarden reports link.congested; the page at  says where
               description: ibwarden explain link.congested
           - exp_labels: {severity: warning, rule: qos.disabled}
             exp_annotations:
-              summary: qos.disabled is found; the page at  says where
+              summary: ibwarden reports qos.disabled; the page at  says where
               description: ibwarden explain qos.disabled
 
   - name: an alert on a host's link names the host, once, and one without a name still fires

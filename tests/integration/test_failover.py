@@ -195,7 +195,7 @@ def test_a_standby_with_other_qos_fails_and_the_drift_is_named(pair):
     drill = pair.drill("--fail-with", pair.kill_master(), "--policy", "site.yaml", *AMPLE).finish()
     assert outcome(drill)[:2] == (1, "fail")
     assert "gpu" in drill.findings("qos.vlarb-drift")[0]["message"]
-    assert "got SL2 and gets SL0" in drill.findings("sm.paths-changed")[0]["message"]
+    assert "got SL2 before, and now gets SL0" in drill.findings("sm.paths-changed")[0]["message"]
 
 
 def test_a_standby_with_qos_off_fails_though_the_tables_stay(pair):

@@ -101,9 +101,9 @@ def test_files_that_opensm_reads_alike_agree(tmp_path, first, second):
 
 
 @pytest.mark.parametrize("first, second, words", [
-    ("qos TRUE\n", "qos true\n", "qos is TRUE against FALSE"),
+    ("qos TRUE\n", "qos true\n", "qos is TRUE in the first and FALSE in the second"),
     ("qos TRUE\n", "qos TRUE\nqos_swe_vlarb_low 0:64\n", "vlarb_low is"),
-    ("max_op_vls 3\n", "", "max_op_vls is 3 against 5"),
+    ("max_op_vls 3\n", "", "max_op_vls is 3 in the first and 5 in the second"),
     ("routing_engine ftree\n", "", "differ in routing"),
     ("m_key 0xabcdef\n", "m_key 0xabcdee\n", "m_key is not the same"),
     ("lmc 1\n", "", "differ in LID handling"),

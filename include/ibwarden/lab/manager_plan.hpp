@@ -8,7 +8,8 @@
 
 namespace ibwarden::lab {
 
-// What OpenSM reads in place of a file that opensm.conf names. With neither, it reads that one.
+// What OpenSM reads in place of a file that opensm.conf names. If neither member is set, it reads
+// the named file.
 struct LabFile {
   std::optional<std::string> path;
   std::optional<std::string> to_copy;  // into the lab, where OpenSM then reads it
@@ -26,8 +27,8 @@ struct ManagerPlan {
   std::vector<std::string> notes;  // for the user
 };
 
-// Without a host it runs where clients attach, and without a file on OpenSM's defaults.
-// Throws Error if either is of no use in a lab.
+// Without a host, the manager runs where clients attach. Without a file, it uses OpenSM's defaults.
+// Throws Error if the host or the file cannot be used in a lab.
 ManagerPlan plan_manager(const Twin& twin, const std::optional<std::string>& host,
                          const std::optional<std::string>& opensm_conf);
 

@@ -16,7 +16,8 @@ struct Twin {
 // Throws Error if the fabric has no cable.
 Twin twin_of(const Snapshot& snapshot);
 
-// What a port can do: as the source has it, or else as the node's other ports, or else as assumed.
+// What a port can do. If the source does not say, the port is taken to be like the node's other
+// ports, or else gets assumed values.
 PortSettings abilities_of(const Fabric& fabric, PortRef port);
 
 }  // namespace ibwarden::lab

@@ -7,9 +7,9 @@
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/monitor/times.hpp"
 
-// Questions to a history, which may be written meanwhile. Each answer lists the times that were
-// not watched, and is incomplete if none of its period was. A port is "NODE/PORT", as select_port()
-// takes it, and may be of a node that has gone.
+// Queries on a history file, which watch may be writing at the same time. Each answer lists the
+// times that were not watched, and is incomplete if none of its period was watched. A port is
+// "NODE/PORT", as select_port() takes it, and its node may have left the fabric.
 namespace ibwarden::monitor {
 
 struct Period {
@@ -23,17 +23,18 @@ class HistoryReader;
 
 class History {
  public:
-  // Throws Error if the file is no history, or of a newer version.
+  // Throws Error if the file is not a history, or has a newer format.
   explicit History(const std::string& path);
   ~History();
 
   // Compares with the period of the same length before.
   Report worse(Period period, std::uint64_t least_errors);
-  // Of one port's link, each time that it went down. Without a port, a row to each link.
+  // Lists each time that the port's link went down. Without a port, gives one row for each link.
   Report flaps(Period period, const std::optional<std::string>& port);
-  // The table lists only `most_rows`, and the details all.
+  // The table holds at most `most_rows` events. The JSON details hold all of them.
   Report changes(Period period, const std::optional<std::string>& node, std::size_t most_rows);
-  // The errors at both ends of a port's link, and its traffic. A step is whole five minutes.
+  // The errors at both ends of a port's link, and its traffic. `step` is a multiple of five
+  // minutes.
   Report port(Period period, const std::string& port, std::optional<Span> step);
 
  private:

@@ -16,14 +16,14 @@ struct HistoryOptions {
 // succeeds also records what the error counters did meanwhile.
 class HistoryWriter {
  public:
-  // Makes the file if need be. Throws Error if it is no history, or already has a writer.
+  // Makes the file if need be. Throws Error if it is not a history, or already has a writer.
   HistoryWriter(const std::string& path, HistoryOptions options);
   ~HistoryWriter();
 
   void record(Time time, const Snapshot& snapshot, const Report& report);
   void record_failure(Time time, const std::string& why);
 
-  // As the last sweep that was recorded left them, also in an earlier run.
+  // The links as of the last recorded sweep, even if an earlier process recorded it.
   LinkBook links();
   std::uint64_t bytes_on_disk() const;
 

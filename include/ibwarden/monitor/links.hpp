@@ -12,7 +12,7 @@
 // from both is still down, and one that was out of sight for a while is not new.
 namespace ibwarden::monitor {
 
-// What a port is known by over time, since LIDs and descriptions change.
+// Identifies a port from sweep to sweep. LIDs and descriptions would not do, since they change.
 struct PortKey {
   Guid node{};
   PortNumber port{};
@@ -32,17 +32,17 @@ struct KnownLink {
   LinkKey key;
   std::string name_a;
   std::string name_b;
-  std::string host_a;  // as in a PortPlace, as is the next
+  std::string host_a;  // both hosts are named as in a PortPlace
   std::string host_b;
   bool between_switches = false;
   LinkRate rate;         // when it was last up
   bool up = true;        // when it was last in sight
   bool in_sight = true;  // the last sweep could tell whether it is up
-  Time since{};          // when it was first seen as it is
+  Time since{};          // when its present state and rate were first seen
   Time last_up{};
   std::optional<Time> missing_since;  // the first sweep that no longer found it up
 
-  // Both ends, as add_cable() gives them.
+  // Appends both ends, in the form that add_cable() uses.
   void add_to(Places& places, std::string note) const;
 };
 

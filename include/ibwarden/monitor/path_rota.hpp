@@ -6,8 +6,9 @@
 
 namespace ibwarden::monitor {
 
-// Spreads the SA's queries over many checks. Each asks about every rule, about a share of the rest,
-// and again about what was wrong the last time, so that a finding stays until it is mended.
+// Spreads the SA's queries over many checks. Each check sends a query for every rule, a share of
+// the other queries, and again those that were answered wrongly last time, so that a finding stays
+// until it is fixed.
 class PathRota {
  public:
   static constexpr std::size_t kShare = 1000;
@@ -18,7 +19,7 @@ class PathRota {
  private:
   std::size_t turn_ = 0;
   std::vector<PathQuery> wrong_;
-  Fabric wrong_in_;  // whose ports those are
+  Fabric wrong_in_;  // the fabric that the ports in `wrong_` refer to
 };
 
 }  // namespace ibwarden::monitor

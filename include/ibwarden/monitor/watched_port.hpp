@@ -7,7 +7,8 @@
 
 namespace ibwarden::monitor {
 
-// Opens the local port again after a failure, but never another, which may be on another fabric.
+// Reopens the same local port after a failure. It never opens a different port, which could be on
+// another fabric.
 class WatchedPort {
  public:
   WatchedPort(std::unique_ptr<mad::Transport> opened, sweep::SweepRequest request,

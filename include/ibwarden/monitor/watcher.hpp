@@ -23,19 +23,19 @@ struct WatchOptions {
   PortMetrics port_metrics = PortMetrics::all;
   audit::Thresholds thresholds;
   std::string version;
-  std::string command;  // as reports give it
+  std::string command;  // the command line, as reports show it
 };
 
-// All that a watcher does outside itself. An Error from any of them is outlived.
+// The watcher's calls to the outside. If one of these throws, the watcher logs it and carries on.
 struct WatchControls {
-  // With counters and managers, and on request with all that `check_qos` needs.
+  // Reads counters and managers, and with `with_qos` also everything that `check_qos` needs.
   std::function<Snapshot(bool with_qos)> sweep;
   std::function<Report(const Snapshot&)> check_qos;  // empty without a policy
   // Reads the user's files again, before each sweep.
   std::function<void()> reload = [] {};
   std::function<void(Report&, const Fabric&)> waive = [](Report&, const Fabric&) {};
   std::function<void(const std::string&)> say = [](const std::string&) {};
-  // The first is called from the server's thread too.
+  // `steady_time` is also called from the server's thread.
   std::function<os::Clock::time_point()> steady_time = os::Clock::now;
   std::function<Time()> time_of_day = time_now;
 };
@@ -48,12 +48,12 @@ class Watcher {
 
   // Throws only os::Interrupted.
   void cycle();
-  // On the interval, for ever unless a number of cycles is given.
+  // Runs one cycle in each interval, for ever unless a number of cycles is given.
   void run(std::optional<std::uint64_t> cycles);
 
-  // For one other thread. It never sweeps, nor waits for a sweep.
+  // One other thread may call this. It never sweeps, nor waits for a sweep.
   HttpReply answer(const std::string& path);
-  // Of what /report.json would give.
+  // The exit status of the report that /report.json would give now.
   int exit_status() const;
 
  private:

@@ -16,10 +16,10 @@ namespace ibwarden::rollout {
 // What to ask the SA, once the rest of a snapshot has been read.
 using QueryPlan = std::function<std::vector<PathQuery>(const Snapshot&)>;
 
-// All that a rollout does outside itself.
+// A rollout's calls to the outside, which tests replace.
 struct Controls {
   std::function<Snapshot()> read_managers;
-  // With QoS tables, managers and the SA's answers.
+  // Reads the fabric with its QoS tables, its managers and the SA's answers.
   std::function<Snapshot(const QueryPlan&)> read;
   std::function<void(const std::string&)> say;
   ManagerHost here{"", serve};
@@ -39,21 +39,21 @@ struct RolloutOptions {
   std::vector<Standby> standbys;
   std::vector<Guid> accepted;  // as qos::find_members() takes them
   bool confirmed = false;      // otherwise only the plan is reported, as inconclusive
-  // How long the fabric may go without coming nearer to the files.
+  // How long to wait while the fabric makes no progress towards what the files say.
   std::chrono::nanoseconds patience = std::chrono::minutes(1);
   std::chrono::nanoseconds pause = std::chrono::milliseconds(500);  // between readings
   qos::drift::Breadth breadth = qos::drift::Breadth::usual;
 };
 
-// Both throw Error, with nothing changed, if the change cannot be made. Until the master's is
-// proved, every failure and Ctrl-C undo it, and the verdict is `fail`. After that they leave it,
-// and the verdict is `inconclusive`.
+// Both throw Error, with nothing changed, if the change cannot be made. Until the master's change
+// has been verified, any failure or Ctrl-C undoes it, and the verdict is `fail`. After that, the
+// change stays, and the verdict is `inconclusive`.
 Report apply(const qos::Policy& policy, const RolloutOptions& options, const Controls& controls);
 
 struct EarlierState {
   // A backup's name or path. By default, the state before the last policy was applied.
   std::optional<std::string> backup;
-  std::optional<unsigned> data_vls;  // that the ports ran then, if the backup does not say
+  std::optional<unsigned> data_vls;  // how many the ports ran then, if the backup omits it
 };
 
 Report roll_back(const EarlierState& to, const RolloutOptions& options, const Controls& controls);

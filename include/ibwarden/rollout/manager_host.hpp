@@ -9,7 +9,7 @@
 #include "ibwarden/os/launcher.hpp"
 #include "ibwarden/rollout/manager_process.hpp"
 
-// All that a rollout does on a manager's machine, be it this one or another.
+// All that a rollout does on a manager's machine, whether that is local or remote.
 namespace ibwarden::rollout {
 
 struct FileState {
@@ -60,13 +60,15 @@ class ManagerHost {
   // What is at those paths now.
   FileSet read(const FileSet& files) const;
   std::optional<std::string> read(const std::string& path) const;
-  // In order.
+  // The names in the folder, sorted.
   std::vector<std::string> list(const std::string& folder) const;
-  // Writes each beside its place, and removes it again, to see that install() can work.
+  // Writes each file beside its destination and removes it again, to check that install() can work.
   void stage(const FileSet& files) const;
-  // Makes all of it so, or none. That holds even if the process is killed meanwhile.
+  // Writes or removes all of the files, or none of them. That holds even if the process is killed
+  // meanwhile.
   void install(const FileSet& files) const;
-  // Makes a private folder, whose path starts so, with these files in it. Returns that path.
+  // Puts these files in a new private folder, whose path begins with `start_of_path`. Returns that
+  // path.
   std::string keep(const FileSet& files, const std::string& start_of_path) const;
   // False if the process has ended.
   bool hang_up(const ManagerProcess& process) const;
@@ -78,13 +80,13 @@ class ManagerHost {
   Server ask_;
 };
 
-// Does it on this machine.
+// Carries out the request on this machine.
 HostReply serve(const HostRequest& request);
 
-// Starts `program` on the host at the first call. That may throw ContactLost, as may any other.
+// Starts `program` on the host at the first call. Any call may throw ContactLost.
 ManagerHost remote_host(const os::Launcher& launcher, const std::string& host,
                         const std::string& program);
-// The other end of that, on standard input and output.
+// The agent that remote_host() talks to. It serves requests on standard input and output.
 void serve_rollout();
 
 }  // namespace ibwarden::rollout

@@ -9,7 +9,7 @@ namespace ibwarden::rollout {
 
 // The master's process, if it runs on this host.
 std::optional<ManagerProcess> find_local_master(const Snapshot& snapshot);
-// The same of a snapshot without managers, by the master's LID in the local port.
+// The same for a snapshot without managers. It finds the master by the SM LID in the local port.
 std::optional<ManagerProcess> presumed_local_master(const Snapshot& snapshot);
 
 // That master's files, or nothing if this user may not read them.

@@ -5,8 +5,8 @@
 
 namespace ibwarden::rollout {
 
-// All that a QoS check needs: ports, tables, partitions, managers, and then the SA's answers. It
-// reads the diagonal unless `request` asks for more.
+// All that a QoS check needs: ports, tables, partitions, managers, and then the SA's answers. Of
+// each switch's SL-to-VL table it reads only a diagonal, unless `request` asks for more.
 Snapshot read_qos(mad::Transport& transport, sweep::SweepRequest request, const QueryPlan& plan);
 
 }  // namespace ibwarden::rollout

@@ -14,9 +14,11 @@ inline constexpr Rule qos_links_bounce{
 
 inline constexpr Rule qos_restart_needed{
     "qos.restart-needed", Severity::warning,
-    "SIGHUP makes OpenSM read its files again, but not everything follows: the policy file's path "
-    "is read only at the start, and a table that changed behind OpenSM's back is not rewritten.",
-    "give --reload-with a command that restarts OpenSM; the plan names the one for its unit"};
+    "SIGHUP makes OpenSM read its files again, but some changes need a restart. For example, "
+    "OpenSM reads the policy file's path only when it starts, and does not rewrite a table that "
+    "changed in a port without its knowledge.",
+    "give --reload-with a command that restarts OpenSM; the plan shows the command for its systemd "
+    "unit"};
 
 inline constexpr Rule qos_standby_files{
     "qos.standby-files", Severity::warning,
@@ -26,23 +28,24 @@ inline constexpr Rule qos_standby_files{
 
 inline constexpr Rule qos_rolled_back{
     "qos.rolled-back", Severity::error,
-    "The fabric did not come to hold the new policy, so the previous settings were put back. The "
-    "usual causes are a reload command that reached no OpenSM, a master that runs on other files "
-    "or on another host, and a change that needs a restart.",
-    "see that the master runs on this file, and read its log; if it started before the file "
+    "The fabric did not take on the new policy, so the previous settings were put back. The usual "
+    "causes are a reload command that reached no OpenSM, a master that runs on other files or on "
+    "another host, and a change that needs a restart.",
+    "check that the master uses this file, and read its log; if it started before the file "
     "existed, restart it"};
 
 inline constexpr Rule qos_rollback_failed{
     "qos.rollback-failed", Severity::error,
-    "The previous settings are back in OpenSM's files, but the fabric was not seen to hold them. "
-    "Usually OpenSM did not come back or did not read them, or some nodes did not answer.",
+    "The previous settings are back in OpenSM's files, but it could not be confirmed that the "
+    "fabric has returned to them. Usually OpenSM did not come back or did not read them, or some "
+    "nodes did not answer.",
     "restart OpenSM, then run 'ibwarden qos check' on its host"};
 
 inline constexpr Rule qos_edited_meanwhile{
     "qos.edited-meanwhile", Severity::warning,
-    "Someone changed OpenSM's files during a rollout. The lines that they added to opensm.conf, or "
-    "removed from it, stay so. The other files were replaced, and a copy of each edited file was "
-    "kept.",
+    "Someone changed OpenSM's files during a rollout. Their additions to opensm.conf and their "
+    "deletions from it were kept. The other files were replaced, and a copy of each edited file "
+    "was kept.",
     "compare the files with those copies"};
 
 inline constexpr Rule qos_not_the_master{
@@ -60,46 +63,51 @@ inline constexpr Rule qos_shared_file{
 
 inline constexpr Rule qos_ufm_files{
     "qos.ufm-files", Severity::warning,
-    "UFM starts this OpenSM and writes its files itself, so a change that UFM does not know of may "
-    "not last.",
+    "UFM starts this OpenSM and writes its files itself, so it may overwrite a change that was "
+    "made outside UFM.",
     "make the change through UFM, or give both --opensm-conf and --reload-with to go ahead"};
 
 inline constexpr Rule qos_command_line{
     "qos.command-line", Severity::warning,
-    "OpenSM's command line sets a key that the new file sets too. A reload takes the file's value, "
-    "but each start goes back to the command line's.",
+    "OpenSM's command line sets a key that the new file sets too. After a reload OpenSM uses the "
+    "value in the file, but after each start it uses the value on the command line.",
     "remove the option from OpenSM's unit; on RHEL, it is PRIORITY in /etc/sysconfig/opensm"};
 
 inline constexpr Rule qos_master_changes{
     "qos.master-changes", Severity::warning,
-    "A manager's priority takes effect when it reloads, and the highest is master. A new master "
-    "sweeps the whole subnet, and the SA does not answer until it has.",
+    "A manager's priority takes effect when it reloads, and the manager with the highest priority "
+    "becomes master. A new master sweeps the whole subnet, and the SA does not answer until it "
+    "has.",
     "choose a quiet time, or put the present master first under 'ha'"};
 
 inline constexpr Rule qos_manager_vanished{
     "qos.manager-vanished", Severity::error,
-    "OpenSM was gone after it was reloaded. A signal to a whole unit can do that: on RHEL it ends "
-    "the script that started OpenSM, and systemd then stops the rest. Without a master, ports that "
-    "come up stay unusable.",
-    "start OpenSM now, and read its log; then leave out --reload-with, or give one that restarts"};
+    "OpenSM was no longer running after the reload. A signal to a whole unit can do that: on RHEL "
+    "it ends the script that started OpenSM, and systemd then stops the rest. Without a master, "
+    "ports that come up stay unusable.",
+    "start OpenSM now, and read its log; then leave out --reload-with, or give it a command that "
+    "restarts OpenSM"};
 
 inline constexpr Rule qos_managers_differ{
     "qos.managers-differ", Severity::error,
-    "The master runs on the new files, but the rollout stopped before every standby was seen to. "
-    "One that takes over with old files undoes the change.",
-    "mend the cause, and run the same command again"};
+    "The master took on the new settings, but the rollout could not confirm that every manager has "
+    "the new files. It stopped at a standby, or something else overwrote the files. A manager that "
+    "takes over or reloads with old files undoes the change.",
+    "fix the cause, and run the same command again"};
 
 inline constexpr Rule qos_state_assumed{
     "qos.state-assumed", Severity::warning,
-    "The backup does not hold all of an earlier state. An older ibwarden kept only the master's "
-    "files, and not what the ports held.",
+    "The backup lacks part of the earlier state, so the rollback has to assume some values. An "
+    "older ibwarden kept only the master's files, and not what the ports held.",
     "compare the plan's values with what the site had"};
 
 inline constexpr Rule qos_policy_file_differs{
     "qos.policy-file-differs", Severity::error,
     "The master's qos-policy.conf does not hold the rules that are being checked. OpenSM reads it "
-    "again at each heavy sweep, so its answers differ now, or will then.",
-    "apply the policy with 'ibwarden qos apply', or check the one that the file came from"};
+    "again at each heavy sweep, so the SA's answers either differ already, or will after the next "
+    "heavy sweep.",
+    "apply the policy with 'ibwarden qos apply', or check against the policy that the master's "
+    "file came from"};
 
 inline constexpr std::array kRolloutRules = {
     qos_edited_meanwhile, qos_links_bounce,    qos_restart_needed,     qos_standby_files,

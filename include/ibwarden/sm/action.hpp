@@ -19,9 +19,9 @@ struct Action {
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
 // Both run through `sh -c`, with no input, and with their output on our standard error.
-// stop() ends this one with all that it has started, so that it cannot strike later.
+// stop() ends a stoppable command and its children, so that it cannot take effect later.
 Action stoppable_command(const std::string& command);
-// Neither Ctrl-C, a lost terminal nor our own death ends this one.
+// A lasting command goes on after Ctrl-C, after the terminal is lost, and after ibwarden dies.
 Action lasting_command(const std::string& command, const Environment& environment = {});
 
 }  // namespace ibwarden::sm

@@ -14,7 +14,7 @@ struct FlowOutcome {
   std::uint64_t messages = 0;
   sweep::Duration longest_stall{};
   std::string failure;    // why the connection broke, if it did
-  std::string elsewhere;  // why it says nothing of this subnet, if it ran on another
+  std::string elsewhere;  // set if the flow ran on another network, and says why
 };
 
 // A connection that stays open throughout. Both calls may throw Error.
@@ -30,7 +30,7 @@ struct DrillPlan {
   sweep::Duration budget = std::chrono::seconds(10);
   sweep::Duration patience = std::chrono::minutes(2);  // for a takeover, a hand-back or a command
   std::optional<qos::Policy> policy;
-  std::optional<qos::opensm::Files> base;  // that the policy was merged into
+  std::optional<qos::opensm::Files> base;  // the files that the policy was merged into
   std::vector<ManagerFiles> files;
   std::optional<TrafficProbe> traffic;
   bool confirmed = false;

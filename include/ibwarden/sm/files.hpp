@@ -20,15 +20,16 @@ struct ManagerFiles {
 };
 
 // Each path is an opensm.conf, or a folder with one. Copies from several hosts name the same paths,
-// so a file of the same name beside a copy stands for that host's. Throws Error.
+// so a file beside a copy of opensm.conf is used in place of the file of that name on its host.
+// Throws Error.
 std::vector<ManagerFiles> read_manager_files(const std::vector<std::string>& paths);
 
 // The files that a manager runs on, if their `guid` or their priority tells them from the others.
 const ManagerFiles* files_of(const Manager& manager, const std::vector<Manager>& all,
                              const std::vector<ManagerFiles>& files);
 
-// What differs between the files, and what in them spoils a takeover. An error is something that
-// would disturb the fabric. No key's value is ever shown.
+// Reports how the files differ, and the settings in them that would spoil a takeover. An error is
+// something that would disturb the fabric. No key's value is ever shown.
 void check_files(const std::vector<ManagerFiles>& files, Report& report);
 
 }  // namespace ibwarden::sm

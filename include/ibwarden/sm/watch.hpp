@@ -26,7 +26,7 @@ struct Look {
   };
 
   Kind kind = Kind::blind;
-  std::string why;  // of the last two
+  std::string why;  // the reason for `unserved` or `blind`
   std::vector<KnownManager> masters;
   std::vector<KnownManager> standbys;
 };
@@ -56,8 +56,8 @@ struct WatchTimes {
   sweep::Duration rescan = std::chrono::minutes(10);    // between scans for new standbys
 };
 
-// From looks to events. It has one `outage` and one `recovered` for each outage, however often the
-// service comes and goes within it. Time spent blind counts towards neither.
+// Turns looks into events. It gives one `outage` and one `recovered` for each outage, however often
+// the service comes and goes within it. Time spent blind counts towards neither.
 class Watchdog {
  public:
   explicit Watchdog(WatchTimes times) : times_(times) {}
@@ -66,7 +66,7 @@ class Watchdog {
   // Whether this look would be taken for the start of an outage.
   bool would_raise_alarm(const Look& look, sweep::Instant now) const;
 
-  // The last that served, if any has.
+  // The last master that served, if any has.
   const std::optional<KnownManager>& master() const { return master_; }
 
  private:
@@ -83,7 +83,7 @@ class Watchdog {
 
 struct WatchPlan {
   WatchTimes times;
-  // Each makes the command for an event, given what to tell it. Either may be empty.
+  // Each makes the command for an event, given its environment variables. Either may be empty.
   std::function<Action(const Environment&)> on_failure;
   std::function<Action(const Environment&)> on_recovery;
   std::function<void(const Event&)> tell;

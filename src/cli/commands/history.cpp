@@ -7,13 +7,13 @@ namespace ibwarden::cli {
 namespace {
 
 Options history_options(std::string_view since, const Options& own) {
-  return combined(
-      {own,
-       {{"--history", "FILE", "What 'ibwarden watch --history' writes",
-         "/var/lib/ibwarden/history.db"},
-        {"--since", "TIME", "The start, such as 7d, 03:00 or '2026-01-31 03:00'", since},
-        {"--until", "TIME", "The end", "now"}},
-       report_options()});
+  return combined({own,
+                   {{"--history", "FILE", "The file that 'ibwarden watch --history' writes",
+                     "/var/lib/ibwarden/history.db"},
+                    {"--since", "TIME",
+                     "The start of the period, such as 7d, 03:00 or '2026-01-31 03:00'", since},
+                    {"--until", "TIME", "The end of the period", "now"}},
+                   report_options()});
 }
 
 monitor::Time time_given(const Arguments& arguments, std::string_view key, monitor::Time now) {
@@ -38,7 +38,8 @@ monitor::Period period_given(const Arguments& arguments) {
 
 monitor::Period period_around(const Arguments& arguments) {
   if (arguments.has("--since") || arguments.has("--until")) {
-    throw Error("--at and --since or --until both give the period", "leave one out");
+    throw Error("--at cannot be combined with --since or --until",
+                "give the period in only one way");
   }
   const monitor::Time now = monitor::time_now();
   const monitor::Time at = time_given(arguments, "--at", now);
@@ -86,10 +87,11 @@ int run_history_port(const Arguments& arguments) {
 
 Command history_command() {
   return {.name = "history",
-          .summary = "Ask what watch has recorded",
+          .summary = "Query the errors, traffic and changes that watch has recorded",
           .description =
-              "These commands read the file that 'ibwarden watch --history' writes, also while it "
-              "runs. Times are in the local zone. Each answer says when nothing was watching."};
+              "These commands read the file that 'ibwarden watch --history' writes, even while "
+              "watch is running. Times are in the local time zone. Each answer lists the times for "
+              "which no sweep was recorded."};
 }
 
 Command history_worse_command() {
@@ -98,13 +100,16 @@ Command history_worse_command() {
           .description =
               "Compares a period with the one before it. A link is worse if errors from its cable "
               "come at least twice as fast, if it needs ten times the error correction, if its bit "
-              "error rate is ten times as high, if it went "
-              "down at least twice and more often than "
-              "before, if it runs slower, or if it is still down.",
+              "error rate is ten times as high, if it went down at least twice and more often than "
+              "before, if it runs slower, or if it went down in this period and is still "
+              "down.\n\nThe answer is incomplete, with exit status 3, if most of the period lies "
+              "after the last sweep, if a port did not answer for its counters, or if "
+              "LinkDownedCounter is saturated at both ends of a link.",
           .examples = {"ibwarden history worse",
                        "ibwarden history worse --since 1d --history history.db"},
           .options = history_options(
-              "7d", {{"--min-errors", "N", "Pass over links with fewer errors", "10"}}),
+              "7d", {{"--min-errors", "N", "Ignore a rise in errors if the link has fewer than N",
+                      "10"}}),
           .run = run_history_worse};
 }
 
@@ -112,8 +117,9 @@ Command history_flaps_command() {
   return {.name = "history flaps",
           .summary = "Show when a link went down, or which links did",
           .description =
-              "Counts the drops that a sweep saw, and those between sweeps that the ports counted. "
-              "A drop after which one end's counters start again is marked as a restart.",
+              "Counts each time that a sweep found a link down, and the drops between sweeps that "
+              "the ports' own counters show. If the counters at one end start again from 0 after a "
+              "drop, the drop is marked as a restart of that node.",
           .examples = {"ibwarden history flaps", "ibwarden history flaps leaf001/5 --since 30d"},
           .options = history_options("7d", {{"PORT", "", "Either end of the link, as NODE/PORT"}}),
           .run = run_history_flaps};
@@ -123,14 +129,15 @@ Command history_changes_command() {
   return {.name = "history changes",
           .summary = "List what changed, and when",
           .description =
-              "Links, nodes, LIDs, managers, port settings and findings, each at the time of the "
-              "sweep that noticed the change.",
+              "Lists changes to links, nodes, LIDs, managers, port settings and findings. Each has "
+              "the time of the sweep that noticed it.",
           .examples = {"ibwarden history changes --at 03:00",
                        "ibwarden history changes leaf001 --since 7d"},
           .options = history_options(
-              "1d", {{"NODE", "", "Only the changes at this node"},
-                     {"--at", "TIME", "Around this time, instead of --since and --until"},
-                     {"--within", "TIME", "How far on each side of --at", "15m"}}),
+              "1d", {{"NODE", "", "List only the changes at this node"},
+                     {"--at", "TIME",
+                      "List the changes around this time, instead of --since and --until"},
+                     {"--within", "TIME", "How far to look before and after --at", "15m"}}),
           .run = run_history_changes};
 }
 
@@ -139,14 +146,16 @@ Command history_port_command() {
       .name = "history port",
       .summary = "Show a port's error rate and traffic over time",
       .description =
-          "Gives the errors at both ends of the port's link, in total and step by step, with "
-          "its traffic. Counts are kept by five minutes for 7 days, by the hour for 60 days, "
-          "and then by the day.",
+          "Gives the errors at both ends of the port's link, in total and step by step, with its "
+          "traffic. Counts are kept in five-minute steps for 7 days, in hourly steps for 60 days, "
+          "and in daily steps after that.",
       .examples = {"ibwarden history port leaf001/5",
                    "ibwarden history port node00001 --since 30d --step 1d"},
       .options = history_options(
           "1d", {{.names = "PORT", .help = "NODE/PORT, or a host with one cable", .required = true},
-                 {"--step", "TIME", "The time in one row; by default, to fit a screen"}}),
+                 {"--step", "TIME",
+                  "The time that one row covers; by default it is chosen so that the rows fit a "
+                  "screen"}}),
       .run = run_history_port};
 }
 

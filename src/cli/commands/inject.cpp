@@ -24,11 +24,11 @@ int run_inject(const Arguments& arguments) {
 
 Command inject_command() {
   return {.name = "inject",
-          .summary = "Plant a fault in the twin that 'lab' runs, or mend it",
+          .summary = "Plant a fault in the twin that 'lab' runs, or repair it",
           .description =
               "Works only inside 'ibwarden lab', and never touches a real fabric.\n\n"
               "unplug and plug take a port. power-off and power-on take switches or hosts. These "
-              "four return when OpenSM has swept.\n\n"
+              "four commands return when OpenSM has finished its next sweep.\n\n"
               "reset-qos takes a switch, a host or one port, and maps every SL to VL0 there "
               "without telling OpenSM. errors adds symbol errors to a port. stop-manager kills the "
               "OpenSM on a host, and start-manager starts it again.",

@@ -31,7 +31,7 @@ int run_lab(const Arguments& arguments) {
   for (const char* option : {"--opensm-conf", "--manager"}) {
     if (!arguments.has("--no-manager") || !arguments.has(option)) continue;
     throw Error(fmt::format("{} is for a manager, and --no-manager starts none", option),
-                "give only one");
+                "give only one of the two options");
   }
   const lab::Twin twin = lab::twin_of(formats::read_snapshot(*arguments.text("FILE")));
   const std::vector<lab::ManagerPlan> managers = planned_managers(arguments, twin);
@@ -61,10 +61,9 @@ Command lab_command() {
           "faults.\n\n"
           "If 'qos emit' left a qos-policy.conf beside an opensm.conf, OpenSM reads that one.\n\n"
           "$IBWARDEN_LAB is a scratch folder with opensm.log and console, a pipe to ibsim's "
-          "console. $IBWARDEN_LAB_SM_PID is the first master's process. ibsim's library needs the "
-          "current "
-          "folder to be writable. A command that changes OpenSM's files changes the ones that "
-          "--opensm-conf names, so rehearse on copies.",
+          "console. $IBWARDEN_LAB_SM_PID is the process id of the first master. ibsim's library "
+          "needs the current folder to be writable. A command such as 'qos apply' changes the real "
+          "files that --opensm-conf names, so rehearse on copies.",
       .examples = {"ibwarden lab fabric.json --opensm-conf qos/opensm.conf -- ibwarden qos check "
                    "policy.yaml",
                    "ibwarden lab fabric.json --manager sm1=qos/opensm-sm1.conf --manager "
@@ -75,7 +74,8 @@ Command lab_command() {
                    .help = "The program and its arguments",
                    .required = true,
                    .repeatable = true},
-                  {"--opensm-conf", "FILE", "OpenSM's configuration; without it, its defaults"},
+                  {"--opensm-conf", "FILE",
+                   "OpenSM's configuration; without it, OpenSM uses its defaults"},
                   {.names = "--manager",
                    .value = "HOST=FILE",
                    .help = "Run an OpenSM on this host, with this opensm.conf",

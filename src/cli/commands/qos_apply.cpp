@@ -20,23 +20,21 @@ int run_qos_apply(const Arguments& arguments) {
 Command qos_apply_command() {
   return {
       .name = "qos apply",
-      .summary = "Install a policy in OpenSM's files, check it, and roll back if it does not hold",
+      .summary = "Install a policy in OpenSM's files, check it, and roll back if the check fails",
       .description =
           "Run it on the master subnet manager's host. It finds the OpenSM that serves this "
-          "subnet, "
-          "merges the policy into its opensm.conf, and shows the difference, with who gains or "
-          "loses a partition, any links that "
-          "will bounce and whether OpenSM needs a restart. Without --yes it stops there, and exits "
-          "with 3.\n\n"
+          "subnet, merges the policy into its opensm.conf, and shows the difference, with who "
+          "gains or loses a partition, any links that will bounce and whether OpenSM needs a "
+          "restart. Without --yes it stops there, and exits with 3.\n\n"
           "It then copies the old files to a folder beside opensm.conf, replaces them together, "
           "sends that OpenSM a SIGHUP, and waits until 'qos check' passes. If it does not, or on "
-          "Ctrl-C, it writes the previous values, reloads, reads them back, and exits with 1. "
-          "Where "
-          "only a restart will do, it changes nothing unless --reload-with is given. That command "
-          "may run up to five times.\n\n"
-          "Each --standby gets its files over ssh once the master's are proved, with the policy's "
-          "'ha' settings. If contact is lost, it exits with 3 and says who holds what: run it "
-          "again.",
+          "Ctrl-C, it writes the previous values, reloads, reads them back, and exits with 1. If "
+          "the change needs a restart of OpenSM, it changes nothing unless --reload-with is given. "
+          "That command may run up to five times.\n\n"
+          "Each --standby gets its files over ssh, with the policy's 'ha' settings, after the "
+          "master's change has passed the check. If contact with a standby is lost, or something "
+          "else overwrites the new files, the command exits with 3 and says which files each "
+          "manager has. Run it again to finish.",
       .examples = {"ibwarden qos apply site.yaml",
                    "ibwarden qos apply site.yaml --standby sm2 --yes",
                    "ibwarden qos apply site.yaml --reload-with 'systemctl restart "

@@ -4,11 +4,11 @@ namespace ibwarden::cli {
 
 Command sm_command() {
   return {.name = "sm",
-          .summary = "See that the subnet survives the loss of its manager",
+          .summary = "Check that the subnet survives the loss of its manager",
           .description =
-              "status and watch only read. drill stops the master, with a command of yours, and "
-              "times the takeover. The ha section of a policy makes 'qos emit' write the managers' "
-              "files."};
+              "'sm status' and 'sm watch' only read from the fabric. 'sm drill' stops the master "
+              "with a command that you give, and times the takeover. If a policy has an 'ha' "
+              "section, 'qos emit' writes an opensm.conf for each manager."};
 }
 
 }  // namespace ibwarden::cli

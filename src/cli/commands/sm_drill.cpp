@@ -15,7 +15,7 @@ std::string why_flow_is_elsewhere(const std::vector<verify::Party>& parties, con
       return fmt::format("the flow ran on {}, which has no subnet manager",
                          party.port.software ? "Soft-RoCE" : "RoCE");
     }
-    if (!fabric.find(party.port.node_guid)) return party.label() + " is not in it";
+    if (!fabric.find(party.port.node_guid)) return party.label() + " is not on this subnet";
   }
   return "";
 }
@@ -69,7 +69,8 @@ sm::DrillPlan drill_plan_from(const Arguments& arguments) {
     if (plan.policy->failover) plan.budget = plan.policy->failover->timeout;
   }
   if (const auto path = arguments.text("--base")) {
-    if (!plan.policy) throw Error("--base goes with --policy", "leave it out");
+    if (!plan.policy)
+      throw Error("--base can be used only with --policy", "add --policy, or leave --base out");
     plan.base = qos::opensm::read_files(*path);
   }
   if (arguments.has("--budget")) plan.budget = time_up_to_an_hour(arguments, "--budget", kLeast);
@@ -93,22 +94,26 @@ Options sm_drill_options() {
   return {
       {.names = "--fail-with",
        .value = "COMMAND",
-       .help = "Stops the master; run by sh -c, and must exit with 0",
+       .help = "The command that stops the master; it is run by sh -c, and must exit with 0",
        .required = true},
-      {"--restore-with", "COMMAND", "Starts it again; runs whatever happens after --fail-with"},
+      {"--restore-with", "COMMAND",
+       "The command that starts the master again; once --fail-with has run, this always runs"},
       {"--yes", "", "Carry the plan out"},
       {"--budget", "TIME",
-       "The longest takeover that passes; the policy's failover_timeout, or 10s"},
-      {"--patience", "TIME", "When to give up on a takeover, a hand-back or a command", "2m"},
-      {"--policy", "POLICY", "Hold the new master's QoS to this policy, and name the classes hurt"},
+       "The longest takeover that passes; by default the policy's failover_timeout, or 10s"},
+      {"--patience", "TIME", "How long to wait for a takeover, a hand-back or a command", "2m"},
+      {"--policy", "POLICY",
+       "Check the new master's QoS against this policy, and name the classes that are affected"},
       {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},
       manager_files_option(),
-      {"--force", "", "Go ahead though the files differ or the first scan is incomplete"},
-      {"--allow-reroute", "", "Pass if routes change, as long as they all still arrive"},
+      {"--force", "",
+       "Go ahead even if the managers' files differ or the first scan is incomplete"},
+      {"--allow-reroute", "",
+       "Pass if routes change, as long as every route still reaches its destination"},
       {"--full", "", "Compare each switch's whole SL-to-VL table, and every RDMA-CM port"},
       {"--sender", "HOST[:DEV[:PORT]]", "Keep a flow running from this host throughout"},
-      {"--receiver", "HOST[:DEV[:PORT]]", "The other end of that flow"},
-      {"--gid-index", "N", "Address the flow by this GID; by default by LIDs"},
+      {"--receiver", "HOST[:DEV[:PORT]]", "The host that receives that flow"},
+      {"--gid-index", "N", "Address the flow by the GID at this index; by default it uses LIDs"},
       {"--pkey-index", "N", "The flow's partition, as an index into each P_Key table", "0"}};
 }
 
@@ -119,24 +124,21 @@ Command sm_drill_command() {
       .name = "sm drill",
       .summary = "Stop the master, time the takeover, and see what it changed",
       .description =
-          "Run it on a host that the command leaves alone. It refuses unless a standby answers "
-          "and, "
-          "without --force, if the managers' files would disturb the fabric. Without --yes it "
-          "shows "
-          "its plan. Both exit with 3, and run no command.\n\n"
+          "Run the drill on a host that --fail-with does not affect. It refuses to start if no "
+          "standby answers. Without --force, it also refuses if the managers' files would disturb "
+          "the fabric. Without --yes, it only shows its plan. In all these cases it runs no "
+          "command and exits with 3.\n\n"
           "It reads the fabric, runs --fail-with, and polls the managers 20 times a second. The "
           "takeover lasts from the master's last answer until a standby is master, ports point at "
           "it, and its SA answers. New connections fail meanwhile. It then compares LIDs, links, "
           "routes, QoS tables, whether QoS is on, partitions, some path records and multicast "
           "members.\n\n"
           "--restore-with runs next, also after a failure or Ctrl-C, and the hand-back is timed "
-          "and "
-          "compared in the same way. Neither command can ask for a password.\n\n"
+          "and compared in the same way. Neither command can ask for a password.\n\n"
           "The verdict is fail (exit 1) if the budget was missed or something changed. It is "
           "inconclusive (3) if --fail-with failed or had no effect, if --restore-with failed or "
-          "did "
-          "not end, or if something could not be seen. A --restore-with that exits with 0 and "
-          "brings no manager back is the warning sm.no-standby, and the drill can still pass.",
+          "did not end, or if something could not be seen. If --restore-with exits with 0 but the "
+          "old master does not come back, the drill warns with sm.no-standby, and can still pass.",
       .examples = {"ibwarden sm drill --fail-with 'ssh sm1 \"systemctl stop opensm || systemctl "
                    "stop opensmd\"'",
                    "ibwarden sm drill --fail-with 'ssh sm1 \"systemctl stop opensm || systemctl "

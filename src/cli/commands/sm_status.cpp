@@ -23,26 +23,29 @@ int run_sm_status(const Arguments& arguments) {
 }  // namespace
 
 Command sm_status_command() {
-  return {
-      .name = "sm status",
-      .summary = "List the subnet managers, and say who would take over",
-      .description =
-          "Finds every port with IsSM set and asks its manager directly. It reports no master, two "
-          "masters, no standby, a master whose activity count has stopped or whose SA is silent, "
-          "ports that point elsewhere, and a manager inside a switch. It only reads.\n\n"
-          "Given each manager's files, it says how long a takeover would take, and what differs in "
-          "QoS, partitions, routing, keys and LID handling. It never shows a key. A file beside an "
-          "opensm.conf stands for the one of that name on its host. Options on OpenSM's command "
-          "line are not seen.",
-      .examples =
-          {"ibwarden sm status",
-           "ibwarden sm status --opensm-conf sm1/opensm.conf --opensm-conf sm2/opensm.conf"},
-      .options = combined(
-          {{manager_files_option(),
-            {"--patience", "TIME", "How long the master's activity count may stand still", "12s"}},
-           source_options(),
-           report_options()}),
-      .run = run_sm_status};
+  return {.name = "sm status",
+          .summary = "List the subnet managers, and say who would take over",
+          .description =
+              "Finds every port with IsSM set and asks its manager directly. It reports no master, "
+              "two masters, no standby, a master whose activity count has stopped or whose SA is "
+              "silent, ports whose SM LID is not the master's, and a manager inside a switch. It "
+              "only reads.\n\n"
+              "Given each manager's files, it says how long a takeover would take, and what "
+              "differs in QoS, partitions, routing, keys and LID handling. It never shows a key. "
+              "Copy each manager's files to a folder of its own: a file beside an opensm.conf is "
+              "used in place of the file of that name on the manager's host. Options on OpenSM's "
+              "command line are not taken into account.",
+          .examples =
+              {"ibwarden sm status",
+               "ibwarden sm status --opensm-conf sm1/opensm.conf --opensm-conf sm2/opensm.conf"},
+          .options = combined({{manager_files_option(),
+                                {"--patience", "TIME",
+                                 "How long the master's activity count may stay the same before "
+                                 "the master counts as stalled",
+                                 "12s"}},
+                               source_options(),
+                               report_options()}),
+          .run = run_sm_status};
 }
 
 }  // namespace ibwarden::cli

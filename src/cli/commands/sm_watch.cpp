@@ -57,24 +57,26 @@ Command sm_watch_command() {
           "Asks the known managers and the SA once in each interval, and prints a line for each "
           "change, until it is stopped. It scans the fabric only to find managers. It reads "
           "--m-key-file again when that changes.\n\n"
-          "When no master has answered queries for the grace time, and a fresh scan finds none, "
-          "that is an outage, and --on-failure runs once. It runs again only after a master has "
-          "served for the recovery time. It never runs while this host's own port is down, or the "
-          "host is cut off from most of the fabric. Make the grace longer than a takeover, unless "
-          "the command is to run for those too.\n\n"
-          "The commands run through sh -c, with IBWARDEN_EVENT, IBWARDEN_MESSAGE, and the last "
-          "master in IBWARDEN_MASTER and IBWARDEN_MASTER_GUID. The unit ibwarden-sm-watch.service "
-          "runs this command.",
+          "When no master has answered queries for the time of --grace, and a fresh scan finds "
+          "none, an outage begins and --on-failure runs once. It can run again only after a master "
+          "has served for the time of --recovery. It never runs while this host's own port is "
+          "down, or the host is cut off from most of the fabric. Set --grace longer than a "
+          "takeover, unless the command should run at every takeover too.\n\n"
+          "The commands run through sh -c, with the event in the variables IBWARDEN_EVENT and "
+          "IBWARDEN_MESSAGE, and the last master in IBWARDEN_MASTER and IBWARDEN_MASTER_GUID. The "
+          "unit ibwarden-sm-watch.service runs this command.",
       .examples = {"ibwarden sm watch",
-                   "ibwarden sm watch --grace 30s --on-failure "
-                   "'systemctl restart opensm || systemctl restart opensmd'"},
+                   "ibwarden sm watch --grace 30s --on-failure 'systemctl restart opensm || "
+                   "systemctl restart opensmd'"},
       .options = combined(
-          {{{"--on-failure", "COMMAND", "Runs once for each outage"},
-            {"--on-recovery", "COMMAND", "Runs once when the outage is over"},
-            {"--interval", "TIME", "Between two looks", "1s"},
-            {"--grace", "TIME", "How long no master may serve before it is an outage", "10s"},
+          {{{"--on-failure", "COMMAND", "A command to run once for each outage"},
+            {"--on-recovery", "COMMAND", "A command to run once when the outage is over"},
+            {"--interval", "TIME", "The time between two polls of the managers", "1s"},
+            {"--grace", "TIME",
+             "How long the subnet may be without a working master before an outage begins", "10s"},
             {"--recovery", "TIME", "How long a master must serve before the outage is over", "10s"},
-            {"--rescan", "TIME", "Between two scans for new standbys", "10m"},
+            {"--rescan", "TIME", "The time between two scans of the fabric for new standbys",
+             "10m"},
             {"--format", "FORMAT", "How to print each event", "text", {"text", "json"}}},
            live_options()}),
       .run = run_sm_watch};

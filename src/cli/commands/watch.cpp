@@ -47,23 +47,26 @@ class WatchedFiles {
   explicit WatchedFiles(const Arguments& arguments) : arguments_(arguments) {
     if (arguments.has("--policy") && arguments.has("--opensm-conf")) {
       throw Error("--policy and --opensm-conf both say what QoS should be",
-                  "give one; with --policy, the site's opensm.conf goes in --base");
+                  "give only one of them; with --policy, the site's opensm.conf goes in --base");
     }
     if (arguments.has("--base") && !arguments.has("--policy")) {
-      throw Error("--base goes with a policy", "add --policy, or give the file as --opensm-conf");
+      throw Error("--base can be used only with --policy",
+                  "add --policy, or give the file as --opensm-conf");
     }
     for (const char* key :
          {"--waivers", "--policy", "--base", "--opensm-conf", "--node-name-map"}) {
       const auto file = arguments.text(key);
       std::error_code unreadable;  // read() says why
       if (!file || (*file != "-" && !std::filesystem::is_other(*file, unreadable))) continue;
-      throw Error({*file}, "this can be read only once, and watch reads it for each sweep",
-                  "give a plain file");
+      throw Error(
+          {*file},
+          "a pipe or device can be read only once, but watch reads this file before each sweep",
+          "give a plain file");
     }
     read();
   }
 
-  // Throws Error, and what could not be read stays as it was.
+  // Throws Error if a file cannot be read. That file's previous content then stays in use.
   void read() {
     waivers = load_waivers(arguments_);
     if (const auto conf = arguments_.text("--opensm-conf")) {
@@ -176,30 +179,34 @@ Command watch_command() {
       .summary = "Sweep on an interval, serve metrics and the report, and keep a history",
       .description =
           "Audits the fabric again and again, and serves the latest result over HTTP: the report "
-          "at "
-          "/ and /report.json, Prometheus's metrics at /metrics, and /healthz. A request never "
-          "causes a sweep. It only reads, and never clears a counter.\n\n"
+          "at / and /report.json, Prometheus's metrics at /metrics, and a health check at "
+          "/healthz. A request never causes a sweep. Watch only reads from the fabric, and never "
+          "clears a counter.\n\n"
           "When a sweep fails or is overdue, /healthz gives 503, the report says that it is stale, "
           "and the fabric's metrics are left out. Watch goes on until it is stopped, and then "
-          "exits "
-          "with 0. The policy, the waivers, the node-name map and --m-key-file are read again "
-          "before each sweep.\n\n"
-          "With --link-health, each sweep spends a third of the interval on the ports' bit error "
-          "rates, in turn. "
-          "With --history it records errors, traffic and changes, for 'ibwarden history'.",
+          "exits with 0. The policy, the waivers, the node-name map and --m-key-file are read "
+          "again before each sweep.\n\n"
+          "With --link-health, each sweep spends a third of the interval reading bit error rates, "
+          "and takes the ports in turn. With --history it records errors, traffic and changes, for "
+          "'ibwarden history'.",
       .examples =
           {"ibwarden watch",
            "ibwarden watch --interval 1m --history /var/lib/ibwarden/history.db --policy site.yaml",
            "ibwarden watch --listen 0.0.0.0:9685 --port-metrics main"},
       .options = combined(
-          {{{"--listen", "HOST:PORT", "Where to serve, or off; port 0 takes a free one",
+          {{{"--listen", "HOST:PORT",
+             "The address to serve HTTP on, or 'off'; port 0 chooses a free port",
              "127.0.0.1:9685"},
-            {"--interval", "TIME", "From the start of one sweep to the next", "30s"},
-            {"--cycles", "N", "Stop after so many sweeps, with the last report's exit status"},
-            {"--history", "FILE", "Record in this SQLite file, which is made if need be"},
-            {"--keep", "TIME", "Drop from the history what is older", "400d"},
-            {"--lookback", "TIME", "Judge counters over this time, or up to twice it", "15m"},
-            {"--forget-after", "TIME", "Stop reporting a link that has been down so long", "1d"},
+            {"--interval", "TIME", "The time from the start of one sweep to the start of the next",
+             "30s"},
+            {"--cycles", "N", "Stop after N sweeps, and exit with the last report's status"},
+            {"--history", "FILE", "Record in this SQLite file, which is created if it is missing"},
+            {"--keep", "TIME", "Delete records that are older than this from the history", "400d"},
+            {"--lookback", "TIME",
+             "Judge counters by their increase over at least this time, and at most twice it",
+             "15m"},
+            {"--forget-after", "TIME", "Stop reporting a link that has been down for this long",
+             "1d"},
             {"--port-metrics",
              "WHICH",
              "Which counters of each port to serve",
@@ -209,7 +216,8 @@ Command watch_command() {
              .value = "NAME=VALUE",
              .help = "Set a threshold, as for audit",
              .repeatable = true},
-            {"--no-fec", "", "Save two requests to each port that counts its error correction"},
+            {"--no-fec", "",
+             "Do not read FEC counters, which saves two requests to each port that has them"},
             waiver_option(),
             {"--policy", "POLICY", "Check QoS against this policy too"},
             {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},

@@ -47,7 +47,7 @@ class LostRequests {
     std::erase_if(polls_, [&](const auto& poll) { return poll.first.first == socket; });
   }
 
-  // Stands for ibsim's own call of select(), which has no timeout.
+  // Replaces ibsim's own call of select(), which has no timeout.
   int await_input(int count, fd_set* readable, decltype(::select)* real_select) {
     for (const fd_set wanted = *readable;; *readable = wanted) {
       time_out_old_polls();
@@ -68,7 +68,7 @@ class LostRequests {
 
   static std::uint8_t method_of(const Packet& packet) { return packet.mad[3]; }
 
-  // The client's half of it.
+  // The half of the transaction id that the client chooses.
   static std::uint32_t transaction_of(const Packet& packet) {
     std::uint32_t id = 0;
     std::memcpy(&id, &packet.mad[12], sizeof id);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-// Places are those of the InfiniBand specification, volume 1, sections 14.2.1 and 14.2.5.
+// The offsets are from the InfiniBand specification, volume 1, sections 14.2.1 and 14.2.5.
 namespace ibwarden::lab {
 namespace {
 
@@ -20,7 +20,7 @@ struct Bits {
   std::uint8_t mask;
 };
 
-// Of PortInfo.
+// Offsets in PortInfo.
 constexpr std::size_t kHighCapacity = 39, kLowCapacity = 40;
 constexpr Bits kOperationalVls = {43, 0xf0};
 // NeighborMTU and MasterSMSL, VLHighLimit, VLStallCount, partition enforcement and raw filters,
@@ -192,7 +192,7 @@ void TwinPorts::port_info(Smp reply) {
   if (!port.retrained) show(records_[*place].rates, reply);
 }
 
-// ibsim keeps the maps.
+// ibsim stores the SL-to-VL maps itself, so only an erased map needs amending.
 void TwinPorts::sl_to_vl(Smp reply) {
   const auto place = asked_port(request_[kModifier + 3]);
   if (!place) return;

@@ -18,7 +18,7 @@ using Smp = std::span<std::uint8_t, 256>;
 // entries, and a memory for most of PortInfo. It only stores: each setting comes from a manager.
 class TwinPorts {
  public:
-  using Place = std::uint32_t;  // of a record
+  using Place = std::uint32_t;  // the index of a record
 
   // The records must outlive it.
   explicit TwinPorts(std::span<const PortRecord> records);
@@ -29,7 +29,7 @@ class TwinPorts {
 
   // Notes a request, and takes out of it what ibsim would refuse or misread.
   void take_request(Place client, std::uint16_t destination_lid, Smp request);
-  // Leaves alone what is not the reply to the last request.
+  // Amends the reply to the last request, and leaves any other packet alone.
   void amend_reply(Smp reply);
 
  private:

@@ -31,7 +31,7 @@ struct PortRecord {
   std::uint8_t number = 0;
   std::uint8_t port_count = 0;
   bool on_switch = false;
-  Overlay settings;  // of PortInfo, as is the next
+  Overlay settings;  // this and `rates` both overlay PortInfo
   Overlay rates;
 };
 

@@ -23,14 +23,14 @@ void merge_buckets(Database& database, Span fine, Span coarse, Time end) {
   for (Rows rows =
            database.query("SELECT block, ports FROM usage WHERE span = ? AND start < ?", fine, end);
        rows.next();) {
-    if (!add_packed(rows.bytes(1), sums[rows.count(0)])) throw database.damaged("a bad block");
+    if (!add_packed(rows.bytes(1), sums[rows.count(0)]))
+      throw database.damaged("a block of traffic counts is invalid");
   }
   for (const auto& [block, sum] : sums) add_usage(database, coarse, end - coarse, block, sum);
   database.run(
       "INSERT INTO errors SELECT ?, ?, port, counter, sum(increase), max(saturated) FROM errors "
-      "WHERE span = ? AND start < ? GROUP BY port, counter "
-      "ON CONFLICT DO UPDATE SET increase = increase + excluded.increase, "
-      "saturated = max(saturated, excluded.saturated)",
+      "WHERE span = ? AND start < ? GROUP BY port, counter ON CONFLICT DO UPDATE SET increase = "
+      "increase + excluded.increase, saturated = max(saturated, excluded.saturated)",
       coarse, end - coarse, fine, end);
   drop_buckets_before(database, fine, end);
 }
@@ -60,7 +60,8 @@ void add_usage(Database& database, Span span, Time start, std::size_t block, Usa
           block);
       rows.next()) {
     row = rows.integer(0);
-    if (!add_packed(rows.bytes(1), usage)) throw database.damaged("a bad block");
+    if (!add_packed(rows.bytes(1), usage))
+      throw database.damaged("a block of traffic counts is invalid");
   }
   const std::string packed = pack(usage);
   if (row) return database.run("UPDATE usage SET ports = ? WHERE rowid = ?", Blob{packed}, *row);

@@ -9,7 +9,7 @@ namespace ibwarden::monitor {
 Catalog::Catalog(Database& database) : database_(database) {
   const auto guid_in = [&](const Rows& rows) {
     const auto guid = text::parse_hex(rows.bytes(0));
-    if (!guid) throw database.damaged("a bad GUID");
+    if (!guid) throw database.damaged("a GUID is invalid");
     return Guid{*guid};
   };
   for (Rows rows = database.query("SELECT guid, type, name FROM nodes"); rows.next();) {
@@ -18,7 +18,7 @@ Catalog::Catalog(Database& database) : database_(database) {
   }
   for (Rows rows = database.query("SELECT guid, number, id FROM ports ORDER BY id"); rows.next();) {
     if (rows.count(1) > kHighestPortNumber || rows.count(2) != size()) {
-      throw database.damaged("a bad port");
+      throw database.damaged("a port's number or id is invalid");
     }
     remember({guid_in(rows), static_cast<PortNumber>(rows.count(1))});
   }
@@ -55,7 +55,7 @@ std::optional<PortId> Catalog::find(PortKey key) const {
 }
 
 PortId Catalog::id_in(const Rows& rows, int column) const {
-  if (rows.count(column) >= size()) throw database_.damaged("an unknown port");
+  if (rows.count(column) >= size()) throw database_.damaged("a record refers to an unknown port");
   return rows.count(column);
 }
 

@@ -19,7 +19,7 @@ class Catalog {
   // Adds the port if it is new.
   PortId id_of(PortKey key);
   std::optional<PortId> find(PortKey key) const;
-  // Of a column that holds an id.
+  // Reads a port id from the column. Throws Error if the catalog has no such port.
   PortId id_in(const Rows& rows, int column) const;
 
   std::size_t size() const { return keys_.size(); }

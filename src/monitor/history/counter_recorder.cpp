@@ -56,7 +56,7 @@ void CounterRecorder::expect_drop(const LinkKey& link) {
   for (const PortKey end : {link.first, link.second}) ++memory(catalog_.id_of(end)).known_drops;
 }
 
-// Returns whether any error counter has another value now.
+// Returns whether any error counter has changed.
 bool CounterRecorder::record_errors(Time time, PortId id, const audit::PortActivity& activity) {
   const Resolution& finest = kResolutions.front();
   bool changed = false;
@@ -64,11 +64,11 @@ bool CounterRecorder::record_errors(Time time, PortId id, const audit::PortActiv
     const auto change = activity.change(kErrorCounters[counter]).value_or(audit::CounterChange());
     changed = changed || change.increase != 0 || change.reset;
     if (change.increase == 0 && !change.saturated) continue;
-    // No real count comes near this, and sums of such stay within SQLite's integers.
+    // No real count comes near this, and sums of such values stay within SQLite's integers.
     constexpr std::uint64_t kMostErrors = 1ULL << 40;
     database_.run(
-        "INSERT INTO errors VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-        "increase = increase + excluded.increase, saturated = max(saturated, excluded.saturated)",
+        "INSERT INTO errors VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET increase = "
+        "increase + excluded.increase, saturated = max(saturated, excluded.saturated)",
         finest.bucket, finest.start_of(time), id, counter, std::min(change.increase, kMostErrors),
         change.saturated || change.increase > kMostErrors);
   }
@@ -90,7 +90,8 @@ CounterRecorder::News CounterRecorder::record_port(Time time, PortId id,
             .dropped = drops.increase != 0 || last.known_drops != 0,
             .reset = activity.was_reset()};
   }
-  // It comes in a reply of its own. If that was lost, the next one makes up for it.
+  // The FEC counter comes in a separate reply. If that reply was lost, the old value is kept, so
+  // that the next reading counts the whole increase.
   constexpr Counter kFec = Counter::fec_uncorrectable_blocks;
   const auto earlier_fec = last.counters.get(kFec);
   last = {time, counters};
@@ -123,9 +124,10 @@ void CounterRecorder::tell_of_links(Time time, const Fabric& fabric,
     }
     if (!here.reset) continue;
     if (peer && !there.reset && (here.dropped || there.dropped)) {
-      add_to_link(
-          kinds::link_restarted,
-          fmt::format("{} restarted, to judge by its counters", fabric.node(ref.node).name()), 1);
+      add_to_link(kinds::link_restarted,
+                  fmt::format("{} seems to have restarted: its counters began again from 0",
+                              fabric.node(ref.node).name()),
+                  1);
     } else {
       events.push_back({"counters-reset", "its counters were cleared", id});
     }

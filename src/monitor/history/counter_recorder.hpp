@@ -16,7 +16,7 @@ class CounterRecorder {
  public:
   CounterRecorder(Database& database, Catalog& catalog, std::optional<Time> last_sweep);
 
-  // The link was seen down, so its ports will count one drop that is no news.
+  // The link was seen down, so its ports will count one drop that is already recorded.
   void expect_drop(const LinkKey& link);
   void record(Time time, const Snapshot& snapshot, Events& events);
 
@@ -24,7 +24,7 @@ class CounterRecorder {
   struct Memory {
     std::optional<Time> read_at;
     PortCounters counters;
-    std::uint64_t known_drops = 0;  // that are in the history, but not yet in `counters`
+    std::uint64_t known_drops = 0;  // drops that the history has, but `counters` not yet
   };
   // What a port's reading says of its link.
   struct News {

@@ -18,7 +18,7 @@ bool Rows::next() {
 Time Rows::time(int column) const {
   constexpr std::int64_t kLatest = 8'000'000'000'000;  // in 2223; it still fits as nanoseconds
   if (integer(column) < 0 || integer(column) > kLatest)
-    throw database_.damaged("an impossible time");
+    throw database_.damaged("a time is out of range");
   return Time(Span(integer(column)));
 }
 
@@ -35,7 +35,7 @@ Database::Database(std::string path, Access access)
                                 mode | SQLite::OPEN_NOMUTEX, kBusyPatienceMs);
       })) {
   sqlite3_limit(database_.getHandle(), SQLITE_LIMIT_LENGTH, kLongestValue);
-  // A history has neither, and those of a file from elsewhere could run for ever.
+  // A history has no views or triggers, and one in a file from elsewhere could run for ever.
   sqlite3_db_config(database_.getHandle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
   sqlite3_db_config(database_.getHandle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
 }
@@ -66,19 +66,19 @@ Error Database::explained(const SQLite::Exception& failure) const {
   const std::string said = failure.what();
   switch (failure.getErrorCode()) {
     case SQLITE_NOTADB:
-      return Error({path_}, "this is not a history, nor any SQLite database",
+      return Error({path_}, "this is not a history file: it is not an SQLite database",
                    "give the file that 'ibwarden watch --history' writes, or a new name");
     case SQLITE_FULL: return Error({path_}, "the disk is full", "make room on it");
     case SQLITE_IOERR:
-      return Error({path_}, "the disk failed a read or a write",
-                   "see whether it is full, over a quota or broken");
+      return Error({path_}, "reading from or writing to the disk failed",
+                   "check whether the disk is full, over its quota or broken");
     case SQLITE_BUSY:
       return Error({path_}, "another program has locked the history", "close that program");
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
       return Error({path_}, said,
-                   "SQLite keeps files ending in -wal and -shm beside it, so check the permissions "
-                   "of those and of the folder");
+                   "check the permissions of the folder, and of the files ending in -wal and -shm "
+                   "that SQLite keeps beside the history");
     case SQLITE_NOMEM: throw std::bad_alloc();
     default: return damaged(said);
   }

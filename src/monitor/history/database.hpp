@@ -39,7 +39,7 @@ class Rows {
                            : std::optional(statement_->getColumn(column).getDouble());
   }
   Time time(int column) const;
-  // Lasts until next().
+  // The view is valid until next() is called.
   std::string_view bytes(int column) const;
   std::string text(int column) const { return std::string(bytes(column)); }
 
@@ -83,7 +83,7 @@ class Database {
 
   // Any number of statements, without values.
   void execute(const std::string& sql);
-  // Statements are prepared once, so no two Rows of the same one may live at a time.
+  // Statements are prepared once, so only one Rows for the same SQL text may exist at a time.
   template <typename... Values>
   Rows query(const std::string& sql, const Values&... values) {
     return explaining([&] {
@@ -103,7 +103,7 @@ class Database {
     return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
   }
 
-  // All of it is on the disk when this returns, or else none of it and this throws.
+  // When this returns, all that `work` wrote is on the disk. If it throws, none of it is.
   void transact(const std::function<void()>& work);
   // Folds the write-ahead log into the file, unless a reader is there or the disk is full.
   void become_one_file() noexcept;

@@ -9,7 +9,7 @@
 
 namespace ibwarden::monitor {
 
-// The kinds that questions count. Others are only listed. A history stores these words.
+// The kinds of event that queries count. Other kinds are only listed. A history stores these words.
 namespace kinds {
 inline constexpr std::string_view link_down = "link-down";
 inline constexpr std::string_view link_up = "link-up";

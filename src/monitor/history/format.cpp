@@ -112,7 +112,7 @@ bool add_packed(std::string_view bytes, UsageBlock& sum) {
   return bytes.empty();
 }
 
-// Each is one more than its value, and 0 if it is not known.
+// Each counter is stored as its value plus 1, or as 0 if it is not known.
 std::string pack(const PortCounters& counters) {
   std::array<char, kErrorCounters.size() * kLongestNumber> bytes{};
   char* end = bytes.data();

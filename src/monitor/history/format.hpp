@@ -12,7 +12,8 @@ namespace ibwarden::monitor {
 
 inline constexpr std::int64_t kHistoryVersion = 1;
 
-// Counts are summed in buckets, and old buckets in longer ones. Each count is in just one.
+// Counts are summed in buckets, and old buckets are merged into longer ones. Each count is in
+// exactly one bucket.
 struct Resolution {
   Span bucket;
   Span kept;
@@ -24,7 +25,8 @@ inline constexpr std::array<Resolution, 3> kResolutions = {
      {std::chrono::hours(1), std::chrono::days(60)},
      {std::chrono::days(1), Span::max()}}};
 
-// Those that rarely move, and so get a row when they do. A file knows them by their place here.
+// The counters that rarely change, and so get a row only when they do. Files store each by its
+// index here, so the order must stay.
 inline constexpr std::array kErrorCounters = {Counter::symbol_errors,
                                               Counter::link_error_recoveries,
                                               Counter::link_downed,
@@ -56,8 +58,9 @@ struct Usage {
   bool operator==(const Usage&) const = default;
 };
 
-// Traffic moves on every port in every sweep, and a row to each would take twice the room and
-// many times the time. So it is packed by blocks of port ids, as LEB128 numbers in Usage's order.
+// Traffic moves on every port in every sweep, and one row for each port would take twice the space
+// and be many times slower. So it is packed by blocks of port ids, as LEB128 numbers in Usage's
+// order.
 inline constexpr std::size_t kPortsInBlock = 32;
 using UsageBlock = std::array<Usage, kPortsInBlock>;
 
@@ -69,7 +72,7 @@ bool add_packed(std::string_view bytes, UsageBlock& sum);
 std::string pack(const PortCounters& counters);
 std::optional<PortCounters> unpack_counters(std::string_view bytes);
 
-// Whether nothing has made tables in it yet.
+// Whether the database is still without tables.
 bool is_blank(Database& database);
 void create_tables(Database& database);
 // Throws Error for another program's database, or a newer version.

@@ -13,7 +13,8 @@ bool continues(const LatestHealth& before, const LinkHealth& now) {
   return was_cleared || counted_between(*before.counts, *now.counts);
 }
 
-// Where a device gives rates but no counts, its rate since it was cleared stands for the period.
+// Where a device gives rates but no counts, its rate since the last clearing is used for the whole
+// period.
 HealthSum received_since(const LatestHealth& before, const LinkHealth& now, LinkRate rate) {
   std::optional<BitCounts> counted = now.counts;
   if (counted && before.counts)

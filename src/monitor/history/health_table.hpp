@@ -20,7 +20,7 @@ struct HealthSum {
   HealthSum& operator+=(const HealthSum& more);
 };
 
-// A port's last reading, as far as it is kept.
+// The parts of a port's last reading that the history keeps.
 struct LatestHealth {
   std::uint64_t read_at_ms = 0;
   std::optional<BitCounts> counts;
@@ -39,7 +39,8 @@ void add_health(Database& database, Time time, PortId port, const HealthSum& sum
 // Takes every bucket that overlaps the period.
 void each_health(Database& database, const Catalog& catalog, Time since, Time until,
                  const std::function<void(Time start, Span span, PortId, const HealthSum&)>& take);
-// Merges the hours of one day that ended before `merge_before`, and drops one that is past keeping.
+// Merges the hours of one day that ended before `merge_before`, and drops one day that ended before
+// `drop_before`.
 void age_health(Database& database, Time merge_before, Time drop_before);
 
 }  // namespace ibwarden::monitor

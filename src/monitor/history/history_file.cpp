@@ -41,7 +41,7 @@ os::Descriptor lock_for_writing(const std::string& path) {
   if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) throw file_error(path, "lock", errno);
   throw Error({path}, "another 'ibwarden watch' is already writing this history",
-              "stop that one, or give this one a file of its own");
+              "stop the other watch, or give --history a different file");
 }
 
 }  // namespace ibwarden::monitor

@@ -4,7 +4,8 @@
 
 #include "ibwarden/os/descriptor.hpp"
 
-// Both throw Error unless the path is, or can become, a plain file that may be opened so.
+// Both throw Error unless the path is, or can become, a plain file with the permission that they
+// need.
 namespace ibwarden::monitor {
 
 void check_readable(const std::string& path);

@@ -14,7 +14,7 @@ std::optional<Time> last_sweep_in(Database& database) {
   return rows.next() ? std::optional(rows.time(0)) : std::nullopt;
 }
 
-// A manager's activity count rises all the time, and is no change.
+// A manager's activity count rises all the time, so it must not count as a change.
 std::optional<std::vector<Manager>> at_rest(std::optional<std::vector<Manager>> managers) {
   if (!managers) return std::nullopt;
   for (Manager& manager : *managers) {
@@ -35,7 +35,8 @@ Ledger::Ledger(Database& database, HistoryOptions options)
       latest_(read_latest(database)),
       counters_(database, catalog_, last_sweep_),
       health_(database, catalog_) {
-  // A quick restart is no gap, and nor is a run from cron with --cycles 1.
+  // The last run of sweeps is continued, so that a quick restart, or cron with --cycles 1, leaves
+  // no gap.
   run_ = database.value("SELECT rowid FROM runs WHERE last = ? AND interval = ?", last_sweep_,
                         options.interval);
   for (const auto& [key, link] : links_.links()) {

@@ -8,7 +8,7 @@
 namespace ibwarden::monitor {
 
 // What the writer knows of the file's content. Its calls belong in a transaction, and if that
-// fails, the ledger is ahead of the file and must be made anew.
+// fails, the ledger is ahead of the file and must be constructed again.
 class Ledger {
  public:
   Ledger(Database& database, HistoryOptions options);

@@ -52,8 +52,8 @@ void HistoryReader::note_stopped_drop_counters(Report& report, Period period,
                        "sweeps were not recorded",
                        links))
       .fix =
-      "check the cable, since its link has gone down very often; then clear the ports' "
-      "counters with 'perfquery -R'";
+      "check the cable, since its link has gone down very often; then clear the ports' counters "
+      "with 'perfquery -R LID PORT'";
 }
 
 void HistoryReader::note_blind_spots(Report& report, Period period, std::optional<LinkIds> only) {

@@ -48,9 +48,9 @@ Report flaps_of_port(HistoryReader& reader, Period period, PortId port) {
   if (report.complete || drops.all != 0) {
     report.headlines.push_back(
         drops.all == 0
-            ? "It was not seen to go down"
+            ? "The link was not seen to go down"
             : fmt::format(
-                  "It went down {}{}", text::counted(drops.all, "time"),
+                  "The link went down {}{}", text::counted(drops.all, "time"),
                   drops.restarts == 0 ? "" : ", with " + text::counted(drops.restarts, "restart")));
   }
   if (link != nullptr && !link->up) {
@@ -96,7 +96,8 @@ Report flaps_of_fabric(HistoryReader& reader, Period period) {
                                           {"last", os::timestamp(*drops.last)}});
   }
   if (!ranked.empty()) report.tables.push_back(std::move(table));
-  if (ranked.empty() && report.complete) report.headlines.emplace_back("None was seen to go down");
+  if (ranked.empty() && report.complete)
+    report.headlines.emplace_back("No link was seen to go down");
   report.details.emplace_back("links", std::move(links));
   return report;
 }

@@ -9,8 +9,8 @@ struct Rise {
   std::string note;
 };
 
-// A rate has risen if it is ten times what it was. From the audit's warning level on, twice is
-// enough, and so is the lack of an earlier record.
+// A rate has risen if it is ten times what it was. At or above the audit's warning level, it has
+// also risen if it has doubled or has no earlier record.
 std::optional<Rise> worst_rise(const HealthSum& before, const HealthSum& now,
                                const LatestHealth& port);
 

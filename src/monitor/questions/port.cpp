@@ -88,8 +88,9 @@ text::Json::Object tally_json(const Tally& tally, LinkRate rate) {
 std::string sum_up(const Tally& tally, LinkRate rate) {
   const ErrorCount errors = tally.cable_errors();
   const Span watched(tally.usage.watched_ms);
-  std::string line = fmt::format("{} errors from its cable in {} watched: {} an hour", show(errors),
-                                 text::format_span(watched), three_digits(tally.per_hour(errors)));
+  std::string line =
+      fmt::format("{} cable errors in the {} that were watched, or {} an hour", show(errors),
+                  text::format_span(watched), three_digits(tally.per_hour(errors)));
   const auto symbols = static_cast<double>(tally.of(Counter::symbol_errors).count);
   if (symbols == 0 || !rate.known()) return line;
   return fmt::format("{}; a bit error rate of {:.1e} at {}", line,
@@ -172,8 +173,9 @@ Report History::port(Period period, const std::string& port, std::optional<Span>
     report.headlines.push_back(sum_up(total.here, rate));
   } else if (report.complete) {
     report.complete = false;
-    report.add(rules::history_no_record, {reader_->catalog().place(id)},
-               "its counters were not read twice in this period");
+    report.add(
+        rules::history_no_record, {reader_->catalog().place(id)},
+        "the port's counters were not read twice in this period, so its errors are not known");
   }
   report.details.emplace_back("where", reader_->where(id, peer));
   add_totals(report, total, rate);

@@ -59,8 +59,8 @@ HistoryReader::HistoryReader(const std::string& path)
 std::vector<HistoryReader::Run> HistoryReader::runs_in(Period period) {
   std::vector<Run> runs;
   for (Rows rows =
-           database_.query("SELECT first, last, 2 * interval + 5000, incomplete FROM runs "
-                           "WHERE first <= ? AND last + 2 * interval + 5000 >= ? ORDER BY first",
+           database_.query("SELECT first, last, 2 * interval + 5000, incomplete FROM runs WHERE "
+                           "first <= ? AND last + 2 * interval + 5000 >= ? ORDER BY first",
                            period.until, period.since);
        rows.next();) {
     runs.push_back({{rows.time(0), rows.time(1)}, rows.time(2).time_since_epoch(), rows.count(3)});
@@ -82,10 +82,10 @@ void HistoryReader::note_absence(Report& report) {
   rows.next();
   report.complete = false;
   report.add(rules::history_no_record, {FilePlace{database_.path()}},
-             rows.is_null(0) ? "no sweep has been recorded yet"
-                             : fmt::format("no sweep was recorded in this period; the history "
-                                           "reaches from {} to {}",
-                                           local_time(rows.time(0)), local_time(rows.time(1))));
+             rows.is_null(0)
+                 ? "no sweep has been recorded yet"
+                 : fmt::format("no sweep was recorded in this period; the history covers {} to {}",
+                               local_time(rows.time(0)), local_time(rows.time(1))));
 }
 
 Report HistoryReader::begin_answer(std::string title, Period period) {
@@ -116,18 +116,18 @@ Report HistoryReader::begin_answer(std::string title, Period period) {
          "no sweep was recorded"});
   }
   if (std::ranges::any_of(runs, [](const Run& run) { return run.incomplete != 0; })) {
-    report.not_checked.push_back(
-        {"nodes while they were silent", "some sweeps in or around this period were incomplete"});
+    report.not_checked.push_back({"nodes that did not answer, for as long as that lasted",
+                                  "some sweeps in or around this period were incomplete"});
   }
   return report;
 }
 
 std::vector<DatedEvent> HistoryReader::events(Period period) {
   std::vector<DatedEvent> found;
-  for (Rows rows = database_.query(
-           "SELECT kind, text, port, peer, count, was, now, time, after FROM events "
-           "WHERE time >= ?1 AND after <= ?2 ORDER BY time, rowid",
-           period.since, period.until);
+  for (Rows rows =
+           database_.query("SELECT kind, text, port, peer, count, was, now, time, after FROM "
+                           "events WHERE time >= ?1 AND after <= ?2 ORDER BY time, rowid",
+                           period.since, period.until);
        rows.next();) {
     const auto id = [&](int column) {
       return rows.is_null(column) ? std::nullopt : std::optional(catalog_->id_in(rows, column));
@@ -149,7 +149,8 @@ void HistoryReader::each_error(
                                      span, period.since - span, period.until);
          rows.next();) {
       os::throw_if_interrupted();
-      if (rows.count(2) >= kErrorCounters.size()) throw database_.damaged("an unknown counter");
+      if (rows.count(2) >= kErrorCounters.size())
+        throw database_.damaged("a record refers to an unknown counter");
       take({rows.time(0), span}, catalog_->id_in(rows, 1), kErrorCounters[rows.count(2)],
            {rows.count(3), rows.integer(4) != 0});
     }
@@ -171,7 +172,8 @@ void HistoryReader::each_usage(Period period, const std::set<PortId>& ports,
       os::throw_if_interrupted();
       UsageBlock usage{};
       Rows row = database_.query("SELECT ports FROM usage WHERE rowid = ?", index.integer(2));
-      if (!row.next() || !add_packed(row.bytes(0), usage)) throw database_.damaged("a bad block");
+      if (!row.next() || !add_packed(row.bytes(0), usage))
+        throw database_.damaged("a block of traffic counts is invalid");
       for (; port != ports.end() && *port / kPortsInBlock == block; ++port) {
         take({index.time(0), span}, *port, usage[*port % kPortsInBlock]);
       }

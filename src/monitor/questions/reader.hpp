@@ -41,7 +41,7 @@ std::optional<double> correction_rate(const Usage& usage, LinkRate rate);
 
 using LinkIds = std::pair<PortId, PortId>;
 
-// What the questions share. All that it reads is of one moment.
+// What the history's queries share. It reads in one transaction, so its results are consistent.
 class HistoryReader {
  public:
   explicit HistoryReader(const std::string& path);
@@ -53,7 +53,7 @@ class HistoryReader {
   void note_blind_spots(Report& report, Period period, std::optional<LinkIds> only = {});
   Span time_watched(Period period);
 
-  // In order of time, with those that may have happened in the period.
+  // The events in order of time, including those that were noticed later but may lie in the period.
   std::vector<DatedEvent> events(Period period);
   // These take every bucket that overlaps the period.
   void each_error(Period period,
@@ -102,10 +102,10 @@ class HistoryReader {
   std::map<PortId, LatestHealth> latest_health_;
 };
 
-// Notes that the event was only noticed long after it may have happened.
+// The event's text, with a note if the event may have happened long before it was noticed.
 std::string told_in_full(const DatedEvent& event);
 
-// How often a link went down in some events of its own.
+// Counts how often one link went down, given that link's events.
 struct Drops {
   std::uint64_t all = 0;
   std::uint64_t restarts = 0;

@@ -10,7 +10,7 @@
 namespace ibwarden::monitor {
 namespace {
 
-// Less than this is within what chance does to a steady rate.
+// A steady error rate can vary by less than this factor by chance.
 constexpr double kWorseBy = 2;
 // A sound link needs corrections all the time, and more when it is warm. The floor is a hundredth
 // of the rate at which the audit warns.
@@ -37,14 +37,16 @@ struct Trend {
   Conduct now;
   LinkRate rate;
   std::vector<Time> restarts;
-  std::string first_rate;  // these three are of the later period, and empty without a change
+  std::string
+      first_rate;  // these three describe the later period, and are empty if nothing changed
   std::string last_rate;
   std::optional<Time> down_since;
 };
 
 using Trends = std::map<LinkIds, Trend>;
 
-// A link counts these while it trains. The restart may only be noticed some sweeps later.
+// A link counts symbol errors and recoveries while it trains after a restart. The restart may only
+// be noticed some sweeps later.
 bool is_training_noise(const Trend& trend, Bucket bucket, Counter counter) {
   return (counter == Counter::symbol_errors || counter == Counter::link_error_recoveries) &&
          std::ranges::any_of(trend.restarts, [&](Time noticed) {
@@ -96,7 +98,7 @@ void gather_events(HistoryReader& reader, Period period, Period both, Trends& tr
   }
 }
 
-// How a link is worse, and by how much among others that are worse in that way.
+// How a link is worse. The weight ranks it among the links that are worse in the same way.
 struct Complaint {
   double weight = 0;
   std::string note;
@@ -106,7 +108,7 @@ std::optional<Complaint> more_errors(const Trend& trend, std::uint64_t least) {
   const auto before = trend.before.errors_per_hour();
   const double now = trend.now.errors_per_hour().value_or(0);
   const bool risen = trend.now.errors.count >= least && now >= kWorseBy * before.value_or(0);
-  // A counter that has stopped hides any rise, so it is never taken for calm.
+  // A counter that has stopped hides any rise, so it is always reported.
   if (!risen && !trend.now.errors.saturated) return std::nullopt;
   return Complaint{
       now, fmt::format("{} errors, {} an hour{}; {}", show(trend.now.errors), three_digits(now),
@@ -125,7 +127,7 @@ std::optional<Complaint> more_corrections(const Trend& trend) {
     const double now = correction_rate(usage, trend.rate).value_or(0);
     if (!before || now < std::max(kLeastCorrectionRate, kCorrectionsWorseBy * *before)) continue;
     if (!worst || now > worst->weight)
-      worst = {now, fmt::format("{:.1e} corrections a bit; {:.1e} before", now, *before)};
+      worst = {now, fmt::format("{:.1e} corrections per bit; {:.1e} before", now, *before)};
   }
   return worst;
 }
@@ -143,7 +145,7 @@ std::optional<Complaint> more_bit_errors(const Trend& trend, const HistoryReader
   return worst;
 }
 
-// Two readings make a rate, and ports are read in turn.
+// A rate needs two readings, and ports are read in turn, so some may have no rate yet.
 void list_ports_without_rates(const HistoryReader& reader, const Trends& trends, Report& report) {
   const std::size_t lacking = std::ranges::count_if(reader.latest_health(), [&](const auto& each) {
     const KnownLink* link = reader.link_at(each.first);
@@ -160,7 +162,7 @@ void list_ports_without_rates(const HistoryReader& reader, const Trends& trends,
 std::optional<Complaint> more_drops(const Trend& trend, double scale) {
   const std::uint64_t before = trend.before.drops.unexplained();
   const std::uint64_t now = trend.now.drops.unexplained();
-  // A single drop is as likely to be somebody's work.
+  // A single drop may well be maintenance work.
   if (now < 2 || static_cast<double>(now) <= static_cast<double>(before) * scale)
     return std::nullopt;
   return Complaint{
@@ -173,7 +175,7 @@ std::optional<Complaint> lower_rate(const Trend& trend) {
   const double was = parse_rate(trend.first_rate).value_or(LinkRate()).bits_per_second();
   const double now = parse_rate(trend.last_rate).value_or(LinkRate()).bits_per_second();
   if (now >= was) return std::nullopt;
-  return Complaint{was - now, fmt::format("{}, from {}", trend.last_rate, trend.first_rate)};
+  return Complaint{was - now, fmt::format("{}; it was {}", trend.last_rate, trend.first_rate)};
 }
 
 std::optional<Complaint> still_down(const Trend& trend) {
@@ -235,7 +237,7 @@ Report History::worse(Period period, std::uint64_t least_errors) {
   complain("corrections", "with far more error correction", more_corrections);
   complain("bit-errors", "with a far higher bit error rate",
            [&](const Trend& trend) { return more_bit_errors(trend, *reader_); });
-  complain("drops", "went down more often, restarts aside",
+  complain("drops", "went down more often, not counting restarts of a node",
            [&](const Trend& trend) { return more_drops(trend, scale); });
   complain("slower", "became slower", lower_rate);
   complain("down", "went down and stayed down", still_down);
@@ -243,7 +245,8 @@ Report History::worse(Period period, std::uint64_t least_errors) {
 
   if (report.findings.empty() && reader_->time_watched(period) == Span(0)) {
     report.complete = false;
-    report.add(rules::history_no_record, {}, "no two sweeps in a row were recorded in this period");
+    report.add(rules::history_no_record, {},
+               "this period does not hold two sweeps in a row, so there is nothing to compare");
   }
   reader_->note_blind_spots(report, period);
 

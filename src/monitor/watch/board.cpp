@@ -156,7 +156,8 @@ HttpReply Board::answer(const std::string& path) {
   if (path == "/status.json") return page_status(view);
   if (path == "/report.json") return rendered(view, json_, &Board::write_json, "application/json");
   if (path == "/") return rendered(view, page_, &Board::write_page, "text/html; charset=utf-8");
-  return plain_reply(404, "there are only /, /metrics, /report.json, /status.json and /healthz");
+  return plain_reply(
+      404, "no such page; the pages are /, /metrics, /report.json, /status.json and /healthz");
 }
 
 }  // namespace ibwarden::monitor

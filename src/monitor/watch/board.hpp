@@ -48,7 +48,7 @@ class Board {
   Board(const WatchOptions& options, std::function<os::Clock::time_point()> clock)
       : options_(options), clock_(std::move(clock)) {}
 
-  // Without an edition, the last one stays.
+  // If no edition is given, the previous one is kept.
   void post(WatchStatus status, std::shared_ptr<const Edition> edition = {});
 
   HttpReply answer(const std::string& path);

@@ -9,8 +9,8 @@ namespace ibwarden::monitor {
 
 // Each port's link health is read at its own time, so each has its own earlier readings: one that
 // is between one and two lookbacks old, and one that is eight times as old, since symbol errors are
-// too rare to judge sooner. They move on only when the port is read, so its findings stay
-// meanwhile.
+// too rare to judge sooner. These readings advance only when the port is read, so its findings stay
+// until then.
 class HealthMemory {
  public:
   explicit HealthMemory(Span lookback) : lookback_(lookback) {}

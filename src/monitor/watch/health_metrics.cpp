@@ -13,8 +13,8 @@ void write_bit_counts(report::Exposition& metrics, const HealthByPort& ports) {
     if (health->counts) metrics.sample(labels, health->counts->received);
   }
   metrics.family("ibwarden_port_phy_bit_errors_total", MetricType::counter,
-                 "The wrong ones among those: raw before error correction, effective after it, and "
-                 "symbol after retransmission too.");
+                 "Received bits that were wrong, by stage: raw is before error correction, "
+                 "effective is after it, and symbol is after retransmission too.");
   for (const auto& [labels, health] : ports) {
     for (const ErrorStage stage : kErrorStages) {
       if (!health->has_count_of(stage)) continue;

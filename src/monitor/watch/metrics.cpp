@@ -21,8 +21,9 @@ void write_total(Exposition& metrics, std::string_view name, std::string_view he
 
 void write_links(Exposition& metrics, const LinkBook& links) {
   std::map<std::string, std::size_t> by_rate;
-  metrics.family("ibwarden_link_up", MetricType::gauge,
-                 "1 for a link that is up, and 0 for one that was. Absent while out of sight.");
+  metrics.family(
+      "ibwarden_link_up", MetricType::gauge,
+      "1 if the link is up, and 0 if it has gone down. Absent while neither end can be read.");
   for (const auto& [key, link] : links.links()) {
     if (!link.in_sight) continue;
     if (link.up) ++by_rate[to_string(link.rate)];
@@ -106,12 +107,12 @@ void write_status(Exposition& metrics, const WatchOptions& options, const WatchS
                 stale);
   metrics.gauge("ibwarden_sweep_interval_seconds", "How often the fabric is to be swept.",
                 in_seconds(options.interval));
-  write_total(metrics, "ibwarden_sweeps_total", "Sweeps that have ended, well or not.",
+  write_total(metrics, "ibwarden_sweeps_total", "Sweeps that have ended, including failed ones.",
               status.sweeps);
-  write_total(metrics, "ibwarden_sweep_failures_total", "Sweeps that saw nothing.",
+  write_total(metrics, "ibwarden_sweep_failures_total", "Sweeps that failed and gave no data.",
               status.failures);
   write_total(metrics, "ibwarden_master_changes_total",
-              "Times that another subnet manager was found to be master.", status.master_changes);
+              "How often the master subnet manager has changed.", status.master_changes);
   metrics.gauge("ibwarden_cycle_duration_seconds",
                 "How long the last sweep took, with judging and recording it.",
                 in_seconds(status.last_cycle));
@@ -133,7 +134,7 @@ void write_last_sweep(Exposition& metrics, const Reading& reading, os::Clock::du
 }
 
 void write_fabric(Exposition& metrics, const Snapshot& snapshot, const LinkBook& links) {
-  metrics.gauge("ibwarden_sweep_complete", "1 if every node answered all that it was asked.",
+  metrics.gauge("ibwarden_sweep_complete", "1 if every node answered every query.",
                 snapshot.complete());
   metrics.gauge("ibwarden_sweep_gaps", "Things that the sweep could not read.",
                 snapshot.gaps.size());

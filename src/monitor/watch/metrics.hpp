@@ -6,7 +6,7 @@
 // Dashboards and alerts depend on these names and labels, so they are only ever added to.
 namespace ibwarden::monitor {
 
-// Of watch itself. These are served even when the rest is stale.
+// Metrics about watch itself. These are served even when the rest is stale.
 void write_status(report::Exposition& metrics, const WatchOptions& options,
                   const WatchStatus& status, bool stale);
 void write_last_sweep(report::Exposition& metrics, const Reading& reading, os::Clock::duration age);

@@ -15,7 +15,8 @@ class News {
 
   void of_links(const std::vector<LinkChange>& changes) const;
   void of_findings(const Report& report);
-  // Of something that fails, fails in another way or works again. An empty text is no trouble.
+  // Logs that `subject` fails, fails in another way or works again. An empty text means that it
+  // works.
   void of_trouble(std::string_view subject, const std::string& before,
                   const std::string& now) const;
 

@@ -28,7 +28,7 @@ Report PathRota::check(const qos::drift::Intent& intent, const Snapshot& snapsho
     const std::size_t kept = std::min(difference.queries.size(), kMostOfOneCause);
     std::copy_n(difference.queries.begin(), kept, std::back_inserter(wrong));
   }
-  // An SA that did not answer has not mended anything.
+  // If the SA did not answer, the queries that were wrong may still be wrong, so they are kept.
   if (snapshot.complete() || !wrong.empty()) {
     wrong_ = std::move(wrong);
     wrong_in_ = wrong_.empty() ? Fabric() : snapshot.fabric;

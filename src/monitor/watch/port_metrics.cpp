@@ -22,7 +22,7 @@ struct MeteredPort {
   LinkRate rate;
   const PortCounters* counters;
   std::optional<audit::PortActivity> activity;
-  bool retransmits;  // and so loses nothing by an uncorrectable block
+  bool retransmits;  // so an uncorrectable block loses no data
 };
 
 std::vector<MeteredPort> metered_ports(const Snapshot& snapshot, const audit::Activity* activity) {
@@ -68,7 +68,7 @@ void write_saturation(report::Exposition& metrics, const std::vector<MeteredPort
   }
 }
 
-// Nothing unless all that the port has are known exactly.
+// Gives nothing unless the exact increase of each of the port's cable-error counters is known.
 std::optional<double> cable_errors_per_second(const audit::PortActivity& activity,
                                               bool retransmits) {
   double sum = 0;

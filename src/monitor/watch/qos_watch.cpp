@@ -22,7 +22,8 @@ bool departs_from_policy(const Finding& finding) {
 
 }  // namespace
 
-// While hosts boot, links come up in every sweep. One sweep's rest halves the load at such times.
+// While hosts boot, links come up in every sweep. Skipping one sweep after each check halves the
+// load at such times.
 void QosWatch::hurry() {
   sweeps_left_ = std::min<std::uint64_t>(sweeps_left_, just_checked_ ? 1 : 0);
 }
@@ -44,7 +45,7 @@ void QosWatch::take(const Reading& reading) {
     last_ = {.complete = false};
     last_.add(rules::watch_failing, {}, std::string("QoS cannot be checked: ") + error.what());
   }
-  // The audit of the same sweep has these.
+  // The audit of the same sweep reports the same gaps.
   std::erase_if(last_.findings,
                 [](const Finding& each) { return each.rule == rules::scan_incomplete.name; });
   checked_at_ = reading.time;
@@ -65,7 +66,7 @@ void QosWatch::add_to(Report& report) const {
   if (last_.complete || !report.complete) return;
   report.complete = false;
   report.add(rules::scan_incomplete, {}, "the last check of QoS could not cover every port").fix =
-      "wait for the next, or run 'ibwarden qos check'";
+      "wait for the next check, or run 'ibwarden qos check'";
 }
 
 void QosWatch::write(report::Exposition& metrics) const {

@@ -6,8 +6,8 @@
 namespace ibwarden::monitor {
 
 // Reading the QoS tables takes longer than all the rest of a sweep, and they rarely change. So they
-// are read every few sweeps, and sooner after what is apt to change them. In between, the last
-// check's findings stand.
+// are read every few sweeps, and sooner after an event that is likely to change them. In between,
+// the last check's findings stand.
 class QosWatch {
  public:
   QosWatch(std::function<Report(const Snapshot&)> check, std::uint64_t every)
@@ -15,7 +15,7 @@ class QosWatch {
 
   bool is_due() const { return check_ && sweeps_left_ == 0; }
   void hurry();
-  // Checks the reading if that was due.
+  // Checks the reading's QoS, if a check was due.
   void take(const Reading& reading);
 
   void add_to(Report& report) const;

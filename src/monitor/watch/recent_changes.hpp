@@ -13,7 +13,7 @@ class RecentChanges {
   using List = std::vector<report::RecentChange>;
 
   void add(Time time, std::string what, Places where = {});
-  // The first sweep's findings are no news.
+  // The first sweep's findings are not listed as changes.
   void add_sweep(Time time, std::shared_ptr<const Snapshot> now, const Report& report);
 
   // The newest first. It does not change once it is given out.
@@ -23,10 +23,10 @@ class RecentChanges {
   std::shared_ptr<const List> list_ = std::make_shared<const List>();
   FindingTracker findings_;
   std::shared_ptr<const Snapshot> compared_;  // the last sweep whose changes are listed
-  unsigned passed_over_ = 0;                  // since then
+  unsigned passed_over_ = 0;                  // sweeps skipped since that one
 };
 
-// Those that the last sweep did not cross: they are down, or behind a node that is gone.
+// The cables that the last sweep did not cross: they are down, or behind a node that is gone.
 std::vector<report::KnownCable> cables_not_seen(const LinkBook& links);
 
 }  // namespace ibwarden::monitor

@@ -31,7 +31,7 @@ std::string failure_of(const std::function<void()>& action) {
   }
 }
 
-// Taken at its word, such a sweep would say that the whole fabric has gone.
+// A sweep that found only the local node would otherwise report the whole fabric as gone.
 void refuse_blind_sweep(const Snapshot& snapshot) {
   if (snapshot.fabric.nodes().size() > 1) return;
   throw Error(snapshot.complete() ? fmt::format("the local port, {}, is down", snapshot.origin.name)
@@ -106,7 +106,9 @@ class Watcher::Work {
     report_links_down(report, links_);
     qos_.add_to(report);
     if (!unreadable.empty()) {
-      report.add(rules::watch_failing, {}, "going on with the files as they were: " + unreadable);
+      report.add(
+          rules::watch_failing, {},
+          "a file cannot be read, so watch keeps using its last good version: " + unreadable);
     }
     controls.waive(report, snapshot.fabric);
     news_.of_findings(report);

@@ -54,7 +54,7 @@ std::string start_of_folder(const SiteManager& manager, std::string_view prefix,
   return fmt::format("{}/{}{}-", manager.folder(), prefix, time);
 }
 
-// Each under its own name, unless an earlier one has that.
+// Each copy keeps its file's name, with a suffix if an earlier copy has that name.
 FileSet copies_of(const FileSet& files, std::vector<Backup::Entry>& entries) {
   FileSet copies;
   for (const FileState& file : files) {
@@ -68,7 +68,7 @@ FileSet copies_of(const FileSet& files, std::vector<Backup::Entry>& entries) {
   return copies;
 }
 
-// "2026-01-31T12:00:00Z" of "ibwarden-backup-20260131T120000Z-a1B2c3".
+// Gives "2026-01-31T12:00:00Z" for "ibwarden-backup-20260131T120000Z-a1B2c3".
 std::string time_in_name(const std::string& name) {
   std::string time = name.substr(kBackupPrefix.size(), 16);
   if (time.size() != 16) return "";

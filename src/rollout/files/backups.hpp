@@ -9,7 +9,8 @@
 namespace ibwarden::rollout {
 
 struct Backup {
-  // What came after it. An undone one was a rollout that failed, and left this state as it was.
+  // What was done after the backup was taken. `undone` is a rollout that failed, and left this
+  // state as it was.
   enum class Kind : std::uint8_t { apply, rollback, undone };
 
   struct Entry {
@@ -19,14 +20,14 @@ struct Backup {
 
   std::string folder;
   std::string rollout;    // the same on all the managers that changed together
-  unsigned sequence = 0;  // which orders a manager's, whatever the clock did
+  unsigned sequence = 0;  // orders a manager's backups, even if the clock jumped
   std::string taken_at;
   Kind kind = Kind::apply;
-  std::string policy;                 // the name of the one that was applied next
-  std::vector<std::string> managers;  // that changed together
+  std::string policy;                 // the name of the policy that was applied next
+  std::vector<std::string> managers;  // the managers that changed together
   std::vector<Entry> files;           // opensm.conf, the policy file, then any others
-  std::vector<std::string> keys;      // of opensm.conf, that changed next
-  // Absent in the first format, which is the copies alone, as are the three before this.
+  std::vector<std::string> keys;      // the keys of opensm.conf that changed next
+  // Format 1 holds only copies of the files, so it lacks this, `policy`, `managers` and `keys`.
   std::optional<RunningState> running;
 
   std::string name() const;
@@ -52,11 +53,12 @@ FileSet files_at(const SiteManager& manager, const std::vector<Backup>& since);
 // The classes' and tenants' environment files that ibwarden wrote beside opensm.conf.
 FileSet own_environments(const SiteManager& manager);
 
-// Keeps files that are no state, and returns the folder.
+// Saves files that someone edited, in a folder that is not a backup. Returns that folder.
 std::string keep_edited(const SiteManager& manager, const FileSet& files);
 
-// From before a rollout replaces a manager's files until all the managers are seen to run on
-// theirs, a note stands beside opensm.conf. A run that finds it must reload, whatever it sees.
+// A rollout writes a note beside opensm.conf before it replaces a manager's files, and removes it
+// when all the managers are seen to run on their new files. A run that finds the note must reload
+// OpenSM, even if it sees no difference.
 struct Unfinished {
   std::string backup;
   bool needs_restart = false;

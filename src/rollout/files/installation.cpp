@@ -85,8 +85,8 @@ void install(const FileSet& files) {
 std::string keep_in_new_folder(const FileSet& files, const std::string& start_of_path) {
   const std::filesystem::path parent = std::filesystem::path(start_of_path).parent_path();
   const os::EndDelayed until_whole;
-  // Only its owner can enter it, as befits a file that holds M_Keys. It gets its name last, so
-  // that a part of a backup is never taken for a whole one.
+  // Only its owner can enter it, as befits a file that holds M_Keys. It gets its name last, so that
+  // a partial backup is never mistaken for a complete one.
   constexpr std::size_t kRandomLetters = 6;
   std::string hidden = parent / (std::string(os::kStagedPrefix) + "XXXXXX");
   if (mkdtemp(hidden.data()) == nullptr) throw file_error(parent, "write", errno);

@@ -12,7 +12,7 @@ namespace ibwarden::rollout {
 
 FileSet present_state(const FileSet& files);
 std::vector<os::StagedFile> stage_changes(const FileSet& files);
-// What a killed process had staged there.
+// Removes the files that a killed process had staged in the folder.
 void remove_leftovers(const std::string& folder);
 void install(const FileSet& files);
 std::string keep_in_new_folder(const FileSet& files, const std::string& start_of_path);

@@ -10,7 +10,7 @@
 namespace ibwarden::rollout {
 namespace {
 
-// The lines of `a`, in order, without one for each that `b` has.
+// The lines of `a`, in order. Each line of `b` cancels one equal line of `a`.
 std::vector<std::string> lines_beyond(const std::string& a, const std::vector<std::string>& b) {
   std::multiset<std::string, std::less<>> taken(b.begin(), b.end());
   std::vector<std::string> lines;

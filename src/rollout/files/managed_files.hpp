@@ -7,11 +7,12 @@ namespace ibwarden::rollout {
 // The files that a rollout installs more than once. Someone else may edit them in between.
 class ManagedFiles {
  public:
-  // As they are now. The first is opensm.conf, here and in install().
+  // `present` holds the files as they are now. The first file is opensm.conf, here and in
+  // install().
   ManagedFiles(ManagerHost host, FileSet present)
       : host_(std::move(host)), known_(std::move(present)) {}
 
-  // The lines that someone added to opensm.conf, or removed from it, stay so.
+  // Someone else's additions to opensm.conf, and deletions from it, are kept.
   void install(FileSet files);
 
   // opensm.conf, as it was last installed.

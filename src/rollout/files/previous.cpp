@@ -47,8 +47,8 @@ const Settings& qos_defaults() {
   return defaults;
 }
 
-// No port shows these. Of the others that `ha` sets, the priority is read, and `guid` needs a
-// restart.
+// Defaults for the keys that `ha` sets, since no port shows them. A running manager's priority is
+// read from SMInfo instead, and `guid` needs a restart.
 Settings failover_defaults() {
   const qos::Polling usual;
   return {{"sm_priority", "0"},
@@ -86,7 +86,7 @@ PartedLines parted(const std::string& bytes,
 }
 
 // The lines that set one kind of port to what most of them held. A port with fewer lanes holds a
-// folded copy, so only the widest have a vote.
+// folded copy, so only the ports with the most lanes count.
 std::string held_table_lines(const Snapshot& before, opensm::PortKind kind) {
   std::map<std::pair<unsigned, std::string>, std::size_t> votes;
   for (const auto& [port, held] : *before.qos) {

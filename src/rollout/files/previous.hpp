@@ -7,8 +7,8 @@
 
 #include "ibwarden/qos/drift.hpp"
 
-// Putting the old file back is no rollback: a running OpenSM keeps the value of a key that is gone,
-// and with QoS off the ports keep the last tables.
+// Putting the old file back does not undo a change: a running OpenSM keeps the value of a key that
+// is gone, and with QoS off the ports keep the last tables.
 namespace ibwarden::rollout {
 
 using Settings = std::map<std::string, std::string>;  // by the keys of opensm.conf
@@ -28,18 +28,20 @@ std::vector<std::string> changed_keys(std::string_view from, std::string_view to
 struct PreviousSettings {
   // The old opensm.conf, with a line for each value that OpenSM would not return to by itself.
   std::string options;
-  std::vector<std::string> keys_assumed;  // to have had OpenSM's default, since `then` lacks them
-  std::vector<std::string> keys_left;     // that only a restart returns to their defaults
+  std::vector<std::string> keys_assumed;  // missing from `then`, so given OpenSM's default
+  std::vector<std::string> keys_left;     // only a restart returns these to their defaults
 };
 
-// From `present` back to `old`. The fabric showed `then` under the one, and shows `now`.
+// The settings that lead from `present` back to `old`. The fabric showed the values `then` under
+// the old files, and shows the values `now` at present.
 PreviousSettings previous_settings(const qos::opensm::Files& old, std::string_view present,
                                    const Settings& then, const Settings& now);
 
 // What the files say, and for what they leave out, what the fabric showed.
 qos::drift::Intent intent_as_then(qos::opensm::Files files, const Settings& then);
 
-// For a state that had QoS off: files that write these tables, and answer as it did.
+// For a state that had QoS off: files that make OpenSM write these tables, and answer path queries
+// as it did then.
 qos::opensm::Files files_that_write(qos::opensm::Files old, const std::string& tables,
                                     const std::string& policy_path);
 
@@ -52,7 +54,7 @@ std::string with_keys_from(const std::string& present, const std::string& source
 
 // The ports whose tables differ between the two.
 std::vector<PortRef> ports_with_other_tables(const Snapshot& before, const Snapshot& after);
-// One end of each link whose number of lanes does.
+// One end of each link whose number of lanes differs between the two.
 std::vector<PortRef> ports_with_other_lanes(const Snapshot& before, const Snapshot& after);
 
 // Whether each difference that a check of `after` found was there before the rollout, as it is now.

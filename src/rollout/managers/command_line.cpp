@@ -12,7 +12,8 @@
 namespace ibwarden::rollout {
 namespace {
 
-// All of OpenSM's, since they say which words are values. The dash keeps the words in their order.
+// All of OpenSM's short options, which getopt needs to tell which words are values. The dash keeps
+// the words in their order.
 constexpr const char* kShortOptions =
     "-F:c:i:w:O:f:ed:D:g:l:L:s:t:a:u:m:X:R:zM:U:S:P:Y:ANZ:WBIQvVhoryxp:n:q:k:C:G:H:";
 

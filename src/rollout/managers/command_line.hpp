@@ -9,7 +9,8 @@
 
 namespace ibwarden::rollout {
 
-// What OpenSM's command line says that bears on a rollout. It holds no key.
+// What OpenSM's command line says that bears on a rollout. It never holds a secret, such as an
+// M_Key.
 struct OpensmCommandLine {
   std::optional<std::string> opensm_conf;
   std::optional<Guid> port;

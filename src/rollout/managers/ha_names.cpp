@@ -10,7 +10,7 @@ namespace {
 
 using Fit = bool (*)(const qos::ManagerSpec&, const SiteManager&);
 
-// The surest first.
+// The ways to match a name to a manager, the most reliable first.
 constexpr std::array<Fit, 4> kFits = {
     [](const qos::ManagerSpec& spec, const SiteManager& manager) {
       return manager.seen && spec.port == manager.seen->guid;
@@ -48,7 +48,7 @@ std::vector<std::size_t> places_under_ha(const qos::Failover& ha,
     }
   };
   std::ranges::for_each(kFits, match);
-  // The last name that is left is the last manager's.
+  // If one name and one manager are left over, they belong together.
   if (none == managers.size()) match([](const auto&, const auto&) { return true; });
   for (std::size_t i = 0; i < managers.size(); ++i) {
     const SiteManager& manager = managers[i];
@@ -62,7 +62,7 @@ std::vector<std::size_t> places_under_ha(const qos::Failover& ha,
       throw Error(spec.place,
                   fmt::format("the manager on {} runs on the port {}, not on {}", manager.name,
                               to_string(manager.seen->guid), to_string(*spec.port)),
-                  "mend the GUID");
+                  "correct the GUID in the policy");
     }
   }
   return places;

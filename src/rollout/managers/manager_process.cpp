@@ -46,7 +46,7 @@ std::string variable_in(const std::vector<std::string>& environment, const std::
   return "";
 }
 
-// The build chooses the folder, so only the program itself knows it.
+// OpenSM's configuration folder is chosen when it is built, so only the program itself knows it.
 std::string folder_built_into(const fs::path& process) {
   std::string program = kernel_text(process / "exe");
   if (program.empty()) program = kernel_text(os::find_program("opensm").value_or(""));
@@ -59,7 +59,8 @@ std::string folder_built_into(const fs::path& process) {
   return std::string(qos::opensm::kUsualFolder);
 }
 
-// An OpenSM that was started by hand is in the unit of a login, which is no way to restart it.
+// An OpenSM that was started by hand is in a login session's unit, which cannot be used to restart
+// it.
 std::string unit_of(const fs::path& process) {
   const std::string groups = kernel_text(process / "cgroup");
   for (const std::string_view line : text::split(groups, '\n')) {

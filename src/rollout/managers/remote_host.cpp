@@ -21,7 +21,7 @@ constexpr std::string_view kFromRollout = "ibwarden-rollout ";
 constexpr std::string_view kFromManager = "ibwarden-manager ";
 constexpr std::size_t kLongestMessage = 128 * os::kMiB;
 constexpr auto kTimeToAnswer = 20s;
-constexpr auto kLongestSilence = 1h;  // of a rollout, whose connection may have broken unnoticed
+constexpr auto kLongestSilence = 1h;  // the agent then ends, since its connection may be broken
 constexpr std::array<std::string_view, 8> kVerbs = {"survey",  "read", "list",    "stage",
                                                     "install", "keep", "hang-up", "run"};
 
@@ -73,7 +73,7 @@ class Session {
     try {
       return exchange(request);
     } catch (const os::Interrupted&) {
-      agent_.reset();  // its answer would be taken for the next one's
+      agent_.reset();  // its answer would be mistaken for the answer to the next request
       throw;
     }
   }
@@ -111,10 +111,11 @@ class Session {
     const std::string said(text::trim(agent_->errors()));
     if (!said.empty()) why += ", after saying: " + said.substr(said.rfind('\n') + 1);
     agent_.reset();
-    throw ContactLost(fmt::format("no contact with {}: {}", host_, why),
-                      fmt::format("see that 'ssh {} {} --version' works without a password and "
-                                  "gives this version; --agent names another path",
-                                  host_, text::shell_quoted(program_)));
+    throw ContactLost(
+        fmt::format("no contact with {}: {}", host_, why),
+        fmt::format("check that 'ssh {} {} --version' works without a password and shows the same "
+                    "version as here; if ibwarden has another path there, give it with --agent",
+                    host_, text::shell_quoted(program_)));
   }
 
   os::Launcher launcher_;

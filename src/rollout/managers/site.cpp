@@ -38,7 +38,7 @@ std::optional<Manager> manager_on(const Snapshot& snapshot, std::optional<Guid> 
   return std::nullopt;
 }
 
-// Those that may serve this subnet. A process does not show its port to other users.
+// The processes that may serve this subnet. A process does not show its port to other users.
 Processes on_subnet(Processes processes, const Snapshot& snapshot, const std::string& simulator) {
   std::erase_if(processes, [&](const ManagerProcess& process) {
     return process.simulator != simulator || process.confined ||
@@ -73,20 +73,20 @@ Problem absence_of_master(const Snapshot& snapshot, const Processes& processes) 
   }
   const Node& node = snapshot.fabric.node(master->port.node);
   if (node.is_switch()) {
-    return {.cause = fmt::format("this host is not the master: that is the manager built into the "
-                                 "switch {}",
-                                 node.name()),
+    return {.cause = fmt::format(
+                "this host is not the master: the master is the manager built into the switch {}",
+                node.name()),
             .remedy = "disable that manager, or give a host's OpenSM a higher priority"};
   }
   if (!is_on_this_host(snapshot, *master)) {
     const std::string host = host_of(snapshot, *master);
-    return {.cause = "this host is not the master: that is on " + host,
-            .remedy = fmt::format("run this on {}, and name this host with --standby if it is one",
-                                  host)};
+    return {.cause = "this host is not the master: the master is on " + host,
+            .remedy = fmt::format(
+                "run this on {}, and name this host with --standby if it runs a standby", host)};
   }
   const auto contained = std::ranges::find_if(processes, &ManagerProcess::confined);
   if (contained == processes.end()) {
-    return {.cause = "the master is on this host, but its process could not be told",
+    return {.cause = "the master is on this host, but its process could not be identified",
             .remedy = "run this as root, or give --opensm-conf and --reload-with"};
   }
   return {.cause = fmt::format("{}OpenSM runs in a container, with files of its own",
@@ -94,7 +94,7 @@ Problem absence_of_master(const Snapshot& snapshot, const Processes& processes) 
           .remedy = "run this in the container, or give --opensm-conf and --reload-with"};
 }
 
-// A file that the user named is taken at their word, as long as they also say how to reload it.
+// A file that the user named is trusted, as long as they also say how to reload it.
 void doubt_master(Site& site, const RolloutOptions& options, Problem problem) {
   problem.where = {site.managers.front().opensm_conf};
   Caution& caution =
@@ -192,13 +192,13 @@ void add_standby(Site& site, const Standby& standby, const Controls& controls,
   } else if (!meant.empty()) {
     throw Error(fmt::format("the standby on {} runs on {}, not on {}", address,
                             meant.front().opensm_conf, standby.opensm_conf.value()),
-                "give that path, or none");
+                "give that path in --standby, or only the host");
   } else if (!standby.opensm_conf) {
     const char* in_lab = "; inside a lab, --launcher local reaches the lab's own managers";
     throw Error(fmt::format("no {}OpenSM of this subnet was found on {}", has_any ? "standby " : "",
                             address),
-                fmt::format("log in as root; if it is stopped, name its file, as in --standby "
-                            "{}:/etc/opensm/opensm.conf{}",
+                fmt::format("log in as root; if the standby is stopped, name its file, as in "
+                            "--standby {}:/etc/opensm/opensm.conf{}",
                             address, controls.in_lab ? in_lab : ""));
   }
   manager.opensm_conf = manager.process ? manager.process->opensm_conf : *standby.opensm_conf;
@@ -257,7 +257,7 @@ Site find_site(const RolloutOptions& options, const Controls& controls) {
     if (manager.opensm_conf == "/dev/null") {
       throw Error(
           fmt::format("the OpenSM on {} was started with /dev/null for its file", manager.name),
-          "start it on a real one, which may be empty");
+          "start it with a real opensm.conf, which may be empty");
     }
     // An OpenSM runs well without its file. But a named file that nothing runs on is a mistake.
     if (!manager.process && !manager.host.read(manager.opensm_conf)) {

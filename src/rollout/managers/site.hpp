@@ -8,17 +8,17 @@ namespace ibwarden::rollout {
 
 struct SiteManager {
   ManagerHost host;
-  std::string name;  // its host's
+  std::string name;  // the name of its host
   std::string opensm_conf;
   std::optional<ManagerProcess> process;
   std::optional<Manager> seen;         // on the fabric; its port is not valid in other snapshots
-  std::vector<ManagerProcess> others;  // on its machine
+  std::vector<ManagerProcess> others;  // the other OpenSMs on its machine
 
   std::string folder() const;
   qos::opensm::Startup startup() const;
 };
 
-// Whatever user or domain either has.
+// Compares two host names, ignoring any user or domain in them.
 bool is_one_host(std::string_view a, std::string_view b);
 
 // What a plan must say, and whether it is a reason not to carry that plan out.
@@ -31,7 +31,7 @@ using Cautions = std::vector<Caution>;
 
 Caution& add_caution(Cautions& cautions, const Rule& rule, Places where, std::string message);
 
-// In the finding's own words.
+// Makes the caution a reason to refuse, with its finding's message and fix.
 void refuse_for(Caution& caution, FilePlace where);
 
 struct Site {
@@ -39,11 +39,12 @@ struct Site {
   Cautions cautions;
 };
 
-// Throws Error if a manager's file cannot be told, or a standby's host does not answer.
+// Throws Error if a manager's file cannot be identified, or a standby's host does not answer.
 Site find_site(const RolloutOptions& options, const Controls& controls);
 
-// The process of the snapshot's master, if that is on this host. On a simulator every host is this
-// one, unless the one that we are attached to has a manager of its own.
+// The process of the snapshot's master, if that is on this host. On a simulator every manager runs
+// on this machine, so the master counts as local unless the simulated host that we are attached to
+// runs a standby.
 std::optional<ManagerProcess> master_process(const std::vector<ManagerProcess>& processes,
                                              const Snapshot& snapshot,
                                              const std::string& simulator);
@@ -51,7 +52,7 @@ std::optional<ManagerProcess> master_process(const std::vector<ManagerProcess>& 
 // The manager's files as they will be with `changes`. opensm.conf is empty if there is none.
 qos::opensm::Files files_of(const SiteManager& manager, const FileSet& changes = {});
 
-// Empty if nothing is known to have started it.
+// The command that restarts the manager. Empty if it is not known how the manager was started.
 std::string restart_command(const SiteManager& manager, bool in_lab);
 
 }  // namespace ibwarden::rollout

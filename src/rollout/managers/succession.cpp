@@ -36,7 +36,8 @@ Succession plan_succession(std::vector<Manager> present, const std::vector<Manag
       succession.late.push_back(manager.guid);
     }
   }
-  // A winner that can go first shields the others. Otherwise the master does, and goes last.
+  // If the final master wins as soon as it has its new priority, it goes first, and no other change
+  // can then move the master. Otherwise the present master keeps its priority, and goes last.
   const auto winner = std::ranges::find(last, succession.master, &Manager::guid);
   const bool winner_can_lead = best_of(with_priority_of(present, *winner)) == succession.master;
   std::ranges::stable_partition(succession.late, [&](Guid guid) {

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = qos::drift::Difference::Kind;
 
-// The files of a state between two others, with the partitions and environments of `rest`.
+// The files of an interim state, with the partitions and environments of `rest`.
 FileSet file_set_of(const qos::opensm::Files& files, FileSet rest) {
   rest[0] = {files.options.name, files.options.bytes};
   rest[1] = {files.policy->name, files.policy->bytes};
@@ -91,7 +91,8 @@ std::string MasterStep::load(const FileSet& files, const qos::drift::Intent& int
       change_.manager.opensm_conf, restart.empty() ? "" : " (" + restart + ")");
 }
 
-// A reload that fails may have had no effect the first time either, so the reading decides.
+// If the reload fails, it may also have failed when the new files were loaded. So the fabric is
+// read in any case, and that decides.
 void MasterStep::reload_and_settle(qos::opensm::Files files) {
   files.options.bytes = files_.options();
   last_.holds = last_reload_worked_ = false;
@@ -161,9 +162,11 @@ bool MasterStep::undo(const std::string& failure) {
   if (is_back) {
     report_undone(failure, previous);
   } else {
-    report_.add(rules::qos_rollback_failed, std::move(where),
-                fmt::format("{}; {}the fabric was not seen to return to the previous settings",
-                            failure, has_old_files ? "the old files are back, but " : ""));
+    report_.add(
+        rules::qos_rollback_failed, std::move(where),
+        fmt::format(
+            "{}; {}it could not be confirmed that the fabric has returned to the previous settings",
+            failure, has_old_files ? "the old files are back, but " : ""));
   }
   return is_back;
 }
@@ -176,12 +179,13 @@ void MasterStep::report_undone(const std::string& failure, const PreviousSetting
   }
   if (!where.empty()) {
     message += fmt::format(
-        ", though {} held tables that OpenSM had not written, and now hold those of their kind, "
-        "folded to their lanes",
+        "; but {} had tables that OpenSM had not written, and now have OpenSM's tables for their "
+        "type of port, folded to their number of lanes",
         text::counted(where.size(), "port"));
   }
   if (!previous.keys_left.empty()) {
-    message += "; OpenSM keeps the new " + text::listed(previous.keys_left) + " until it restarts";
+    message += "; OpenSM keeps the new value of " + text::listed(previous.keys_left) +
+               " until it restarts";
   }
   report_.add(rules::qos_rolled_back, std::move(where), std::move(message));
 }

@@ -5,7 +5,8 @@
 
 namespace ibwarden::rollout {
 
-// Changes the master's files and proves them, or else takes them out again.
+// Changes the master's files and verifies the result on the fabric. If that fails, it undoes the
+// change.
 class MasterStep {
  public:
   struct Outcome {
@@ -39,7 +40,7 @@ class MasterStep {
   std::optional<Guid> master_;
   CheckedFabric last_;
   bool reloaded_ = false;
-  bool last_reload_worked_ = false;  // of the undoing
+  bool last_reload_worked_ = false;  // the last reload while undoing
 };
 
 }  // namespace ibwarden::rollout

@@ -122,13 +122,15 @@ CheckedFabric Prover::settle(const Expectation& expected, const Fabric& at_reloa
     }
     if (distance_of(seen) < nearest) deadline = os::Clock::now() + options_.patience;
     nearest = std::min(nearest, distance_of(seen));
-    // A SIGHUP that comes while OpenSM discovers the fabric repeats that, but reads no file again.
+    // A SIGHUP that comes while OpenSM discovers the fabric only restarts the discovery, and OpenSM
+    // does not read its files again.
     const auto left = deadline - os::Clock::now();
     const bool is_behind = !seen.differences.empty() || !seen.master_lags.empty();
     if (may_hang_up_again && left < options_.patience / 2 && is_behind) {
       may_hang_up_again = false;
       controls_.say(
-          "the fabric comes no nearer; reloading OpenSM again, in case it was in a sweep");
+          "the fabric makes no progress; reloading OpenSM again, in case it missed the first "
+          "SIGHUP during a sweep");
       reloader_.hang_up(master);
       continue;
     }

@@ -4,7 +4,7 @@
 
 namespace ibwarden::rollout {
 
-// The fabric, against one set of files.
+// A reading of the fabric, compared with one set of files.
 struct CheckedFabric {
   Snapshot snapshot;
   std::vector<qos::drift::Difference> differences;
@@ -20,7 +20,7 @@ struct CheckedFabric {
 struct Expectation {
   const qos::drift::Intent& intent;
   std::optional<Guid> master;
-  // A difference that this one had too is no fault.
+  // A difference that this earlier snapshot already had is accepted.
   const Snapshot* or_as = nullptr;
 };
 
@@ -32,8 +32,8 @@ class Prover {
       : plan_(plan), options_(options), controls_(controls), reloader_(reloader) {}
 
   CheckedFabric look(const Expectation& expected) const;
-  // Waits until two readings in a row hold, or until it comes no nearer for the patience. One
-  // reading could be of a sweep that is still under way. Throws ManagerGone.
+  // Waits until two readings in a row match, or until there has been no progress for --patience. A
+  // single reading could be taken in the middle of a sweep. Throws ManagerGone.
   CheckedFabric settle(const Expectation& expected, const Fabric& at_reload) const;
 
  private:
@@ -43,7 +43,8 @@ class Prover {
   Reloader& reloader_;
 };
 
-// A rule that one side lacks shows whether OpenSM has let go of it, so both sides' are asked about.
+// Queries for the rules of both the old and the new files, since a rule that was removed must be
+// seen to be gone.
 QueryPlan queries_of(const Plan& plan, qos::drift::Breadth breadth);
 
 }  // namespace ibwarden::rollout

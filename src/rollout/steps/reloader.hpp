@@ -12,19 +12,19 @@ struct ManagerGone : Error {
   using Error::Error;
 };
 
-// Makes the managers read their files, and sees that they outlive it.
+// Makes the managers read their files, and checks that they are still running afterwards.
 class Reloader {
  public:
   Reloader(const RolloutOptions& options, const Controls& controls, Report& report)
       : options_(options), controls_(controls), report_(report) {}
 
-  // Each returns why it failed, or nothing. The first uses --reload-with if there is one, and the
-  // second only if the process is not known.
+  // Each returns why it failed, or nothing. reload() uses --reload-with if it was given. hang_up()
+  // uses it only if the process is not known.
   std::string reload(const SiteManager& manager);
   std::string hang_up(const SiteManager& manager);
 
-  // Throws ManagerGone, and reports it, if it had a process and now has none. After a command,
-  // which may be a restart, that takes a few seconds.
+  // Throws ManagerGone, and reports it, if it had a process and now has none. A command may be a
+  // restart, so after one it first waits a few seconds.
   void require_running(const SiteManager& manager);
 
  private:

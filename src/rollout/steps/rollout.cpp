@@ -27,12 +27,12 @@ struct HoldingWords {
 constexpr std::array<HoldingWords, 5> kHoldings = {{
     {"old", "the old files"},
     {"unknown", "either the old files or the new"},
-    {"not-reloaded", "the new files, but was not seen to read them"},
+    {"not-reloaded", "the new files, but may not have read them"},
     {"old-priority", "the new files, but not yet its new priority"},
     {"new", "the new files"},
 }};
 
-// A manager, as the rollout gets on.
+// How far the rollout has got with one manager.
 struct Progress {
   const Change& change;
   ManagedFiles files{change.manager.host, change.to_restore};
@@ -237,7 +237,8 @@ class Rollout {
     if (!failure.empty()) throw Error(fmt::format("on {}, {}", manager.name, failure), "");
   }
 
-  // That is all that a standby shows of its files. NVIDIA's OpenSM may raise it on becoming master.
+  // Its priority is all that a standby shows of its files. NVIDIA's OpenSM may raise it on becoming
+  // master.
   void await_priority(const Change& change, std::uint8_t priority) {
     const auto is_ready = [&](const Manager& manager) {
       if (manager.guid != port_of(change)) return false;
@@ -283,7 +284,7 @@ class Rollout {
     }
   }
 
-  // The master's note goes last, so that a second run knows what the first was at.
+  // The master's note goes last, so that a second run knows what the first was doing.
   void finish() {
     for (const Progress& each : std::views::reverse(managers_)) {
       const SiteManager& manager = each.change.manager;
@@ -321,7 +322,7 @@ class Rollout {
         kept = fmt::format("could not be kept: {}", error.what());
       }
       report_.add(rules::qos_edited_meanwhile, std::move(where),
-                  "someone changed these during the rollout; their versions " + kept);
+                  "someone changed these files during the rollout; their versions " + kept);
     }
   }
 
@@ -340,8 +341,9 @@ class Rollout {
       if (&change == &plan_.master()) continue;
       report_.not_checked.push_back(
           {fmt::format("what the standby on {} does with its files", change.manager.name),
-           change.manager.seen ? "that shows only when it takes over, as in 'ibwarden sm drill'"
-                               : "it is not running"});
+           change.manager.seen
+               ? "that can be seen only when it takes over, as in 'ibwarden sm drill'"
+               : "it is not running"});
     }
     const char* wanted = plan_.kind == Backup::Kind::apply ? "the policy" : "the earlier state";
     report_.headlines.push_back(
@@ -385,9 +387,9 @@ Conclusion conclude(Plan& plan, const RolloutOptions& options, const Controls& c
         "Nothing was changed: part of the fabric does not answer, so no check could pass");
   } else if (!options.confirmed) {
     report.headlines.emplace_back(
-        refusals.empty() ? "Nothing was changed: this is the plan, and --yes carries it out"
-                         : "Nothing was changed: this is the plan, and --yes refuses it until the "
-                           "findings are met");
+        refusals.empty() ? "Nothing was changed: this is the plan; add --yes to carry it out"
+                         : "Nothing was changed: this is the plan, but --yes will be refused until "
+                           "you have dealt with the findings");
   } else {
     for (const Finding& finding : report.findings) controls.say(finding.message);
     if (plan.bindings) os::replace_file(plan.bindings->name, plan.bindings->bytes);

@@ -26,9 +26,9 @@ void report_qos_off(const Snapshot& after, Report& report) {
   }
   report
       .add(rules::qos_disabled, std::move(where),
-           "the new master runs with QoS off: ports keep the old tables for now, but it will "
-           "program none that restarts")
-      .fix = "give every manager the same files, with 'qos TRUE', and restart that one";
+           "the new master runs with QoS off: the ports keep the old tables for now, but a port "
+           "that restarts will get none")
+      .fix = "give every manager the same files, with 'qos TRUE', and restart the new master";
 }
 
 void check_sole_master(const Snapshot& after, Guid expected, Report& report) {
@@ -42,7 +42,7 @@ void check_sole_master(const Snapshot& after, Guid expected, Report& report) {
   }
   if (masters.empty() && !after.complete()) return;
   report.add(rules::sm_no_takeover, std::move(where),
-             "the new master did not stay the only one while the fabric was read");
+             "the new master did not remain the only master while the fabric was read");
 }
 
 }  // namespace
@@ -125,7 +125,8 @@ std::string Baseline::extent() const {
                      text::counted(members, "member"));
 }
 
-// Returns the groups that are not whole when the members are back, or time is up.
+// Waits until the members have rejoined or the deadline has passed, and returns the groups that
+// still differ.
 std::vector<sweep::GroupState> Baseline::await_members(Snapshot& after,
                                                        sweep::Instant deadline) const {
   const auto is_awaited = [](const sweep::GroupState& loss) {
@@ -181,8 +182,8 @@ Baseline::Comparison Baseline::compare(PortRef master, sweep::Instant deadline) 
   report.not_checked.push_back(
       {fmt::format("QoS match rules other than these {} queries",
                    before_.paths ? before_.paths->size() : 0),
-       "an SA does not list its rules, so it was asked about every host, the known services, and "
-       "what the rules of --policy and of each --opensm-conf match"});
+       "an SA does not list its rules, so it was asked only about every host, the known services, "
+       "and the paths that the rules in --policy and in each --opensm-conf match"});
   if (plan_.files.size() < 2) {
     report.not_checked.push_back(
         {"whether the new master sweeps, routes multicast and has the same keys",

@@ -18,7 +18,7 @@ class Baseline {
   const Snapshot& snapshot() const { return before_; }
   // The master's adapter and the others of its host, which the command may well take down.
   const std::set<NodeId>& masters_host() const { return masters_host_; }
-  // What the ports and the SA do that the policy does not say. Empty without a policy.
+  // Where the ports and the SA differ from the policy. Empty without a policy.
   std::vector<Finding> drift_from_policy(const Snapshot& snapshot) const;
   // "44 nodes, 64 links, ...".
   std::string extent() const;

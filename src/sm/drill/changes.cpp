@@ -17,7 +17,7 @@
 namespace ibwarden::sm {
 namespace {
 
-// The changes that come of a manager's files, rather than of cables.
+// The changes that a manager's files cause, as opposed to changes in the cabling.
 constexpr std::array kRulesOfSettings = {rules::diff_lid_changed, rules::diff_state_changed,
                                          rules::diff_qos_changed, rules::diff_partitions_changed};
 
@@ -25,7 +25,7 @@ PortNumber exit_for(const ForwardingTable& table, Lid lid) {
   return number(lid) < table.size() ? table[number(lid)] : kNoRoute;
 }
 
-// A table that was not read is a gap already, and is given the benefit of the doubt.
+// A table that was not read is already reported as a gap, so it does not count as a lost route too.
 bool arrives(const Snapshot& snapshot, NodeId from, Lid lid, PortRef target) {
   const Fate fate = follow(snapshot, {{from, kManagementPort}}, {target, lid}).fate;
   return fate == Fate::delivered || fate == Fate::unread;
@@ -203,10 +203,9 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
   }
   if (!allow_reroute && has_lost_masters_link()) {
     finding.message += "; that is to be expected when the old master's link goes down";
-    report.not_checked.push_back(
-        {"whether the new master routes as the old one did",
-         "the old master's link went down, which changes routes too; to test this, stop only "
-         "OpenSM"});
+    report.not_checked.push_back({"whether the new master routes as the old one did",
+                                  "the old master's link went down, which changes routes too; to "
+                                  "test this, stop only OpenSM"});
   }
   if (cut_off.empty()) return;
   Places where;
@@ -216,7 +215,7 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
   report
       .add(rules::sm_routes_changed, std::move(where),
            fmt::format("some switches no longer reach {}", text::counted(cut_off.size(), "port")))
-      .fix = "compare the managers' routing settings, and the files that those name";
+      .fix = "compare the managers' routing settings, and the files that the settings name";
 }
 
 // Null if an end is no longer active.
@@ -252,15 +251,15 @@ void Changes::add_paths(bool same_routes, Report& report) const {
   for (const auto& [change, queries] : causes) {
     const PathQuery& first = queries.front();
     const std::size_t more = queries.size() - 1;
-    changes.push_back(
-        fmt::format("{} got {} and gets {}{}", conditions_of(first), change.first, change.second,
-                    more == 0 ? "" : fmt::format(", as do {} more", text::with_commas(more))));
+    changes.push_back(fmt::format(
+        "{} got {} before, and now gets {}{}", conditions_of(first), change.first, change.second,
+        more == 0 ? "" : fmt::format(", as do {} more queries", text::with_commas(more))));
     where.emplace_back(place_of(after_.fabric, first.source,
                                 "to " + after_.fabric.node(first.destination.node).name()));
   }
   if (!same_routes) {
     report.not_checked.push_back(
-        {"the MTU and rate of paths", "they follow the routes, which changed"});
+        {"the MTU and rate of paths", "they depend on the routes, which changed"});
   }
   const auto prefix_in = [](const Snapshot& snapshot) {
     const auto& settings = snapshot.fabric.port(addressed_local_port(snapshot)).settings;

@@ -11,7 +11,7 @@ PathQuery with_ports_swapped(PathQuery query, PortRef a, PortRef b);
 // What a change of master did to the fabric, apart from taking the old master's host down.
 class Changes {
  public:
-  // The snapshots outlive this. `masters_host` has nodes of the older.
+  // The snapshots outlive this. `masters_host` holds node ids of `before`.
   Changes(const Snapshot& before, const Snapshot& after, std::set<NodeId> masters_host);
 
   // The newer snapshot's gaps, without those at the old master's host and its cables.

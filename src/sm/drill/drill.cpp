@@ -76,7 +76,7 @@ class Drill {
  private:
   enum class After : std::uint8_t { takeover, hand_back };
 
-  // Why no option makes it safe to stop the master.
+  // A reason not to stop the master that not even --force overrides, if there is one.
   std::optional<std::string> danger() const {
     const std::size_t masters = audit::managers_in(before_, ManagerState::master).size();
     if (masters != 1) return masters == 0 ? "no master was found" : "there are several masters";
@@ -90,7 +90,7 @@ class Drill {
   // The chief reason for the errors that --force overrides.
   std::string objection(bool drifts) const {
     if (!before_.complete()) return "part of the fabric was not seen";
-    if (drifts) return "the fabric does not hold the policy";
+    if (drifts) return "the fabric does not match the policy";
     if (has_finding(report_, rules::sm_stalled)) return "a manager has stalled";
     return "the managers' files would disturb the fabric";
   }
@@ -123,17 +123,18 @@ class Drill {
 
   bool is_only_planned() {
     if (plan_.confirmed) return false;
-    Table steps{"The plan; nothing was done, and --yes carries it out", {"step", "what"}};
+    Table steps{"The plan; nothing was done, add --yes to carry it out", {"step", "what"}};
     const auto add = [&](std::string what) {
       steps.rows.push_back({std::to_string(steps.rows.size() + 1), std::move(what)});
     };
     if (plan_.traffic) add("start " + plan_.traffic->description);
     add(fmt::format("stop the master on {} with: {}", name_of(before_.fabric, master_),
                     plan_.fail.text));
-    add(fmt::format("time the takeover against {}; new connections fail meanwhile",
+    add(fmt::format("time the takeover against a budget of {}; new connections fail until it ends",
                     text::format_duration(plan_.budget)));
     add("compare " + baseline_.extent());
-    add(plan_.restore ? "time the hand-back, and compare again, after: " + plan_.restore->text
+    add(plan_.restore ? "time the hand-back and compare again, after restoring the master with: " +
+                            plan_.restore->text
                       : "leave the old master stopped, since there is no --restore-with");
     report_.tables.push_back(std::move(steps));
     return true;
@@ -159,7 +160,8 @@ class Drill {
              });
     };
     poller.watch_until([&] { return is_ready() || connection_.now() > start + 10s; });
-    return is_ready() || !refuse("the master and a standby did not both go on answering", "");
+    return is_ready() ||
+           !refuse("the master or the standby stopped answering just before the drill", "");
   }
 
   // Whatever goes wrong becomes a finding, so that what follows still runs.
@@ -209,12 +211,12 @@ class Drill {
       const std::string name = name_of(before_.fabric, standby.port);
       report_
           .add(rules::sm_no_standby, {place_of(before_.fabric, standby.port)},
-               fmt::format("the standby on {} stopped answering; did the command stop the wrong "
-                           "manager?",
-                           name))
+               fmt::format(
+                   "the standby on {} stopped answering; did the command stop the wrong manager?",
+                   name))
           .fix = fmt::format(
-          "see that the manager on {} runs again, and that --fail-with stops "
-          "only the one on {}",
+          "start the manager on {} again, and make sure that --fail-with stops only the manager on "
+          "{}",
           name, name_of(before_.fabric, master_));
     }
   }
@@ -291,8 +293,8 @@ class Drill {
       if (!flow.failure.empty()) {
         report_.add(rules::sm_flow_stalled, {}, "the connection broke: " + flow.failure);
       } else if (flow.longest_stall > std::min<Duration>(plan_.budget, 1s)) {
-        report_.add(rules::sm_flow_stalled, {}, "the connection stood still for " + stall)
-            .severity = flow.longest_stall > plan_.budget ? Severity::error : Severity::warning;
+        report_.add(rules::sm_flow_stalled, {}, "the connection stalled for " + stall).severity =
+            flow.longest_stall > plan_.budget ? Severity::error : Severity::warning;
       }
     });
   }

@@ -53,7 +53,8 @@ void report_losses(const std::vector<sweep::GroupState>& losses, const Snapshot&
     Places where;
     for (const PortRef port : loss.absent) where.emplace_back(place_of(after.fabric, port));
     for (const PortRef port : loss.unforwarded) {
-      where.emplace_back(place_of(after.fabric, port, "has joined, but its switch leaves it out"));
+      where.emplace_back(place_of(after.fabric, port,
+                                  "has joined, but its switch does not forward the group to it"));
     }
     std::vector<std::string> what;
     if (!loss.now) what.emplace_back("is gone");
@@ -72,7 +73,7 @@ void report_losses(const std::vector<sweep::GroupState>& losses, const Snapshot&
   for (const PortRef port : lagging) where.emplace_back(place_of(after.fabric, port));
   report
       .add(rules::sm_multicast_lost, std::move(where),
-           fmt::format("{} of IPoIB's other groups had not come back in full",
+           fmt::format("{} of IPoIB's other multicast groups still lack members, or have changed",
                        text::with_commas(lagging_groups)))
       .severity = Severity::warning;
 }

@@ -9,7 +9,8 @@
 namespace ibwarden::sm {
 
 bool is_whole(const sweep::GroupState& group);
-// Whether a loss in this group fails a drill, and so is worth waiting to see mended.
+// Whether a loss in this group fails a drill, so that the drill should wait for the members to
+// rejoin.
 bool is_serious(const sweep::GroupState& loss);
 
 void report_losses(const std::vector<sweep::GroupState>& losses, const Snapshot& after,

@@ -12,10 +12,10 @@ namespace {
 
 using OldMaster = HandBack::OldMaster;
 
-// How the fabric fared. What the restore command did is judged apart.
+// What happened to the fabric. The restore command's own result is judged separately.
 enum class HandBackOutcome : std::uint8_t {
   sound,
-  spoiled_by_takeover,  // whose findings say all there is
+  spoiled_by_takeover,  // the takeover's findings already say why
   went_blind,
   hung_on_simulator,
   slow,
@@ -70,7 +70,8 @@ void describe_hand_back(const HandBack& seen, const Stage& takeover, const Fabri
     std::string line = fmt::format("{} was master again {} after the restore command began", old,
                                    text::format_duration(*whole));
     if (outage)
-      line += fmt::format(", with {} between the two masters", text::format_duration(*outage));
+      line +=
+          fmt::format(", and no master served for {} in between", text::format_duration(*outage));
     report.headlines.push_back(std::move(line));
   } else if (seen.old_master != OldMaster::away && stage.settled) {
     report.headlines.push_back(fmt::format("{} is back, and {} stays master", old,
@@ -87,7 +88,7 @@ void judge_restore_command(const HandBack& seen, const Fabric& fabric, PortRef m
   if (stage.status != 0) {
     add_doubt(report, "the --restore-with command " + how_it_ended(stage), is_away ? start_it : "");
   } else if (is_away) {
-    // The standby that the drill itself took away is a reminder, and not part of the verdict.
+    // The drill does not fail because the old master is still stopped, so this is only a warning.
     report
         .add(rules::sm_no_standby, {place_of(fabric, master)},
              fmt::format("there was no hand-back: the --restore-with command exited with status 0, "
@@ -148,9 +149,9 @@ void judge_hand_back(const HandBack& seen, const Stage& takeover, const DrillPla
     case HandBackOutcome::hung_on_simulator:
       add_doubt(
           report,
-          fmt::format("{} is master again, but ports do not point at it: on ibsim, an OpenSM "
-                      "that outranks the master can hang on taking its place, since the "
-                      "simulator drops the reply to its trap",
+          fmt::format("{} is master again, but ports do not point at it: on ibsim, an OpenSM that "
+                      "outranks the master can hang on taking its place, since the simulator drops "
+                      "the reply to its trap",
                       name_of(fabric, master)),
           "restart that manager; on ibsim, restore it with a lower priority than the standby's");
       break;

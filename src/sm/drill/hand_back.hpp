@@ -18,12 +18,13 @@ struct HandBack {
   OldMaster old_master = OldMaster::away;
 };
 
-// As follow_takeover(). `grace` is how long the manager gets to show itself after the command has
-// ended, and on a simulator also to reach the ports once it is master.
+// Works like follow_takeover(). `grace` is how long the manager may take to answer after the
+// command has ended. On a simulator, it is also how long the manager may take to reach the ports
+// once it is master.
 void follow_hand_back(const DrillPlan& plan, sweep::ManagerPoller& poller, PortRef master,
                       Duration grace, bool simulated, HandBack& seen);
 
-// Findings, moments and details.
+// Adds the hand-back's findings, timeline and JSON details to the report.
 void judge_hand_back(const HandBack& seen, const Stage& takeover, const DrillPlan& plan,
                      const Fabric& fabric, PortRef master, Report& report);
 

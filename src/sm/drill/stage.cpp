@@ -17,7 +17,8 @@ void StageRecorder::update() {
   stage_.masters = poller_.masters();
   stage_.settled = poller_.is_settled();
   stage_.blind = poller_.was_blind();
-  // One that stops being master and becomes it again was lost when it first stopped.
+  // If a manager stops being master and then becomes master again, the loss counts from when it
+  // first stopped.
   const sweep::PolledManager& old = poller_.polled(outgoing_);
   if (!stage_.lost && !old.is(ManagerState::master)) {
     stage_.lost = std::max(old.last_master, stage_.began);
@@ -67,7 +68,8 @@ void add_moments_of_readiness(const Stage& stage, const Stage& takeover, const s
   const sweep::Readiness readiness = stage.readiness.value_or(sweep::Readiness{});
   timeline.moments.push_back(
       {who + " is master", stage.readiness ? at(readiness.since) : std::nullopt});
-  // What had not come when the watching ended is late only if the budget had passed by then.
+  // A step that had not happened when the watching ended is late only if the budget had passed by
+  // then.
   const bool cut_short = budgeted && on_timeline(takeover, stage.ended) <= timeline.budget;
   const auto add = [&](std::string name, std::optional<Instant> when) {
     const bool is_open = cut_short && !when;

@@ -20,8 +20,8 @@ struct Stage {
   Instant ended;
   std::optional<int> status;  // absent if the command had not ended
 
-  std::optional<Instant> lost;  // the master's last answer as such, if there was a last
-  bool handed_over = false;     // it stayed, as a standby
+  std::optional<Instant> lost;  // its last answer as master; absent if it stayed master
+  bool handed_over = false;     // the old master went on as a standby
   std::optional<Instant> discovering;
   std::optional<sweep::Readiness> readiness;  // of the manager that became master, if one did
   std::vector<PortRef> masters;               // at the end
@@ -69,13 +69,13 @@ inline FractionalSeconds on_timeline(const Stage& takeover, Instant when) {
 void add_moments_of_readiness(const Stage& stage, const Stage& takeover, const std::string& who,
                               bool budgeted, Timeline& timeline);
 
-// Of the command.
+// How the stage's command ended, such as "exited with status 1".
 std::string how_it_ended(const Stage& stage);
 // Why a stage that ran its course did not end with one master that serves.
 std::string what_is_unsettled(const Stage& stage, const Fabric& fabric);
 Places places_of_masters(const Stage& stage, const Fabric& fabric);
 text::Json seconds_or_null(std::optional<Duration> time);
-// sm.drill-inconclusive.
+// Adds the finding sm.drill-inconclusive.
 void add_doubt(Report& report, std::string message, std::string_view fix = {});
 
 }  // namespace ibwarden::sm

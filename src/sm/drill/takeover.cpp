@@ -23,7 +23,7 @@ void add_moments_of_takeover(const Stage& stage, const Fabric& fabric, PortRef m
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, *stage.discovering)});
   } else if (stage.readiness && !stage.handed_over) {
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, stage.readiness->since),
-                                "by then; it was too brief to be seen between two polls"});
+                                "by then; this state was too brief for the polling to see it"});
   }
   add_moments_of_readiness(stage, stage, who, true, timeline);
 }
@@ -35,13 +35,14 @@ void add_slow_takeover(const Stage& stage, const DrillPlan& plan, const Fabric& 
   const Duration sweeping = stage.outage().value() - noticing;
   Finding& finding = report.add(
       rules::sm_slow_takeover, {place_of(fabric, readiness.master)},
-      fmt::format("the takeover took {}, over the budget of {}: {} to notice, and {} to sweep",
-                  format_duration(*stage.outage()), format_duration(plan.budget),
-                  format_duration(noticing), format_duration(sweeping)));
+      fmt::format(
+          "the takeover took {}, over the budget of {}: {} to notice the loss, and {} to sweep",
+          format_duration(*stage.outage()), format_duration(plan.budget), format_duration(noticing),
+          format_duration(sweeping)));
   if (sweeping >= plan.budget) {
     finding.fix =
-        "no polling makes up for that sweep: raise the budget, or try a higher "
-        "max_wire_smps and use_optimized_slvl";
+        "the sweep alone exceeds the budget, so faster polling will not help: raise the budget, or "
+        "try a higher max_wire_smps and use_optimized_slvl";
   }
 }
 
@@ -80,16 +81,16 @@ void judge_takeover(const Stage& stage, const DrillPlan& plan, const Fabric& fab
         format_duration(*stage.outage()), format_duration(plan.budget)));
   }
   if (stage.blind) {
-    return add_doubt(report,
-                     "this host's own port was down for a while, so the times prove nothing",
-                     "drill from a host that the command leaves alone");
+    return add_doubt(
+        report, "this host's own port was down for a while, so the measured times are not valid",
+        "run the drill on a host that --fail-with does not affect");
   }
   constexpr std::string_view kMendCommand =
       "give a command that stops the master, asks for no password, and exits with 0";
   if (stage.settled && !taken_over) {
     return add_doubt(
         report,
-        fmt::format("the --fail-with command {}, and {} {}, so no standby was tried",
+        fmt::format("the --fail-with command {}, and {} {}, so no standby was tested",
                     how_it_ended(stage), old,
                     stage.lost ? "was master again before any standby" : "stayed master"),
         kMendCommand);

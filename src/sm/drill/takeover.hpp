@@ -10,7 +10,7 @@ namespace ibwarden::sm {
 void follow_takeover(const DrillPlan& plan, sweep::ManagerPoller& poller, PortRef master,
                      Stage& stage);
 
-// Findings, moments and details.
+// Adds the takeover's findings, timeline and JSON details to the report.
 void judge_takeover(const Stage& stage, const DrillPlan& plan, const Fabric& fabric, PortRef master,
                     Report& report);
 

@@ -6,10 +6,10 @@
 // What the drill and the watchdog share with `status`.
 namespace ibwarden::sm {
 
-// sm.stale-ports, for the ports that do not point at this master.
+// Adds sm.stale-ports for the ports that do not point at this master.
 void check_ports_point_at(const Snapshot& snapshot, const Manager& master, Report& report);
 
-// sm.config-hazard for each file under which a manager loses priority by becoming master.
+// Adds sm.config-hazard for each file under which a manager loses priority by becoming master.
 void check_priorities(const std::vector<ManagerFiles>& files, Report& report);
 
 inline std::string name_of(const Fabric& fabric, PortRef port) {

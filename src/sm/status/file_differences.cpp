@@ -114,9 +114,9 @@ class FilePair {
       return value.empty() ? "not set" : value.substr(0, 80);
     };
     note(both_sweep ? Topic::other : key.topic,
-         is_secret(key.key)
-             ? key.key + " is not the same"
-             : fmt::format("{} is {} against {}", key.key, shown(first), shown(second)),
+         is_secret(key.key) ? key.key + " is not the same"
+                            : fmt::format("{} is {} in the first and {} in the second", key.key,
+                                          shown(first), shown(second)),
          lines_with(key.key));
   }
 
@@ -153,8 +153,8 @@ class FilePair {
                                         : key.ends_with("high_limit") ? "high_limit"
                                                                       : "vlarb");
       note(Topic::qos,
-           fmt::format("{} is {} against {}", key.substr(kind), spell(first.value),
-                       spell(second.value)),
+           fmt::format("{} is {} in the first and {} in the second", key.substr(kind),
+                       spell(first.value), spell(second.value)),
            {first.where, second.where});
     };
     const auto weights = [](ArbitrationTable table) {
@@ -191,7 +191,7 @@ class FilePair {
     const bool matters =
         first_path != key.usual || second_path != key.usual || key.topic != Topic::routing;
     if (matters && !first_path.empty()) {
-      not_compared(key, "neither is on this machine; if the managers have one");
+      not_compared(key, "neither manager's file is on this machine; if they have such a file");
     }
   }
 
@@ -199,8 +199,9 @@ class FilePair {
                         const qos::opensm::File& second) {
     std::error_code ignored;
     if (std::filesystem::equivalent(first.name, second.name, ignored)) {
-      return not_compared(key,
-                          fmt::format("both are {} here; if each host has its own", first.name));
+      return not_compared(
+          key, fmt::format("both name the same file on this machine, {}; if each host has its own",
+                           first.name));
     }
     const auto ours = lines_that_count(first.bytes);
     const auto theirs = lines_that_count(second.bytes);
@@ -211,7 +212,7 @@ class FilePair {
                   {{first.name, a == ours.end() ? 0 : a->second},
                    {second.name, b == theirs.end() ? 0 : b->second}});
     }
-    // The same words may yet be discarded for their line ends.
+    // OpenSM may discard one of two files with the same text, because of its line endings.
     if (is_discarded(a_, key) != is_discarded(b_, key)) {
       const std::string& name = is_discarded(a_, key) ? first.name : second.name;
       note(key.topic, fmt::format("OpenSM discards {}, as 'ibwarden qos lint' explains", name),
@@ -225,8 +226,9 @@ class FilePair {
   }
 
   void not_compared(const SharedKey& key, const std::string& why) {
-    NotChecked entry{"the managers' " + key.key,
-                     why + ", put each copy beside its opensm.conf, in a folder of their own"};
+    NotChecked entry{
+        "the managers' " + key.key,
+        why + ", put each copy beside its opensm.conf, in one folder for each manager"};
     if (std::ranges::count(report_.not_checked, entry) == 0) {
       report_.not_checked.push_back(std::move(entry));
     }

@@ -34,7 +34,7 @@ void refuse_if_no_setting(const opensm::Options& options, const opensm::File& fi
   const bool is_text = file.bytes.find('\0') == std::string::npos;
   if (is_text && (options.lines.empty() || std::ranges::any_of(options.lines, is_setting))) return;
   throw Error({file.name},
-              is_text ? "no line of this file is a setting of OpenSM's"
+              is_text ? "no line of this file is an OpenSM setting"
                       : "this is UTF-16 or not text, so OpenSM reads no setting from it",
               "give the manager's opensm.conf, byte for byte as it is on its host");
 }
@@ -52,8 +52,8 @@ std::optional<path> locate_named_file(const opensm::Options& own,
   return may_exist(named) ? std::optional(named) : std::nullopt;
 }
 
-// Under NVIDIA's OpenSM every file may give a master the same priority. The master's is then the
-// one that is no other manager's.
+// Under NVIDIA's OpenSM every file may give a master the same priority. The master's file is then
+// the one whose sm_priority no running manager shows.
 bool explains_priority(const ManagerFiles& files, const Manager& manager,
                        const std::vector<Manager>& all) {
   const qos::Priorities priorities = qos::priorities_of(files.config.options);

@@ -21,11 +21,11 @@ void check_priorities(const std::vector<ManagerFiles>& files, Report& report) {
   for (const ManagerFiles& own : files) {
     const qos::Priorities ours = qos::priorities_of(own.config.options);
     if (ours.as_master >= ours.as_standby) continue;
-    Finding& finding = report.add(
-        rules::sm_config_hazard, {place_of_priority(own)},
-        fmt::format("sm_priority is {}, but NVIDIA's OpenSM takes on master_sm_priority, "
-                    "which is {}, when it becomes master",
-                    ours.as_standby, ours.as_master));
+    Finding& finding =
+        report.add(rules::sm_config_hazard, {place_of_priority(own)},
+                   fmt::format("sm_priority is {}, but NVIDIA's OpenSM takes on "
+                               "master_sm_priority, which is {}, when it becomes master",
+                               ours.as_standby, ours.as_master));
     finding.severity = Severity::warning;
     finding.fix = "set every manager's sm_priority below master_sm_priority";
     for (const ManagerFiles& other : files) {
@@ -33,7 +33,8 @@ void check_priorities(const std::vector<ManagerFiles>& files, Report& report) {
       if (&other == &own || !may_displace(ours, theirs) || !may_displace(theirs, ours)) continue;
       finding.severity = Severity::error;
       finding.message += fmt::format(
-          "; it and the manager on {} may take the subnet from each other for ever", other.name());
+          "; this manager and the one that uses {} may keep taking the subnet from each other",
+          other.name());
       break;
     }
   }

@@ -52,9 +52,8 @@ constexpr std::array<std::pair<Topic, std::string_view>, 4> kFamiliesByTopic = {
 
 constexpr std::string_view kEachHostsOwn =
     "guid sm_priority master_sm_priority sminfo_polling_timeout polling_retry_number daemon "
-    "console log_ "
-    "force_log_flush accum_log_file per_module_logging_file syslog_ dump_files_dir event_ perfmgr "
-    "node_name_map_name sa_db_ plugin_";
+    "console log_ force_log_flush accum_log_file per_module_logging_file syslog_ dump_files_dir "
+    "event_ perfmgr node_name_map_name sa_db_ plugin_";
 
 bool starts_with_any(std::string_view key, std::string_view starts) {
   return std::ranges::any_of(text::split(starts, ' '),
@@ -96,7 +95,7 @@ std::optional<Topic> topic_of_other_key(std::string_view key) {
 bool is_secret(std::string_view key) { return key.ends_with("_key") || key == "key_mgr_seed"; }
 
 std::string value_in(const qos::opensm::Options& options, const SharedKey& key) {
-  // What these two are when omitted depends on whose OpenSM it is.
+  // The defaults of these two keys differ between upstream's OpenSM and NVIDIA's.
   if (key.key == options.qos.key) return options.qos.value ? "TRUE" : "FALSE";
   if (key.key == options.max_op_vls.key) return std::to_string(options.max_op_vls.value);
   const qos::opensm::OptionLine* line = options.find(key.key);

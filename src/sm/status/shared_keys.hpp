@@ -19,10 +19,11 @@ struct SharedKey {
   bool names_file = false;
 };
 
-// Those that shape the fabric, with their defaults. The QoS tables are not among them.
+// The keys that affect the fabric, with their defaults. The QoS tables are not among them.
 const std::vector<SharedKey>& shared_keys();
 
-// For a key that is not among those: nothing if it is each host's own business, such as log_file.
+// The topic of a key that shared_keys() does not list. Nothing if the key may differ from host to
+// host, such as log_file.
 std::optional<Topic> topic_of_other_key(std::string_view key);
 
 bool is_secret(std::string_view key);

@@ -63,7 +63,8 @@ void list_managers(const Snapshot& snapshot, const std::optional<Liveness>& live
 
 void list_files(const std::vector<ManagerFiles>& files, Report& report) {
   if (files.empty()) return;
-  Table table{"As a standby, before its first sweep", {"file", "polls", "takes over after"}};
+  Table table{"How long each manager would wait as a standby, before it starts its first sweep",
+              {"file", "polls", "takes over after"}};
   Json::Array listed;
   for (const ManagerFiles& each : files) {
     const qos::Polling polling = qos::polling_of(each.config.options);
@@ -151,7 +152,7 @@ void check_liveness(const Snapshot& snapshot, const Liveness& liveness, Report& 
   }
 }
 
-// A manager that does not answer gets a finding of its own, so its gap makes none.
+// A manager that does not answer gets a finding of its own, so its gap is not reported as well.
 Report report_without_silent_managers(const Snapshot& snapshot) {
   if (std::ranges::none_of(snapshot.gaps, sweep::is_of_silent_manager)) return report_on(snapshot);
   Snapshot rest = snapshot;
@@ -169,16 +170,16 @@ void check_silent_managers(const Snapshot& snapshot, Report& report) {
     names.push_back(name_of(snapshot.fabric, port));
   }
   if (where.empty()) return;
-  // That no manager is at work has this same cause.
+  // sm.none would have the same cause, so this finding replaces it.
   const auto says_none = [](const Finding& finding) { return finding.rule == rules::sm_none.name; };
   const bool none_at_work =
       snapshot.managers.value().empty() && std::erase_if(report.findings, says_none) != 0;
-  add_stalled(snapshot, audit::managers_in(snapshot, ManagerState::master).empty(),
-              std::move(where),
-              fmt::format("a manager has claimed its port on {}, but does not answer{}",
-                          text::listed(names),
-                          none_at_work ? "; there is no other, so new connections fail" : ""),
-              report);
+  add_stalled(
+      snapshot, audit::managers_in(snapshot, ManagerState::master).empty(), std::move(where),
+      fmt::format("a manager holds its port on {} (IsSM is set), but does not answer{}",
+                  text::listed(names),
+                  none_at_work ? "; there is no other manager, so new connections fail" : ""),
+      report);
 }
 
 // Comparing the managers' files needs no fabric, so a dump without managers will do for that.
@@ -226,7 +227,7 @@ Report status(const Snapshot& snapshot, const std::optional<Liveness>& liveness,
   if (liveness) {
     check_liveness(snapshot, *liveness, report);
   } else {
-    report.not_checked.push_back({"whether the master works", "that takes a live fabric"});
+    report.not_checked.push_back({"whether the master works", "that needs a live fabric"});
   }
   // A live scan that found no cable is not an answer about the managers.
   if (liveness && snapshot.complete() && snapshot.fabric.nodes().size() < 2) {

@@ -24,7 +24,8 @@ Look SubnetObserver::scan_and_look() {
   return seen;
 }
 
-// Routes hold their ports' keys. A scan with gaps may have been made with keys that were stale.
+// Directed routes store their ports' M_Keys, so new keys need new routes. A scan with gaps may have
+// been made with keys that were stale.
 void SubnetObserver::follow_keys() {
   if (!renew_keys_ || !renew_keys_(connection_.request.keys)) return;
   if (routes_ && scanned_.complete()) {
@@ -92,7 +93,8 @@ Look SubnetObserver::judged(sweep::ManagerPoll poll) {
   } else if (!seen.masters.empty() && !poll.administrator_answers.has_value()) {
     seen.why = "the master has not brought this host's own port up";
   } else if (nodes < 2 || (seen.masters.empty() && 2 * nodes < served_nodes_)) {
-    // Starting a manager on an island would only make two of them.
+    // The master may be serving the rest of the fabric, so starting a manager here would make two
+    // masters.
     seen.why = "this host is cut off from most of the fabric";
   } else {
     seen.kind = Look::Kind::unserved;

@@ -7,7 +7,8 @@
 namespace ibwarden::sm {
 namespace {
 
-// The user's commands run beside the watching, so that one that hangs hides no later event.
+// The user's commands run in the background, so that a command that hangs cannot hide a later
+// event.
 class EventCommands {
  public:
   explicit EventCommands(const WatchPlan& plan) : plan_(plan) {}

@@ -45,7 +45,7 @@ std::vector<Event> Watchdog::observe(const Look& look, sweep::Instant now) {
   } else if (changed) {
     events.push_back(
         look.kind == Look::Kind::blind
-            ? Event{Event::Kind::blind, look.why + ", so nothing is known of the managers"}
+            ? Event{Event::Kind::blind, look.why + ", so the state of the managers is not known"}
             : Event{Event::Kind::lost, look.why});
   } else if (alarm) {
     in_outage_ = true;

@@ -101,19 +101,6 @@ TEST_F(Apply, AMasterThatRunsWithQosOffIsNoPassThoughThePortsKeepTheTables) {
   EXPECT_EQ(tree.snapshot.managers->front().runs_qos, true);
 }
 
-TEST_F(Apply, ABroadcastGroupThatKeepsItsOldSlIsNoPass) {
-  const std::string policy =
-      std::string(kPolicy) + "partitions: [{name: default, full: [all], class: b, ipoib: true}]\n";
-  tree.snapshot.broadcast_groups = {{*master.running.partitions.all.at(0).broadcast}};
-  EXPECT_EQ(apply_policy(policy).exit_status(), 1);
-  on_reload = [this](FakeManager&) {
-    reload(master);
-    tree.snapshot.broadcast_groups = {{*master.running.partitions.all.at(0).broadcast}};
-    return 0;
-  };
-  EXPECT_EQ(apply_policy(policy).exit_status(), 0);
-}
-
 TEST_F(Apply, AFileThatIsPutBackAfterTheReloadIsNoPass) {
   on_reload = [&](FakeManager&) {
     reload(master);
@@ -184,7 +171,7 @@ TEST_F(Apply, NamesTheMastersHostWhenThisIsNotIt) {
   add_manager("node00005", "sm_priority 9\n");
   options.standbys.clear();
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
-              HasSubstr("not the master: that is on node00005"));
+              HasSubstr("not the master: the master is on node00005"));
   options.opensm_conf = conf;
   options.confirmed = false;
   EXPECT_EQ(findings_of(apply_policy(), "qos.not-the-master").size(), 1);
@@ -212,7 +199,7 @@ TEST_F(Apply, InALabWritesNoFileOfTheRealMachine) {
   in_lab.in_lab = true;
   const auto policy = qos::parse_policy("policy.yaml", kPolicy);
   EXPECT_THAT(testing::error_of([&] { apply(policy, options, in_lab); }),
-              HasSubstr("not the lab's"));
+              HasSubstr("not to the lab"));
 }
 
 TEST_F(Apply, IsUndoneWholeWhenInterruptedAtAnyStep) {

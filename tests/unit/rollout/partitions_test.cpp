@@ -99,7 +99,7 @@ TEST_F(PartitionRollout, WarnsOfAStandbyWithOtherPartitions) {
   ASSERT_EQ(apply_tenants("node00005").exit_status(), 0);
   add_manager("node00007", "qos TRUE\n");
   EXPECT_THAT(testing::findings_of(apply_policy(), "qos.standby-files").at(0).message,
-              ::testing::HasSubstr("other partitions on taking over: there is no such file"));
+              ::testing::HasSubstr("other partitions if it took over: there is no such file"));
 }
 
 TEST_F(PartitionRollout, ACopiedPolicyKeepsTheBindingsOfTheFileInUse) {
@@ -124,6 +124,23 @@ TEST_F(PartitionRollout, ABroadcastGroupChangesOnlyAtARestart) {
   ASSERT_EQ(apply_tenants("node00005", ", ipoib: true").exit_status(), 0);
   EXPECT_THAT(testing::error_of([&] { apply_tenants("node00005", ", ipoib: true, class: b"); }),
               ::testing::HasSubstr("broadcast group in 0x0010 (blue)"));
+}
+
+TEST_F(PartitionRollout, AReloadCommandThatLeavesTheOldBroadcastGroupIsNoPass) {
+  ASSERT_EQ(apply_tenants("node00005", ", ipoib: true").exit_status(), 0);
+  const auto make_group = [&] {
+    tree.snapshot.broadcast_groups =
+        std::vector{managers[0].running.partitions.find(0x10)->broadcast.value()};
+  };
+  make_group();
+  options.reload_with = "a reload, and no restart";
+  EXPECT_EQ(apply_tenants("node00005", ", ipoib: true, class: b").exit_status(), 1);
+  on_reload = [&](FakeManager& one) {
+    reload(one);
+    make_group();
+    return 0;
+  };
+  EXPECT_EQ(apply_tenants("node00005", ", ipoib: true, class: b").exit_status(), 0);
 }
 
 TEST_F(PartitionRollout, YesDoesNotAcceptANewGuid) {
