@@ -15,13 +15,20 @@ groups:
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: '{{ $labels.instance }} cannot sweep the fabric, so no alert on it can fire; /healthz says why'
+          summary: '{{ $labels.instance }} cannot sweep the fabric, so no alert on the fabric can fire; /healthz says why'
+      # Each gap in the data restarts the "for" time of the other alerts, so gaps that keep coming
+      # can hide a fault for ever, although none of them lasts long enough for the two alerts above.
+      - alert: IbwardenUnsteady
+        expr: changes(ibwarden_sweep_stale[1h]) > 2 or changes(up{job="ibwarden"}[1h]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} had no fresh data several times within an hour, so other alerts may not fire; read its log'
       - alert: IbwardenIncomplete
         expr: ibwarden_report_complete == 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: 'Part of the fabric does not answer {{ $labels.instance }}; its page names the nodes'
+          summary: '{{ $labels.instance }} gets no answer from part of the fabric; its page names the nodes'
       - alert: IbwardenHistoryFailing
         expr: ibwarden_history_failing == 1
         for: 5m
@@ -36,7 +43,14 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No subnet manager is master, so no port can come up and no route can be mended
+          summary: No subnet manager is master, so no port can come up and no route can be repaired
+      # Watch does not report sm.none while a node is silent, since the master could be behind it.
+      - alert: InfinibandNoMasterFound
+        expr: ibwarden_managers{state="master"} == 0 unless on (job, instance) ibwarden_findings{rule="sm.none"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No master subnet manager answers, and part of the fabric cannot be seen; run ibwarden sm status
       - alert: InfinibandSplitMasters
         expr: ibwarden_managers{state="master"} > 1
         for: 2m
@@ -53,7 +67,7 @@ groups:
         expr: increase(ibwarden_master_changes_total[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: Another subnet manager has become master; read the log of the old one
+          summary: Another subnet manager has become master; read the log of the old master
 
   - name: infiniband-links
     rules:
@@ -63,7 +77,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.node }} port {{ $labels.port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is down'
-      # A host that reboots is back sooner.
+      # The wait is long so that a host's reboot does not fire it.
       - alert: InfinibandHostLinkDown
         expr: >-
           (ibwarden_link_up{kind="host"} == 0)
@@ -89,7 +103,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The ports do not hold the QoS policy; run ibwarden qos check
+          summary: The fabric does not match the QoS policy; run ibwarden qos check
       - alert: InfinibandOtherFinding
         expr: >-
           sum without (severity) (ibwarden_finding_places{severity!="info",
@@ -99,5 +113,5 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: '{{ $labels.rule }} is found; the page at {{ $labels.instance }} says where'
+          summary: 'ibwarden reports {{ $labels.rule }}; the page at {{ $labels.instance }} says where'
           description: 'ibwarden explain {{ $labels.rule }}'

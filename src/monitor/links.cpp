@@ -3,7 +3,8 @@
 namespace ibwarden::monitor {
 namespace {
 
-// What one end tells of a link that the sweep did not cross. The later outweighs the earlier.
+// What one end shows about a link that the sweep did not cross. A later value outweighs an earlier
+// one.
 enum class Evidence : std::uint8_t { none, down, leads_elsewhere };
 
 Evidence evidence_at(const Fabric& fabric, PortKey end) {
@@ -23,7 +24,7 @@ Link in_key_order(const Fabric& fabric, Link link) {
   return link;
 }
 
-// A node that dies during a sweep may give no description, and is then remembered by its last.
+// A node that dies during a sweep may give no description, and then keeps its previous name.
 void learn_name(const Fabric& fabric, NodeId id, std::string& name, std::string& host) {
   const Node& node = fabric.node(id);
   if (!name.empty() && node.description.empty() && node.alias.empty()) return;
@@ -72,6 +73,7 @@ void LinkBook::note_present(const Fabric& fabric, const Link& link, Time now,
   known.between_switches = fabric.node(link.b.node).is_switch();
   known.up = known.in_sight = true;
   known.last_up = now;
+  known.missing_since.reset();
   if (other_rate) known.rate = link.rate;
   if (change) changes.push_back({change->kind, change->before, known});
 }
@@ -84,6 +86,7 @@ std::vector<LinkChange> LinkBook::update(const Fabric& fabric, Time now) {
   }
   for (auto& [key, known] : links_) {
     if (known.in_sight) continue;
+    if (!known.missing_since) known.missing_since = now;
     const Evidence evidence =
         std::max(evidence_at(fabric, key.first), evidence_at(fabric, key.second));
     if (evidence == Evidence::leads_elsewhere) {
@@ -102,8 +105,10 @@ std::vector<LinkChange> LinkBook::update(const Fabric& fabric, Time now) {
   return changes;
 }
 
-void LinkBook::forget_unless_up_since(Time time) {
-  std::erase_if(links_, [&](const auto& entry) { return entry.second.last_up < time; });
+void LinkBook::forget_missing_since(Time time) {
+  std::erase_if(links_, [&](const auto& entry) {
+    return entry.second.missing_since && *entry.second.missing_since <= time;
+  });
 }
 
 }  // namespace ibwarden::monitor

@@ -89,7 +89,8 @@ std::vector<Backup> backups_since(const std::vector<Backup>& all, const Backup& 
   return {first, all.end()};
 }
 
-// Only what rollouts write goes back. A line that someone has changed since, such as a key, stays.
+// Only what rollouts write goes back. Any other line that someone has changed since, such as an
+// M_Key, stays.
 FileSet earlier_files(const Change& change, const std::vector<Backup>& since) {
   FileSet files = files_at(change.manager, since);
   std::set<std::string, std::less<>> keys = {"qos_policy_file"};
@@ -131,7 +132,7 @@ FileSet files_like_masters(const Change& change, const std::vector<Backup>& sinc
   return files;
 }
 
-// The policy file that is in use now may not be the one of then.
+// The policy file that is in use now may have another path than the earlier state's.
 void add_present_policy_file(const Change& change, FileSet& files) {
   const auto& present = change.old_files.policy;
   if (!present || std::ranges::count(files, present->name, &FileState::path) != 0) return;
@@ -158,16 +159,25 @@ PreviousSettings return_to(FileSet files, const Settings& then, const Snapshot& 
   return previous;
 }
 
-// With QoS off OpenSM writes no tables. Without a record of the ports', it writes its own defaults.
-void plan_tables(Plan& plan, const Backup& state) {
+bool was_last_change_an_apply(const Backups& backups) {
+  const auto last = std::find_if(backups.all.rbegin(), backups.all.rend(), [](const Backup& one) {
+    return one.kind != Backup::Kind::undone;
+  });
+  return last != backups.all.rend() && last->kind == Backup::Kind::apply;
+}
+
+// With QoS off OpenSM writes no tables, so the earlier ones are first written with QoS on. If the
+// backup does not hold the ports' tables, OpenSM writes its own defaults.
+void plan_tables(Plan& plan, const Backup& state, const Backups& backups) {
   const Change& master = plan.master();
   if (master.new_intent.config.options.qos.value) return;
   const opensm::Options& present = master.old_intent.config.options;
   const std::string tables = state.running ? state.running->tables : "";
-  if (!present.qos.value &&
-      (!state.running || (tables == master.running.tables) || !master.is_due())) {
-    return;
-  }
+  // A second rollback could bring folded tables no nearer than the first did. But old files that
+  // were put back by hand have left the policy's tables in the ports.
+  const bool was_rolled_back = !master.is_due() && !was_last_change_an_apply(backups);
+  const bool may_restore = state.running && tables != master.running.tables && !was_rolled_back;
+  if (!present.qos.value && !may_restore) return;
   const bool is_managed =
       std::ranges::count(master.to_install, present.qos_policy_file.value, &FileState::path) != 0;
   plan.interim =
@@ -181,19 +191,20 @@ void warn_of_assumptions(Plan& plan, const Backup& state, const PreviousSettings
   std::erase(assumed, "qos");
   if (!state.running && plan.interim) assumed.emplace_back("the ports' tables");
   if (!assumed.empty()) {
-    add_caution(plan.cautions, rules::qos_state_assumed, where,
-                fmt::format("the backup does not say what the fabric had for {}, so "
-                            "OpenSM's defaults are written",
-                            text::listed(assumed)))
+    add_caution(
+        plan.cautions, rules::qos_state_assumed, where,
+        fmt::format(
+            "the backup does not say what the fabric had for {}, so OpenSM's defaults are written",
+            text::listed(assumed)))
         .finding.fix =
         std::ranges::count(assumed, "max_op_vls") != 0
             ? "if the ports then ran fewer lanes than they offer, give that number with --data-vls"
             : rules::qos_state_assumed.fix;
   }
   if (previous.keys_left.empty()) return;
-  add_caution(
-      plan.cautions, rules::qos_state_assumed, where,
-      "OpenSM keeps the present " + text::listed(previous.keys_left) + " until it restarts");
+  add_caution(plan.cautions, rules::qos_state_assumed, where,
+              "OpenSM keeps the present value of " + text::listed(previous.keys_left) +
+                  " until it restarts");
 }
 
 void plan_standby(Plan& plan, Change& change, const Backup& state) {
@@ -208,11 +219,12 @@ void plan_standby(Plan& plan, Change& change, const Backup& state) {
   }
   std::erase_if(then, [](const auto& setting) { return is_qos_key(setting.first); });
   return_to(files_like_masters(change, since, plan.master()), then, plan.before, change);
-  add_caution(plan.cautions, rules::qos_state_assumed,
-              {FilePlace{change.manager.host.shown(change.manager.opensm_conf)}},
-              fmt::format("{} has no backup of that state, so it gets the master's QoS settings of "
-                          "that time",
-                          change.manager.name));
+  add_caution(
+      plan.cautions, rules::qos_state_assumed,
+      {FilePlace{change.manager.host.shown(change.manager.opensm_conf)}},
+      fmt::format(
+          "{} has no backup of that state, so it gets the master's QoS settings of that time",
+          change.manager.name));
 }
 
 }  // namespace
@@ -231,24 +243,24 @@ Report roll_back(const EarlierState& to, const RolloutOptions& options, const Co
     then.emplace("max_op_vls", std::to_string(opensm::code_of_data_vls(*to.data_vls)));
   const PreviousSettings previous = return_to(
       earlier_files(master, backups_since(backups.all, state)), then, plan.before, master);
-  plan_tables(plan, state);
+  plan_tables(plan, state, backups);
   warn_of_assumptions(plan, state, previous);
   for (std::size_t i = 1; i < plan.changes.size(); ++i) plan_standby(plan, plan.changes[i], state);
   complete_plan(plan, options, controls);
 
   auto [report, after] = conclude(plan, options, controls);
   list_states(backups, state, report);
-  // That is what was asked for.
+  // If QoS is off now, that is the earlier state, which the user asked for.
   std::erase_if(report.findings,
                 [](const Finding& finding) { return finding.rule == rules::qos_disabled.name; });
   if (after && !to.backup && report.commands.empty()) {
     report.headlines.emplace_back("To go further back, name an earlier state with --to");
   }
-  if (after && plan.interim && state.running &&
+  if (after && !master.new_intent.config.options.qos.value && state.running &&
       running_state(*after, master.new_intent.config.options).tables != state.running->tables) {
-    report.not_checked.push_back(
-        {"that the ports' tables are exactly the earlier ones",
-         "OpenSM had not written those, and can write them only folded to each port's lanes"});
+    report.not_checked.push_back({"that the ports' tables are exactly the earlier ones",
+                                  "the earlier tables were not written by OpenSM, which can only "
+                                  "write tables that are folded to each port's number of lanes"});
   }
   return std::move(report);
 }

@@ -41,16 +41,19 @@ std::optional<double> correction_rate(const Usage& usage, LinkRate rate);
 
 using LinkIds = std::pair<PortId, PortId>;
 
-// What the questions share. All that it reads is of one moment.
+// What the history's queries share. It reads in one transaction, so its results are consistent.
 class HistoryReader {
  public:
   explicit HistoryReader(const std::string& path);
 
   // A report that says which part of the period was watched.
   Report begin_answer(std::string title, Period period);
+  // Says where the record could not have shown trouble, on one link or on all. An answer that finds
+  // no trouble there is incomplete.
+  void note_blind_spots(Report& report, Period period, std::optional<LinkIds> only = {});
   Span time_watched(Period period);
 
-  // In order of time, with those that may have happened in the period.
+  // The events in order of time, including those that were noticed later but may lie in the period.
   std::vector<DatedEvent> events(Period period);
   // These take every bucket that overlaps the period.
   void each_error(Period period,
@@ -89,6 +92,8 @@ class HistoryReader {
 
   std::vector<Run> runs_in(Period period);
   void note_absence(Report& report);
+  void note_stopped_drop_counters(Report& report, Period period, std::optional<LinkIds> only);
+  std::set<PortId> ports_never_read(Period period, Time last_sweep, std::optional<LinkIds> only);
 
   Database database_;
   std::optional<Catalog> catalog_;
@@ -97,10 +102,10 @@ class HistoryReader {
   std::map<PortId, LatestHealth> latest_health_;
 };
 
-// Notes that the event was only noticed long after it may have happened.
+// The event's text, with a note if the event may have happened long before it was noticed.
 std::string told_in_full(const DatedEvent& event);
 
-// How often a link went down in some events of its own.
+// Counts how often one link went down, given that link's events.
 struct Drops {
   std::uint64_t all = 0;
   std::uint64_t restarts = 0;

@@ -53,7 +53,27 @@ class FilePair {
       }
     }
     if (both_have_qos()) compare_tables();
-    compare_other_keys();
+    for (const std::string& key : other_keys()) compare_other_key(key);
+    add_findings();
+  }
+
+  // Against a file that omits it, a key with an unknown default is no error. So two later files are
+  // also compared with each other in those keys.
+  void compare_keys_omitted_by(const ManagerFiles& first) {
+    for (const std::string& key : other_keys()) {
+      const bool is_omitted = first.config.options.find(key) == nullptr;
+      if (is_omitted && lines_with(key).size() == 2) compare_other_key(key);
+    }
+    add_findings();
+  }
+
+ private:
+  struct Differences {
+    std::vector<std::string> what;
+    Places where;
+  };
+
+  void add_findings() {
     for (auto& [topic, found] : differences_) {
       report_
           .add(rules::sm_config_drift, std::move(found.where),
@@ -62,12 +82,6 @@ class FilePair {
           .severity = topic == Topic::other ? Severity::info : Severity::error;
     }
   }
-
- private:
-  struct Differences {
-    std::vector<std::string> what;
-    Places where;
-  };
 
   bool both_have_qos() const { return a_.config.options.qos.value && b_.config.options.qos.value; }
 
@@ -100,30 +114,32 @@ class FilePair {
       return value.empty() ? "not set" : value.substr(0, 80);
     };
     note(both_sweep ? Topic::other : key.topic,
-         is_secret(key.key)
-             ? key.key + " is not the same"
-             : fmt::format("{} is {} against {}", key.key, shown(first), shown(second)),
+         is_secret(key.key) ? key.key + " is not the same"
+                            : fmt::format("{} is {} in the first and {} in the second", key.key,
+                                          shown(first), shown(second)),
          lines_with(key.key));
   }
 
-  // A file that OpenSM wrote has every key, and one written by hand has few. Where the default is
-  // not known, a key that only one of them has is not taken for a disturbance.
-  void compare_other_keys() {
+  // The keys in either file that shared_keys() does not list.
+  std::set<std::string> other_keys() const {
     std::set<std::string> keys;
     for (const ManagerFiles* files : {&a_, &b_}) {
       for (const auto& line : files->config.options.lines) keys.insert(line.key);
     }
     for (const SharedKey& key : shared_keys()) keys.erase(key.key);
+    return keys;
+  }
+
+  // A file that OpenSM wrote has every key, and one written by hand has few. Where the default is
+  // not known, a key that only one of the files has is not taken for a disturbance.
+  void compare_other_key(const std::string& key) {
+    const auto topic = topic_of_other_key(key);
     const bool congestion_control = a_.config.options.congestion_control.value;
-    for (const std::string& key : keys) {
-      const auto topic = topic_of_other_key(key);
-      if (!topic || (*topic == Topic::qos && key.starts_with("cc_") && !congestion_control))
-        continue;
-      if (lines_with(key).size() == 2) {
-        compare_key({key, *topic});
-      } else if (*topic != Topic::other) {
-        compare_key({key, key.starts_with("cc_") ? *topic : Topic::other});
-      }
+    if (!topic || (*topic == Topic::qos && key.starts_with("cc_") && !congestion_control)) return;
+    if (lines_with(key).size() == 2) {
+      compare_key({key, *topic});
+    } else if (*topic != Topic::other) {
+      compare_key({key, key.starts_with("cc_") ? *topic : Topic::other});
     }
   }
 
@@ -137,8 +153,8 @@ class FilePair {
                                         : key.ends_with("high_limit") ? "high_limit"
                                                                       : "vlarb");
       note(Topic::qos,
-           fmt::format("{} is {} against {}", key.substr(kind), spell(first.value),
-                       spell(second.value)),
+           fmt::format("{} is {} in the first and {} in the second", key.substr(kind),
+                       spell(first.value), spell(second.value)),
            {first.where, second.where});
     };
     const auto weights = [](ArbitrationTable table) {
@@ -175,7 +191,7 @@ class FilePair {
     const bool matters =
         first_path != key.usual || second_path != key.usual || key.topic != Topic::routing;
     if (matters && !first_path.empty()) {
-      not_compared(key, "neither is on this machine; if the managers have one");
+      not_compared(key, "neither manager's file is on this machine; if they have such a file");
     }
   }
 
@@ -183,8 +199,9 @@ class FilePair {
                         const qos::opensm::File& second) {
     std::error_code ignored;
     if (std::filesystem::equivalent(first.name, second.name, ignored)) {
-      return not_compared(key,
-                          fmt::format("both are {} here; if each host has its own", first.name));
+      return not_compared(
+          key, fmt::format("both name the same file on this machine, {}; if each host has its own",
+                           first.name));
     }
     const auto ours = lines_that_count(first.bytes);
     const auto theirs = lines_that_count(second.bytes);
@@ -195,7 +212,7 @@ class FilePair {
                   {{first.name, a == ours.end() ? 0 : a->second},
                    {second.name, b == theirs.end() ? 0 : b->second}});
     }
-    // The same words may yet be discarded for their line ends.
+    // OpenSM may discard one of two files with the same text, because of its line endings.
     if (is_discarded(a_, key) != is_discarded(b_, key)) {
       const std::string& name = is_discarded(a_, key) ? first.name : second.name;
       note(key.topic, fmt::format("OpenSM discards {}, as 'ibwarden qos lint' explains", name),
@@ -209,8 +226,9 @@ class FilePair {
   }
 
   void not_compared(const SharedKey& key, const std::string& why) {
-    NotChecked entry{"the managers' " + key.key,
-                     why + ", put each copy beside its opensm.conf, in a folder of their own"};
+    NotChecked entry{
+        "the managers' " + key.key,
+        why + ", put each copy beside its opensm.conf, in one folder for each manager"};
     if (std::ranges::count(report_.not_checked, entry) == 0) {
       report_.not_checked.push_back(std::move(entry));
     }
@@ -225,7 +243,12 @@ class FilePair {
 }  // namespace
 
 void check_files(const std::vector<ManagerFiles>& files, Report& report) {
-  for (std::size_t i = 1; i < files.size(); ++i) FilePair(files[0], files[i], report).compare();
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    FilePair(files[0], files[i], report).compare();
+    for (std::size_t j = 1; j < i; ++j) {
+      FilePair(files[j], files[i], report).compare_keys_omitted_by(files[0]);
+    }
+  }
   check_priorities(files, report);
   std::vector<std::pair<qos::Polling, Places>> pollings;
   for (const ManagerFiles& each : files) {

@@ -91,6 +91,29 @@ TEST_F(Apply, ARollbackKeepsWhatSomeoneEditedMeanwhile) {
   EXPECT_EQ(findings_of(report, "qos.edited-meanwhile").size(), 1);
 }
 
+TEST_F(Apply, AMasterThatRunsWithQosOffIsNoPassThoughThePortsKeepTheTables) {
+  ASSERT_EQ(apply_policy().exit_status(), 0);
+  tree.snapshot.managers->front().runs_qos = false;
+  on_reload = [](FakeManager&) { return 0; };
+  EXPECT_EQ(apply_policy().exit_status(), 1);
+  on_reload = [this](FakeManager&) { return reload(master); };
+  EXPECT_EQ(apply_policy().exit_status(), 0);
+  EXPECT_EQ(tree.snapshot.managers->front().runs_qos, true);
+}
+
+TEST_F(Apply, AFileThatIsPutBackAfterTheReloadIsNoPass) {
+  on_reload = [&](FakeManager&) {
+    reload(master);
+    if (reloads == 1) put(conf, original);
+    return 0;
+  };
+  const Report report = apply_policy();
+  EXPECT_EQ(report.exit_status(), 3);
+  EXPECT_EQ(findings_of(report, "qos.managers-differ").size(), 1);
+  EXPECT_EQ(apply_policy().exit_status(), 0);
+  EXPECT_NE(present(), original);
+}
+
 TEST_F(Apply, AnUnfinishedRolloutStaysSoUntilAReloadWorks) {
   ASSERT_EQ(apply_policy().exit_status(), 0);
   put(master.folder + "/.ibwarden-unfinished", "a backup");
@@ -148,7 +171,7 @@ TEST_F(Apply, NamesTheMastersHostWhenThisIsNotIt) {
   add_manager("node00005", "sm_priority 9\n");
   options.standbys.clear();
   EXPECT_THAT(testing::error_of([&] { apply_policy(); }),
-              HasSubstr("not the master: that is on node00005"));
+              HasSubstr("not the master: the master is on node00005"));
   options.opensm_conf = conf;
   options.confirmed = false;
   EXPECT_EQ(findings_of(apply_policy(), "qos.not-the-master").size(), 1);
@@ -176,7 +199,7 @@ TEST_F(Apply, InALabWritesNoFileOfTheRealMachine) {
   in_lab.in_lab = true;
   const auto policy = qos::parse_policy("policy.yaml", kPolicy);
   EXPECT_THAT(testing::error_of([&] { apply(policy, options, in_lab); }),
-              HasSubstr("not the lab's"));
+              HasSubstr("not to the lab"));
 }
 
 TEST_F(Apply, IsUndoneWholeWhenInterruptedAtAnyStep) {
