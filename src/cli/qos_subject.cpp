@@ -15,6 +15,15 @@ std::unique_ptr<Snapshot> snapshot_of_target(const Arguments& arguments) {
   return path ? std::make_unique<Snapshot>(formats::read_snapshot(*path)) : nullptr;
 }
 
+qos::opensm::Files read_site_files(const std::string& opensm_conf,
+                                   const qos::opensm::FileOverrides& overrides) {
+  qos::opensm::Files files =
+      qos::opensm::read_files(opensm_conf, overrides, rollout::startup_on(opensm_conf));
+  const bool is_in_use_here = files.startup != qos::opensm::Startup();
+  if (!is_in_use_here) qos::opensm::note_unread_copies(files);
+  return files;
+}
+
 void take_stated_lanes(const Arguments& arguments, qos::FabricFacts& facts) {
   if (const auto lanes = arguments.number("--data-vls", 1, 15)) {
     facts.data_vls = static_cast<unsigned>(*lanes);
@@ -73,14 +82,13 @@ qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments) {
 }
 
 qos::opensm::Config read_site_config(const std::string& opensm_conf, const Arguments& arguments) {
-  return qos::opensm::parse_config(qos::opensm::read_files(
-      opensm_conf, site_file_overrides(arguments), rollout::startup_on(opensm_conf)));
+  return qos::opensm::parse_config(read_site_files(opensm_conf, site_file_overrides(arguments)));
 }
 
 std::optional<qos::opensm::Files> base_files(const Arguments& arguments) {
   const auto partitions = arguments.text("--partitions-file");
   if (const auto base = arguments.text("--base")) {
-    return qos::opensm::read_files(*base, {.partitions = partitions}, rollout::startup_on(*base));
+    return read_site_files(*base, {.partitions = partitions});
   }
   if (partitions) {
     throw Error("--partitions-file stands for a file that opensm.conf names", "give --base too");

@@ -55,6 +55,29 @@ def test_emit_keeps_a_sites_own_settings_or_refuses(tmp_path):
     assert contents(tmp_path)["rules.conf"] == contents(tmp_path / "out")["qos-policy.conf"]
 
 
+def test_emit_does_not_drop_the_settings_that_it_merged_before(tmp_path):
+    (tmp_path / "site.conf").write_text("routing_engine ftree\n")
+    for options in (["-o", "merged", "--base", "site.conf"], ["-o", "plain"]):
+        assert ibwarden("qos", "emit", TRAINING, *options, cwd=tmp_path).status == 0
+    refused = ibwarden("qos", "emit", TRAINING, "-o", "merged", cwd=tmp_path)
+    assert refused.status == 2 and "routing_engine" in refused.err
+    without_credits = ROOT / "policies/hpc-lustre.yaml"
+    assert ibwarden("qos", "emit", without_credits, "-o", "plain", cwd=tmp_path).status == 0
+
+
+@pytest.mark.parametrize("name, option", [("qos-policy.conf", "--policy-file"),
+                                          ("partitions.conf", "--partitions-file")])
+def test_a_copied_file_that_was_not_read_is_not_passed(name, option, tmp_path):
+    conf = tmp_path / "opensm.conf"
+    conf.write_text("qos TRUE\n")
+    alone = ibwarden("qos", "lint", "--opensm-conf", conf)
+    assert alone.status == 0 and option in alone.out
+    (tmp_path / name).write_text("damaged\n")
+    linted = ibwarden("qos", "lint", "--opensm-conf", conf, "--format", "json")
+    assert linted.status == 1 and option in linted.findings("qos.missing-file")[0]["fix"]
+    assert ibwarden("qos", "import", "--opensm-conf", conf).status == 1
+
+
 def test_a_shell_loads_the_environment_of_a_class_with_any_name(tmp_path):
     (tmp_path / "p.yaml").write_text(
         "classes: [{name: '../GPU $(jobs)', sl: 5, dscp: 26, match: [nccl]}]")

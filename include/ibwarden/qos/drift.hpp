@@ -36,6 +36,8 @@ struct Intent {
   bool knows_all_classes = false;
   // A policy without the high table is not meant to part its classes on such small links.
   bool excuses_aggregation_links = false;
+  // The tables were compiled from the shares of a policy, which has no raw tables.
+  bool has_compiled_tables = false;
   // False for a policy alone, which does not know the settings that it does not state. Ports must
   // then only agree with each other on those.
   bool knows_site = true;
@@ -109,6 +111,11 @@ Result compare(const Intent& written, const Snapshot& snapshot);
 inline Report check(const Intent& intent, const Snapshot& snapshot) {
   return compare(intent, snapshot).report;
 }
+
+// For a saved snapshot. Makes a result with no difference incomplete if the snapshot lacks answers
+// that a live check of this breadth would have asked the SA for.
+void require_saved_answers(const Intent& written, const Snapshot& snapshot, Breadth breadth,
+                           Result& result);
 
 // Whether it is the finding of a Difference, or of switches whose adaptive routing differs.
 bool is_drift(const Finding& finding);

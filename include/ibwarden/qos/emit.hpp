@@ -41,6 +41,8 @@ struct Emitted {
   opensm::Partitions replaced_partitions;  // the base's, or else OpenSM's default
   Target target;
   Compiled compiled;
+  // Files that the base names, that stay in force with the policy, and that were not found.
+  opensm::Surprises missing_files;
   // Neither the policy nor the base sets max_op_vls, so it was written as the ports run it.
   bool keeps_running_lanes = false;
 

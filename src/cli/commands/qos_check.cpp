@@ -29,6 +29,7 @@ class CheckSubject {
   qos::drift::Intent intent_for(const Snapshot& snapshot) {
     if (is_live_ && !std::exchange(has_looked_, true)) {
       if (const auto master = rollout::find_local_master(snapshot)) {
+        has_local_master_ = true;
         masters_ = rollout::config_of(*master);
       }
     }
@@ -47,8 +48,11 @@ class CheckSubject {
     return intent;
   }
 
+  bool has_local_master() const { return has_local_master_; }
+
  private:
   bool is_live_;
+  bool has_local_master_ = false;
   bool has_looked_ = false;
   std::optional<qos::Policy> policy_;
   std::optional<qos::opensm::Files> base_;
@@ -75,8 +79,13 @@ int run_qos_check(const Arguments& arguments) {
   qos::drift::Result result = qos::drift::compare(intent, snapshot);
   if (const auto& masters = intent.masters_files) {
     rollout::compare_policy_files(intent, *masters, result.report);
+  } else if (subject.has_local_master()) {
+    result.report.not_checked.push_back(
+        {"the master's own qos-policy.conf and partitions.conf",
+         "the master runs on this host, but its files could not be read; run this as root"});
   }
   if (file && reads_whole_tables(arguments)) refuse_partial_snapshot(*file, result);
+  if (file) qos::drift::require_saved_answers(intent, snapshot, breadth_of(arguments), result);
   if (const auto saved = arguments.text("--output")) save_snapshot(*saved, snapshot);
   return print_report(arguments, result.report, &snapshot);
 }

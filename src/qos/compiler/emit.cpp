@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "compiler/texts.hpp"
 #include "ibwarden/qos/opensm/running.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "policy/credit_keys.hpp"
 #include "service_levels.hpp"
 
 namespace ibwarden::qos {
@@ -108,6 +110,35 @@ void refuse_misread_partitions(const Policy& policy, const Emitted& emitted,
               "this is a fault of ibwarden's, so please report it with the policy");
 }
 
+opensm::Surprises missing_files_of(const opensm::Files& base, const Policy& policy,
+                                   const opensm::Options& site) {
+  opensm::Surprises missing = base.surprises;
+  std::erase_if(missing, [&](const opensm::Surprise& one) {
+    const bool is_replaced =
+        one.key == site.qos_policy_file.key ||
+        (one.key == site.partition_config_file.key && !policy.partitions.empty());
+    return one.kind != opensm::Oddity::missing_file || is_replaced;
+  });
+  return missing;
+}
+
+// Whether an earlier policy can have written this line of an emitted file. Every other line came
+// from the site's file that the policy was merged into.
+bool may_come_from_a_policy(const opensm::OptionLine& line, const opensm::File& emitted) {
+  constexpr std::array kKeysOfAManager = {"sm_priority", "master_sm_priority", "guid",
+                                          "sminfo_polling_timeout", "polling_retry_number"};
+  if (std::ranges::count(kKeysOfAManager, line.key) != 0) {
+    return emitted.bytes.find(std::string(kOwnComment) + "for ") != std::string::npos;
+  }
+  if (line.key == "partition_config_file") {
+    return line.value == std::filesystem::path(emitted.name).replace_filename("partitions.conf");
+  }
+  return line.key == "max_op_vls" || line.key == "congestion_control" ||
+         line.key.starts_with("cc_sw_cong_setting_") ||
+         line.key.starts_with("cc_ca_cong_setting_") || line.key == "cc_cct" ||
+         std::ranges::count(kCreditKeys, line.key, &CreditKey::name) != 0;
+}
+
 bool has_raw_map(const Policy& policy) {
   return std::ranges::any_of(
       policy.tables, [](const RawTables& raw) { return raw.key_prefix == "qos_" && raw.sl_to_vl; });
@@ -191,6 +222,7 @@ Emitted draft(const Policy& policy, const EmitOptions& options) {
     emitted.files.partitions = options.base->partitions;
     emitted.files.enhanced_qos = options.base->enhanced_qos;
     emitted.files.startup = options.base->startup;
+    emitted.missing_files = missing_files_of(*options.base, policy, site);
   }
   emitted.option_origins = std::move(conf.origins);
   emitted.policy_origins = std::move(rules.origins);
@@ -260,11 +292,12 @@ bool names_class(std::string_view opensm_conf, std::string_view slug) {
 }
 
 std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted) {
-  if (existing.bytes.find(kOwnComment) != std::string::npos) return {};
+  const bool was_emitted = existing.bytes.find(kOwnComment) != std::string::npos;
   const opensm::Options before = opensm::parse_options(existing.name, existing.bytes);
   const opensm::Options after = opensm::parse_options("", emitted.files.options.bytes);
   std::set<std::string> lost;
   for (const opensm::OptionLine& line : before.lines) {
+    if (was_emitted && may_come_from_a_policy(line, existing)) continue;
     if (!opensm::is_table_key(line.key) && after.find(line.key) == nullptr) lost.insert(line.key);
   }
   for (const opensm::Surprise& surprise : before.surprises) {

@@ -115,7 +115,12 @@ void describe_adaptive_classes(Comparison& with) {
 }  // namespace
 
 void compare_adaptive_routing(Comparison& with) {
-  if (with.snapshot.adaptive.empty()) return;
+  if (with.snapshot.adaptive.empty()) {
+    if (!adaptive_wish_of(with.intent).is_on) return;
+    return with.report.not_checked.push_back(
+        {"whether the switches route adaptively",
+         "the routing engine asks for it, but no switch's adaptive routing settings were read"});
+  }
   find_partly_adaptive_classes(with, compare_with_wish(with, adaptive_wish_of(with.intent)));
   describe_adaptive_classes(with);
 }

@@ -42,6 +42,7 @@ class Comparison {
 
 void compare_tables(Comparison& comparison);
 void find_shared_lanes(Comparison& comparison);
+void find_cut_tables(Comparison& with);
 void compare_settings(Comparison& comparison);
 void compare_partitions(Comparison& with);
 void compare_adaptive_routing(Comparison& with);

@@ -64,7 +64,8 @@ void note_file_faults(Comparison& with) {
   const opensm::Config& config = with.intent.config;
   for (const opensm::Surprise& surprise : config.surprises) {
     if (surprise.kind != opensm::Oddity::missing_file) continue;
-    with.report.add(rules::qos_missing_file, {surprise.where}, surprise.message);
+    with.report.add(rules::qos_missing_file, {surprise.where}, surprise.message).fix =
+        surprise.remedy;
   }
   if (const auto& problem = config.partitions.rejection) {
     with.report
@@ -223,6 +224,7 @@ Result compare(const Intent& written, const Snapshot& snapshot) {
   } else if (!owner || !owner->rewrites_tables) {
     compare_tables(with);
     find_shared_lanes(with);
+    find_cut_tables(with);
   }
   compare_settings(with);
   compare_partitions(with);

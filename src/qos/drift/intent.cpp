@@ -69,7 +69,8 @@ Intent intent_of(const Snapshot& snapshot) {
 Intent intent_of(const Policy& policy, const Emitted& emitted) {
   Intent intent{.config = opensm::parse_config(emitted.files),
                 .knows_all_classes = true,
-                .excuses_aggregation_links = !policy.fabric.high_table};
+                .excuses_aggregation_links = !policy.fabric.high_table,
+                .has_compiled_tables = policy.tables.empty()};
   for (const TrafficClass& each : policy.classes) {
     intent.classes.push_back({each.name, each.sl,
                               each.is_default ? decltype(each.programs)() : each.programs,
@@ -91,6 +92,7 @@ Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
     intent.knows_site = base.has_value();
     intent.knows_partitions = base || !policy.partitions.empty();
     intent.trusts_names = emitted.members.trusts_names;
+    std::ranges::copy(emitted.missing_files, std::back_inserter(intent.config.surprises));
     if (!intent.knows_partitions) assume_partitions(intent.config);
     opensm::fill_in_omitted_keys(intent.config, &snapshot);
     return intent;

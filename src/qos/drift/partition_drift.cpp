@@ -12,6 +12,16 @@
 namespace ibwarden::qos::drift {
 namespace {
 
+// Even the default partition alone keeps hosts apart, if they are limited members of it.
+bool keeps_hosts_apart(const opensm::Partitions& partitions) {
+  if (partitions.all.size() > 1) return true;
+  const opensm::KeyTables tables(partitions);
+  const auto is_limited = [&](Guid port) {
+    return !tables.grant_in(partitions.all.front(), {port})->full;
+  };
+  return is_limited(Guid{}) || std::ranges::any_of(tables.named_ports(), is_limited);
+}
+
 class PartitionComparer {
  public:
   explicit PartitionComparer(Comparison& with)
@@ -37,6 +47,7 @@ class PartitionComparer {
     compare_links_between_switches();
     report_tables();
     report_enforcement();
+    report_absent_members();
     report_extent();
   }
 
@@ -146,6 +157,22 @@ class PartitionComparer {
         {"whether switches enforce partitions", "ibsim does not show it"});
   }
 
+  void report_absent_members() {
+    std::set<Guid> present;
+    for (const Node& node : fabric_.nodes()) {
+      for (const Port& port : node.ports) present.insert(port.guid);
+    }
+    std::vector<std::string> absent;
+    for (const Guid guid : tables_.named_ports()) {
+      if (!present.contains(guid)) absent.push_back(to_string(guid));
+    }
+    if (absent.empty()) return;
+    with_.report.not_checked.push_back(
+        {fmt::format("the P_Keys of {} that the partitions list",
+                     text::counted(absent.size(), "port")),
+         "not on the fabric: " + tenants::shortened(text::join(absent, ","))});
+  }
+
   void report_extent() {
     Report& report = with_.report;
     report.summary.emplace_back("pkey_tables_checked", compared_);
@@ -155,7 +182,7 @@ class PartitionComparer {
                                              text::counted(partitions_.all.size(), "partition")));
     }
     if (unread_.empty() || !report.complete) return;
-    if (!has_tenants()) {
+    if (!keeps_hosts_apart(partitions_)) {
       return report.not_checked.push_back(
           {"the P_Keys of " + with_.extent(unread_), "they were not read"});
     }
@@ -217,11 +244,11 @@ void compare_partitions(Comparison& with) {
   if (const auto& master = with.intent.masters_files) compare_partition_files(with, *master);
   if (with.snapshot.partitions) return;
   report.not_checked.push_back({"the ports' partitions", "the snapshot has no P_Key tables"});
-  if (!with.intent.members) return;
+  if (!with.intent.members && !keeps_hosts_apart(with.intent.config.partitions)) return;
   report.complete = false;
   report
       .add(rules::scan_incomplete, {},
-           "the policy has partitions, and the snapshot has no P_Key tables")
+           "the files define partitions, but the snapshot has no P_Key tables to compare them with")
       .fix = "save one that does with 'ibwarden qos check -o FILE'";
 }
 

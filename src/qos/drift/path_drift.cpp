@@ -50,8 +50,10 @@ class PathCheck {
   void compare_all(const std::vector<PathAnswer>& answers) {
     for (const PathAnswer& answer : answers) {
       asked_.insert(answer.query);
-      if (answer.sl && !with_.intent.knows_partitions)
-        connected_.insert(ends_and_key(answer.query));
+      if (!answer.sl || with_.intent.knows_partitions) continue;
+      connected_.insert(ends_and_key(answer.query));
+      // Ports that have a path in one partition must also get one when they name no partition.
+      connected_.insert({.source = answer.query.source, .destination = answer.query.destination});
     }
     for (const PathAnswer& answer : answers) compare(answer);
   }
@@ -105,8 +107,9 @@ class PathCheck {
     if (!answer.sl) return !connected_.contains(ends_and_key(answer.query));
     if (model_.policy() == nullptr) return false;
     return std::ranges::any_of(model_.policy()->rules, [&](const MatchRule& rule) {
-      return uses_partition_group(rule) &&
-             (&rule == predicted || rule.level.effective_sl() == answer.sl);
+      const bool may_have_matched =
+          rule.level.effective_sl() == answer.sl && opensm::meets_conditions(rule, answer.query);
+      return uses_partition_group(rule) && (&rule == predicted || may_have_matched);
     });
   }
 
@@ -187,6 +190,16 @@ class PathCheck {
          "an SA does not list its rules"});
   }
 
+  // A few refusals may be the work of the site's partitions. If every host was asked about and no
+  // answer was right, nothing shows that the SA follows the policy.
+  bool never_gives_the_default() const {
+    if (!undecided_.contains(nullptr) || answered_.contains(nullptr)) return false;
+    std::set<PortRef> asked_from;
+    for (const PathQuery& query : asked_) asked_from.insert(query.source);
+    return std::ranges::all_of(hosts_.all(),
+                               [&](PortRef port) { return asked_from.contains(port); });
+  }
+
   void report_rules_unseen() {
     std::vector<const MatchRule*> all{nullptr};
     if (model_.policy() != nullptr) {
@@ -212,7 +225,16 @@ class PathCheck {
            why});
     }
     // Drift is a definite result, whatever else is unknown; its absence is not.
-    if (!unasked || !report.complete || !with_.result.differences.empty()) return;
+    if (!report.complete || !with_.result.differences.empty()) return;
+    if (never_gives_the_default()) {
+      report.complete = false;
+      report
+          .add(rules::scan_incomplete, {},
+               "the SA gave no path on the default class's SL; either its rules are wrong, or the "
+               "site's partitions keep all these hosts apart")
+          .fix = "run this on the master's host, and give the site's opensm.conf with --base";
+    }
+    if (!unasked) return;
     report.complete = false;
     report.add(rules::scan_incomplete, {}, "the SA was not asked about every rule").fix =
         "check the live fabric against these files, and save that with -o";

@@ -122,13 +122,16 @@ void find_shared_lanes(Comparison& comparison) {
   for (const auto& [lanes, alike] : limited) {
     report_unasked_limit(comparison, lanes.first, lanes.second, alike);
   }
-  // Whoever pins lanes has heard of this from lint, and chose it.
-  const bool was_chosen = std::ranges::any_of(comparison.intent.classes, &NamedClass::pinned);
+  // If the policy pins both classes to their lanes, its author chose that, and lint warns of it.
+  const auto is_pinned = [&](const std::string& name) {
+    return std::ranges::find(comparison.intent.classes, name, &NamedClass::name)->pinned;
+  };
   const auto is_excused = [&](PortRef port) {
     return comparison.intent.excuses_aggregation_links &&
            is_on_aggregation_link(comparison.snapshot.fabric, port);
   };
   for (const auto& [names, ports] : folded) {
+    const bool was_chosen = is_pinned(names.first) && is_pinned(names.second);
     const bool is_harmless = was_chosen || std::ranges::all_of(ports, is_excused);
     comparison.report
         .add(rules::qos_folded, comparison.places(ports),

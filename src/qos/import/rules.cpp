@@ -28,30 +28,48 @@ Members id_items(const opensm::Ranges& ranges, std::uint64_t least = 0,
   return items;
 }
 
-Members group_members(const opensm::PortGroup& group) {
+// The imported policy may rename such a partition, and a group that named it would then be empty.
+bool may_be_renamed(const opensm::Partition& partition, const opensm::Partitions& site) {
+  if (partition.pkey == kDefaultPartition) return false;
+  const auto has_same_slug = [&](const opensm::Partition& other) {
+    return slug_of(other.name) == slug_of(partition.name);
+  };
+  return !is_partition_name(partition.name) || std::ranges::count_if(site.all, has_same_slug) > 1;
+}
+
+Members group_members(const opensm::PortGroup& group, const opensm::Partitions& site) {
+  opensm::Ranges pkeys = group.pkeys;
   Members ports;
   Members partitions;
   Members types;
   for (const opensm::PortName& name : group.port_names) {
     ports.push_back(yaml_string(fmt::format("{}/P{}", name.node, name.port)));
   }
-  for (const std::string& name : group.partitions) partitions.push_back(yaml_string(name));
+  for (const std::string& name : group.partitions) {
+    const opensm::Partition* partition = site.find(name);
+    if (partition != nullptr && may_be_renamed(*partition, site)) {
+      pkeys.push_back({partition->pkey, partition->pkey});
+    } else {
+      partitions.push_back(yaml_string(name));
+    }
+  }
   for (const NodeType type : group.node_types) types.push_back(to_string(type));
   if (group.manager) types.emplace_back("manager");
   Members members;
   add_list(members, "guids", id_items(group.guids));
   add_list(members, "ports", ports);
   add_list(members, "partitions", partitions);
-  add_list(members, "pkeys", id_items(group.pkeys, 1, 0xffff));
+  add_list(members, "pkeys", id_items(pkeys, 1, 0xffff));
   add_list(members, "node_types", types);
   return members;
 }
 
 // By group; empty for one that has no member.
-Members import_groups(const opensm::PolicyFile& file, std::string& yaml) {
+Members import_groups(const opensm::PolicyFile& file, const opensm::Partitions& site,
+                      std::string& yaml) {
   Members names;
   for (const opensm::PortGroup& group : file.groups) {
-    const Members members = group_members(group);
+    const Members members = group_members(group, site);
     std::string name = TrafficClass{.name = group.name.substr(0, 50)}.slug();
     std::ranges::replace(name, '-', '_');
     if (name == "null" || std::ranges::count(names, name) != 0)
@@ -140,7 +158,7 @@ ImportedRules import_rules(const opensm::Config& config, Imported& result) {
     return rules;
   }
   const opensm::PolicyFile& file = *config.policy;
-  const Members group_names = import_groups(file, rules.port_groups);
+  const Members group_names = import_groups(file, config.partitions, rules.port_groups);
   rules.default_sl = import_level(file.default_level, rules, result).value_or(ServiceLevel{0});
   unsigned order = 0;
   for (const opensm::MatchRule& rule : file.rules) {

@@ -133,6 +133,33 @@ class LaneCheck {
   PortFindings& findings_;
 };
 
+// A raw SL-to-VL table can put two classes on one lane even where the port has lanes to spare.
+void find_classes_mapped_together(const Subject& subject, const PortProfile& profile,
+                                  PortFindings& findings) {
+  const auto& map = subject.config.options.tables(profile.facts.kind).sl_to_vl;
+  if (map.value == subject.emitted->compiled.sl_to_vl) return;
+  std::map<VirtualLane, std::vector<const TrafficClass*>> on_lane;
+  for (const TrafficClass& traffic : subject.policy->classes)
+    on_lane[map.value.at(number(traffic.sl))].push_back(&traffic);
+  for (const auto& [lane, classes] : on_lane) {
+    const bool has_a_share = std::ranges::any_of(
+        classes, [](const TrafficClass* one) { return one->share.has_value(); });
+    if (classes.size() < 2 || !has_a_share || lane == kManagementLane) continue;
+    std::vector<std::string> names;
+    names.reserve(classes.size());
+    for (const TrafficClass* traffic : classes) names.push_back("'" + traffic->name + "'");
+    findings.add(
+        profile,
+        {&rules::qos_folded,
+         Severity::warning,
+         fmt::format(
+             "the raw sl2vl table puts {} together on {}, so none of them has a guaranteed share",
+             text::listed(names), lane),
+         {map.where},
+         "give each class its own lane in sl2vl, or merge the classes"});
+  }
+}
+
 void find_classes_on_one_lane(const Subject& subject, Report& report) {
   if (const auto& lack = subject.emitted->compiled.lack_of_lanes) {
     Finding& finding = report.add(rules::qos_folded, {lack->where}, lack->cause);
@@ -168,6 +195,7 @@ void lint_lanes(const Subject& subject, Report& report) {
     check.find_dropped(*service);
     if (!profile.carries_data()) continue;
     check.find_starved(*service);
+    if (subject.emitted) find_classes_mapped_together(subject, profile, findings);
     const unsigned data_vls = service->program.operational_vls.value_or(profile.facts.link_vls);
     bool lanes_meet = check.find_folded(data_vls, false);
     // With no snapshot, say what would happen on the two sizes of port that are common.

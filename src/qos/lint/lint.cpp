@@ -14,6 +14,36 @@
 
 namespace ibwarden::qos {
 
+namespace {
+
+// OpenSM needs neither file at its usual path. But if opensm.conf is a copy from another machine,
+// the files may exist there.
+void note_files_not_read(const Subject& subject, Report& report) {
+  if (subject.emitted) {
+    for (const opensm::Surprise& missing : subject.emitted->missing_files) {
+      report.not_checked.push_back({"a file that the base opensm.conf names", missing.message});
+    }
+    return;
+  }
+  const opensm::Config& config = subject.config;
+  const auto note = [&](const char* what, const std::string& path, const char* option) {
+    report.not_checked.push_back(
+        {what,
+         fmt::format(
+             "there is no {} on this machine; if the manager has that file, give a copy with {}",
+             path, option)});
+  };
+  const std::string& rules_path = config.options.qos_policy_file.value;
+  if (config.options.qos.value && !config.policy && !rules_path.empty()) {
+    note("the match rules", rules_path, "--policy-file");
+  }
+  if (!config.partitions.from_a_file && !config.partitions.rejection) {
+    note("the partitions", config.options.partition_config_file.value, "--partitions-file");
+  }
+}
+
+}  // namespace
+
 Subject subject_of(Policy policy, Emitted emitted) {
   require_members(emitted.members, false);
   Subject subject{opensm::parse_config(emitted.files), emitted.target};
@@ -45,6 +75,7 @@ Report report_on_subject(const Subject& subject) {
                     {"arbitration_entries", target.arbitration_entries},
                     {"mtu", target.mtu}};
   report.not_checked = target.assumptions;
+  note_files_not_read(subject, report);
   std::size_t unmapped = 0;
   for (const PortProfile& profile : target.profiles) {
     if (profile.carries_data() && !service_of(subject.config.options, profile.facts, target.mtu))

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "ibwarden/os/input.hpp"
@@ -85,6 +86,28 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
                          : named_file(partitions, usual_partitions, files.surprises);
   files.enhanced_qos = enhanced_qos_file(options.enhanced_qos_policy_file, files.surprises);
   return files;
+}
+
+void note_unread_copies(Files& files) {
+  const Options options = parse_options(files.options.name, files.options.bytes, files.startup);
+  const auto look_for_copy = [&](const Setting<std::string>& path, const char* option) {
+    const std::filesystem::path copy =
+        std::filesystem::path(files.options.name)
+            .replace_filename(std::filesystem::path(path.value).filename());
+    std::error_code unreadable;
+    if (!std::filesystem::is_regular_file(copy, unreadable)) return;
+    if (std::ranges::count(files.surprises, path.key, &Surprise::key) != 0) return;
+    files.surprises.push_back(
+        {Oddity::missing_file, path.where, path.key,
+         fmt::format("{} was not read, because OpenSM would look for {}, which does not exist on "
+                     "this machine",
+                     copy.string(), path.value),
+         fmt::format(
+             "if it is a copy of the manager's file, give it with {}; otherwise set {} to its path",
+             option, path.key)});
+  };
+  if (!files.policy) look_for_copy(options.qos_policy_file, "--policy-file");
+  if (!files.partitions) look_for_copy(options.partition_config_file, "--partitions-file");
 }
 
 Config parse_config(const Files& files) {

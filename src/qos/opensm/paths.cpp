@@ -19,6 +19,11 @@ bool meets(const Ranges& condition, std::optional<std::uint64_t> value) {
 
 }  // namespace
 
+bool meets_conditions(const MatchRule& rule, const PathQuery& query) {
+  return meets(rule.service_ids, query.service_id) && meets(rule.qos_classes, query.qos_class) &&
+         (rule.pkeys.empty() || (query.pkey && contains(rule.pkeys, base_pkey(*query.pkey))));
+}
+
 PathModel::PathModel(const Config& config, const Fabric& fabric, std::optional<PortRef> manager,
                      std::optional<PortRef> asker)
     : config_(config), fabric_(fabric), members_(config, fabric, manager), asker_(asker) {
@@ -58,9 +63,8 @@ bool PathModel::matches(const MatchRule& rule, const PathQuery& query) const {
              return members_.in_group(group, port);
            });
   };
-  return meets(rule.service_ids, query.service_id) && meets(rule.qos_classes, query.qos_class) &&
-         (rule.pkeys.empty() || (query.pkey && contains(rule.pkeys, base_pkey(*query.pkey)))) &&
-         holds(rule.sources, query.source) && holds(rule.destinations, query.destination);
+  return meets_conditions(rule, query) && holds(rule.sources, query.source) &&
+         holds(rule.destinations, query.destination);
 }
 
 std::vector<const Partition*> PathModel::usable_partitions(const PathQuery& query,

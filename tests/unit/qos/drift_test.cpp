@@ -204,6 +204,55 @@ TEST_F(Drift, NeverPassesOnWhatItDidNotRead) {
   EXPECT_THAT(testing::error_of([&] { against_policy(); }), HasSubstr("holds no QoS tables"));
 }
 
+TEST_F(Drift, DoesNotPassAPolicyAloneIfTheSaRefusesEveryPath) {
+  for (PathAnswer& answer : *tree.snapshot.paths) answer = {answer.query};
+  EXPECT_EQ(against_policy().exit_status(), 3);
+}
+
+TEST_F(Drift, DoesNotBlameThePartitionsForARefusalBetweenHostsThatHaveAPath) {
+  for (PathAnswer& answer : *tree.snapshot.paths) {
+    if (!answer.query.pkey && answer.query.source == tree.ref("node00002 mlx5_0/1"))
+      answer = {answer.query};
+  }
+  EXPECT_EQ(against_policy().exit_status(), 1);
+}
+
+TEST_F(Drift, DoesNotBlameARuleOnAPartitionForQueriesThatItCannotMatch) {
+  policy = parse_policy("policy.yaml", R"(
+port_groups: {blue: {pkeys: [0x10]}}
+classes:
+  - {name: storage, sl: 2, share: 50%, match: [{service: nvme-of, source: blue}]}
+  - {name: bulk, sl: 0, share: 50%, default: true}
+)");
+  files = draft(policy, {.folder = "/etc/opensm"}).files;
+  run_opensm();
+  EXPECT_EQ(against_policy().exit_status(), 0);
+  files.policy->bytes += "qos-ulps\nany, service-id 0x10603db : 2\nend-qos-ulps\n";
+  run_opensm();
+  EXPECT_EQ(against_policy().exit_status(), 1);
+}
+
+TEST_F(Drift, FindsAClassThatLosesItsShareOnAPortWithASmallTable) {
+  settings("leaf001/1").arbitration_low_capacity = 2;
+  run_opensm();
+  EXPECT_THAT(places_of(only(against_policy(), "qos.truncated")), ElementsAre("leaf001/1"));
+  EXPECT_EQ(against_policy().exit_status(), 1);
+}
+
+TEST_F(Drift, APinnedClassDoesNotExcuseOthersThatShareALane) {
+  policy.classes.front().pinned_lane = VirtualLane{1};
+  files = draft(policy, {.folder = "/etc/opensm"}).files;
+  settings("leaf001/1").vl_capability = 2;
+  run_opensm();
+  EXPECT_EQ(only(against_policy(), "qos.folded").severity, Severity::warning);
+}
+
+TEST_F(Drift, ReportsAPartitionFileThatTheBaseNamesAndLacks) {
+  opensm::Files base = files;
+  base.surprises = {{opensm::Oddity::missing_file, {"opensm.conf", 1}, "partition_config_file"}};
+  EXPECT_EQ(check(intent_of(policy, base, tree.snapshot), tree.snapshot).exit_status(), 1);
+}
+
 TEST_F(Drift, SaysThatAHostsFilesAreNotInForceUnderASwitchsMaster) {
   tree.snapshot.managers->front().port = tree.ref("spine002/0");
   EXPECT_EQ(against_files().exit_status(), 0);

@@ -146,6 +146,17 @@ TEST(Import, RecoversSharesAndTheOrderOfRules) {
   EXPECT_EQ(again.policy->groups.at(rules[2].destinations.at(0)).guids, (opensm::Ranges{{18, 18}}));
 }
 
+TEST(Import, KeepsTheMembersOfAGroupWhosePartitionIsRenamed) {
+  const Imported imported = import_policy(opensm::parse_config(site_files(
+      "qos TRUE\n",
+      "port-groups\nport-group\nname: g\npartition: \"team+a\"\nend-port-group\nend-port-groups\n"
+      "qos-ulps\ndefault: 0\nend-qos-ulps\n",
+      "team+a=0x10: ALL=full;\n")));
+  const Emitted emitted = emit(parse_policy("p.yaml", imported.policy), {"/out"});
+  const opensm::PortGroup group = opensm::parse_config(emitted.files).policy.value().groups.at(0);
+  EXPECT_TRUE(opensm::contains(group.pkeys, 0x10));
+}
+
 TEST(Import, SaysWhatItLeavesOut) {
   const Imported imported = import_policy(
       opensm::parse_config(site_files("qos TRUE\n",

@@ -193,6 +193,17 @@ TEST(LintPolicy, PointsIntoThePolicy) {
               ElementsAre(StartsWith("error qos.folded p.yaml:4:5: 4 classes need a lane each")));
 }
 
+TEST(LintPolicy, FindsClassesThatARawTablePutsOnOneLane) {
+  const Subject subject = drafted(parse_policy("p.yaml", R"(classes:
+  - {name: gpu, sl: 1, share: 50%}
+  - {name: storage, sl: 2, share: 25%}
+  - {name: bulk, sl: 0, share: 25%}
+tables: {all: {sl2vl: "0,1,1,0,0,0,0,0,0,0,0,0,0,0,0,0", vlarb_low: "0:64,1:192"}}
+)"));
+  EXPECT_THAT(told(lint(subject)), ElementsAre(StartsWith("warning qos.folded p.yaml:5")));
+  EXPECT_EQ(predict(subject).exit_status(), 1);
+}
+
 TEST(LintPolicy, SaysWhatWasAchievedWhenSharesDoNotFit) {
   const Policy policy =
       parse_policy("p", "classes: [{name: a, sl: 0, share: 1%}, {name: b, sl: 1}]");

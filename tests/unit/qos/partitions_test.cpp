@@ -372,6 +372,20 @@ TEST_F(Partitions, CheckDoesNotPassTablesThatItDidNotSee) {
   EXPECT_EQ(checked().exit_status(), 3);
 }
 
+TEST_F(Partitions, CheckDoesNotPassASitesPartitionsWithoutTheTables) {
+  for (const char* site : {"Default=0x7fff: ALL=limited, SELF=full;\n",
+                           "Default=0x7fff: ALL=full;\nblue=0x10: ALL=full;\n"}) {
+    const Emitted files{.files = site_files("qos TRUE\n", "", site)};
+    const drift::Intent intent = drift::intent_of(opensm::parse_config(files.files));
+    load(files);
+    EXPECT_EQ(drift::check(intent, tree.snapshot).exit_status(), 0);
+    tree.snapshot.partitions.value().erase(port("gpu3"));
+    EXPECT_EQ(drift::check(intent, tree.snapshot).exit_status(), 3);
+    tree.snapshot.partitions.reset();
+    EXPECT_EQ(drift::check(intent, tree.snapshot).exit_status(), 3);
+  }
+}
+
 TEST_F(Partitions, AnImportedPolicyGivesEveryPortTheSameKeys) {
   const std::string site = fmt::format(
       "Default=0x7fff, ipoib, mtu=5: ALL=limited, ALL_SWITCHES=full, SELF=full, {0}=full;\n"

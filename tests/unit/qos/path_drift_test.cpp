@@ -60,6 +60,24 @@ TEST_F(Paths, AMemberTooFewOrTooManyIsNamed) {
   EXPECT_THAT(testing::places_of(drift_on(rules(40, 61)).at(0)), Contains(end_of(61)));
 }
 
+TEST_F(Paths, SavedAnswersDoNotProveAWiderRuleOrAFullCheck) {
+  with_master_on(wanted);
+  const auto status_against = [&](const std::string& later, Breadth breadth = Breadth::usual) {
+    const Intent intent = intent_of(opensm::parse_config(site_files("qos TRUE\n", later, "")));
+    Result result = compare(intent, tree.snapshot);
+    require_saved_answers(intent, tree.snapshot, breadth, result);
+    return result.report.exit_status();
+  };
+  EXPECT_EQ(status_against(wanted), 0);
+  EXPECT_EQ(status_against(wanted, Breadth::full), 3);
+  EXPECT_EQ(status_against(std::string(wanted).insert(wanted.find("\ndestination:"), "-0x1061150")),
+            3);
+  std::erase_if(*tree.snapshot.paths, [&](const PathAnswer& answer) {
+    return answer.query.destination == tree.ref(end_of(61));
+  });
+  EXPECT_EQ(status_against(rules(40, 61)), 3);
+}
+
 TEST_F(Paths, ALeftOverRuleForAServiceOrForOneHostIsFound) {
   EXPECT_THAT(drift_on(rules(40, 60, "", "any, service-id 0x10603db : 1\n")), Not(IsEmpty()));
   for (const char* side : {"source", "target"}) {

@@ -36,6 +36,10 @@ struct FileOverrides {
 Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {},
                  const Startup& startup = {});
 
+// In a copy of a site's folder, opensm.conf still points to /etc/opensm, and the files beside it go
+// unread. This adds a missing_file surprise for each such file.
+void note_unread_copies(Files& files);
+
 // All that decides what OpenSM does about QoS.
 struct Config {
   Options options;

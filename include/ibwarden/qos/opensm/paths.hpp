@@ -24,6 +24,10 @@ struct PathPrediction {
   bool certain = true;
 };
 
+// Whether the query has the service id, QoS class and P_Key that the rule asks for. The rule's port
+// groups are not considered.
+bool meets_conditions(const MatchRule& rule, const PathQuery& query);
+
 // It refers to the configuration and the fabric, which must outlive it.
 class PathModel {
  public:
