@@ -1,5 +1,5 @@
-# A GPU training cluster, on four lanes: all that a ConnectX-7 offers.
-# An NDR site runs two as delivered. There, start from ndr-two-lanes.yaml, or ask for four with
+# A GPU training cluster, on four lanes, which is as many as a ConnectX-7 has.
+# A new NDR site runs only two lanes. There, start from ndr-two-lanes.yaml, or ask for four with
 # 'operational_vls: 4' under 'credits', which bounces every host link.
 version: 1
 classes:

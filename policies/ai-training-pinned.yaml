@@ -1,6 +1,6 @@
 # The classes of ai-training.yaml, on the lanes that many training-cluster guides give them.
 # A lane's number gives it no priority: only the arbitration tables do.
-# On 8 lanes these run as VL6, VL5, VL4 and VL0, and stay apart. On 4, VL12 folds onto VL0.
+# With 8 lanes they run on VL6, VL5, VL4 and VL0. With 4, management and backup both land on VL0.
 version: 1
 classes:
   - {name: gpu,        sl: 1, vl: 14, share: 60%, dscp: 26, match: [nccl]}

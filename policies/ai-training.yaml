@@ -1,4 +1,4 @@
-# A GPU training cluster, on four lanes: all that the newest adapters are reported to have.
+# A GPU training cluster, on four lanes, which is as many as the newest adapters are said to have.
 version: 1
 classes:
   # Cluster management and health checks: little traffic, which must never queue behind the rest.

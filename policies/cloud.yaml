@@ -1,6 +1,6 @@
 # A virtualisation cluster, with each class pinned to a lane.
-# It needs ports with 15 data lanes. On 8, VL10 folds onto VL2, so replication and the tenants share
-# a queue: see `ibwarden qos lint policies/cloud.yaml --data-vls 8`. Without the `vl` keys it fits 4.
+# It needs ports with 15 data lanes, or 4 if you remove the `vl` keys. With 8, VL10 becomes VL2, so
+# replication and the tenants share a queue: see `ibwarden qos lint policies/cloud.yaml --data-vls 8`.
 version: 1
 classes:
   # RDMA live migration, on the ports that libvirt chooses from by default.

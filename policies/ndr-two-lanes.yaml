@@ -1,5 +1,5 @@
-# An NDR site as it is delivered: two lanes, whose number this leaves alone, so no link bounces.
-# Shares of 3 to 1 fit in two entries, and so hold on the links to aggregation nodes too.
+# An NDR site as delivered, with two lanes. This policy keeps that number, so no link goes down.
+# Shares of 3 to 1 fit in two table entries, so they also apply on links to aggregation nodes.
 version: 1
 classes:
   # NCCL, UCX and Open MPI never ask the subnet manager. Jobs enter this class by loading gpu.env.

@@ -9,7 +9,7 @@ classes:
   - {name: file,  sl: 3, share: 20%, match: [nfs, smb-direct]}
   - {name: other, sl: 0, share: 10%, default: true}
 port_groups:
-  # SRP has no fixed service id, so it is told by its targets. Put their port GUIDs here.
+  # SRP has no fixed service id, so it is recognised by its targets. Put their port GUIDs here.
   srp-targets: [0x0002c90300a1b2c1, 0x0002c90300a1b2c2]
 fabric:
   data_vls: 4

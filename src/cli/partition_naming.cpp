@@ -10,7 +10,8 @@ namespace ibwarden::cli {
 Options partition_name_options() {
   return {{"--policy", "POLICY", "Take the partitions' names from this policy"},
           {"--partitions-file", "FILE",
-           "Take them from this partitions.conf; by default, from the master's"}};
+           "Take the partitions' names from this partitions.conf; by default, from the master "
+           "subnet manager's file"}};
 }
 
 tenants::PartitionNames partition_names(const Arguments& arguments, const Snapshot& snapshot) {

@@ -10,7 +10,8 @@ namespace ibwarden::cli {
 
 // --policy and --partitions-file.
 Options partition_name_options();
-// From those, or else on a live fabric from the master's files, if they are on this host.
+// Takes the names from those options. Without them, on a live fabric, it uses the master's files if
+// they are on this host.
 tenants::PartitionNames partition_names(const Arguments& arguments, const Snapshot& snapshot);
 
 }  // namespace ibwarden::cli

@@ -8,8 +8,10 @@
 namespace ibwarden::cli {
 
 inline Options full_options() {
-  return {{"--full", "", "Read each switch's whole SL-to-VL table, and ask for every RDMA-CM port"},
-          {"--full-tables", "", "Only the first of those, which spares the SA"}};
+  return {
+      {"--full", "",
+       "Read every SL-to-VL table of each switch, and ask the SA about every RDMA-CM port"},
+      {"--full-tables", "", "Read every SL-to-VL table, but send the SA only the usual queries"}};
 }
 
 inline bool reads_whole_tables(const Arguments& arguments) {

@@ -36,15 +36,16 @@ Options target_options() {
   return {{"--from", "FILE", "A snapshot, for its ports' lanes, table sizes, MTU and link rate"},
           {"--data-vls",
            "N",
-           "The fewest data lanes of any port, unless --from tells",
+           "The number of data lanes on the smallest port; ignored if the --from snapshot has it",
            "",
            {"1", "2", "4", "8", "15"}}};
 }
 
 Options site_file_options() {
-  return {
-      {"--policy-file", "FILE", "A copy of qos-policy.conf, instead of the one opensm.conf names"},
-      {"--partitions-file", "FILE", "A copy of partitions.conf, in the same way"}};
+  return {{"--policy-file", "FILE",
+           "Read this qos-policy.conf, instead of the one that opensm.conf names"},
+          {"--partitions-file", "FILE",
+           "Read this partitions.conf, instead of the one that opensm.conf names"}};
 }
 
 Options subject_options() {
@@ -56,11 +57,12 @@ Options subject_options() {
 }
 
 Option accept_option() {
-  return {
-      .names = "--accept",
-      .value = "GUID",
-      .help = "Bind this adapter to the host that it names, which gives it that host's partitions",
-      .repeatable = true};
+  return {.names = "--accept",
+          .value = "GUID",
+          .help =
+              "Confirm that this adapter belongs to the host in its node description, so that it "
+              "gets that host's partitions",
+          .repeatable = true};
 }
 
 std::vector<Guid> accepted_guids(const Arguments& arguments) {
@@ -91,7 +93,9 @@ std::optional<qos::opensm::Files> base_files(const Arguments& arguments) {
     return read_site_files(*base, {.partitions = partitions});
   }
   if (partitions) {
-    throw Error("--partitions-file stands for a file that opensm.conf names", "give --base too");
+    throw Error(
+        "--partitions-file replaces a file that opensm.conf names, but no opensm.conf is given",
+        "give --base too");
   }
   return std::nullopt;
 }
@@ -99,9 +103,9 @@ std::optional<qos::opensm::Files> base_files(const Arguments& arguments) {
 void refuse_unclear_subject(const Arguments& arguments) {
   const auto conf = arguments.text("--opensm-conf");
   if (arguments.has("POLICY") == conf.has_value()) {
-    throw Error(
-        conf ? "both a policy and --opensm-conf are given" : "there is nothing to read",
-        "give either POLICY or --opensm-conf FILE; --base FILE merges a policy into a site's");
+    throw Error(conf ? "both a policy and --opensm-conf are given" : "there is nothing to read",
+                "give either POLICY or --opensm-conf FILE; to merge a policy into a site's "
+                "opensm.conf, give POLICY --base FILE");
   }
   if (arguments.has(conf ? "--base" : "--policy-file")) {
     throw Error(conf ? "--base goes with a policy" : "--policy-file goes with --opensm-conf",

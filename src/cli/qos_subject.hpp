@@ -20,7 +20,8 @@ Option accept_option();
 std::vector<Guid> accepted_guids(const Arguments& arguments);
 
 qos::opensm::FileOverrides site_file_overrides(const Arguments& arguments);
-// With the command line of the OpenSM that runs on that file here, if one does, as has the next.
+// If an OpenSM on this host runs on that file, its command line is applied too. The same goes for
+// base_files().
 qos::opensm::Config read_site_config(const std::string& opensm_conf, const Arguments& arguments);
 // The files of --base, if it is given.
 std::optional<qos::opensm::Files> base_files(const Arguments& arguments);

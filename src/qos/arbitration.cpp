@@ -65,7 +65,7 @@ Absence longest_absence(const Round& round, unsigned lane) {
   }
   if (best_turn == 0) return {kForEver, kForEver};
   Absence longest;
-  if (best_turn < 1) {  // It must save up for a packet over several rounds.
+  if (best_turn < 1) {  // The lane must save up weight over several rounds to send a packet.
     const double rounds = std::ceil(1 / best_turn);
     for (const Turn& turn : round) {
       if (turn.lane == lane) continue;

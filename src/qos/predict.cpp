@@ -87,7 +87,7 @@ std::vector<Forecast> forecast(const std::vector<Flow>& flows, const Arbiter& ar
     busy.set(number(flow.lane));
     (flow.has_priority_turns ? favoured : ordinary).set(number(flow.lane));
   }
-  // A lane that a high-priority class shares with another is not light.
+  // If a high-priority class shares its lane with an ordinary class, the lane counts as ordinary.
   const Lanes high = lanes_of(arbiter.high) | (favoured & ~ordinary);
   std::vector<Forecast> forecasts;
   for (const Flow& flow : flows) {
@@ -187,13 +187,14 @@ void explain_high_limit(const Subject& subject, const PortProfile& profile, cons
   }
   if (high.none() || together.most >= kNearlyAll) return;
   const opensm::TableSet& written = subject.config.options.tables(profile.facts.kind);
-  findings.add(profile,
-               {&rules::qos_high_limit,
-                Severity::info,
-                fmt::format("high-priority traffic gets only {} of a busy link, because the "
-                            "high limit is {}",
-                            as_percent(together), arbiter.high_limit),
-                {written.high_limit.where, written.high.where}});
+  findings.add(
+      profile,
+      {&rules::qos_high_limit,
+       Severity::info,
+       fmt::format(
+           "high-priority traffic gets only {} of a busy link, because the high limit is {}",
+           as_percent(together), arbiter.high_limit),
+       {written.high_limit.where, written.high.where}});
 }
 
 ShareBar bar_of(const Flow& flow, Span share) {
@@ -203,7 +204,8 @@ ShareBar bar_of(const Flow& flow, Span share) {
           .most = share.most};
 }
 
-// High-priority classes are left out of the first, whose shares are of what those leave.
+// The first chart leaves out the high-priority classes, because it shows shares of the bandwidth
+// that they leave.
 std::vector<ShareChart> share_charts(const std::vector<Forecast>& forecasts) {
   ShareChart guaranteed{"Guaranteed shares", "predicted, of what high-priority traffic leaves",
                         "guaranteed", "asked"};
@@ -313,10 +315,11 @@ Report report_forecasts(const Subject& subject, const std::vector<std::string>& 
   };
   if (subject.policy && std::ranges::any_of(subject.policy->classes, has_turns)) {
     report.headlines.emplace_back(
-        "The high table is idle, so high priority means frequent turns in the low table.");
+        "The high-priority table is not used, so high-priority classes get frequent turns in the "
+        "low table instead.");
   }
   if (!subject.config.options.qos.value) {
-    report.headlines.emplace_back("QoS is off, so none of this holds until it is turned on.");
+    report.headlines.emplace_back("QoS is off, so these figures apply only after it is turned on.");
   }
   report.summary.emplace_back("link_bits_per_second", target.link_rate);
   const auto owner = opensm::sl_owner(subject.config.options);

@@ -37,7 +37,7 @@ struct PortService {
   bool starves(ServiceLevel sl) const;
 };
 
-// It holds whether QoS is on or not. Nothing for a port that takes no SL-to-VL table.
+// It is calculated as if QoS were on. Returns nothing for a port that takes no SL-to-VL table.
 std::optional<PortService> service_of(const opensm::Options& options, const opensm::PortFacts& port,
                                       unsigned mtu);
 

@@ -62,7 +62,8 @@ void take_smallest_port(Target& target, const opensm::Options& options) {
   }
 }
 
-// One with fewer entries than lanes could leave a lane without weight, and so stays a limit.
+// A port with fewer table entries than lanes could leave a lane without weight, so it is not
+// marked, and still limits the policy.
 void mark_aggregation_links(Target& target) {
   const auto can_be_marked = [&](const PortProfile& profile) {
     const auto is_on_link = [&](PortRef port) {
@@ -93,16 +94,15 @@ void note_nvidias_defaults(const opensm::Options& options, Target& target) {
   if (options.max_op_vls.basis == opensm::Basis::nvidias_default) {
     target.assumptions.push_back(
         {"how many lanes the ports run",
-         fmt::format("{} is for NVIDIA's OpenSM and omits max_op_vls; assumed its default of 2 "
-                     "data lanes",
-                     options.file)});
+         fmt::format(
+             "{} is for NVIDIA's OpenSM and omits max_op_vls; assumed its default of 2 data lanes",
+             options.file)});
   }
   if (options.qos.basis == opensm::Basis::nvidias_default) {
     target.assumptions.push_back(
-        {"whether QoS is on",
-         fmt::format("{} is for NVIDIA's OpenSM and omits qos; assumed its default of TRUE, where "
-                     "upstream's is FALSE",
-                     options.file)});
+        {"whether QoS is on", fmt::format("{} is for NVIDIA's OpenSM and omits qos; assumed its "
+                                          "default of TRUE, where upstream's is FALSE",
+                                          options.file)});
   }
 }
 
@@ -128,7 +128,8 @@ Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
   } else if (survey.unknown_ports != 0) {
     target.assumptions.push_back(
         {"the capacities of " + text::counted(survey.unknown_ports, "port"),
-         "the snapshot lacks them; assumed no smaller than the other ports'"});
+         "the snapshot does not have them; these ports are assumed to be no smaller than the "
+         "others"});
   }
   target.lanes_assumed = !surveyed && !stated.data_vls;
   target.offered_vls = survey.offered_vls;

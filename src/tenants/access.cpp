@@ -86,7 +86,7 @@ Access access_of(const Snapshot& snapshot, PortRef port) {
   const Port& own = snapshot.fabric.port(port);
   Access access = access_of(*table);
   if (!own.peer) return access;
-  // No manager has written its table yet, or that may still change.
+  // Until the port is active, the manager may not have finished writing its table.
   if (own.state != PortState::active) return {.unknown = Relation::inactive};
   for (Membership& each : access.memberships)
     each.passage = passage_at(snapshot, *own.peer, each.key);

@@ -6,7 +6,7 @@
 
 namespace ibwarden::tenants {
 
-// Ports of one Access, as two lists hold them.
+// The ports in the FROM and TO lists that have the same Access.
 struct ListedGroup {
   Access access;
   std::vector<PortRef> from;
@@ -16,7 +16,7 @@ struct ListedGroup {
 
 // The pairs from one group's ports that have one relation, in the same partitions.
 struct PairRow {
-  std::size_t from = 0;  // a group, as are the next
+  std::size_t from = 0;  // `from` and `to` are indices of groups
   std::vector<std::size_t> to;
   Relation relation{};
   std::vector<unsigned> partitions;
@@ -26,14 +26,14 @@ struct PairRow {
 // Every ordered pair of different ports, from one list to another. Ports with one Access are judged
 // once, so the time grows with the square of the number of groups, and not of ports.
 struct Pairs {
-  // Those that have one relation.
+  // The pairs that have one relation.
   struct Share {
     std::uint64_t pairs = 0;
-    std::vector<bool> from;  // by group, as is the next
+    std::vector<bool> from;  // `from` and `to` are indexed by group
     std::vector<bool> to;
   };
 
-  // The lists are in order.
+  // Both lists must be sorted.
   Pairs(const Snapshot& snapshot, const std::vector<PortRef>& from, const std::vector<PortRef>& to);
 
   const Share& with(Relation relation) const { return shares.at(number(relation)); }

@@ -73,7 +73,7 @@ class ReachReport {
                     text::counted(question_.to.ports.size(), "port"), text::with_commas(reachable),
                     text::with_commas(count_of(is_apart)));
     if (unknown != 0)
-      line += fmt::format(", and of {} it is not known", text::with_commas(unknown));
+      line += fmt::format(", and {} could not be determined", text::with_commas(unknown));
     report_.headlines.back() = line;
     report_.summary.insert(report_.summary.end(), {{"pairs", pairs_.count},
                                                    {"reachable", reachable},
@@ -111,9 +111,10 @@ class ReachReport {
     }
     report_.tables.push_back(std::move(table));
     if (pairs_.rows_are_whole) return;
-    report_.headlines.push_back(fmt::format(
-        "The ports hold {} different tables, so only some pairs are listed; the counts are of all",
-        text::with_commas(pairs_.groups.size())));
+    report_.headlines.push_back(
+        fmt::format("The ports hold {} different tables, so only some pairs are listed; the counts "
+                    "include every pair",
+                    text::with_commas(pairs_.groups.size())));
   }
 
   Json::Array names_of(const std::vector<PortRef>& ports) const {
@@ -165,7 +166,7 @@ class ReachReport {
     return {all.begin(), all.end()};
   }
 
-  // A pair that is not known because of one port does not accuse the other.
+  // If a pair is unknown because of one of its ports, only that port is listed.
   Places places_of(Relation relation, const std::vector<PortRef>& from,
                    const std::vector<PortRef>& to) const {
     std::set<PortRef> ports(from.begin(), from.end());
@@ -199,7 +200,7 @@ class ReachReport {
       report_
           .add(rules::scan_incomplete, std::move(places),
                fmt::format("it is not known whether {} can talk: {}", which, why))
-          .fix = "run 'ibwarden audit' and 'ibwarden qos check', and mend what they find";
+          .fix = "run 'ibwarden audit' and 'ibwarden qos check', and fix what they find";
     } else if (relation == Relation::talk) {
       report_.add(rules::partition_reachable, std::move(places),
                   which + " can talk" + (can_say_why ? " " + why : ""));
@@ -234,15 +235,14 @@ class ReachReport {
     Places places;
     for (const PortRef port : ports) add_cable(places, snapshot_.fabric, port);
     report_
-        .add(
-            rules::partition_unenforced, std::move(places),
-            fmt::format("the switches do not enforce partitions in both directions for {}, so only "
-                        "the adapters keep them apart",
-                        list_of(ports)))
+        .add(rules::partition_unenforced, std::move(places),
+             fmt::format("the switches do not enforce partitions in both directions for {}, so "
+                         "only the adapters keep them apart",
+                         list_of(ports)))
         .severity = question_.expected == Expectation::none ? Severity::warning : Severity::info;
   }
 
-  // Where there are any, the answer depends on each pair's route.
+  // If such ports enforce partitions, the answer depends on each pair's route, which is not read.
   void report_filters_between_switches() {
     if (pairs_.with(Relation::talk).pairs == 0) return;
     const Fabric& fabric = snapshot_.fabric;
@@ -254,8 +254,8 @@ class ReachReport {
     report_.complete = false;
     report_
         .add(rules::scan_incomplete, std::move(places),
-             "ports between switches enforce partitions, and may drop packets of pairs that can "
-             "otherwise talk")
+             "some ports on links between switches enforce partitions, so they may drop the "
+             "packets of pairs that are shown as able to talk")
         .fix = "follow a pair with 'ibwarden trace'";
   }
 

@@ -86,7 +86,7 @@ def test_a_membership_that_was_edited_and_never_loaded_is_drift(lab):
     by_the_files = lab.json("qos", "check", "--opensm-conf", "out/opensm.conf")
     assert by_the_files.status == 1
     assert [one["message"] for one in by_the_files.findings("partition.drift")] == [
-        "gpu3 is a full member of 0x0020 (red), and by the files a limited member"]
+        "gpu3 is a full member of 0x0020 (red), but should be a limited member"]
     by_the_policy = lab.json("qos", "check", "site.yaml")
     assert "it makes gpu3 a limited" in by_the_policy.findings("partition.drift")[0]["message"]
     watch = ("watch", "--policy", "site.yaml", "--cycles", "1", "--listen", "off")

@@ -139,7 +139,7 @@ def test_check_sees_from_the_sa_that_the_policy_file_was_discarded(site):
     rules.write_bytes(rules.read_bytes().replace(b"\n", b"\r\n"))
     sweep_again(site.manager)
     [finding] = site.check(POLICY).findings("qos.path-drift")
-    assert "not SL2 (storage)" in finding["message"]
+    assert "should answer with SL2 (storage)" in finding["message"]
     assert site.check("--opensm-conf", site.conf).findings("qos.policy-rejected")
 
 

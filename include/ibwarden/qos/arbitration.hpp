@@ -16,7 +16,7 @@ inline constexpr std::uint8_t kUnboundedHighLimit = 255;
 
 using Lanes = std::bitset<kLanes>;
 
-// The tables as the port holds them: folded and cut already.
+// The tables as the port holds them, after OpenSM has masked the lane numbers and cut them to size.
 struct Arbiter {
   ArbitrationTable high;
   ArbitrationTable low;
@@ -38,7 +38,7 @@ inline constexpr std::array<Reading, 6> kReadings = {{
     {WeightRule::carried_over, LowTurn::whole_entry},
 }};
 
-// Over all the readings.
+// The lowest and highest value over all of kReadings.
 struct Span {
   double least = 0;
   double most = 0;

@@ -20,17 +20,17 @@ struct Binding {
 };
 
 struct Bindings {
-  std::string file;  // empty if the policy is in none
+  std::string file;  // empty if the policy was not read from a file
   std::vector<Binding> ports;
 
   bool operator==(const Bindings&) const = default;
 };
 
-// "site.bindings.json" of "site.yaml". Of a link, it is beside the target unless one is beside the
-// link.
+// "site.bindings.json" for "site.yaml". If the policy is a symbolic link, the file is beside the
+// link's target, unless one already exists beside the link.
 std::string bindings_path(const std::string& policy_path);
 
-// A file that does not exist holds none. Both throw Error.
+// A file that does not exist gives no bindings. Both functions throw Error if the content is bad.
 Bindings read_bindings(const std::string& path);
 Bindings parse_bindings(const std::string& name, std::string_view content);
 

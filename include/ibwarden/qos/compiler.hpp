@@ -13,7 +13,7 @@ namespace ibwarden::qos {
 // How far from its share a class may be, under any reading.
 inline constexpr double kShareTolerance = 0.01 + 1e-9;
 
-// As many as most ports' tables hold.
+// The number of entries in most ports' arbitration tables.
 inline constexpr unsigned kCommonEntries = 8;
 // OpenSM does not program the second block of a 64-entry table.
 inline constexpr unsigned kUsableEntries = 32;
@@ -37,13 +37,13 @@ struct FittedTable {
   bool is_nearer_than(const FittedTable& other) const;
 };
 
-// The same with exactly `entries` entries, which must be no fewer than the lanes.
+// Like fit_weights(), but with exactly `entries` entries, which must be no fewer than the lanes.
 FittedTable fit_full_table(const std::vector<LaneShare>& wanted, unsigned entries, unsigned mtu);
 
 struct Compiled {
   SlToVl sl_to_vl{};
   Arbiter arbiter;
-  // With more classes than lanes, or than table entries. The tables then fail some class.
+  // Set if there are more classes than lanes or table entries. Some class then gets no guarantee.
   std::optional<Problem> lack_of_lanes;
 };
 

@@ -34,7 +34,7 @@ struct Intent {
   std::vector<NamedClass> classes;
   // A site's files name only the SLs that the SA hands out, so what share each gets is not known.
   bool knows_all_classes = false;
-  // A policy without the high table is not meant to part its classes on such small links.
+  // With `high_table: false`, classes are allowed to share a lane on links to aggregation nodes.
   bool excuses_aggregation_links = false;
   // The tables were compiled from the shares of a policy, which has no raw tables.
   bool has_compiled_tables = false;
@@ -43,7 +43,7 @@ struct Intent {
   bool knows_site = true;
   bool knows_partitions = true;                 // false for a policy alone that has none
   std::shared_ptr<const FoundMembers> members;  // of the policy's own partitions
-  bool trusts_names = false;  // some of those are hosts that no stored binding has
+  bool trusts_names = false;                    // some members are hosts that are not bound yet
   // The files that the master runs on, where they can be read. An edit of its partitions.conf may
   // be waiting for the next heavy sweep.
   std::optional<opensm::Config> masters_files;
@@ -52,13 +52,13 @@ struct Intent {
 };
 
 Intent intent_of(opensm::Config config);
-// Knows no rule, and the partitions only from the P_Key tables in the snapshot. It serves to choose
-// queries.
+// An intent with no match rules, whose partitions come from the snapshot's P_Key tables. It is only
+// for choosing queries.
 Intent intent_of(const Snapshot& snapshot);
-// Of files that were merged into a site's.
+// For a policy that was merged into a site's files.
 Intent intent_of(const Policy& policy, const Emitted& emitted);
-// A policy may have been compiled with or without knowledge of the fabric. This takes whichever
-// of the two the ports are nearer to.
+// A policy may have been compiled with or without knowledge of the fabric. This compiles it both
+// ways, and takes the result that more ports match.
 Intent intent_of(const Policy& policy, const std::optional<opensm::Files>& base,
                  const Snapshot& snapshot);
 
@@ -100,13 +100,14 @@ struct PathCoverage {
 struct Result {
   std::vector<Difference> differences;
   std::set<std::string> classes_hurt;
-  std::optional<TableCoverage> tables;  // absent if the files do not decide them, as is the next
+  std::optional<TableCoverage> tables;  // this and `paths` are absent if not compared
   std::optional<PathCoverage> paths;
-  // All that in words, with the faults of the files themselves and what was not checked.
+  // The findings for all of the above, with the faults of the files themselves and what was not
+  // checked.
   Report report;
 };
 
-// Both throw Error if the snapshot holds no QoS tables.
+// compare() and check() throw Error if the snapshot holds no QoS tables.
 Result compare(const Intent& written, const Snapshot& snapshot);
 inline Report check(const Intent& intent, const Snapshot& snapshot) {
   return compare(intent, snapshot).report;

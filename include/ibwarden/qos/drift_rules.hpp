@@ -8,52 +8,56 @@ namespace ibwarden::rules {
 
 inline constexpr Rule qos_sl2vl_drift{
     "qos.sl2vl-drift", Severity::error,
-    "A port maps SLs to other lanes than OpenSM's files give it, so a class runs in another's "
-    "queue and with another's weight. A switch that was reset or written to does this silently. "
-    "OpenSM trusts its own copy of the table, so neither a sweep nor SIGHUP repairs it.",
+    "A port's SL-to-VL table differs from what OpenSM's files specify, so a class uses the queue "
+    "and the weight of another class. This happens without any warning when a switch is reset, or "
+    "when another tool writes to it. OpenSM trusts its own copy of the table, so neither a sweep "
+    "nor SIGHUP repairs it.",
     "restart OpenSM, which rewrites every table; a sweep or SIGHUP does not"};
 
 inline constexpr Rule qos_vlarb_drift{
     "qos.vlarb-drift", Severity::error,
-    "A port has other arbitration weights than OpenSM's files give it, so a busy link is shared "
-    "out in another way. OpenSM trusts its own copy of the table, so neither a sweep nor SIGHUP "
-    "repairs it.",
+    "A port's VL arbitration weights differ from what OpenSM's files specify, so the classes get "
+    "the wrong shares of a busy link. OpenSM trusts its own copy of the table, so neither a sweep "
+    "nor SIGHUP repairs it.",
     "restart OpenSM, which rewrites every table; a sweep or SIGHUP does not"};
 
 inline constexpr Rule qos_port_setting_drift{
     "qos.port-setting-drift", Severity::error,
-    "A port's number of lanes, high limit, lifetime, stall count or error threshold is not what "
-    "OpenSM's files give it. OpenSM reads these back on every heavy sweep, so it is running on "
-    "other files, or the port was changed since, or the port refuses the value.",
-    "see that the master runs on these files, and send it SIGHUP"};
+    "A port's number of lanes, high limit, lifetime, stall count or error threshold differs from "
+    "what OpenSM's files specify. OpenSM corrects these settings on every heavy sweep. So either "
+    "it is running on other files, or the port was changed after the last sweep, or the port "
+    "refuses the value.",
+    "check that the master runs on these files, and send it SIGHUP"};
 
 inline constexpr Rule qos_lifetime_stuck{
     "qos.lifetime-stuck", Severity::warning,
     "OpenSM 3.3.23 can set the two lowest bits of a switch's packet lifetime, but never clears "
-    "them: a switch that holds 0x13 stays there when told 0x10 or 0x12. A restart does not help.",
+    "them: a switch that holds 0x13 keeps that value when OpenSM is set to 0x10 or 0x12. A restart "
+    "does not help.",
     "choose a packet_life_time with the same two lowest bits, or reset the switch"};
 
 inline constexpr Rule qos_path_drift{
     "qos.path-drift", Severity::error,
-    "The subnet administrator answers a path query with another SL, MTU, rate, lifetime or P_Key "
-    "than the files give, so new connections land in the wrong class or are held back. The master "
-    "has not read its files again, has discarded its policy file, or reads another one: a new "
-    "qos_policy_file takes effect only at a restart.",
+    "The subnet administrator answers a path query with an SL, MTU, rate, lifetime or P_Key that "
+    "differs from OpenSM's files, so new connections land in the wrong class or are slowed down. "
+    "The master has not reloaded its files, or has discarded its policy file, or reads a different "
+    "policy file: a new qos_policy_file takes effect only at a restart.",
     "install the files on the master and restart OpenSM; its log shows 'ERR AC' if it discards the "
     "policy"};
 
 inline constexpr Rule qos_multicast_drift{
     "qos.multicast-drift", Severity::warning,
-    "IPoIB's broadcast group has another SL, MTU or rate than partitions.conf gives it, or is "
-    "missing. OpenSM makes the group when it starts, and a reload does not change it.",
+    "IPoIB's broadcast group is missing, or its SL, MTU or rate differs from partitions.conf. "
+    "OpenSM makes the group when it starts, and a reload does not change it.",
     "install the files on the master and restart OpenSM; hosts then join the group again"};
 
 inline constexpr Rule qos_adaptive_drift{
     "qos.adaptive-drift", Severity::error,
-    "A class is routed adaptively at some switches only, or switches adapt on other SLs than "
-    "opensm.conf asks for. A switch was reset or its firmware is too old, the master runs on other "
-    "files, or its routing engine gave up and fell back to one that does not adapt.",
-    "see that the master runs on these files, send it SIGHUP, and read its log"};
+    "A class is routed adaptively at some switches only, or the SLs that switches route adaptively "
+    "are not the ones that opensm.conf asks for. A switch was reset or its firmware is too old, "
+    "the master runs on other files, or its routing engine gave up and fell back to one that does "
+    "not adapt.",
+    "check that the master runs on these files, send it SIGHUP, and read its log"};
 
 inline constexpr Rule qos_switch_master{
     "qos.switch-master", Severity::warning,
@@ -64,8 +68,8 @@ inline constexpr Rule qos_switch_master{
 
 inline constexpr Rule qos_not_modelled{
     "qos.not-modelled", Severity::warning,
-    "The files use something whose effect on the ports cannot be foretold from them: a routing "
-    "engine that sets SLs or tables itself, or a QoS key that only NVIDIA's OpenSM reads.",
+    "ibwarden cannot work out what the ports should hold, because the files use a routing engine "
+    "that sets SLs or tables itself, or a QoS key that only NVIDIA's OpenSM reads.",
     "compare those ports by hand, with smpquery sl2vl and smpquery vlarb"};
 
 inline constexpr std::array kDriftRules = {

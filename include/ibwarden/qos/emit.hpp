@@ -32,9 +32,9 @@ struct EmitOptions {
 };
 
 struct Emitted {
-  // Ready for opensm::parse_config(). `options` is FOLDER/opensm.conf. `policy` is named by the
-  // path in it, which is the base's if that has one. So is `partitions`, unless the policy has
-  // none: then it is the base's, unchanged.
+  // Ready for opensm::parse_config(). `options` is FOLDER/opensm.conf. `policy` and `partitions`
+  // have the paths that this opensm.conf gives, which are the base's paths if it has any. If the
+  // policy has no partitions, `partitions` is the base's file, unchanged.
   opensm::Files files;
   std::vector<opensm::File> environments;  // FOLDER/NAME.env, for each class and each tenant
   FoundMembers members;
@@ -46,7 +46,7 @@ struct Emitted {
   // Neither the policy nor the base sets max_op_vls, so it was written as the ports run it.
   bool keeps_running_lanes = false;
 
-  // What each line came from, in the policy or the base; by line, from the first.
+  // For each line of an emitted file, the place in the policy or the base that it came from.
   std::vector<FilePlace> option_origins;
   std::vector<FilePlace> policy_origins;
   std::vector<FilePlace> partition_origins;  // empty if the policy has no partitions
@@ -66,12 +66,13 @@ Emitted draft(const Policy& policy, const EmitOptions& options);
 // the policy is in no file.
 std::optional<opensm::File> bindings_to_store(const Policy& policy, const Emitted& emitted);
 
-// These know emitted files by their comments, whose wording is therefore a stored format.
+// The next two functions recognise emitted files by their comments, so the wording of those
+// comments must not change.
 bool is_emitted_environment(std::string_view bytes);
 // Whether an opensm.conf came from a policy with the class that has this slug.
 bool names_class(std::string_view opensm_conf, std::string_view slug);
 
-// The settings of an opensm.conf of the site's own that would be lost if `emitted` replaced it.
+// The site's own settings that would be lost if `emitted` replaced the `existing` opensm.conf.
 std::vector<std::string> settings_lost(const opensm::File& existing, const Emitted& emitted);
 
 }  // namespace ibwarden::qos

@@ -45,8 +45,8 @@ std::optional<std::uint64_t> number_in(const opensm::Options& options, std::stri
 
 // sm.hasty-polling, if a standby with this polling could take a live master for dead.
 void check_polling(const Polling& polling, Places where, Report& report);
-// sm.config-hazard for each setting that spoils a takeover even if all managers share it. It is an
-// error if it is sure to.
+// sm.config-hazard for each setting that can make a takeover go wrong even if all managers share
+// it. It is an error if the harm is certain, and otherwise a warning.
 void check_takeover_hazards(const opensm::Options& options,
                             const std::function<FilePlace(const FilePlace&)>& origin,
                             Report& report);

@@ -7,17 +7,17 @@
 #include "ibwarden/fabric/report.hpp"
 #include "ibwarden/qos/emit.hpp"
 
-// What OpenSM will make of a policy or of a site's files, before it does.
+// Predicts what OpenSM will do with a policy or a site's files, before they are installed.
 namespace ibwarden::qos {
 
 // OpenSM's files and the ports that they are for. A policy is judged by the files that it emits.
 struct Subject {
   opensm::Config config;
   Target target;
-  std::optional<Policy> policy;  // absent for a site's own files, as is the next
+  std::optional<Policy> policy;  // this and `emitted` are absent for a site's files
   std::optional<Emitted> emitted;
 
-  // In the policy, if the place is in a file that was emitted from it.
+  // Maps a place in an emitted file back to the policy. Other places are returned unchanged.
   FilePlace origin_of(const FilePlace& place) const {
     return emitted ? emitted->origin_of(place) : place;
   }

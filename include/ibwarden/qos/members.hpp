@@ -17,8 +17,8 @@ struct Claimant {
 };
 
 struct PartitionPorts {
-  std::vector<Guid> full;     // in order, as is the next
-  std::vector<Guid> limited;  // none of those above
+  std::vector<Guid> full;     // both lists are sorted
+  std::vector<Guid> limited;  // has no port that is in `full`
 };
 
 struct FoundMembers {
@@ -28,7 +28,8 @@ struct FoundMembers {
   std::vector<std::string> news;      // what changes in the bindings, in sentences
   bool trusts_names = false;          // the policy names a host that was not bound before
   std::vector<Problem> problems;
-  // Without a fabric, each name that is not bound gets a made-up port. Lint can judge those.
+  // Without a fabric, each name that is not bound gets a made-up port. That lets lint check the
+  // partitions all the same.
   std::vector<Binding> stand_ins;
   std::optional<Placed<std::string>> first_unbound;
 };

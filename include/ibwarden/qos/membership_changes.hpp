@@ -10,7 +10,7 @@
 
 namespace ibwarden::qos {
 
-// From one standing in a partition to another. Nothing is no membership.
+// A change in a port's membership of one partition. An empty key means that it is not a member.
 struct KeyChange {
   std::optional<PartitionKey> from;
   std::optional<PartitionKey> to;
@@ -21,7 +21,7 @@ struct KeyChange {
 
 std::vector<KeyChange> key_changes(const PartitionTable& from, const PartitionTable& to);
 
-// "a full member", "a limited member" or "no member".
+// "a full member", "a limited member" or "not a member".
 std::string standing_of(std::optional<PartitionKey> key);
 
 struct MembershipChange {

@@ -29,10 +29,10 @@ struct Match {
   std::vector<IdRange> service_ids;
   std::vector<IdRange> pkeys;
   std::vector<IdRange> qos_classes;
-  std::vector<std::string> sources;  // names of port groups, as is the next
+  std::vector<std::string> sources;  // this and `destinations` name port groups
   std::vector<std::string> destinations;
   std::optional<unsigned> order;
-  bool names_partitions = false;  // its P_Keys are those of the policy's own
+  bool names_partitions = false;  // it names one of the policy's partitions
   FilePlace place;
 };
 
@@ -90,7 +90,7 @@ struct FabricFacts {
 
 // One line of opensm.conf that `credits:` asks for.
 struct CreditSetting {
-  std::string key;  // OpenSM's, as is the value
+  std::string key;  // key and value are spelled as in opensm.conf
   std::string value;
   std::string meaning;  // the value that results, in human units
   FilePlace place;

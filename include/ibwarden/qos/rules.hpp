@@ -23,20 +23,21 @@ inline constexpr Rule qos_folded{
     "qos.folded", Severity::warning,
     "A port runs fewer lanes than the tables use, so OpenSM masks the lane numbers: VL10 becomes "
     "VL2 on 8 lanes, and VL14 becomes VL2 on 4. Classes that meet on one lane share its queue and "
-    "its weight, and nothing protects one from another.",
+    "its weight, and nothing protects one from another. A policy that pins or maps two classes to "
+    "the same lane has the same effect.",
     "use only the lanes that the smallest port has"};
 
 inline constexpr Rule qos_starved{
     "qos.starved", Severity::error,
-    "A lane with no weight in either arbitration table sends nothing, so its connections time "
-    "out. A high limit of 255 lets high-priority traffic hold back the whole low table in the "
-    "same way. Usually a lane was added to the SL-to-VL table, but not to an arbitration table.",
+    "A lane with no weight in either arbitration table sends nothing, so its connections time out. "
+    "A high limit of 255 lets high-priority traffic hold back the whole low table in the same way. "
+    "Usually a lane was added to the SL-to-VL table, but not to an arbitration table.",
     "give the lane a weight, or map its SLs to a lane that has one"};
 
 inline constexpr Rule qos_truncated{
     "qos.truncated", Severity::warning,
-    "A table is longer than the port or OpenSM can hold, and the rest is dropped without a word. "
-    "Many ports hold 8 arbitration entries, and OpenSM programs at most 32 reliably.",
+    "A table is longer than the port or OpenSM can hold, and the rest is dropped without a "
+    "warning. Many ports hold 8 arbitration entries, and OpenSM programs at most 32 reliably.",
     "shorten the table"};
 
 inline constexpr Rule qos_wrapped{
@@ -62,13 +63,16 @@ inline constexpr Rule qos_unknown_key{
 inline constexpr Rule qos_missing_file{
     "qos.missing-file", Severity::warning,
     "opensm.conf names a file that is not on this machine, or names it by a relative path, which "
-    "depends on the folder in which OpenSM starts. Without the file OpenSM runs on its defaults.",
+    "depends on the folder in which OpenSM starts. Without the file OpenSM runs on its defaults. "
+    "This is also reported if such a file lies beside a copy of opensm.conf, and was not read "
+    "because opensm.conf points elsewhere.",
     "correct the path, or name a copy with --policy-file or --partitions-file"};
 
 inline constexpr Rule qos_policy_rejected{
     "qos.policy-rejected", Severity::error,
     "After any error in qos-policy.conf, OpenSM discards the whole file and runs on, so no rule "
-    "applies. The usual causes are CRLF line ends, no default level, and a last line with no end.",
+    "applies. The usual causes are CRLF line ends, no default level, and a comment on the last "
+    "line with no newline after it.",
     "mend the file, and send OpenSM a SIGHUP"};
 
 inline constexpr Rule qos_partitions_rejected{
@@ -80,25 +84,26 @@ inline constexpr Rule qos_partitions_rejected{
 inline constexpr Rule qos_unreachable_rule{
     "qos.unreachable-rule", Severity::warning,
     "A match rule cannot take effect. The first rule that matches wins, so an earlier and wider "
-    "one "
-    "may take all its queries: a rule on a P_Key alone, such as 'ipoib', takes those of storage "
-    "too. Or its port group is empty, or its partition does not exist.",
+    "one may take all its queries: a rule on a P_Key alone, such as 'ipoib', also takes the "
+    "queries of storage protocols. A rule also has no effect if its port group is empty, or if its "
+    "partition does not exist.",
     "put the narrower rule first, or remove it"};
 
 inline constexpr Rule qos_routing_engine{
     "qos.routing-engine", Severity::error,
     "lash, dfsssp, torus-2QoS and nue with several lanes choose each path's SL to avoid deadlock, "
-    "and NVIDIA's engines for dragonflies, tori and hypercubes may use lanes of their own. Their "
-    "choice replaces the policy's, and remapping their lanes can deadlock the fabric. They need "
-    "QoS on. torus-2QoS offers two levels, SL0 and SL8, with weights that you set.",
+    "and NVIDIA's engines for dragonflies, tori and hypercubes may use lanes of their own. The SL "
+    "that such an engine chooses replaces the policy's SL, and remapping its lanes can deadlock "
+    "the fabric. These engines need QoS to be on. torus-2QoS offers two levels, SL0 and SL8, with "
+    "weights that you set.",
     "keep 'qos TRUE', and remove the tables and rules that the engine does not allow; only on a "
     "fat tree, use ftree, updn, ar_ftree or ar_updn instead"};
 
 inline constexpr Rule qos_enhanced_file{
     "qos.enhanced-file", Severity::error,
-    "NVIDIA's OpenSM takes rate limits for each SL from enhanced_qos_policy_file. Its manual calls "
-    "the result of a file that does not parse undefined, and an empty or malformed one is reported "
-    "to leave the manager stuck.",
+    "NVIDIA's OpenSM takes rate limits for each SL from enhanced_qos_policy_file. According to its "
+    "manual, the behaviour is undefined if that file has a syntax error. An empty or malformed "
+    "file is reported to make the manager hang.",
     "mend the file before OpenSM reads it again, or set enhanced_qos_policy_file to (null)"};
 
 inline constexpr Rule qos_rate_limit{
@@ -110,7 +115,8 @@ inline constexpr Rule qos_rate_limit{
 inline constexpr Rule qos_partition_sl{
     "qos.partition-sl", Severity::info,
     "A partition's sl= reaches only programs that ask the subnet manager for a path, and a QoS "
-    "policy overrides it for all but multicast. NCCL, UCX and plain verbs programs never ask.",
+    "policy overrides it for everything except multicast. NCCL, UCX and plain verbs programs never "
+    "ask.",
     "set NCCL_IB_SL and UCX_IB_SL for jobs, and match the partition's P_Key in the policy"};
 
 inline constexpr Rule qos_needs_environment{
@@ -121,15 +127,17 @@ inline constexpr Rule qos_needs_environment{
 
 inline constexpr Rule qos_share_missed{
     "qos.share-missed", Severity::warning,
-    "The tables do not give a class its share to within one point under every reading of the "
-    "arbitration rules. A table has few entries and each sends whole packets, so very unequal "
-    "shares may not fit.",
-    "use multiples of 5%, or fewer classes; if the ports have larger tables, say so with --from"};
+    "With these arbitration tables, a class may get more than one percentage point above or below "
+    "its share. Published descriptions of VL arbitration differ, and the worst case counts. A "
+    "table has few entries and each entry sends whole packets, so very unequal shares may not fit.",
+    "use multiples of 5%, or fewer classes; if the ports have larger tables, give a snapshot of "
+    "them with --from"};
 
 inline constexpr Rule qos_share_uncertain{
     "qos.share-uncertain", Severity::info,
-    "A weight counts 64 bytes, and a packet that has started is finished. Accounts differ on what "
-    "that makes of weights smaller than a packet: 1, 2 and 4 may all mean one packet.",
+    "A weight counts 64 bytes, and a packet that has started is finished. Published descriptions "
+    "differ on the effect of weights that are smaller than a packet: weights of 1, 2 and 4 may all "
+    "send one packet.",
     "use weights of 64, 128 and 192, and repeat a lane to give it more"};
 
 inline constexpr Rule qos_high_limit{
@@ -142,32 +150,28 @@ inline constexpr Rule qos_high_limit{
 inline constexpr Rule qos_high_limit_unreliable{
     "qos.high-limit-unreliable", Severity::warning,
     "NVIDIA's release notes for Switch-IB 2 and Quantum-2 list a known issue, 955641: the high "
-    "limit "
-    "does not act on the arbiter as expected. Their workaround is to use only the low table. It "
-    "was "
-    "still listed for firmware 31.2010.5042; later notes were not seen.",
+    "limit does not act on the arbiter as expected. Their workaround is to use only the low table. "
+    "It was still listed for firmware 31.2010.5042; later notes were not seen.",
     "set 'high_table: false' under 'fabric' in the policy"};
 
 inline constexpr Rule qos_zero_weight{
     "qos.zero-weight", Severity::info,
     "NVIDIA's release notes for Switch-IB 2 and Quantum-2 list a known issue, 1249608: a weight of "
-    "0 "
-    "gives unexpected behaviour. OpenSM pads a table that is shorter than the port's with zeros.",
+    "0 gives unexpected behaviour. OpenSM pads a table that is shorter than the port's with zeros.",
     "set 'high_table: false' under 'fabric' in the policy, which fills the low table"};
 
-inline constexpr Rule qos_implied{
-    "qos.implied", Severity::info,
-    "The policy leaves something unsaid, such as which class is the default, and it was filled in.",
-    "say it in the policy, if something else is meant"};
+inline constexpr Rule qos_implied{"qos.implied", Severity::info,
+                                  "The policy does not state something, such as which class is the "
+                                  "default, so ibwarden chose a value.",
+                                  "if you want a different value, state it in the policy"};
 
 inline constexpr Rule qos_credits_unsettable{
     "qos.credits-unsettable", Severity::warning,
     "Some guides give each lane an initial credit and a high water mark. No subnet manager can set "
     "these, since no management attribute holds them: a port derives its credits from its receive "
     "buffer and the number of lanes that share it.",
-    "remove them; for more credits a lane, run fewer lanes (operational_vls in a policy, "
-    "max_op_vls "
-    "in opensm.conf), and for more bandwidth, raise the lane's share"};
+    "remove them; for more credits per lane, run fewer lanes (operational_vls in a policy, "
+    "max_op_vls in opensm.conf), and for more bandwidth, raise the lane's share"};
 
 inline constexpr Rule qos_credits_short{
     "qos.credits-short", Severity::warning,
@@ -178,16 +182,16 @@ inline constexpr Rule qos_credits_short{
 inline constexpr Rule qos_mtu_conflict{
     "qos.mtu-conflict", Severity::warning,
     "The policy's two MTUs disagree. roce.mtu is the Ethernet interface's, and the kernel gives "
-    "RDMA "
-    "the largest power of two that fits in it with 96 bytes of headers. Hosts that are set up from "
-    "this policy would run a smaller MTU than fabric.mtu, and fail 'host check'.",
+    "RDMA the largest power of two that fits in it with 96 bytes of headers. Hosts that are set up "
+    "from this policy would run a smaller MTU than fabric.mtu, and fail 'host check'.",
     "raise roce.mtu, or lower fabric.mtu"};
 
 inline constexpr Rule qos_ipoib_match{
     "qos.ipoib-match", Severity::warning,
-    "OpenSM tells IPoIB only by the P_Key of a query. A match for IPoIB therefore covers only the "
-    "partitions that it names, by default the default one. It also takes every RDMA-CM service in "
-    "them that no earlier rule matches, such as storage.",
+    "OpenSM can recognise IPoIB only by the P_Key of a path query. A match for IPoIB therefore "
+    "covers only the partitions that it names, or the default partition if it names none. It also "
+    "takes every RDMA-CM service in those partitions that no earlier rule matches, such as "
+    "storage.",
     "add 'rdma-cm' to the matches of the class that those services belong in; if the whole "
     "partition is meant, write {pkey: 0x7fff}"};
 

@@ -27,7 +27,7 @@ struct PortProfile {
 // The fabric that files are compiled for, or judged against.
 struct Target {
   std::vector<PortProfile> profiles;
-  unsigned data_vls = 8;             // the fewest of any port, as are the next two
+  unsigned data_vls = 8;             // this and the next two are the smallest of any port
   unsigned offered_vls = 8;          // with no limit in opensm.conf
   unsigned arbitration_entries = 8;  // in either table
   unsigned mtu = 4096;               // the largest, since it is the hardest on weights
@@ -38,9 +38,10 @@ struct Target {
   const Snapshot* snapshot = nullptr;
 };
 
-// A snapshot's lanes win over the stated ones; of two MTUs or table sizes, the stricter wins. The
-// rest is assumed. `options` limit the lanes, and have been through fill_in_omitted_keys(). If
-// they omit max_op_vls, each port is taken to keep the lanes that it runs.
+// The snapshot's number of lanes overrides the stated number. If both give an MTU or a table size,
+// the larger MTU and the smaller table are used. Anything that neither gives is assumed. `options`
+// limit the lanes, and have been through fill_in_omitted_keys(). If they omit max_op_vls, each port
+// is taken to keep the lanes that it runs.
 Target describe_target(const FabricFacts& stated, const Snapshot* snapshot,
                        const opensm::Options& options);
 

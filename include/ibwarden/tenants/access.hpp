@@ -27,7 +27,8 @@ struct Membership {
   auto operator<=>(const Membership&) const = default;
 };
 
-// Of the partitions that two ports share, the one that is latest in this order decides.
+// Two ports have one relation in each partition that they share. The highest of these values is
+// their overall relation.
 enum class Relation : std::uint8_t {
   strangers,
   both_limited,
@@ -43,7 +44,7 @@ inline bool is_unknown(Relation relation) {
   return !is_apart(relation) && relation != Relation::talk;
 }
 
-// All that decides whom a port can talk to.
+// Everything that decides which other ports a port can talk to.
 struct Access {
   std::vector<Membership> memberships;  // in order of partition
   std::optional<Relation> unknown;      // unread or inactive
@@ -52,7 +53,7 @@ struct Access {
 };
 
 Access access_of(const Snapshot& snapshot, PortRef port);
-// Of a port that holds this table, and whose switch lets all through.
+// The access of a port that has this table, if its switch port drops nothing.
 Access access_of(const PartitionTable& table);
 
 Relation relation_of(const Access& a, const Access& b);
@@ -62,7 +63,7 @@ std::vector<unsigned> partitions_with(Relation relation, const Access& a, const 
 std::string reason_for(Relation relation, const std::vector<unsigned>& partitions,
                        const PartitionNames& names);
 
-// Ports that have one Access.
+// Ports that have the same Access.
 struct Group {
   Access access;
   std::vector<PortRef> ports;

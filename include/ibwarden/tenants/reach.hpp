@@ -30,8 +30,8 @@ Report reach(const Snapshot& snapshot, const ReachQuestion& question);
 Table partition_table(const Snapshot& snapshot, const std::vector<NodeId>& nodes,
                       const PartitionNames& names);
 
-// Those of these hosts' ports whose switch port lets other partitions in or out. None where the
-// snapshot cannot tell.
+// The given host ports whose switch port does not enforce partitions in both directions. Empty if
+// the snapshot does not record enforcement.
 std::vector<PortRef> unguarded_ports(const Snapshot& snapshot, const std::vector<PortRef>& ports);
 
 }  // namespace ibwarden::tenants

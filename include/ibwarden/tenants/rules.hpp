@@ -11,7 +11,8 @@ inline constexpr Rule partition_reachable{
     "Ports that should be apart can talk: they share a partition, and at least one of them is a "
     "full member of it. If that is the default partition, OpenSM may have discarded "
     "partitions.conf, which makes every port a full member there.",
-    "take them out of that partition or make both limited members, and run 'ibwarden qos check'"};
+    "take the ports out of that partition or make both of them limited members, and then run "
+    "'ibwarden qos check'"};
 
 inline constexpr Rule partition_unreachable{
     "partition.unreachable", Severity::error,
@@ -21,11 +22,11 @@ inline constexpr Rule partition_unreachable{
 
 inline constexpr Rule partition_drift{
     "partition.drift", Severity::error,
-    "A port's P_Key table, or a switch port's enforcement of partitions, is not what the files "
-    "give it. Usually the file was edited and OpenSM has not read it yet, or OpenSM runs on "
-    "another "
-    "file, or it has discarded this one. After many changes, OpenSM 3.3.23 can also put two keys "
-    "at one index of a port's table, and then only a restart mends that.",
+    "A port's P_Key table, or a switch port's enforcement of partitions, differs from what "
+    "OpenSM's files specify. Usually the file was edited and OpenSM has not read it yet, or OpenSM "
+    "runs on another file, or it has discarded this file because of an error. After many changes, "
+    "OpenSM 3.3.23 can also put two keys at one index of a port's table, and only a restart of "
+    "OpenSM repairs that.",
     "install the files on the master and send OpenSM a SIGHUP, as 'ibwarden qos apply' does"};
 
 inline constexpr Rule partition_unenforced{
@@ -37,9 +38,10 @@ inline constexpr Rule partition_unenforced{
 
 inline constexpr Rule partition_tenants_meet{
     "partition.tenants-meet", Severity::warning,
-    "Hosts that their own partitions keep apart can talk in the default partition, because some of "
-    "them are full members of it.",
-    "make tenants' hosts limited members of the default partition, and only managers full ones"};
+    "Hosts in different partitions can still talk to each other through the default partition, "
+    "because some of them are full members of it.",
+    "make tenants' hosts limited members of the default partition, and make only the subnet "
+    "managers full members"};
 
 inline constexpr Rule partition_cut_off{
     "partition.cut-off", Severity::warning,
@@ -47,7 +49,7 @@ inline constexpr Rule partition_cut_off{
     "manager for paths in the default partition, so it must be a full member there. A host counts "
     "as storage if a class that matches a storage service leads to it, or if it has a name such as "
     "oss01 or mds1.",
-    "make it a full member of a partition that those hosts are in"};
+    "make the manager or server a full member of a partition that its clients are in"};
 
 inline constexpr Rule partition_no_full_member{
     "partition.no-full-member", Severity::warning,
@@ -57,9 +59,8 @@ inline constexpr Rule partition_no_full_member{
 inline constexpr Rule partition_ipoib{
     "partition.ipoib", Severity::warning,
     "IPoIB needs a broadcast group in its partition, and OpenSM makes one only for a partition "
-    "with "
-    "the ipoib flag. That holds for the default partition too, once there is a partitions.conf. A "
-    "port cannot join a group that is faster than its link or has a larger MTU.",
+    "with the ipoib flag. That holds for the default partition too, once there is a "
+    "partitions.conf. A port cannot join a group that is faster than its link or has a larger MTU.",
     "give the partition 'ipoib: true', or write 'ipoib: false' if IPoIB is to stop there"};
 
 inline constexpr Rule partition_table_full{
@@ -70,9 +71,9 @@ inline constexpr Rule partition_table_full{
 
 inline constexpr Rule partition_unaccepted{
     "partition.unaccepted", Severity::warning,
-    "An adapter calls itself by a host's name that it is not bound to. The host may have a new "
-    "adapter, or another host may have taken its name. Until it is accepted, the adapter gets none "
-    "of that host's partitions.",
+    "An adapter's node description has the name of a host, but the bindings file does not list the "
+    "adapter's GUID for that host. The host may have a new adapter, or another host may have taken "
+    "its name. Until it is accepted, the adapter gets none of that host's partitions.",
     "check with ibstat on the real host that the GUID is its own, and give --accept GUID to 'qos "
     "emit' or 'qos apply'"};
 

@@ -35,7 +35,7 @@ class PortNames {
 
   // "gpu07" if that is its only port, or else "gpu07:mlx5_3". A port of no known host has its GUID.
   std::string of(PortRef port) const;
-  // A host list, in which a host whose ports are all there stands for them.
+  // A host list. If all of a host's ports are in `ports`, only the host's name is written.
   std::string of(std::span<const PortRef> ports) const;
 
  private:

@@ -9,8 +9,8 @@
 namespace ibwarden::cli {
 namespace {
 
-// What the fabric is held to. The files that are named are read at once, so that a mistake in them
-// is told before the fabric is swept.
+// The policy or site files that the fabric is compared with. Files on the command line are read at
+// once, so that a mistake in them is reported before the fabric is swept.
 class CheckSubject {
  public:
   explicit CheckSubject(const Arguments& arguments) : is_live_(!arguments.has("--from")) {
@@ -35,7 +35,8 @@ class CheckSubject {
     }
     if (!policy_ && !site_ && !masters_) {
       throw Error(
-          "there is nothing to compare with: the master's files were not found on this host",
+          "there is nothing to compare with: the master subnet manager's files were not found on "
+          "this host",
           "give POLICY or --opensm-conf FILE, or run this as root on the master's host");
     }
     qos::drift::Intent intent = policy_ ? qos::drift::intent_of(*policy_, base_, snapshot)
@@ -63,8 +64,8 @@ class CheckSubject {
 void refuse_partial_snapshot(const std::string& file, const qos::drift::Result& result) {
   const bool is_a_sample = result.tables && result.tables->pairs_read < result.tables->pairs;
   if (!is_a_sample || !result.report.complete) return;
-  throw Error({file}, "it holds only a diagonal of each SL-to-VL table",
-              "leave out --full, or save the snapshot with --full");
+  throw Error({file}, "this snapshot holds only a sample of each switch's SL-to-VL tables",
+              "leave out --full and --full-tables, or save a new snapshot with --full");
 }
 
 int run_qos_check(const Arguments& arguments) {
@@ -95,33 +96,36 @@ int run_qos_check(const Arguments& arguments) {
 Command qos_check_command() {
   return {
       .name = "qos check",
-      .summary = "See that the ports hold the policy, and name those that do not",
+      .summary = "Check that every port follows the policy, and name the ports that do not",
       .description =
           "Reads the SL-to-VL table, both arbitration tables, the high limit, the number of lanes, "
           "the lifetimes and the P_Keys from every port that is up, and asks the subnet "
-          "administrator for "
-          "paths under each match rule, for every host and for the known services. It compares all "
-          "that with what OpenSM makes of the policy, or of a site's own files, and says which "
-          "classes a difference hurts. It only reads.\n\n"
-          "On the master's host it also compares the master's rules and partitions.conf. There it "
-          "needs no argument: it then takes the files that the master runs on.\n\n"
-          "A switch has an SL-to-VL table for each pair of ports. By default a diagonal is read, "
-          "in which each port is an input and an output, and the report states the fraction.\n\n"
-          "With a policy alone, ports need only agree with each other on what it does not state. "
-          "Give the site's opensm.conf with --base to hold them to that, and to its partitions.",
+          "administrator (SA) for paths that test each match rule, every host and the known "
+          "services. It compares the results with what OpenSM should have set up from the policy, "
+          "or from a site's own files, and says which classes each difference hurts. It changes "
+          "nothing on the fabric.\n\n"
+          "On the host of the master subnet manager, it also compares the master's own "
+          "qos-policy.conf and partitions.conf. There you may give no argument, and the fabric is "
+          "then compared with the files that the master runs on.\n\n"
+          "A switch has an SL-to-VL table for each pair of input and output port. By default only "
+          "a sample of the pairs is read, in which each port appears once as the input and once as "
+          "the output. The report says what fraction was read, and --full reads them all.\n\n"
+          "If the policy does not state a setting, the ports only have to agree with each other on "
+          "it. To check those settings and the site's partitions too, give the site's opensm.conf "
+          "with --base.",
       .examples = {"ibwarden qos check policies/ai-training.yaml",
                    "ibwarden qos check --opensm-conf /etc/opensm/opensm.conf --full -o qos.json",
                    "ibwarden qos check site.yaml --from qos.json"},
-      .options =
-          combined({{{"POLICY", "", "A policy, as ibwarden-policy(5) describes"},
-                     {"--opensm-conf", "FILE", "A site's opensm.conf, instead of a policy"},
-                     {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},
-                     {"-o,--output", "FILE", "Save what was read, as a snapshot"},
-                     {"--from", "SNAPSHOT", "Check what -o saved, instead of the fabric"}},
-                    full_options(),
-                    site_file_options(),
-                    live_options(),
-                    report_options()}),
+      .options = combined(
+          {{{"POLICY", "", "A policy, as ibwarden-policy(5) describes"},
+            {"--opensm-conf", "FILE", "A site's opensm.conf, instead of a policy"},
+            {"--base", "OPENSM_CONF", "The opensm.conf that the policy was merged into"},
+            {"-o,--output", "FILE", "Save what was read, as a snapshot"},
+            {"--from", "SNAPSHOT", "Check a snapshot that -o saved, instead of the live fabric"}},
+           full_options(),
+           site_file_options(),
+           live_options(),
+           report_options()}),
       .run = run_qos_check,
       .renews = renews_snapshot};
 }

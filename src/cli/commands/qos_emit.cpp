@@ -26,7 +26,7 @@ void refuse_to_replace_site_settings(const std::string& path, const qos::Emitted
   throw Error({path},
               fmt::format("this file has {} of its own that would be lost, such as {}",
                           text::counted(lost.size(), "setting"), lost.front()),
-              "name it with --base to keep them, or write to another folder");
+              "give this file with --base to keep them, or write to another folder");
 }
 
 // OpenSM opens every port to every other if its partitions.conf goes missing.
@@ -37,14 +37,16 @@ void refuse_to_lose_partitions(const qos::Policy& policy, const qos::opensm::Fil
     throw Error(
         {path},
         "the policy has no partitions, so the new opensm.conf would no longer name this file",
-        "keep it by giving the old opensm.conf with --base, or remove it");
+        "to keep the partitions, give the old opensm.conf with --base; to drop them, remove this "
+        "file");
   }
   if (policy.partitions.empty() || is_emitted) return;
-  throw Error({path}, "this file is the site's own, and would be lost",
-              "give its opensm.conf with --base, or write to another folder");
+  throw Error({path}, "this file was not written by ibwarden, and would be lost",
+              "give the opensm.conf that names it with --base, or write to another folder");
 }
 
-// Nothing is written at a path of the site's outside the folder.
+// If opensm.conf names a path outside the output folder, the file is written into the folder
+// instead.
 qos::opensm::File copy_in(const std::filesystem::path& folder, const qos::opensm::File& file,
                           const char* usual_name) {
   const std::filesystem::path wanted = file.name;
@@ -84,7 +86,7 @@ int run_qos_emit(const Arguments& arguments) {
     add_named(*emitted.files.partitions, "partitions.conf", "partition");
   add_named(*emitted.files.policy, "qos-policy.conf", "policy");
   files.insert(files.end(), for_managers.rbegin(), for_managers.rend());
-  // Last, so that it never points to a file that is not there yet.
+  // opensm.conf is written last, so that it never points to a file that is not there yet.
   files.push_back(emitted.files.options);
   std::vector<std::string> names;
   text::Json::Array paths;
@@ -106,10 +108,10 @@ int run_qos_emit(const Arguments& arguments) {
   }
   const std::string& policy_path = emitted.files.policy->name;
   if (!for_managers.empty()) {
-    report.headlines.push_back(fmt::format(
-        "start each manager on its own file, with a copy of {} at that path; opensm.conf has no "
-        "failover settings",
-        policy_path));
+    report.headlines.push_back(
+        fmt::format("start each manager on its own opensm-NAME.conf, because opensm.conf has no "
+                    "failover settings, and copy {} to the same path on each manager's host",
+                    policy_path));
   }
   if (bindings) {
     std::ranges::copy(emitted.members.news, std::back_inserter(report.headlines));
@@ -129,23 +131,23 @@ Command qos_emit_command() {
       .summary = "Compile a policy into opensm.conf, qos-policy.conf and environment files",
       .description =
           "Writes DIR/opensm.conf, which 'opensm -F' loads as it is, the qos-policy.conf that it "
-          "points to, and CLASS.env for each class, for programs that never ask the subnet "
-          "manager. "
-          "It then shows what each class gets, and lint's findings.\n\n"
+          "points to, and a file CLASS.env for each class. Those set the SL for programs, such as "
+          "NCCL, that never ask the subnet manager for a path. It then shows each class's share, "
+          "and the findings of 'qos lint'.\n\n"
           "With partitions in the policy, it also writes partitions.conf and NAME.env for each "
-          "tenant. "
-          "Host names are bound to the GUIDs that --from gives them, in a file beside the policy. "
-          "That is "
-          "all that it writes outside DIR. A new GUID under a bound name needs --accept.\n\n"
-          "With an ha section in the policy, it also writes opensm-NAME.conf for each manager: the "
-          "same file, with that manager's priority and the polling that meets the timeout.\n\n"
+          "tenant. It looks up each host's port GUIDs in the --from snapshot, and records these "
+          "bindings in a file beside the policy, which is the only file that it writes outside "
+          "DIR. If a recorded host later shows a new GUID, confirm it with --accept.\n\n"
+          "With an ha section in the policy, it also writes opensm-NAME.conf for each manager. "
+          "That is a copy of opensm.conf with the manager's priority, and with polling settings "
+          "that meet the failover timeout.\n\n"
           "--base merges into a site's opensm.conf. Every QoS table key is replaced, and so is "
-          "each "
-          "setting that the policy's credits section names. Every other line stays, as does the "
-          "path of the policy file, so install the new qos-policy.conf there.\n\n"
+          "each setting that the policy's credits section names. Every other line stays. That "
+          "includes the path in qos_policy_file, so install the new qos-policy.conf at that "
+          "path.\n\n"
           "It refuses, and changes no file, if there are more classes than lanes, if the routing "
-          "engine chooses SLs itself, or if SL0, the manager's SL or a partition's would have no "
-          "weight.",
+          "engine chooses SLs itself, or if SL0, the subnet manager's SL or a partition's SL would "
+          "be on a lane with no weight.",
       .examples =
           {"ibwarden qos emit policies/ai-training-low-table.yaml -o out",
            "ibwarden qos emit site.yaml -o out --base /etc/opensm/opensm.conf --from fabric.json"},

@@ -8,13 +8,16 @@
 namespace ibwarden::cli {
 namespace {
 
-// The site's file had GUIDs, and the names that stand for them must go on meaning those.
+// The imported policy has host names where the site's file had GUIDs. The bindings make sure that
+// the names keep meaning those GUIDs.
 void store_bindings(const std::string& path, const qos::Imported& imported) {
   if (imported.bindings.empty()) return;
   const std::vector<qos::Binding> present = qos::read_bindings(path).ports;
   if (!present.empty() && present != imported.bindings) {
-    throw Error({path}, "these bindings are not what the snapshot shows",
-                "import under another name");
+    throw Error(
+        {path},
+        "this file already binds host names to GUIDs, and its bindings differ from the snapshot",
+        "give -o another file name");
   }
   os::replace_file(path, to_text(qos::Bindings{path, imported.bindings}));
 }
@@ -42,23 +45,23 @@ int run_qos_import(const Arguments& arguments) {
 }  // namespace
 
 Command qos_import_command() {
-  return {.name = "qos import",
-          .summary = "Turn a site's OpenSM files into a policy",
-          .description =
-              "Prints a policy that emits the same tables as the site's files, as OpenSM reads "
-              "them, with their match rules, port groups, partitions and credit settings. If "
-              "something cannot "
-              "be carried over, such as a level's rate limit, it says so and exits with 1.",
-          .examples = {"ibwarden qos import --opensm-conf /etc/opensm/opensm.conf -o site.yaml"},
-          .options = combined(
-              {{{.names = "--opensm-conf",
-                 .value = "FILE",
-                 .help = "The site's opensm.conf",
-                 .required = true},
-                {"-o,--output", "FILE", "Write the policy here, not to stdout"},
-                {"--from", "FILE", "A snapshot, to name the partitions' members by their hosts"}},
-               site_file_options()}),
-          .run = run_qos_import};
+  return {
+      .name = "qos import",
+      .summary = "Turn a site's OpenSM files into a policy",
+      .description =
+          "Prints a policy that emits the same tables as the site's files, as OpenSM reads them, "
+          "with their match rules, port groups, partitions and credit settings. If something "
+          "cannot be carried over, such as a level's rate limit, it says so and exits with 1.",
+      .examples = {"ibwarden qos import --opensm-conf /etc/opensm/opensm.conf -o site.yaml"},
+      .options = combined(
+          {{{.names = "--opensm-conf",
+             .value = "FILE",
+             .help = "The site's opensm.conf",
+             .required = true},
+            {"-o,--output", "FILE", "Write the policy here, not to stdout"},
+            {"--from", "FILE", "A snapshot, to name the partitions' members by their hosts"}},
+           site_file_options()}),
+      .run = run_qos_import};
 }
 
 }  // namespace ibwarden::cli

@@ -18,15 +18,15 @@ Command qos_lint_command() {
       .summary = "Find what OpenSM would silently do differently from what is written",
       .description =
           "Reads a policy, or a site's opensm.conf with the qos-policy.conf and partitions.conf "
-          "that it names, as OpenSM reads them. Reports, with file and line: QoS that is off, "
-          "SLs dropped on VL15, lanes that fold together or starve, tables that are cut, numbers "
-          "that wrap, a policy file that would be discarded, rules that cannot match, a routing "
-          "engine that takes over the SLs, and unknown keys. Of partitions, it finds tenants that "
-          "can meet, "
-          "hosts that are cut off, IPoIB that would stop, tables that overflow and enforcement "
-          "that is off.\n\n"
-          "Without --from, ports are taken to have 8 data lanes and 8 arbitration entries, "
-          "unless the policy says otherwise. The report states what was assumed.",
+          "that it names, as OpenSM reads them. Reports, with file and line: QoS that is off, SLs "
+          "dropped on VL15, lanes that merge on a port with fewer VLs, lanes with no weight, "
+          "tables that are too long for the port, numbers that are too large for their field, a "
+          "policy file that would be discarded, rules that cannot match, a routing engine that "
+          "takes over the SLs, and unknown keys. In the partitions, it finds tenants that can talk "
+          "to each other, hosts that are cut off, IPoIB that would stop working, P_Key tables that "
+          "overflow, and switches that do not enforce partitions.\n\n"
+          "Without --from, ports are taken to have 8 data lanes and 8 arbitration entries, unless "
+          "the policy says otherwise. The report states what was assumed.",
       .examples = {"ibwarden qos lint policies/ai-training-low-table.yaml",
                    "ibwarden qos lint --opensm-conf /etc/opensm/opensm.conf --from fabric.json"},
       .options = combined({subject_options(), report_options()}),

@@ -26,13 +26,14 @@ Command qos_predict_command() {
       .name = "qos predict",
       .summary = "Show each class's share of a saturated link, and its worst wait",
       .description =
-          "Works out the tables that OpenSM would give each type of port, and what their "
-          "arbiter then does with packets as large as the MTU. Where the published readings of "
-          "the arbitration rules differ, a figure is a range. Nothing is measured.\n\n"
+          "Works out the tables that OpenSM would give each type of port, and how each port then "
+          "shares its link among packets as large as the MTU. Published descriptions of VL "
+          "arbitration differ in their details, and where that matters a figure is shown as a "
+          "range. The figures are calculated, not measured.\n\n"
           "'guaranteed' is a class's part of what high-priority traffic leaves, when every other "
-          "class is busy. 'all busy' is its part of the link if high-priority traffic floods "
-          "too. 'worst wait' is the longest that a packet at the head of its lane waits for "
-          "other lanes, at one port.",
+          "class is busy. 'all busy' is its part of the whole link when the high-priority classes "
+          "also send as fast as they can. 'worst wait' is the longest that a packet at the head of "
+          "its lane waits for other lanes, at one port.",
       .examples = {"ibwarden qos predict policies/ai-training-low-table.yaml --idle gpu",
                    "ibwarden qos predict --opensm-conf /etc/opensm/opensm.conf"},
       .options = combined({subject_options(),
@@ -40,7 +41,8 @@ Command qos_predict_command() {
                              .value = "CLASS",
                              .help = "Suppose that this class, or an SL such as SL2, sends nothing",
                              .repeatable = true},
-                            {"--link-rate", "RATE", "For the waits, such as 200Gbit"}},
+                            {"--link-rate", "RATE",
+                             "The link rate for which the waits are calculated, such as 200Gbit"}},
                            report_options()}),
       .run = run_qos_predict};
 }

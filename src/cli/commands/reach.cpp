@@ -32,15 +32,16 @@ Command reach_command() {
       .description =
           "Reads the P_Key tables of the hosts' ports and of their switch ports, and judges every "
           "pair of a port in FROM and another in TO. Two ports can talk if they share a partition "
-          "of which at least one is a full member. It trusts no file, and only reads.\n\n"
-          "With --expect it is a gate: it exits with 1 if a pair is not as expected. If a host is "
-          "not on the fabric, or a table cannot be read, it exits with 3.",
+          "and at least one of them is a full member of it. The answer comes from the ports "
+          "themselves, not from partitions.conf. Nothing on the fabric is changed.\n\n"
+          "With --expect, it exits with 1 if any pair is not as expected. If a host is not on the "
+          "fabric, or a table cannot be read, it exits with 3.",
       .examples = {"ibwarden reach all all",
                    "ibwarden reach 'node[00001-00004]' 'node[00005-00008]' --expect none"},
       .options = combined({{{.names = "FROM",
                              .help = "A host list, such as 'gpu[01-08]', or all",
                              .required = true},
-                            {.names = "TO", .help = "Another", .required = true},
+                            {.names = "TO", .help = "A second host list, or all", .required = true},
                             {.names = "--expect",
                              .value = "WHICH",
                              .help = "Fail unless none, or all, of the pairs can talk",

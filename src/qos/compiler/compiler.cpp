@@ -109,13 +109,12 @@ std::optional<Problem> lack_of_entries(const Policy& policy, const Target& targe
   for (const TrafficClass& traffic : policy.classes) {
     const bool is_in_high_table = traffic.high_priority && policy.fabric.high_table;
     if (++needed.at(is_in_high_table ? 1 : 0) <= target.arbitration_entries) continue;
-    return Problem{
-        traffic.place,
-        fmt::format(
-            "each class needs an entry in an arbitration table, and the smallest port's hold {}",
-            target.arbitration_entries),
-        "merge the smallest classes, or give the real size as 'arbitration_entries' under "
-        "'fabric'"};
+    return Problem{traffic.place,
+                   fmt::format("each class needs an entry in an arbitration table, and the tables "
+                               "of the smallest port hold {}",
+                               target.arbitration_entries),
+                   "merge the smallest classes, or give the real size as 'arbitration_entries' "
+                   "under 'fabric'"};
   }
   return std::nullopt;
 }

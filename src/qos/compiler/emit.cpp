@@ -42,7 +42,8 @@ opensm::Options site_options(const Policy& policy, const EmitOptions& options) {
   return site;
 }
 
-// Left out, the lanes would change when OpenSM restarts with its default, or a standby takes over.
+// If max_op_vls were left out, the lanes would change when OpenSM restarts with its default, or a
+// standby takes over.
 bool must_spell_out_lanes(const opensm::Options& site) {
   return site.max_op_vls.basis == opensm::Basis::fabric &&
          (site.max_op_vls.value != opensm::kAllLanesCode || site.is_nvidias);
@@ -65,8 +66,8 @@ struct FilePath {
   std::string to_write;  // into opensm.conf; empty if it is there
 };
 
-// A site's path stays, because a new one needs a restart. One that only the command line gives is
-// written too, for whoever reads the file alone.
+// A site's path stays, because a new one needs a restart. A path that only OpenSM's command line
+// gives is also written into the file, so that the file is complete by itself.
 FilePath path_for(const opensm::Options& site, const opensm::Setting<std::string>& setting,
                   const std::string& own) {
   const opensm::OptionLine* last = site.find(setting.key);
@@ -97,7 +98,8 @@ void add_partitions(const Policy& policy, const EmitOptions& options, const std:
   }
 }
 
-// OpenSM fails open, so the file is read back as OpenSM would read it.
+// If OpenSM cannot parse partitions.conf, it lets all hosts talk. So the file is read back as
+// OpenSM would read it.
 void refuse_misread_partitions(const Policy& policy, const Emitted& emitted,
                                const opensm::Partitions& read) {
   if (policy.partitions.empty()) return;
@@ -105,9 +107,10 @@ void refuse_misread_partitions(const Policy& policy, const Emitted& emitted,
   if (!problem && !read.surprises.empty())
     problem = {read.surprises[0].where, read.surprises[0].message};
   if (!problem) return;
-  throw Error(emitted.origin_of(problem->where),
-              "OpenSM would misread the partitions.conf that this gives: " + problem->cause,
-              "this is a fault of ibwarden's, so please report it with the policy");
+  throw Error(
+      emitted.origin_of(problem->where),
+      "OpenSM would misread the partitions.conf that this policy produces: " + problem->cause,
+      "this is a bug in ibwarden, so please report it with the policy");
 }
 
 opensm::Surprises missing_files_of(const opensm::Files& base, const Policy& policy,
@@ -249,12 +252,11 @@ Emitted emit(const Policy& policy, const EmitOptions& options) {
   }
   std::vector<Problem> problems;
   if (const auto owner = opensm::sl_owner(config.options)) {
-    problems.push_back(
-        {emitted.origin_of(config.options.routing_engine.where),
-         to_string(*owner) + ", so the classes may not hold, and remapping its lanes can deadlock "
-                             "the fabric",
-         "keep the QoS files that the engine needs; only on a fat tree, use ftree, updn, ar_ftree "
-         "or ar_updn instead"});
+    problems.push_back({emitted.origin_of(config.options.routing_engine.where),
+                        to_string(*owner) + ", so traffic may not stay in its class, and remapping "
+                                            "its lanes can deadlock the fabric",
+                        "keep the QoS files that the engine needs; only on a fat tree, use ftree, "
+                        "updn, ar_ftree or ar_updn instead"});
   }
   if (emitted.compiled.lack_of_lanes) problems.push_back(*emitted.compiled.lack_of_lanes);
   if (problems.empty()) refuse_cut_off_users(policy, emitted, config, problems);
@@ -267,8 +269,9 @@ std::optional<opensm::File> bindings_to_store(const Policy& policy, const Emitte
   if (emitted.members.news.empty()) return std::nullopt;
   if (bindings.file.empty()) {
     throw Error({policy.file},
-                "this policy names hosts, and is in no file that their GUIDs could be kept beside",
-                "save it in a file");
+                "this policy names hosts, whose GUIDs are recorded in a file beside the policy, "
+                "but it was not read from a regular file",
+                "save the policy in a file, and give that file");
   }
   return opensm::File{bindings.file, to_text(bindings)};
 }

@@ -56,8 +56,9 @@ ArbitrationTable with_high_turns(const RoundPlan& plan, const std::vector<Virtua
   return round;
 }
 
-// Turning a round keeps its shares and waits. Begun at an odd lane beside an even one, its first
-// two entries serve a port with two lanes and two entries, such as an aggregation node's.
+// Rotating a round does not change its shares or waits. If it starts with one odd and one even
+// lane, its first two entries serve both lanes of a port with two lanes and two entries, such as an
+// aggregation node's.
 void begin_with_both_parities(ArbitrationTable& round) {
   const auto differ = [](const ArbitrationEntry& one, const ArbitrationEntry& next) {
     return opensm::folded(one.lane, 2) != opensm::folded(next.lane, 2);

@@ -11,7 +11,7 @@
 namespace ibwarden::qos {
 namespace {
 
-// A line, and the key whose line in a site's file it takes the place of.
+// A line to write. In a site's file, it replaces the line that has `key`.
 struct WantedLine {
   std::string key;
   std::string text;
@@ -41,8 +41,9 @@ Placed<Value> table_for(const Policy& policy, std::string_view key_prefix,
   return {std::move(compiled), {policy.file}};
 }
 
-// Left out, a table would be OpenSM's default, which gives VL0 high priority. Nor may it be all
-// zeros: when SIGHUP turns QoS on, OpenSM takes such a table as written already.
+// An empty table cannot be left out, because OpenSM would then use its default, which gives VL0
+// high priority. Nor may it be all zeros: when SIGHUP turns QoS on, OpenSM takes such a table as
+// written already.
 std::string spelled_or_zero(const ArbitrationTable& table) {
   return table.empty() ? "1:0" : opensm::spelled(table);
 }

@@ -27,7 +27,8 @@ std::string header_of(const PartitionSpec& partition) {
   return line + ":";
 }
 
-// The last item that covers a port decides. So the wider go first, and the limited before the full.
+// The last item that covers a port decides. So wide items such as ALL go before single ports, and
+// limited members before full ones.
 std::vector<MemberLine> member_lines(const PartitionSpec& partition, const PartitionPorts& ports,
                                      const GuidNames& names) {
   std::vector<MemberLine> lines;

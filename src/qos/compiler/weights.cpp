@@ -36,7 +36,8 @@ std::optional<Units> deal_units(const std::vector<LaneShare>& wanted, const Grid
     dealt += units.back();
     entries += entries_for(units.back(), grid);
   }
-  // Fill the entries that are open already, and only then open one, where it holds the most.
+  // Fill partly used entries first. Only then start a new entry, for the lane that can put the most
+  // into it.
   for (; dealt < total; ++dealt) {
     const auto merit = [&](std::size_t i) {
       const unsigned room = std::min(most[i] - units[i], grid.units_per_entry);

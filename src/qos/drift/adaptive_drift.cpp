@@ -13,7 +13,7 @@ namespace {
 // What NVIDIA's OpenSM is asked for, as the comments of its stock file describe the keys.
 struct AdaptiveWish {
   bool is_on = false;            // otherwise the files do not show whether it is
-  std::optional<LevelSet> mask;  // of each switch that has it on
+  std::optional<LevelSet> mask;  // the SLs, at each switch where it is on
   FilePlace where;
 };
 
@@ -66,7 +66,7 @@ std::set<NodeId> compare_with_wish(Comparison& with, const AdaptiveWish& wish) {
                     wish.mask ? "ar_sl_mask gives " + levels_text(*wish.mask)
                               : "the routing engine is an adaptive one");
     const auto hurt = classes_on(with.intent, levels ^ wish.mask.value_or(kEveryLevel));
-    if (!hurt.empty()) message += "; this concerns " + text::listed(hurt);
+    if (!hurt.empty()) message += "; this affects " + text::listed(hurt);
     with.result.classes_hurt.insert(hurt.begin(), hurt.end());
     Places places = switch_places(with.snapshot.fabric, nodes);
     if (wish.where.line != 0) places.emplace_back(with.intent.origin(wish.where));

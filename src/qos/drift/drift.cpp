@@ -86,21 +86,23 @@ void note_unmodelled_keys(Comparison& with) {
     with.report.not_checked.push_back(
         {fmt::format("{} at {}", key.key, to_string(where)), std::string(key.effect)});
     if (!key.changes_tables) continue;
-    with.report.add(rules::qos_not_modelled, {where},
-                    fmt::format("{} is taken to have no effect, which is wrong if the master is "
-                                "NVIDIA's OpenSM",
-                                key.key));
+    with.report.add(
+        rules::qos_not_modelled, {where},
+        fmt::format("this check assumes that {} has no effect; if the master is NVIDIA's OpenSM, "
+                    "the key does have an effect, and the tables may differ",
+                    key.key));
   }
 }
 
-// The tables do not show it: a master with QoS off leaves the last ones in the ports.
+// Comparing the tables cannot find this, because a master with QoS off leaves the old tables in the
+// ports.
 void find_master_without_qos(Comparison& with) {
   const std::optional<Manager> master = sole_master(with.snapshot);
   if (!master || master->runs_qos != false) return;
   with.report
       .add(rules::qos_disabled, {place_of(with.snapshot.fabric, master->port)},
            "the master runs with QoS off, so a port that comes up gets no tables")
-      .fix = "see that the master runs on these files, and restart it";
+      .fix = "check that the master runs on these files, and restart it";
 }
 
 void note_omitted_keys(Comparison& with) {
@@ -109,14 +111,15 @@ void note_omitted_keys(Comparison& with) {
   if (limit.basis == opensm::Basis::fabric && limit.value != opensm::kAllLanesCode) {
     with.report.not_checked.push_back(
         {"whether the number of lanes is the one you want",
-         fmt::format("max_op_vls is not set, so ports were held to the {} that most of them run",
-                     text::counted(opensm::data_vls_of_code(limit.value), "data lane"))});
+         fmt::format(
+             "max_op_vls is not set, so the ports were compared with the {} that most of them run",
+             text::counted(opensm::data_vls_of_code(limit.value), "data lane"))});
   }
   if (options.qos.basis == opensm::Basis::fabric && options.qos.value && !options.is_nvidias) {
-    Finding& finding = with.report.add(
-        rules::qos_disabled, {options.qos.where},
-        "the master runs with QoS on, but the file does not say so; only NVIDIA's OpenSM, or one "
-        "that is started with -Q, turns it on from this file");
+    Finding& finding =
+        with.report.add(rules::qos_disabled, {options.qos.where},
+                        "the master runs with QoS on, but the file does not say so; with this "
+                        "file, QoS is on only in NVIDIA's OpenSM, or if OpenSM is started with -Q");
     finding.severity = Severity::info;
   }
 }
@@ -138,11 +141,10 @@ void note_sl_owner(Comparison& with, const opensm::SlOwner& owner) {
 void note_programs(Comparison& with) {
   for (const NamedClass& each : with.intent.classes) {
     if (each.programs.empty()) continue;
-    with.report.add(
-        rules::qos_needs_environment, {},
-        fmt::format("{} jobs never ask the SA, so they stay on SL0, with its class, until "
-                    "they load the environment file of {}",
-                    text::listed(each.programs), each.name));
+    with.report.add(rules::qos_needs_environment, {},
+                    fmt::format("{} jobs never ask the SA, so they run in the class that has SL0 "
+                                "until they load the environment file of the class {}",
+                                text::listed(each.programs), each.name));
   }
 }
 
@@ -204,7 +206,7 @@ Places Comparison::places(const std::vector<PortRef>& refs) const {
 Result compare(const Intent& written, const Snapshot& snapshot) {
   if (!snapshot.qos) {
     throw Error(fmt::format("the snapshot of {} holds no QoS tables", snapshot.origin.name),
-                "save one that does with 'ibwarden qos check -o FILE'");
+                "save a snapshot that has them with 'ibwarden qos check -o FILE'");
   }
   Intent intent = written;
   opensm::fill_in_omitted_keys(intent.config, &snapshot);

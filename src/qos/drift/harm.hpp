@@ -8,7 +8,7 @@
 
 namespace ibwarden::qos::drift {
 
-// All that decides how one output port treats the classes.
+// Everything that decides how one output port treats the classes.
 struct Treatment {
   SlToVl lanes{};
   Arbiter arbiter;

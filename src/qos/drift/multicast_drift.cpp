@@ -17,13 +17,14 @@ std::string group_words(const BroadcastGroup& group) {
 
 }  // namespace
 
-// It is no Difference: the policy does not decide it, and no reload changes a group that exists.
+// A wrong group is reported as a finding but not as a Difference, because the policy does not
+// decide it, and a reload does not change a group that already exists.
 void compare_broadcast_groups(Comparison& comparison) {
   const opensm::Config& config = comparison.intent.config;
   if (!comparison.intent.knows_partitions) {
     return comparison.report.not_checked.push_back(
         {"multicast groups",
-         "the site's partitions decide them; give its opensm.conf with --base"});
+         "they depend on the site's partitions; give the site's opensm.conf with --base"});
   }
   const Snapshot& snapshot = comparison.snapshot;
   const opensm::Memberships members(config, snapshot.fabric, master_of(snapshot));
@@ -41,7 +42,7 @@ void compare_broadcast_groups(Comparison& comparison) {
     } else if (*found != *partition.broadcast) {
       comparison.report.add(
           rules::qos_multicast_drift, {comparison.intent.origin(partition.where)},
-          fmt::format("IPoIB's broadcast group of the partition {:#06x} {}; by the "
+          fmt::format("IPoIB's broadcast group of the partition {:#06x} {}, but according to the "
                       "files it {}",
                       partition.pkey, group_words(*found), group_words(*partition.broadcast)));
     }
@@ -50,7 +51,7 @@ void compare_broadcast_groups(Comparison& comparison) {
   comparison.report.not_checked.push_back({"IPoIB's broadcast group of " + text::listed(unseen),
                                            snapshot.broadcast_groups
                                                ? "the SA does not show it to this port"
-                                               : "the snapshot does not hold them"});
+                                               : "the snapshot does not include broadcast groups"});
 }
 
 }  // namespace ibwarden::qos::drift

@@ -37,7 +37,7 @@ class PartitionComparer {
   void run() {
     const auto master = master_of(snapshot_);
     for (const PortRef port : member_ports(fabric_)) {
-      if (!fabric_.port(port).settings) continue;  // a gap says so
+      if (!fabric_.port(port).settings) continue;  // the snapshot has a gap for it
       const opensm::PortKeys wanted = tables_.keys_of(opensm::identity_of(fabric_, port, master));
       const bool is_right = compare_own_table(port, wanted);
       const auto peer = fabric_.port(port).peer;
@@ -71,7 +71,8 @@ class PartitionComparer {
     return changes.empty();
   }
 
-  // OpenSM copies a host's keys to its switch port, so that is told only where the host is right.
+  // OpenSM copies a host's keys to its switch port, so a wrong table there is reported only if the
+  // host's own table is right.
   void compare_switch_port(PortRef port, const opensm::PortKeys& wanted, bool host_is_right) {
     const auto& settings = fabric_.port(port).settings;
     if (!settings) return;
@@ -111,8 +112,9 @@ class PartitionComparer {
 
   void report_tables() {
     const auto difference = [&](KeyChange change) {
-      return fmt::format("{} of {}, and by the files {}", standing_of(change.from),
-                         names_.of(change.partition()), standing_of(change.to));
+      return fmt::format(
+          "{} of {}, but {}", standing_of(change.from), names_.of(change.partition()),
+          change.to ? "should be " + standing_of(change.to) : "should not be a member");
     };
     const auto hosts = [&](const std::vector<PortRef>& ports) {
       return tenants::shortened(port_names_.of(ports));
@@ -124,13 +126,13 @@ class PartitionComparer {
     }
     for (const auto& [change, ports] : wrong_filters_) {
       add(ports, definition_of(change.partition()),
-          fmt::format("at {}, the switch takes the host for {}", with_.extent(ports),
-                      difference(change)));
+          fmt::format("at {}, the switch's P_Key table says that the host is {}",
+                      with_.extent(ports), difference(change)));
     }
     for (const auto& [firsts, ports] : wrong_firsts_) {
       add(ports, definition_of(firsts.second),
-          fmt::format("on {}, the key at index 0 is that of {}, and by the files that of {}",
-                      hosts(ports), names_.of(firsts.first), names_.of(firsts.second)));
+          fmt::format("on {}, the P_Key at index 0 is {}, but should be {}", hosts(ports),
+                      names_.of(firsts.first), names_.of(firsts.second)));
     }
   }
 
@@ -150,7 +152,7 @@ class PartitionComparer {
           .add(rules::partition_unenforced, with_.places(unable_),
                fmt::format("{} have no P_Key table, so cannot enforce partitions",
                            with_.extent(unable_)))
-          .fix = "cable tenants' hosts to switches that can";
+          .fix = "connect the tenants' hosts to switches that can enforce partitions";
     }
     if (!snapshot_.origin.forgets_settings()) return;
     with_.report.not_checked.push_back(
@@ -190,7 +192,9 @@ class PartitionComparer {
     report
         .add(rules::scan_incomplete, with_.places(unread_),
              fmt::format("the P_Key tables of {} are not known", with_.extent(unread_)))
-        .fix = "check the live fabric; if the ports offer no table, they cannot be kept apart";
+        .fix =
+        "check the live fabric; if these ports have no P_Key table, partitions cannot keep them "
+        "apart";
   }
 
   Comparison& with_;
@@ -203,8 +207,8 @@ class PartitionComparer {
   tenants::PortNames port_names_;
   std::size_t compared_ = 0;
   std::vector<PortRef> unread_;
-  std::vector<PortRef> unable_;  // to enforce
-  // Each is by what the ports have, and what they should.
+  std::vector<PortRef> unable_;  // switch ports that cannot enforce partitions
+  // Each of these groups the ports by the value that they have and the value that they should have.
   ByCause<KeyChange, std::vector<PortRef>> wrong_keys_;
   ByCause<KeyChange, std::vector<PortRef>> wrong_filters_;
   ByCause<std::pair<unsigned, unsigned>, std::vector<PortRef>> wrong_firsts_;
@@ -235,9 +239,9 @@ void compare_partitions(Comparison& with) {
   if (const auto& members = with.intent.members) {
     report_claimants(*members, report);
     if (with.intent.trusts_names) {
-      report.not_checked.push_back(
-          {"that hosts give their own names",
-           "some are not bound yet, as 'qos emit' and 'qos apply' bind them"});
+      report.not_checked.push_back({"whether each host's node description is really its own name",
+                                    "some host names are not bound to GUIDs yet; 'qos emit --from' "
+                                    "and 'qos apply' bind them"});
     }
   }
   if (with.snapshot.partitions) PartitionComparer(with).run();
@@ -249,7 +253,7 @@ void compare_partitions(Comparison& with) {
   report
       .add(rules::scan_incomplete, {},
            "the files define partitions, but the snapshot has no P_Key tables to compare them with")
-      .fix = "save one that does with 'ibwarden qos check -o FILE'";
+      .fix = "save a snapshot that has them with 'ibwarden qos check -o FILE'";
 }
 
 }  // namespace ibwarden::qos::drift

@@ -120,7 +120,8 @@ class PathCheck {
     return fmt::format("{} ({})", *sl, named->name);
   }
 
-  // The places are at the end with fewer ports, which is where a group's member shows.
+  // The finding lists either the sources or the destinations, whichever are fewer. If a port group
+  // has a wrong member, that list names it.
   void report_wrong(const Mismatch& mismatch, const Wrong& wrong) {
     const Fabric& fabric = with_.snapshot.fabric;
     Difference difference{.kind = Difference::Kind::path, .queries = wrong.queries};
@@ -141,9 +142,11 @@ class PathCheck {
     }
     const std::size_t more = wrong.queries.size() - 1;
     with_.add(std::move(difference), std::move(where),
-              fmt::format("the SA answers {}, not {}, for {}{}", mismatch.found, mismatch.wanted,
-                          conditions_of(wrong.queries.front()),
-                          more == 0 ? "" : fmt::format(" and {} more", text::with_commas(more))));
+              fmt::format("the SA answers with {} for {}, but should answer with {}{}",
+                          mismatch.found, conditions_of(wrong.queries.front()), mismatch.wanted,
+                          more == 0 ? ""
+                                    : fmt::format("; the same is true of {}",
+                                                  text::counted(more, "more path request"))));
   }
 
   void report_hosts_unseen() {
@@ -154,14 +157,14 @@ class PathCheck {
     });
     auto& not_checked = with_.report.not_checked;
     if (hosts_.hidden() != 0) {
-      not_checked.push_back(
-          {"the paths of " + text::counted(hosts_.hidden(), "host port"),
-           "they share no partition with this port; ask from the manager's host"});
+      not_checked.push_back({"the paths of " + text::counted(hosts_.hidden(), "host port"),
+                             "they share no partition with the local port, so the SA will not "
+                             "answer about them; run this on the master's host"});
     }
     if (left_to_the_site_ != 0) {
       not_checked.push_back({text::counted(left_to_the_site_, "answer") + " of the SA",
-                             "they differ from the policy, as the site's partitions could make "
-                             "them; give its opensm.conf with --base"});
+                             "they differ from the policy, but the site's partitions could be the "
+                             "reason; give the site's opensm.conf with --base"});
     }
   }
 
@@ -182,11 +185,13 @@ class PathCheck {
     }
     if (!unseen.empty()) {
       with_.report.not_checked.push_back(
-          {text::join(unseen, "; "), "the SA was not asked; 'qos check --full' asks the most"});
+          {text::join(unseen, "; "),
+           "the SA was not asked about these; 'qos check --full' sends more queries"});
     }
     with_.report.not_checked.push_back(
-        {"a rule that the files lack, if it needs a particular pair of hosts, several conditions "
-         "at once, a service id outside RDMA-CM's, or a P_Key that the files do not name",
+        {"whether the SA has an extra rule that applies only to a particular pair of hosts, to "
+         "several conditions at once, to a service id outside RDMA-CM's range, or to a P_Key that "
+         "the files do not name",
          "an SA does not list its rules"});
   }
 
@@ -211,20 +216,21 @@ class PathCheck {
     bool unasked = false;
     for (const MatchRule* rule : all) {
       if (answered_.contains(rule)) continue;
-      const char* why = "no query between the hosts that this port may ask about reaches it";
+      const char* why =
+          "it matches no path between the hosts that the local port may ask the SA about";
       if (undecided_.contains(rule) ||
           (rule != nullptr && !with_.intent.knows_partitions && uses_partition_group(*rule))) {
-        why = "it depends on the site's partitions; give its opensm.conf with --base";
+        why = "it depends on the site's partitions; give the site's opensm.conf with --base";
       } else if (!witnesses(hosts_, rule).empty()) {
         unasked = true;
-        why = "the snapshot holds no answer to a query that reaches it";
+        why = "the snapshot has no answer from the SA to a query that matches it";
       }
       report.not_checked.push_back(
           {rule == nullptr ? "the default SL of a path"
                            : "the rule at " + to_string(with_.intent.origin(rule->where)),
            why});
     }
-    // Drift is a definite result, whatever else is unknown; its absence is not.
+    // A difference is a definite failure even if some rules were not tested. A pass needs them all.
     if (!report.complete || !with_.result.differences.empty()) return;
     if (never_gives_the_default()) {
       report.complete = false;
@@ -247,10 +253,10 @@ class PathCheck {
   std::map<Mismatch, Wrong> wrong_;
   std::set<PathQuery> asked_;
   std::set<PathQuery> connected_;  // the ends and P_Key of each query that got a path
-  std::set<PortRef> sources_;      // of those that were compared, as is the next
+  std::set<PortRef> sources_;      // the two ends of the paths that were compared
   std::set<PortRef> destinations_;
   std::size_t left_to_the_site_ = 0;
-  std::set<const MatchRule*> answered_;  // null is the default, as in the next
+  std::set<const MatchRule*> answered_;  // in both sets, null is the default level
   std::set<const MatchRule*> undecided_;
   std::size_t compared_ = 0;
 };

@@ -11,7 +11,7 @@
 namespace ibwarden::qos::drift {
 namespace {
 
-// As OpenSM counts it, which takes FDR10 for QDR and FDR's lanes for 14 Gb/s.
+// The rate as OpenSM counts it: FDR10 counts as QDR, and each FDR lane as 14 Gb/s.
 unsigned path_gigabits(LinkRate rate) {
   if (rate.speed == Speed::fdr) return 14 * lanes(rate.width);
   if (rate.speed == Speed::fdr10) rate.speed = Speed::qdr;
@@ -61,8 +61,8 @@ TermJudge::TermJudge(const Intent& intent, const Snapshot& snapshot, const opens
   }
 }
 
-// It is subnet_timeout. If the policy leaves that to the site, the ports tell it, or else most of
-// the answers.
+// A path's lifetime is subnet_timeout. If the policy does not state that, it is read from the local
+// port, or else taken from the majority of the SA's answers.
 void TermJudge::find_lifetime(const opensm::PathModel& model) {
   const auto& timeout = intent_.config.options.subnet_timeout;
   lifetime_ = timeout.value & 0x3fU;
@@ -152,9 +152,9 @@ void TermJudge::add_doubts(Report& report) const {
   }
   for (const std::string& limit : maybe_limits_) {
     report.not_checked.push_back(
-        {"whether a level limits paths to " + limit,
-         "that is less than their hosts' links carry, which a weaker cable between switches or an "
-         "older code for the rate may explain"});
+        {"whether a qos-level limits paths to " + limit,
+         "some paths have that limit although their hosts' links carry more; the reason could also "
+         "be a weaker link between switches, or an OpenSM that has no code for the links' rate"});
   }
   const auto& timeout = intent_.config.options.subnet_timeout;
   if (snapshot_.paths && lifetime_ != (timeout.value & 0x3fU)) {

@@ -18,13 +18,13 @@ struct Mismatch {
 };
 
 // Judges what a path record gives beside the SL. Its MTU and rate are the least along the route.
-// That is not read, so it may cross the weakest cable between switches, or none of them.
+// The route is not read, so a path may or may not cross the weakest link between switches.
 class TermJudge {
  public:
   TermJudge(const Intent& intent, const Snapshot& snapshot, const opensm::PathModel& model);
 
   std::vector<Mismatch> judge(const PathAnswer& answer, const opensm::PathPrediction& path);
-  // What the answers so far left open.
+  // Lists as not checked whatever the answers so far could not settle.
   void add_doubts(Report& report) const;
 
  private:

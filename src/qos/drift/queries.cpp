@@ -148,7 +148,8 @@ std::vector<PathQuery> witnesses(const AskableHosts& hosts, const MatchRule* rul
 
 std::vector<PathQuery> path_queries(const Intent& written, const Snapshot& snapshot,
                                     Breadth breadth) {
-  // Whether an omitted `qos` is on is learnt from the SA, so only after these have been chosen.
+  // If the file omits `qos`, only the SA can tell whether it is on, and the SA is asked after these
+  // queries are chosen. So assume that it is on.
   Intent intent = written;
   if (intent.config.options.find("qos") == nullptr) opensm::turn_qos_on(intent.config);
   const AskableHosts hosts(intent, snapshot);

@@ -17,7 +17,7 @@ class AskableHosts {
   const opensm::PathModel& model() const { return model_; }
   // The active ports of hosts' adapters that the asker may see, leaf by leaf.
   const std::vector<PortRef>& all() const { return all_; }
-  // Those that it may not, since they share no partition with it.
+  // The number of host ports that the asker may not see, since they share no partition with it.
   std::size_t hidden() const { return hidden_; }
   // Those that are in any of the groups; with no group, all.
   std::vector<PortRef> in_groups(const std::vector<std::size_t>& groups) const;
@@ -44,7 +44,8 @@ struct Topic {
   std::function<std::vector<PathQuery>()> queries;
 };
 
-// What to ask beyond the witnesses, the most telling first. `hosts` must outlive them.
+// What to ask in addition to witnesses(), with the most useful topics first. `hosts` must outlive
+// them.
 std::vector<Topic> survey_topics(const Intent& intent, const AskableHosts& hosts);
 
 }  // namespace ibwarden::qos::drift

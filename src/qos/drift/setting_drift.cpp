@@ -102,7 +102,8 @@ struct Cohort {
 };
 
 void compare_cohort(Comparison& with, const Field& field, const Cohort& cohort, unsigned wanted) {
-  // The ports have voted on the lanes already, since the tables depend on them.
+  // An omitted max_op_vls was already filled in from the majority of ports, since the tables depend
+  // on it.
   const bool is_lane_limit = cohort.source == &with.options.max_op_vls;
   const bool stated = cohort.source->basis != opensm::Basis::fabric &&
                       (with.intent.knows_site || cohort.source->given() || is_lane_limit);
@@ -119,9 +120,10 @@ void compare_cohort(Comparison& with, const Field& field, const Cohort& cohort, 
       where.emplace_back(with.intent.origin(cohort.source->where));
     const bool stuck = cohort.source == &with.options.packet_life_time &&
                        opensm::packet_lifetime_after(held, wanted) == held;
-    std::string message = fmt::format(
-        "on {}, {} is {}, not {} as {}", with.extent(ports), field.name, shown(field, held),
-        shown(field, wanted), stated ? "follows from " + cohort.source->key : "on the others");
+    std::string message =
+        fmt::format("on {}, {} is {}, not {} as {}", with.extent(ports), field.name,
+                    shown(field, held), shown(field, wanted),
+                    stated ? "follows from " + cohort.source->key : "on most other ports");
     if (!stuck) {
       with.add({Difference::Kind::port_setting, ports}, std::move(where), std::move(message));
       continue;

@@ -49,7 +49,7 @@ std::vector<NamedClass> with_unnamed_lanes(std::vector<NamedClass> classes,
   return classes;
 }
 
-// Where classes meet on one kind of port.
+// The pairs of classes that share a lane on one kind of port.
 struct Meetings {
   std::set<ClassPair> by_files;          // on too small a port, or under a limit that is written
   std::set<ClassPair> by_unasked_limit;  // the port's own lanes would keep them apart
@@ -89,7 +89,8 @@ struct LimitedPorts {
 void report_unasked_limit(Comparison& with, unsigned running, unsigned offered,
                           const LimitedPorts& limited) {
   const std::string message = fmt::format(
-      "on {}, the number of data lanes is {}, not {} as they offer, so classes share a lane: {}",
+      "on {}, the number of data lanes is {}, not {} as the ports support, so classes share a "
+      "lane: {}",
       with.extent(limited.ports), running, offered, first_pairs(limited.pairs));
   with.add({Difference::Kind::port_setting, limited.ports}, with.places(limited.ports), message)
       .fix = fmt::format(
@@ -135,8 +136,9 @@ void find_shared_lanes(Comparison& comparison) {
     const bool is_harmless = was_chosen || std::ranges::all_of(ports, is_excused);
     comparison.report
         .add(rules::qos_folded, comparison.places(ports),
-             fmt::format("{} and {} share one lane on {}, which have too few to part them",
-                         names.first, names.second, comparison.extent(ports)))
+             fmt::format(
+                 "{} and {} share one lane on {}, where there are too few lanes to keep them apart",
+                 names.first, names.second, comparison.extent(ports)))
         .severity = is_harmless ? Severity::info : Severity::warning;
   }
 }

@@ -182,8 +182,8 @@ class TopicList {
     return rules;
   }
 
-  // OpenSM's copy of a group may lack a member. It may also have one too many, which takes a query
-  // for every host to see.
+  // OpenSM's copy of a group may lack a member. It may also have an extra member, and finding that
+  // takes a query for every host.
   void add_groups(const opensm::MatchRule& rule, Need need) {
     const bool of_members = need == Need::always;
     const auto make = [&hosts = hosts_, &rule, of_members] {
@@ -226,7 +226,7 @@ class TopicList {
     }
   }
 
-  // Of a larger fabric, there are too many.
+  // Only for small fabrics, since the number of pairs grows with the square of the hosts.
   void add_pairs() {
     constexpr std::size_t kMostUsually = 48;
     constexpr std::size_t kMostInFull = 256;

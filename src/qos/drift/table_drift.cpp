@@ -14,7 +14,7 @@ using opensm::PortKind;
 struct AlikePorts {
   std::vector<PortRef> ports;
   std::vector<std::string> notes;
-  Treatment wanted;  // this and the next are of one of them, which carries data if any does
+  Treatment wanted;  // this and `found` describe one port, a data port if possible
   Treatment found;
   bool carries_data = false;
 };
@@ -82,7 +82,8 @@ class TableCheck {
   bool compare_map(const ExpectedPort& port, const PortQos& held) {
     const Node& node = with_.snapshot.fabric.node(port.ref.node);
     const bool management = port.facts.kind == PortKind::switch_management;
-    // One write then covers a whole switch, folded for its commonest port.
+    // With this option OpenSM writes one table to a whole switch, masked for the lanes that most of
+    // its ports have.
     if (management && with_.options.use_optimized_slvl.value) return skip_management_map();
     const auto is_up = [](const Port& each) {
       return each.settings && each.state != PortState::down;
@@ -176,8 +177,8 @@ class TableCheck {
                                              text::join(parts, "; ")));
     if (never_loaded) {
       finding.fix =
-          "no such port has these tables: install the files on the master, as 'ibwarden qos apply' "
-          "does, and restart OpenSM";
+          "no port of this type has the right tables, so OpenSM has probably never loaded them: "
+          "install the files on the master, as 'ibwarden qos apply' does, and restart OpenSM";
     }
   }
 
@@ -196,7 +197,7 @@ class TableCheck {
         .add(rules::scan_incomplete, with_.places(unread_),
              ports == 0 ? "no port that is up has QoS tables"
                         : "the QoS tables of " + with_.extent(unread_) + " were not read")
-        .fix = "see that the links are up, and check the live fabric again";
+        .fix = "make sure that the links are up, and check the live fabric again";
   }
 
   struct Tally {
@@ -207,7 +208,7 @@ class TableCheck {
   Comparison& with_;
   std::map<std::pair<SlToVl, SlToVl>, AlikePorts> maps_;  // by the wanted map and the found one
   std::map<std::string, AlikePorts> weights_;
-  std::map<std::pair<SlToVl, std::string>, AlikePorts> sound_;  // which differ in nothing
+  std::map<std::pair<SlToVl, std::string>, AlikePorts> sound_;  // ports with the right tables
   std::map<PortKind, Tally> tally_;
   std::vector<PortRef> unread_;
   std::size_t pairs_ = 0;

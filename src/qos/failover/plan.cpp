@@ -42,7 +42,8 @@ std::pair<nanoseconds, std::string> time_for_sweep(const Failover& wanted, const
   if (emitted.target.snapshot == nullptr) return {kLeastSweepTime, "assumed, for a small fabric"};
   const std::uint64_t requests = first_sweep_requests(emitted.target.snapshot->fabric, options);
   const nanoseconds estimate = kEachRequest * requests;
-  if (estimate < kLeastSweepTime) return {kLeastSweepTime, "the least that is ever allowed"};
+  if (estimate < kLeastSweepTime)
+    return {kLeastSweepTime, "the minimum that ibwarden allows for a sweep"};
   return {estimate, fmt::format("an estimate: {} requests at {} each", text::with_commas(requests),
                                 format_duration(kEachRequest))};
 }
@@ -96,9 +97,9 @@ void require_own_ports(const Failover& wanted, const Emitted& emitted,
 
 std::string file_name_of(const ManagerSpec& manager) { return "opensm-" + manager.slug + ".conf"; }
 
-// NVIDIA's master takes on master_sm_priority. A standby that came up to it would take the subnet
-// from a healthy master, and then lose it in the same way. The site's value is kept if it leaves
-// room.
+// NVIDIA's master takes on master_sm_priority. A standby with a priority that high would take the
+// subnet from a healthy master, and then lose it in the same way. The site's value is kept if it
+// leaves room.
 Priorities priorities_at(std::size_t rank, const Failover& wanted, const opensm::Options& options) {
   const auto below = static_cast<unsigned>(rank);
   if (!options.is_nvidias)
@@ -190,11 +191,11 @@ void describe_failover(const Policy& policy, const Emitted& emitted, Report& rep
   check_polling(plan.polling, {wanted.place}, report);
 
   const FractionalSeconds left = wanted.timeout - plan.polling.latest();
-  Table table{fmt::format("Failover within {}: a standby notices in {}, which leaves {} for its "
-                          "first sweep",
-                          format_duration(wanted.timeout), time_to_notice(plan.polling),
-                          format_duration(left)),
-              {"manager", "file", "priority", "polling"}};
+  Table table{
+      fmt::format(
+          "Failover within {}: a standby notices in {}, which leaves {} for its first sweep",
+          format_duration(wanted.timeout), time_to_notice(plan.polling), format_duration(left)),
+      {"manager", "file", "priority", "polling"}};
   text::Json::Array managers;
   for (const ManagerSpec& manager : wanted.managers) {
     const unsigned priority = priorities_at(managers.size(), wanted, options).as_standby;
@@ -205,10 +206,10 @@ void describe_failover(const Policy& policy, const Emitted& emitted, Report& rep
   }
   report.tables.push_back(std::move(table));
   if (options.is_nvidias) {
-    report.headlines.push_back(fmt::format(
-        "NVIDIA's OpenSM gives the master priority {}, so a standby that has taken over stays "
-        "master when {} returns",
-        priorities_at(0, wanted, options).as_master, wanted.managers.front().name));
+    report.headlines.push_back(
+        fmt::format("NVIDIA's OpenSM gives the master priority {}, so a standby that has taken "
+                    "over stays master when {} returns",
+                    priorities_at(0, wanted, options).as_master, wanted.managers.front().name));
   }
   report.details.emplace_back(
       "ha", text::Json::Object{{"managers", std::move(managers)},
@@ -219,7 +220,7 @@ void describe_failover(const Policy& policy, const Emitted& emitted, Report& rep
   if (!wanted.sweep_time) {
     report.not_checked.push_back(
         {"how long the first sweep takes",
-         fmt::format("it is taken to need {} ({}); 'ibwarden sm drill' measures it",
+         fmt::format("it is assumed to take {} ({}); 'ibwarden sm drill' measures it",
                      format_duration(plan.sweep), plan.sweep_basis)});
   }
 }

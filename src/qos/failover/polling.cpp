@@ -22,8 +22,8 @@ constexpr std::array<TakeoverHazard, 5> kTakeoverHazards = {
       "this manager never looks for others, and becomes master beside them"},
      {"sm_inactive", Severity::warning, "this manager starts inactive, and never takes over"},
      {"honor_guid2lid_file", Severity::warning,
-      "a new master imposes the LIDs of its own guid2lid file, so they move unless that file is "
-      "kept in step with the master's"},
+      "a new master assigns the LIDs in its own guid2lid file, so ports' LIDs change unless that "
+      "file is kept in step with the master's"},
      {"no_clients_rereg", Severity::warning,
       "a new master does not ask hosts to rejoin their multicast groups, so IPoIB stops unless it "
       "loads a current sa_db_file"}}};
@@ -77,11 +77,12 @@ Priorities priorities_of(const opensm::Options& options) {
 void check_polling(const Polling& polling, Places where, Report& report) {
   constexpr std::chrono::seconds kShortestSafeSilence{2};
   if (polling.retries != 0 && polling.soonest() >= kShortestSafeSilence) return;
-  report.add(rules::sm_hasty_polling, std::move(where),
-             fmt::format("a standby starts to take over after {} of silence, which is {}: that "
-                         "risks two masters",
-                         text::format_duration(polling.soonest()),
-                         text::counted(polling.retries + 1ULL, "missed poll")));
+  report.add(
+      rules::sm_hasty_polling, std::move(where),
+      fmt::format(
+          "a standby starts to take over after {} of silence, which is {}: that risks two masters",
+          text::format_duration(polling.soonest()),
+          text::counted(polling.retries + 1ULL, "missed poll")));
 }
 
 void check_takeover_hazards(const opensm::Options& options,

@@ -148,7 +148,8 @@ std::string classes_yaml(const opensm::Config& config, const ImportedRules& rule
   return yaml;
 }
 
-// Then tables that are compiled later, in place of the raw ones, keep to that too.
+// If so, the policy gets `high_table: false`, so that tables compiled later in place of the raw
+// ones avoid them too.
 bool avoids_high_table_and_zeros(const opensm::Options& options) {
   return std::ranges::all_of(options.table_sets, [](const opensm::TableSet& set) {
     return lanes_of(set.high.value).none() && set.low.value.size() >= kCommonEntries &&
@@ -163,10 +164,11 @@ void note_what_stays_behind(const opensm::Config& config, Imported& result) {
     result.notes.emplace_back("QoS is off in these files; the emitted ones turn it on");
   }
   if (const auto owner = opensm::sl_owner(options)) {
-    result.losses.push_back(to_string(*owner) + ", and no policy can stand for that");
+    result.losses.push_back(to_string(*owner) + ", and a policy cannot express that");
   }
   const auto left_out = [](const std::string& key, const FilePlace& where) {
-    return fmt::format("{}: {} has no place in a policy, and is left out", to_string(where), key);
+    return fmt::format("{}: {} cannot be expressed in a policy, and is left out", to_string(where),
+                       key);
   };
   for (const opensm::UnmodelledKey& key : opensm::unmodelled_keys(options)) {
     (key.changes_tables ? result.losses : result.notes).push_back(left_out(key.key, key.where));
@@ -195,8 +197,8 @@ Imported import_policy(const opensm::Config& config, const Fabric* fabric) {
     body += partitions;
   } else if (!partitions.empty()) {
     result.notes.emplace_back(
-        "the partitions list more GUIDs than a policy holds, so they are left "
-        "out, and the site's file stays in force; --from shortens them to host lists");
+        "the partitions list more GUIDs than a policy holds, so they are left out, and the site's "
+        "file stays in force; --from shortens them to host lists");
   }
   if (avoids_high_table_and_zeros(config.options)) body += "fabric:\n  high_table: false\n";
   body += credits_yaml(config.options, result);
@@ -212,7 +214,8 @@ Imported import_policy(const opensm::Config& config, const Fabric* fabric) {
       result.policy += "# Note: " + text::printable(remark) + "\n";
   }
   result.policy += body;
-  // A site past a policy's limits is told now, and not when it first emits.
+  // Parse the result, so that a site that exceeds a policy's limits learns it now, and not at its
+  // first emit.
   const Policy policy = parse_policy("the imported policy", result.policy);
   FoundMembers members = find_members(policy, fabric, {});
   for (const Problem& problem : members.problems) result.losses.push_back(to_string(problem));

@@ -94,8 +94,9 @@ class PartitionImporter {
 
  private:
   void lose(const opensm::Partition& partition, const std::string& what) {
-    result_.losses.push_back(fmt::format("{}: a policy cannot hold this of the partition '{}': {}",
-                                         to_string(partition.where), partition.name, what));
+    result_.losses.push_back(
+        fmt::format("{}: the partition '{}' has a setting that a policy cannot express: {}",
+                    to_string(partition.where), partition.name, what));
   }
 
   void note_losses(const opensm::Partition& partition, const EffectiveMembers& members) {
@@ -107,7 +108,7 @@ class PartitionImporter {
     }
     if (partition.broadcast && config_.options.qos.value &&
         partition.broadcast->sl != partition.written_sl) {
-      lose(partition, "a broadcast group with another SL than the partition's");
+      lose(partition, "a broadcast group whose SL differs from the partition's SL");
     }
     if (partition.pkey == kDefaultPartition &&
         !tables_.grant_in(partition, {.is_manager = true})->full) {

@@ -115,7 +115,8 @@ std::optional<ServiceLevel> import_level(const opensm::Level& level, ImportedRul
   const auto sl = level.effective_sl();
   std::string loss;
   if (!sl) {
-    loss = "a level whose paths the SA refuses is left out";
+    loss =
+        "this qos-level is left out, because its SL is out of range and the SA refuses its paths";
   } else if (level.mtu_limit || level.rate_limit || level.packet_life || !level.pkeys.empty()) {
     loss = "a level's MTU limit, rate limit, packet life or P_Key is left out";
   }

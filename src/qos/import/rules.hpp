@@ -11,7 +11,7 @@ namespace ibwarden::qos {
 // The part of an imported policy that decides a path's SL, as YAML.
 struct ImportedRules {
   ServiceLevel default_sl{};
-  std::array<std::vector<std::string>, kServiceLevels> matches;  // by SL, as is the next
+  std::array<std::vector<std::string>, kServiceLevels> matches;  // both are indexed by SL
   std::array<std::string, kServiceLevels> level_names;
   std::string port_groups;
 };

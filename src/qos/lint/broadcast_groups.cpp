@@ -38,13 +38,12 @@ void find_vanishing_groups(const Subject& subject, Report& report) {
     const opensm::Partition* partition = partitions.find(static_cast<std::uint16_t>(pkey));
     const PartitionSpec* spec = spec_of(subject, pkey);
     if ((partition != nullptr && partition->ipoib) || (spec != nullptr && spec->ipoib)) continue;
-    report.add(
-        rules::partition_ipoib,
-        partition != nullptr ? Places{subject.origin_of(partition->where)}
-                             : default_partition_place(subject),
-        fmt::format("the IPoIB broadcast group of {} would vanish, at the latest when OpenSM "
-                    "restarts, and IPoIB would stop there",
-                    names.of(pkey)));
+    report.add(rules::partition_ipoib,
+               partition != nullptr ? Places{subject.origin_of(partition->where)}
+                                    : default_partition_place(subject),
+               fmt::format("the IPoIB broadcast group of {} would vanish, at the latest when "
+                           "OpenSM restarts, and IPoIB would stop there",
+                           names.of(pkey)));
   }
   if (subject.policy || partitions.all.front().ipoib || today.contains(kDefaultPartition)) return;
   Finding& finding = report.add(rules::partition_ipoib, default_partition_place(subject),
@@ -61,10 +60,10 @@ void find_settings_lost(const Subject& subject, Report& report) {
     if (partition.extras.empty()) continue;
     report
         .add(rules::partition_ipoib, {partition.where},
-             fmt::format(
-                 "the site's partition '{}' has multicast settings that a policy cannot hold, "
-                 "and would lose them: {}",
-                 partition.name, text::listed({partition.extras.begin(), partition.extras.end()})))
+             fmt::format("the site's partition '{}' has multicast settings that a policy cannot "
+                         "hold, and would lose them: {}",
+                         partition.name,
+                         text::listed({partition.extras.begin(), partition.extras.end()})))
         .fix = "if they are needed, leave 'partitions' out of the policy";
   }
 }
@@ -103,7 +102,7 @@ void find_ports_too_small(const Subject& subject, const std::vector<Resident>& a
                          "rate of {}",
                          hosts_of(ports), partition->name, group.mtu,
                          path_rate_words(gigabits_of_rate_code(group.rate))))
-        .fix = "lower the group's MTU or rate, or mend those links";
+        .fix = "lower the group's MTU or rate, or repair those links";
   }
 }
 

@@ -34,7 +34,8 @@ Lanes mapped_lanes(const PortService& service);
 // "VL0 and VL3".
 std::string lane_list(Lanes lanes);
 
-// Traced to the policy, with no repeats. Places with no line count only if none has one.
+// Maps the places back to the policy, and removes repeats. A place without a line number is used
+// only if no place has one.
 Places traced_places(const Subject& subject, const std::vector<FilePlace>& places);
 
 // Gathers what is wrong on several kinds of port into one finding for each cause.

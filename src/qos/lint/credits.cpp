@@ -30,7 +30,8 @@ std::string remedy_for_credits(double buffer_credits, double needed, std::size_t
         "set 'operational_vls: {}' under 'credits'{}", lanes,
         classes > lanes ? fmt::format(", and merge the classes into {}", lanes) : "");
   }
-  return "even one lane would be short: use a shorter cable, or ports with larger buffers";
+  return "even a single lane would have too few credits: use a shorter cable, or ports with larger "
+         "buffers";
 }
 
 // A credit returns only after the packet has crossed the cable, been received whole, and the
@@ -66,8 +67,8 @@ void check_bandwidth_delay(const Subject& subject, const Credits& credits, Repor
   report
       .add(rules::qos_credits_short, {credits.place},
            fmt::format(
-               "each lane has {:.0f} credits, and the bandwidth-delay product of {} needs "
-               "{:.0f}, so one lane can fill only {} of the link{}",
+               "each lane has {:.0f} credits, and the bandwidth-delay product of {} needs {:.0f}, "
+               "so one lane can fill only {} of the link{}",
                granted, link, needed, as_percent({reach, reach}),
                below_share.empty() ? "" : ", less than the share of " + text::listed(below_share)))
       .fix = remedy_for_credits(buffer_credits, needed, subject.policy->classes.size());
@@ -81,8 +82,8 @@ void lint_credits(const Subject& subject, Report& report) {
   if (!credits.per_lane_values.empty()) {
     report.add(
         rules::qos_credits_unsettable, traced_places(subject, credits.per_lane_values),
-        "no subnet manager can set a lane's initial credit or high water mark, so these "
-        "values are left out: credits follow from the port's buffer and how many lanes share it");
+        "no subnet manager can set a lane's initial credit or high water mark, so these values are "
+        "left out: credits follow from the port's buffer and how many lanes share it");
   }
   if (credits.cable_metres && credits.buffer_bytes) check_bandwidth_delay(subject, credits, report);
 }

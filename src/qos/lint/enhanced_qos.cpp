@@ -61,10 +61,10 @@ void note_unknown_targets(const Subject& subject, const opensm::EnhancedQos& fil
     if (!is_known) lines.push_back(static_cast<unsigned>(rule.where.line));
   }
   if (lines.empty()) return;
-  report.not_checked.push_back(
-      {fmt::format("whether the ports exist that {} names at line {}", file.rules[0].where.file,
-                   text::ranges(lines)),
-       "port groups and virtual ports are not known, and other ports only with --from"});
+  report.not_checked.push_back({fmt::format("whether the ports named in {} at line {} exist",
+                                            file.rules[0].where.file, text::ranges(lines)),
+                                "port groups and virtual ports cannot be looked up, and other "
+                                "ports need a snapshot with --from"});
 }
 
 }  // namespace

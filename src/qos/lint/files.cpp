@@ -68,8 +68,8 @@ void report_surprises(const Subject& subject, Report& report) {
   }
   if (in_order.size() > kMostSurprisesShown) {
     report.not_checked.push_back(
-        {text::counted(in_order.size() - kMostSurprisesShown, "more odd line"),
-         "mend those shown first, and check that this is OpenSM's file"});
+        {text::counted(in_order.size() - kMostSurprisesShown, "more suspicious line"),
+         "fix the lines that are shown first, and check that this really is an OpenSM file"});
     in_order.resize(kMostSurprisesShown);
   }
   for (const auto* alike : in_order) {

@@ -4,7 +4,7 @@
 #include "lint/checks.hpp"
 #include "policy/services.hpp"
 
-// OpenSM tells IPoIB only by a query's P_Key, which RDMA-CM's queries carry too.
+// OpenSM recognises IPoIB only by a query's P_Key, which RDMA-CM's queries carry too.
 namespace ibwarden::qos {
 namespace {
 
@@ -21,7 +21,7 @@ bool is_for_ipoib(const Subject& subject, const MatchRule& rule) {
   });
 }
 
-// Those that no rule before this one takes from every host.
+// The known services that no earlier rule names, and that this rule therefore takes.
 std::vector<std::string> services_taken(const opensm::PolicyFile& file, const MatchRule& rule) {
   std::vector<std::string> names;
   for (const KnownService& service : kKnownServices) {

@@ -38,7 +38,8 @@ bool meet_only_in_default(const tenants::Access& a, const tenants::Access& b) {
          partitions_with(Relation::talk, a, b) == std::vector<unsigned>{kDefaultPartition};
 }
 
-// The policy's own words, before the master is made a full member whatever they say.
+// Goes by what the policy says, and ignores that the emitted file always makes the master a full
+// member.
 bool policy_makes_full(const Subject& subject, const opensm::KeyTables& tables,
                        const Resident& one) {
   const auto& specs = subject.policy->partitions;
@@ -68,11 +69,11 @@ void find_managers_cut_off(const Subject& subject, const opensm::KeyTables& tabl
   add_places(places, subject, limited);
   if (subject.policy) {
     report
-        .add(
-            rules::partition_cut_off, std::move(places),
-            fmt::format("the policy does not make {} a full member of the default partition, which "
-                        "would cut a manager off; the emitted file adds whichever port is master",
-                        hosts_of(limited)))
+        .add(rules::partition_cut_off, std::move(places),
+             fmt::format("the policy does not make {} a full member of the default partition, but "
+                         "a subnet manager must be one; the emitted file makes up for this only "
+                         "while that port is the master",
+                         hosts_of(limited)))
         .fix = "list the managers' hosts, or 'self', under the default partition's 'full'";
     return;
   }
@@ -86,8 +87,8 @@ void find_managers_cut_off(const Subject& subject, const opensm::KeyTables& tabl
   }
   Finding& finding =
       report.add(rules::partition_cut_off, std::move(places),
-                 fmt::format("{} is only a limited member of the default partition, so "
-                             "other limited members cannot ask the manager for paths",
+                 fmt::format("{} is only a limited member of the default partition, so other "
+                             "limited members cannot ask the manager for paths",
                              hosts_of(limited)));
   finding.severity = Severity::error;
   finding.fix = "end the default partition's members with SELF=full";
@@ -110,7 +111,8 @@ bool sounds_like_storage(std::string_view host) {
   return std::ranges::any_of(text::split(stem, '-'), is_storage_word);
 }
 
-// The targets of storage rules, the servers in storage's partitions, and hosts so named.
+// The targets of storage rules, the servers in storage's partitions, and hosts with names such as
+// oss01.
 std::set<const Resident*> storage_servers(const Subject& subject,
                                           const std::vector<Resident>& all) {
   opensm::Ranges targets;
@@ -186,10 +188,10 @@ void find_storage_cut_off(const Subject& subject, const std::vector<Resident>& a
   }
   if (left_out.empty()) return;
   Finding& finding = add(left_out, hosts_of(left_out) +
-                                       " would be in no partition of their own, and "
-                                       "reach only the full members of the default one");
+                                       " would be in no partition of their own, and could reach "
+                                       "only the full members of the default partition");
   finding.severity = Severity::info;
-  finding.fix = "if they are not spare, list them in a partition";
+  finding.fix = "unless they are spare hosts, list them in a partition";
 }
 
 }  // namespace
@@ -218,8 +220,8 @@ void lint_tenants_apart(const Subject& subject, const std::vector<Resident>& all
   add_places(places, subject, open);
   Finding& finding = report.add(
       rules::partition_tenants_meet, std::move(places),
-      fmt::format("tenants meet in the default partition, of which {} {}: for example, {} can talk "
-                  "to {} there",
+      fmt::format("tenants can talk to each other in the default partition, of which {} {}: for "
+                  "example, {} can talk to {} there",
                   hosts_of(open), open.size() == 1 ? "is a full member" : "are full members",
                   hosts_of(*first), hosts_of(*example)));
   // Managers have to be full members.

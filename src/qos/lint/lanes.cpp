@@ -66,7 +66,7 @@ class LaneCheck {
     const bool is_real = !clauses.empty() && !is_hypothetical;
     findings_.add(profile_,
                   {&rules::qos_folded, is_real ? Severity::warning : Severity::info,
-                   clauses.empty() ? text::listed(moves) + ", and no two lanes meet"
+                   clauses.empty() ? text::listed(moves) + ", but no two lanes are merged"
                                    : text::join(clauses, "; "),
                    where, is_hypothetical ? "check your ports with --from, or --data-vls" : "",
                    fmt::format("{} {}", is_hypothetical ? "that have only" : "with",
@@ -174,9 +174,9 @@ void find_classes_on_one_lane(const Subject& subject, Report& report) {
     if (is_new) continue;
     report
         .add(rules::qos_folded, {owner->second->place, traffic.place},
-             fmt::format("'{}' and '{}' are both pinned to {}, so neither has a guarantee against "
-                         "the other",
-                         owner->second->name, traffic.name, owner->first))
+             fmt::format(
+                 "'{}' and '{}' are both pinned to {}, so either can take the other's bandwidth",
+                 owner->second->name, traffic.name, owner->first))
         .fix = "give each its own lane, or merge the two";
   }
 }

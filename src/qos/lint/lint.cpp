@@ -84,7 +84,7 @@ Report report_on_subject(const Subject& subject) {
   if (unmapped != 0) {
     report.not_checked.push_back(
         {text::counted(unmapped, "port"),
-         "OpenSM gives them no SL-to-VL table, so the classes do not hold there"});
+         "OpenSM gives them no SL-to-VL table, so the classes are not kept apart there"});
   }
   for (const opensm::UnmodelledKey& key : opensm::unmodelled_keys(subject.config.options)) {
     report.not_checked.push_back(
@@ -140,7 +140,9 @@ void PortFindings::add(const PortProfile& profile, Cause cause) {
       cause.rule == &rules::qos_folded || cause.rule == &rules::qos_share_missed;
   if (profile.is_aggregation_link && is_of_size) {
     cause.severity = Severity::info;
-    cause.fix = "none is needed: these are the links to aggregation nodes, which hold no more";
+    cause.fix =
+        "nothing needs to be done: these are the links to aggregation nodes, which cannot have "
+        "more lanes or table entries";
   }
   Gathered& one = gathered_[{cause.rule, cause.severity, cause.message, cause.condition}];
   if (one.profiles.empty()) {

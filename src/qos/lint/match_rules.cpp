@@ -27,7 +27,7 @@ void find_empty_groups(const Subject& subject, const opensm::PolicyFile& file,
     report
         .add(rules::qos_unreachable_rule, {subject.origin_of(group.where)},
              "no port of this fabric is in this port group, so it matches nothing")
-        .fix = "list ports' GUIDs, as ibstat shows them, and not nodes'";
+        .fix = "list port GUIDs, as ibstat shows them, and not node GUIDs";
   }
 }
 
@@ -43,7 +43,8 @@ void lint_policy_file(const Subject& subject, const opensm::PolicyFile& file, Re
   lint_ipoib_rules(subject, file, report);
   if (subject.target.snapshot == nullptr || !subject.config.options.qos.value) {
     if (!file.groups.empty()) {
-      report.not_checked.push_back({"the members of port groups", "this needs --from, and QoS on"});
+      report.not_checked.push_back(
+          {"the members of port groups", "this needs a snapshot with --from, and QoS must be on"});
     }
     return;
   }
@@ -90,14 +91,15 @@ void explain_classes(const Subject& subject, Report& report) {
           match.pkeys, [](IdRange keys) { return keys.first != kDefaultPartition; });
     }
     if (traffic.programs.empty()) continue;
-    report.add(rules::qos_needs_environment, {traffic.place},
-               fmt::format("{} never asks the SA, so jobs stay on SL0, in the {} class, until they "
-                           "load {}.env",
-                           text::listed(traffic.programs, "or"),
-                           policy.class_on({}) == nullptr || policy.class_on({})->is_default
-                               ? "default"
-                               : "'" + policy.class_on({})->name + "'",
-                           traffic.slug()));
+    report.add(
+        rules::qos_needs_environment, {traffic.place},
+        fmt::format(
+            "{} never asks the SA, so jobs stay on SL0, in the {} class, until they load {}.env",
+            text::listed(traffic.programs, "or"),
+            policy.class_on({}) == nullptr || policy.class_on({})->is_default
+                ? "default"
+                : "'" + policy.class_on({})->name + "'",
+            traffic.slug()));
   }
   for (const PortGroupSpec& group : policy.port_groups) {
     names_partitions |= !group.pkeys.empty() || !group.partitions.empty();
@@ -112,9 +114,10 @@ void explain_classes(const Subject& subject, Report& report) {
                            policy.default_class().name));
   }
   if (policy.written_shares < 1 - kShareTolerance) {
-    report.add(rules::qos_implied, {policy.classes.front().place},
-               fmt::format("the shares add up to {}, so the rest is dealt out in proportion",
-                           as_percent({policy.written_shares, policy.written_shares})));
+    report.add(
+        rules::qos_implied, {policy.classes.front().place},
+        fmt::format("the shares add up to {}, so they were scaled up in proportion to make 100%",
+                    as_percent({policy.written_shares, policy.written_shares})));
   }
 }
 

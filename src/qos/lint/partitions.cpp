@@ -10,7 +10,7 @@
 namespace ibwarden::qos {
 namespace {
 
-// A policy has fewer. Past them, a site's file would take too long.
+// A policy cannot reach these limits. A site's file that exceeds them would take too long to check.
 constexpr std::size_t kMostGrantsJudged = 300'000;
 constexpr std::size_t kMostPartitionsJudged = 4096;
 
@@ -45,8 +45,9 @@ void find_full_tables(const Subject& subject, const opensm::KeyTables& tables,
   const auto compare = [&](PortRef port, std::size_t keys, const char* what, const char* effect) {
     const unsigned capacity = snapshot->fabric.node(port.node).partition_capacity_of(port.port);
     if (capacity == 0 || keys <= capacity) return;
-    by_cause[fmt::format("{} would get more keys than the {} that their tables hold, so OpenSM {}",
-                         what, capacity, effect)]
+    by_cause[fmt::format(
+                 "{} would get more keys than the {} that their P_Key tables hold, so OpenSM {}",
+                 what, capacity, effect)]
         .emplace_back(place_of(snapshot->fabric, port, text::counted(keys, "key")));
   };
   for (const Resident& one : all) {
@@ -112,7 +113,7 @@ void note_unknown_ports(const Subject& subject, const std::vector<Resident>& all
   if (absent.empty()) return;
   report.not_checked.push_back(
       {"the ports of " + hosts_of(absent),
-       "they are not on the fabric, and keep their partitions for when they come"});
+       "they are not on the fabric now, and will get their partitions when they come up"});
 }
 
 }  // namespace

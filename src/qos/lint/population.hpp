@@ -13,7 +13,7 @@ struct Resident {
   std::optional<PortRef> port;  // if it is in the snapshot
   opensm::PortKeys keys;
   tenants::Access access;
-  tenants::Access own_access;  // without the partitions that open to everyone, but for the default
+  tenants::Access own_access;  // leaves out non-default partitions that all hosts are full in
   bool is_a_manager = false;   // the master, or a standby
   bool is_a_tenant = false;    // a partition other than the default one names it
   bool is_made_up = false;
@@ -27,7 +27,7 @@ std::vector<Resident> population_of(const Subject& subject, const opensm::KeyTab
 
 // As a host list, cut short.
 std::string hosts_of(const Residents& residents);
-// Of those that are in the snapshot.
+// Adds a place for each resident that is in the snapshot.
 void add_places(Places& places, const Subject& subject, const Residents& residents);
 
 void lint_tenants_apart(const Subject& subject, const std::vector<Resident>& all, Report& report);

@@ -120,8 +120,8 @@ class TorusCheck {
     add(Severity::warning, where,
         "torus-2QoS spreads one level over VL0-3 and the other over VL4-7, but switch ports give "
         "those unequal weights, so a flow's share depends on its route",
-        "in qos_swe_vlarb_high and qos_swe_vlarb_low, give VL0-3 one weight and VL4-7 one; "
-        "OpenSM's default tables do not");
+        "in qos_swe_vlarb_high and qos_swe_vlarb_low, give equal weights to VL0-3, and equal "
+        "weights to VL4-7; OpenSM's default tables do not do this");
   }
 
   void find_starved_level(unsigned level) {
@@ -132,8 +132,8 @@ class TorusCheck {
         if (weight_of(tables.high.value, lane) + weight_of(tables.low.value, lane) != 0) continue;
         report_
             .add(rules::qos_starved, traced_places(subject_, {tables.high.where, tables.low.where}),
-                 fmt::format("on {}, VL{} has no weight in either table, and torus-2QoS sends "
-                             "SL{} traffic on it",
+                 fmt::format("on {}, VL{} has no weight in either table, and torus-2QoS sends SL{} "
+                             "traffic on it",
                              opensm::to_string(kind), lane, level * kSecondLevelSl))
             .severity = Severity::error;
         break;
@@ -169,7 +169,8 @@ void lint_routing_engine(const Subject& subject, Report& report) {
   // These engines need QoS on, so that alone is no mistake.
   if (is_sites_torus || !configures_qos(subject.config)) {
     finding.severity = Severity::info;
-    finding.fix = "nothing; but a policy of ibwarden's cannot be applied under this engine";
+    finding.fix =
+        "nothing needs to be done, but an ibwarden policy cannot be applied with this engine";
   }
   if (is_sites_torus) TorusCheck(subject, report).run();
 }

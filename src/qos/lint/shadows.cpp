@@ -4,9 +4,10 @@
 
 #include "lint/checks.hpp"
 
-// Finds rules that an earlier one leaves no query for. Comparing each pair would take the square of
-// the file's size. So a block of earlier rules is held as bits, and one pass over the sorted ends
-// of all ranges leaves each later rule with the few that hold all of its ends.
+// Finds rules that can never match, because an earlier rule takes all their queries. Comparing each
+// pair would take the square of the file's size. So a block of earlier rules is held as bits, and
+// one pass over the sorted ends of all ranges leaves each later rule with the few that hold all of
+// its ends.
 namespace ibwarden::qos {
 namespace {
 
@@ -194,11 +195,11 @@ void report_shadow(const Subject& subject, const MatchRule& rule, const MatchRul
   const FilePlace earlier_place = subject.origin_of(earlier.where);
   Finding& finding = report.add(
       rules::qos_unreachable_rule, {later_place, earlier_place},
-      fmt::format("the rule for SL{} on line {} {}: the rule on line {} is tried first, and gives "
-                  "{} SL{}",
-                  rule.level.sl, later_place.line,
-                  wholly ? "never matches" : "misses every query with the default P_Key",
-                  earlier_place.line, wholly ? "all its queries" : "them", earlier.level.sl));
+      fmt::format(
+          "the rule for SL{} on line {} {}: the rule on line {} is tried first, and gives {} SL{}",
+          rule.level.sl, later_place.line,
+          wholly ? "never matches" : "misses every query with the default P_Key",
+          earlier_place.line, wholly ? "all its queries" : "them", earlier.level.sl));
   if (earlier.level.sl == rule.level.sl) finding.severity = Severity::info;
 }
 

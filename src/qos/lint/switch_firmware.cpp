@@ -93,8 +93,8 @@ void report_high_limit(const Subject& subject, Lanes lanes, const Switches& swit
   }
   Finding& finding = report.add(
       rules::qos_high_limit_unreliable, with_switches(traced_places(subject, where), switches),
-      fmt::format("only the high limit keeps {} from stopping other traffic, and NVIDIA lists "
-                  "that limit as not working as expected on the fabric's {}",
+      fmt::format("only the high limit keeps {} from stopping other traffic, and NVIDIA lists that "
+                  "limit as not working as expected on the fabric's {}",
                   who, switches.words));
   if (compiles_tables(subject)) return;
   finding.fix =
@@ -117,7 +117,7 @@ void report_zero_weights(const Subject& subject, const Switches& switches, Repor
   if (!compiles_tables(subject)) {
     finding.fix = "fill the low table to the ports' capacity, with no weight of 0";
   } else if (!subject.policy->fabric.high_table) {
-    finding.fix = fmt::format("none is known: OpenSM does not fill more than {} entries reliably",
+    finding.fix = fmt::format("no fix is known: OpenSM does not fill more than {} entries reliably",
                               kUsableEntries);
   }
 }

@@ -9,7 +9,7 @@
 namespace ibwarden::qos {
 namespace {
 
-// One kind of port, and what it was written and given.
+// One kind of port, with its tables as the file has them and as the port would hold them.
 struct ArbitratingPort {
   const PortProfile& profile;
   const opensm::TableSet& written;
@@ -40,14 +40,14 @@ void find_unbounded_priority(const ArbitratingPort& port, PortFindings& findings
   const Lanes high = lanes_of(port.arbiter.high) & mapped_lanes(port.service);
   const Lanes low = lanes_of(port.arbiter.low) & mapped_lanes(port.service) & ~high;
   if (port.arbiter.high_limit != kUnboundedHighLimit || high.none() || low.none()) return;
-  findings.add(port.profile,
-               {&rules::qos_starved,
-                Severity::warning,
-                fmt::format("the high limit of 255 is unbounded, so traffic on {} can stop {} "
-                            "completely",
-                            lane_list(high), lane_list(low)),
-                {port.written.high_limit.where, port.written.high.where},
-                "set the high limit to 254 or less"});
+  findings.add(
+      port.profile,
+      {&rules::qos_starved,
+       Severity::warning,
+       fmt::format("the high limit of 255 is unbounded, so traffic on {} can stop {} completely",
+                   lane_list(high), lane_list(low)),
+       {port.written.high_limit.where, port.written.high.where},
+       "set the high limit to 254 or less"});
 }
 
 void find_uncertain_weights(const ArbitratingPort& port, PortFindings& findings) {
@@ -56,14 +56,13 @@ void find_uncertain_weights(const ArbitratingPort& port, PortFindings& findings)
   const auto* widest =
       std::ranges::max_element(got, {}, [](Span one) { return one.most - one.least; });
   if (!port.written.low.given() || widest->most - widest->least <= 2 * kShareTolerance) return;
-  findings.add(
-      port.profile,
-      {&rules::qos_share_uncertain,
-       Severity::info,
-       fmt::format("VL{} gets {} of the low table, by how the hardware counts weights at an "
-                   "MTU of {}",
-                   widest - got.data(), as_percent(*widest), port.arbiter.mtu),
-       {port.written.low.where}});
+  findings.add(port.profile,
+               {&rules::qos_share_uncertain,
+                Severity::info,
+                fmt::format("VL{} gets {} of the low table, depending on how the hardware counts "
+                            "weights at an MTU of {}",
+                            widest - got.data(), as_percent(*widest), port.arbiter.mtu),
+                {port.written.low.where}});
 }
 
 void find_missed_shares(const Policy& policy, const ArbitratingPort& port, PortFindings& findings) {
@@ -122,7 +121,7 @@ std::string lane_list(Lanes lanes) {
 
 void lint_arbitration(const Subject& subject, Report& report) {
   PortFindings findings(subject);
-  // Such a table is as long as the largest port's, and is made to be cut.
+  // Such a table is sized for the largest port, and is designed to work when smaller ports cut it.
   const bool fills_tables =
       subject.policy && !subject.policy->fabric.high_table && subject.policy->tables.empty();
   for (const PortProfile& profile : subject.target.profiles) {

@@ -39,7 +39,7 @@ class LinePieces {
   bool inside_line_ = false;
 };
 
-// Adds one, unless there are already more than anyone would read.
+// Adds a surprise, unless there are already more than anyone would read.
 void note(Surprises& surprises, Surprise surprise);
 bool is_full(const Surprises& surprises);
 

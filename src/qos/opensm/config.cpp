@@ -25,25 +25,25 @@ std::optional<File> named_file(const Setting<std::string>& name, bool usual, Sur
   if (path.empty()) return std::nullopt;
   if (!path.starts_with('/')) {
     if (is_missing(path)) path = std::filesystem::path(name.where.file).replace_filename(path);
-    surprises.push_back(
-        {Oddity::relative_path, name.where, name.key,
-         fmt::format("OpenSM looks for {} in the folder that it was started in; here it is taken "
-                     "to be {}",
-                     name.value, std::filesystem::absolute(path).string()),
-         "give the whole path"});
+    surprises.push_back({Oddity::relative_path, name.where, name.key,
+                         fmt::format("OpenSM looks for {} in the folder that it was started in; "
+                                     "ibwarden assumes that this means {}",
+                                     name.value, std::filesystem::absolute(path).string()),
+                         "write the absolute path"});
   }
   if (!is_missing(path)) return file_at(path);
   if (!usual) {
-    surprises.push_back({Oddity::missing_file, name.where, name.key,
-                         fmt::format("{} names {}, which does not exist on this machine; OpenSM "
-                                     "would run on without it",
-                                     name.key, path),
-                         "mend the path, or run this on the manager's host"});
+    surprises.push_back(
+        {Oddity::missing_file, name.where, name.key,
+         fmt::format(
+             "{} names {}, which does not exist on this machine; OpenSM would run on without it",
+             name.key, path),
+         "correct the path, or run this on the manager's host"});
   }
   return std::nullopt;
 }
 
-// In a copy of a site's folder, it lies beside opensm.conf.
+// If the file is not at its path, this looks beside opensm.conf, as in a copy of a site's folder.
 std::optional<File> enhanced_qos_file(const Setting<std::string>& name, Surprises& surprises) {
   if (!name.value.starts_with('/') || !is_missing(name.value)) {
     return named_file(name, false, surprises);
@@ -54,7 +54,7 @@ std::optional<File> enhanced_qos_file(const Setting<std::string>& name, Surprise
   surprises.push_back({Oddity::missing_file, name.where, name.key,
                        fmt::format("{} names {}, which does not exist on this machine{}", name.key,
                                    name.value, has_copy ? "; " + copy + " was read instead" : ""),
-                       "mend the path, or run this on the manager's host"});
+                       "correct the path, or run this on the manager's host"});
   return has_copy ? std::optional(file_at(copy)) : std::nullopt;
 }
 

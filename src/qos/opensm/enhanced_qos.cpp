@@ -35,7 +35,7 @@ bool is_one_word(std::string_view word) {
   return !word.empty() && word.find_first_of(" \t\r:,") == std::string_view::npos;
 }
 
-// Such as a later release may add.
+// Recognises the heading of a section that a later release of NVIDIA's OpenSM may add.
 bool looks_like_a_heading(std::string_view line) {
   const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_'; };
   return line.find("BW_") != std::string_view::npos && std::ranges::all_of(line, is_capital);
@@ -71,10 +71,10 @@ class EnhancedQosReader {
       return false;
     }
     if (const std::size_t line = line_of_carriage_return(bytes)) {
-      result_.doubts.push_back({{where_.file, line},
-                                "the file has carriage returns, which OpenSM's other policy files "
-                                "must not have",
-                                "save it with Unix line ends"});
+      result_.doubts.push_back(
+          {{where_.file, line},
+           "the file has carriage returns, which OpenSM's other policy files must not have",
+           "save it with Unix line ends"});
     }
     return true;
   }
@@ -97,7 +97,7 @@ class EnhancedQosReader {
     const std::size_t equals = line.find('=');
     const std::string_view left = without_c_blanks(line.substr(0, equals));
     if (section_ == Section::none) {
-      fault(fmt::format("{} stands before any section", cited(line)),
+      fault(fmt::format("{} comes before the first section heading", cited(line)),
             "start the file with BW_NAMES, in capitals");
     } else if (equals == std::string_view::npos || !is_one_word(left)) {
       fault(fmt::format("{} is not one word, then '=' and a value", cited(line)),
@@ -163,7 +163,7 @@ class EnhancedQosReader {
       fault(fmt::format("{} is not an SL", cited(level)), "use a number from 0 to 15");
     } else if (rate == rates_.end()) {
       fault(fmt::format("{} is not defined above, under BW_NAMES", cited(name)),
-            "define it there, or mend its spelling");
+            "define it there, or correct its spelling");
     } else {
       return RateLimit{static_cast<ServiceLevel>(*sl), rate->second};
     }

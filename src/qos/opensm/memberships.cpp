@@ -60,7 +60,7 @@ void Memberships::add_group(const PortGroup& group,
       // Past the node's last port OpenSM reads stray memory, and now and then accepts the file.
       bad_name_ = {name.where,
                    fmt::format("{} has no port {} in the subnet", cited(name.node), name.port),
-                   "mend the port's number, or name it by GUID"};
+                   "correct the port number, or name it by GUID"};
     }
   }
   std::ranges::sort(added.named);

@@ -70,7 +70,7 @@ void note_encoding(Options& options, std::string_view bytes) {
           "",
           bytes.find("\r\n") == std::string_view::npos
               ? "a carriage return alone does not end a line, so OpenSM misses the keys after it"
-              : "lines end in CRLF, which OpenSM bears here, but not in its other files",
+              : "lines end in CRLF, which OpenSM accepts in this file, but not in its other files",
           "save it with Unix line ends"});
   }
 }

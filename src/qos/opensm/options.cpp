@@ -50,7 +50,7 @@ class ValueReader {
       note_octal(line, found);
       if (found.value >> bits != 0) {
         say(Oddity::wrapped_value, line,
-            fmt::format("{} has {} bits on a port, so {} is {}", key, bits, line.value,
+            fmt::format("a port stores {} in {} bits, so {} becomes {}", key, bits, line.value,
                         found.value % (1U << bits)),
             fmt::format("use a value up to {}", (1U << bits) - 1));
       }

@@ -270,7 +270,7 @@ class PartitionReader {
     const CNumber found = c_number(written);
     if (found.length == 0 || found.length != written.size()) {
       fail(fmt::format("{} is not {}", cited(written), what),
-           "mend it, and see that a semicolon ends the partition before it");
+           "correct it, and check that the previous partition ends with a semicolon");
     }
     return found.value;
   }

@@ -76,7 +76,7 @@ class PolicyReader {
     } else if (in_.accept("qos-setup")) {
       skip_setup_section(in_);
     } else {
-      in_.unexpected("a section, such as 'qos-ulps',");
+      in_.unexpected("a section, such as 'qos-ulps'");
     }
   }
 
@@ -272,17 +272,19 @@ class PolicyReader {
     }
     for (const Partition& partition : partitions_.all) {
       if (!contains(pkeys, partition.pkey) || may_have_two_full_members(partition)) continue;
-      in_.fail(fmt::format("an ipoib rule names the partition {:#06x}, which has fewer than two "
-                           "full members",
-                           partition.pkey),
-               "give it full members in partitions.conf, or remove the rule");
+      in_.fail(
+          fmt::format(
+              "an ipoib rule names the partition {:#06x}, which has fewer than two full members",
+              partition.pkey),
+          "give it full members in partitions.conf, or remove the rule");
     }
     return pkeys;
   }
 
   Ranges port_services(std::uint64_t base) {
     Ranges ports = in_.ranges();
-    if (ports.back().last > 0xffff) in_.fail("a port number is above 65535", "mend it");
+    if (ports.back().last > 0xffff)
+      in_.fail("a port number is above 65535", "use a port number up to 65535");
     for (Range& range : ports) range = {base + range.first, base + range.last};
     return ports;
   }
@@ -341,7 +343,7 @@ class PolicyReader {
     } else if (is("ipoib:")) {
       rule.pkeys = ipoib_pkeys({{kDefaultPartition, kDefaultPartition}});
     } else {
-      in_.unexpected("a rule, such as 'default : 0',");
+      in_.unexpected("a rule, such as 'default : 0'");
     }
     rule.level = {.sl = code("SL", 0, 15), .where = rule.where};
     ulp_rules_.push_back(std::move(rule));

@@ -112,7 +112,8 @@ void PolicyValues::unexpected(std::string_view wanted) const {
     return Error({file_, token_.line}, std::move(cause), std::move(remedy));
   };
   if (at_end()) {
-    throw Error(place(), fmt::format("the file ends where {} should come", wanted), "complete it");
+    throw Error(place(), fmt::format("the file ends where OpenSM expects {}", wanted),
+                "complete it");
   }
   if (token_.offset == 0 && has_byte_order_mark(bytes_)) {
     throw reject("it starts with a byte-order mark", "save it as UTF-8 without one");
@@ -135,8 +136,9 @@ void PolicyValues::unexpected(std::string_view wanted) const {
     throw reject(fmt::format("OpenSM finds its keyword {} inside a word", cited(token_.text)),
                  "put the name in double quotes, or check the spelling");
   }
-  throw reject(fmt::format("{} stands where {} should", cited(word_at(token_.offset)), wanted),
-               "check the spelling and the nesting; keywords are in lower case");
+  throw reject(
+      fmt::format("OpenSM finds {} where it expects {}", cited(word_at(token_.offset)), wanted),
+      "check the spelling and the nesting; keywords are in lower case");
 }
 
 void PolicyValues::fail(std::string cause, std::string remedy) const {

@@ -9,7 +9,7 @@
 namespace ibwarden::qos::opensm {
 namespace {
 
-// no_fallback is no engine, but stands in the same list.
+// no_fallback is not an engine, but routing_engine lists it among them.
 constexpr auto kEnginesThatLeaveLanesAlone =
     std::to_array<std::string_view>({"minhop", "updn", "dnup", "file", "ftree", "dor", "sssp",
                                      "ar_updn", "ar_ftree", "pqft", "no_fallback"});
@@ -60,7 +60,7 @@ std::optional<SlOwner> sl_owner(const Options& options) {
 std::string to_string(const SlOwner& owner) {
   constexpr std::array kWays = {"chooses paths' SLs itself, to avoid deadlock",
                                 "chooses paths' SLs and their lanes itself, to avoid deadlock",
-                                "is not known to leave SLs and lanes alone"};
+                                "may choose SLs and lanes itself, as far as ibwarden knows"};
   return fmt::format("the routing engine {} {}", owner.engine.substr(0, 80),
                      kWays.at(number(owner.way)));
 }

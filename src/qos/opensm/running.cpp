@@ -78,7 +78,8 @@ void fill_in_lanes(Options& options, const Snapshot* snapshot) {
   }
 }
 
-// A line that was meant to set it, and that OpenSM cannot read, is a mistake and no omission.
+// A `qos` line that OpenSM cannot read is a mistake to report, so it does not count as omitting the
+// key.
 bool omits_qos(const Options& options) {
   const auto hides_the_key = [](const Surprise& surprise) {
     return surprise.key == "qos" || surprise.kind == Oddity::byte_order_mark;

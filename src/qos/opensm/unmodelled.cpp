@@ -16,7 +16,8 @@ struct QosFeature {
 
 constexpr std::string_view kTrunkTables = "it sets the tables of links between switches";
 
-// But for congestion_control, these are NVIDIA's, as the comments of its stock file describe them.
+// Except for congestion_control, these keys are NVIDIA's. Their effects are as the comments of its
+// stock file describe them.
 constexpr auto kQosFeatures = std::to_array<QosFeature>({
     {"qos_sw2sw_sl2vl", "(null)", kTrunkTables, true},
     {"qos_sw2sw_vlarb_high", "(null)", kTrunkTables, true},

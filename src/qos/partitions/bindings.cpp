@@ -55,8 +55,8 @@ Bindings parse_bindings(const std::string& name, std::string_view content) {
     const Problem& problem = error.problems().front();
     throw Error(
         {name, problem.where.line, problem.where.column}, problem.cause,
-        "mend or restore this file of bindings; without it, every host is trusted anew to give its "
-        "own name");
+        "repair this bindings file, or restore it from a copy; if you remove it, every host is "
+        "bound again by the name in its node description, which the host can set freely");
   }
 }
 

@@ -14,7 +14,7 @@ namespace ibwarden::qos {
 namespace {
 
 constexpr std::size_t kMostMemberProblems = 20;
-// With all ones for its company, which no device has.
+// Made-up GUIDs start here. Their OUI is all ones, which no real device has.
 constexpr std::uint64_t kFirstStandIn = 0xffff'ff00'0000'0000;
 
 std::vector<Binding> all_named(const Roll& roll) {
@@ -42,7 +42,8 @@ class MemberFinder {
     for (const Guid guid : roll_.unknown_guids) {
       add_problem(
           {}, fmt::format("--accept {} is not an adapter with a host's name on the fabric", guid),
-          "give a GUID that partition.unaccepted shows, with the fabric that has it");
+          "give a GUID from a partition.unaccepted finding, and use a snapshot or fabric that has "
+          "this adapter");
     }
     std::erase_if(roll_.claimants, [&](const Claimant& one) {
       return !hosts_named_.contains(host_key(one.claim.name));
@@ -79,8 +80,7 @@ class MemberFinder {
       if (is_new) continue;
       return add_problem(
           partition.place,
-          fmt::format("the port {} is also in '{}', and only one partition can be at "
-                      "its index 0",
+          fmt::format("the port {} is also in '{}', and only one partition can be at its index 0",
                       guid, first->second),
           "remove 'index0' from one of them");
     }
@@ -108,7 +108,7 @@ class MemberFinder {
     return ports;
   }
 
-  // False if nothing is known of it.
+  // Returns false if the host is neither bound nor on the fabric.
   bool add_host(const Placed<std::string>& host, std::set<Guid>& ports) {
     hosts_named_.insert(host_key(host.value));
     const std::vector<const Binding*> found = names_.find(host.value);
@@ -146,21 +146,23 @@ class MemberFinder {
       return add_problem(
           where,
           fmt::format(
-              "'{}' is not bound, and the adapter {} that gives that name {}", names.front(),
-              claimant->claim.guid,
+              "'{}' is not bound to a GUID; the adapter {} has that name in its description, but "
+              "it {}",
+              names.front(), claimant->claim.guid,
               claimant->bound_as.empty() ? "is new" : "is bound as '" + claimant->bound_as + "'"),
-          fmt::format("if it is that host's, give --accept {} to 'qos emit' or 'qos apply'",
+          fmt::format("if the adapter really belongs to that host, give --accept {} to 'qos emit' "
+                      "or 'qos apply'",
                       claimant->claim.guid));
     }
     add_problem(
         where,
         fmt::format("{} {} unknown: not on the fabric, and never bound",
                     tenants::shortened(as_host_list(names)), names.size() == 1 ? "is" : "are"),
-        "mend the name, bring the host up once, or give its port GUIDs; 'ibwarden discover "
+        "correct the name, bring the host up once, or give its port GUIDs; 'ibwarden discover "
         "--list hosts' shows the names");
   }
 
-  // OpenSM would pass over it without a word.
+  // OpenSM silently ignores a node GUID where it expects a port GUID.
   void refuse_node_guid(Guid guid, const FilePlace& place) {
     const auto id = fabric_ != nullptr ? fabric_->find(guid) : std::nullopt;
     if (!id) return;
@@ -218,10 +220,12 @@ void report_claimants(const FoundMembers& members, Report& report) {
   const Binding& first = members.claimants.front().claim;
   const std::string who = places.size() == 1
                               ? fmt::format("the port {} calls itself '{}'", first.guid, first.name)
-                              : fmt::format("{} ports take hosts' names, as {} takes '{}'",
-                                            places.size(), first.guid, first.name);
+                              : fmt::format(
+                                    "{} ports use the names of hosts that they are not bound to; "
+                                    "for example, {} calls itself '{}'",
+                                    places.size(), first.guid, first.name);
   report.add(rules::partition_unaccepted, std::move(places),
-             who + ", but a name gives no partition until its GUID is accepted");
+             who + ", but a port gets a host's partitions only after its GUID is accepted");
 }
 
 }  // namespace ibwarden::qos

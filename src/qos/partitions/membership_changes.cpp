@@ -23,7 +23,7 @@ std::vector<KeyChange> key_changes(const PartitionTable& from, const PartitionTa
 }
 
 std::string standing_of(std::optional<PartitionKey> key) {
-  if (!key) return "no member";
+  if (!key) return "not a member";
   return is_full_member(*key) ? "a full member" : "a limited member";
 }
 

@@ -20,7 +20,8 @@ std::vector<Binding> claims_on(const Fabric* seen) {
   for (const PortRef port : tenants::host_ports(fabric)) {
     const Node& node = fabric.node(port.node);
     const Guid guid = fabric.port(port).guid;
-    // A host called "gpu07:mlx5_3" or "gpu07/1" would be what those words mean.
+    // Skip a host that calls itself "gpu07:mlx5_3" or "gpu07/1". In a policy, it would be mistaken
+    // for an adapter or a port of gpu07.
     if (guid == Guid{} || !is_plain_name(own_host_of(node))) continue;
     claims.push_back({text::printable(text::trim(node.name())), port.port, guid, node.guid});
   }
@@ -51,8 +52,9 @@ class RollCall {
   Roll finish() && {
     for (const auto& [host, claims] : new_hosts_) add_new_host(host, claims);
     if (!new_names_.empty()) {
-      roll_.news.push_back(fmt::format("First seen, and bound by the names that they give: {}",
-                                       tenants::shortened(as_host_list(new_names_))));
+      roll_.news.push_back(fmt::format(
+          "New hosts, now bound to their GUIDs by the names in their node descriptions: {}",
+          tenants::shortened(as_host_list(new_names_))));
     }
     for (auto& [guid, binding] : bound_) roll_.bound.push_back(std::move(binding));
     std::ranges::sort(roll_.bound, {},

@@ -5,13 +5,14 @@
 
 namespace ibwarden::qos {
 
-// Of "GPU07.site mlx5_3" or "gpu07:mlx5_3", "gpu07". Names that could mean one host have one key.
+// Gives "gpu07" for "GPU07.site mlx5_3" or "gpu07:mlx5_3", so that all names that could mean the
+// same host have the same key.
 std::string host_key(std::string_view name);
 
 // What an emitted partitions.conf says of a member, after its GUID: "gpu07 mlx5_3 port 1".
 std::string comment_on(const Binding& binding);
-// The other way. They outlive a policy's copy or new name, which leaves its file of bindings
-// behind.
+// Reads the bindings back from those comments. This recovers them when a policy was copied or
+// renamed without its bindings file.
 Bindings bindings_in(std::string_view emitted_partitions, const Fabric* fabric);
 
 // The bindings, brought up to date with a fabric.
@@ -20,7 +21,7 @@ struct Roll {
   std::vector<Binding> doubtful;  // new hosts with two ports of one name, which are not stored
   std::vector<Claimant> claimants;
   std::vector<std::string> news;
-  std::vector<Guid> unknown_guids;  // that were accepted, and are no named adapter's
+  std::vector<Guid> unknown_guids;  // given to --accept, but no named adapter has them
 };
 
 Roll call_roll(const Bindings& bindings, const Fabric* fabric, const std::vector<Guid>& accepted);

@@ -70,8 +70,9 @@ class ClassListReader {
 
   void finish(const FilePlace& place) {
     if (total_ > 1 + kShareRounding) {
-      problems_.add(overflow_, fmt::format("the shares add up to {:g}%, over 100%", total_ * 100),
-                    fmt::format("take {:g} points away", total_ * 100 - 100));
+      problems_.add(
+          overflow_, fmt::format("the shares add up to {:g}%, over 100%", total_ * 100),
+          fmt::format("lower the shares by {:g} percentage points in all", total_ * 100 - 100));
     } else if (shares_known_ && policy_.tables.empty()) {
       give_out_the_rest(place);
     }

@@ -91,7 +91,7 @@ class Section {
   std::vector<Field> take(bool (*wanted)(const Field&));
   // Whether a key is absent, and no unknown key looks like a slip for it.
   bool lacks(const std::string& key) const;
-  // True if there was none.
+  // Notes a problem for each unknown key. Returns true if there was none.
   bool refuse_unknown_keys() const;
 
  private:

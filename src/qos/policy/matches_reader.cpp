@@ -25,7 +25,7 @@ bool same_service(std::string_view a, std::string_view b) {
   return bare(a) == bare(b);
 }
 
-// The membership bit is no part of a match.
+// A match ignores the membership bit.
 std::vector<IdRange> read_pkeys(const yaml::Field& field) {
   std::vector<IdRange> pkeys = field.ranges(0xffff);
   for (IdRange& range : pkeys) {
@@ -78,8 +78,10 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
   } else if (same_service(*name, "srp")) {
     match.service = "srp";
     if (has_destination) return;
-    field.problems().add(field.place(), "SRP has no fixed service id, so only its targets tell it",
-                         "write {service: srp, destination: GROUP}, with GROUP in 'port_groups'");
+    field.problems().add(
+        field.place(),
+        "SRP has no fixed service id, so it can be recognised only by its target ports",
+        "write {service: srp, destination: GROUP}, with GROUP in 'port_groups'");
   } else if (match.service.empty()) {
     known.insert(known.end(), kProgramsWithoutSa.begin(), kProgramsWithoutSa.end());
     field.problems().add(field.place(), fmt::format("'{}' is not a service known here", *name),

@@ -40,8 +40,10 @@ void read_ipoib(yaml::Section& section, PartitionSpec& partition) {
   }
   read_broadcast_group(section, partition);
   if (partition.ipoib == true || !(partition.mtu || partition.rate_code)) return;
-  field.problems().add(partition.place, "'mtu' and 'rate' are those of IPoIB, which is not on here",
-                       "write it as in 'ipoib: {mtu: 4096, rate: 100Gbit}'");
+  field.problems().add(
+      partition.place,
+      "'mtu' and 'rate' apply to IPoIB, but IPoIB is not turned on in this partition",
+      "write it as in 'ipoib: {mtu: 4096, rate: 100Gbit}'");
 }
 
 class PartitionListReader {

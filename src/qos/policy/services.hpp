@@ -6,7 +6,7 @@
 
 namespace ibwarden::qos {
 
-// RDMA-CM's service id for a port of its TCP space is this plus the port.
+// RDMA-CM's service id for a port in its TCP port space is this number plus the port number.
 inline constexpr std::uint64_t kRdmaCmServiceIds = 0x0106'0000;
 
 struct KnownService {

@@ -42,8 +42,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& scalar) override {
-    // YAML joins a stray line to the value above it. Only a list with commas is likely to mean
-    // that.
+    // YAML joins a stray line to the value above it. That is probably intended only in a list with
+    // commas.
     if (tag == "?" && !open_.empty() && scalar.find(',') == std::string::npos && anchor == 0 &&
 
         !content_.substr(mark.pos).starts_with(scalar)) {
@@ -122,7 +122,8 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t text_bytes_ = 0;
 };
 
-// yaml-cpp blames something else for these, or reads another structure than the one on screen.
+// For these characters, yaml-cpp gives a misleading error, or reads a structure that differs from
+// what the user sees.
 void refuse_stray_characters(const std::string& file, std::string_view content) {
   std::vector<Problem> problems;
   std::size_t number = 0;
@@ -173,8 +174,8 @@ Value parse(const std::string& file, std::string content) {
                   "close the quote");
     }
     throw Error(place_at(file, error.mark), "this is not valid YAML: " + error.msg,
-                "check the indentation, brackets and colons here and on the line before; put "
-                "a host list in quotes, and '#' before a title");
+                "check the indentation, brackets and colons here and on the line before; put a "
+                "host list in quotes, and '#' before a title");
   }
   return builder.take();
 }

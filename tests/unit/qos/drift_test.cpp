@@ -167,8 +167,9 @@ TEST_F(Drift, PointsAtThePolicyLineWhoseRuleTheSaIgnores) {
   files.policy.reset();
   run_opensm();
   const Finding finding = only(against_policy(), "qos.path-drift");
-  EXPECT_THAT(finding.message,
-              HasSubstr("SL0 (bulk), not SL2 (storage), for service id 0x1061144"));
+  EXPECT_THAT(
+      finding.message,
+      HasSubstr("SL0 (bulk) for service id 0x1061144, but should answer with SL2 (storage)"));
   EXPECT_THAT(places_of(finding), Contains("policy.yaml:4:48"));
 }
 

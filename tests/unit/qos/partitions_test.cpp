@@ -147,7 +147,7 @@ TEST_F(Partitions, BadInputGetsItsLineAndCause) {
       {"name: default,", "name: default, pkey: 5,", "has the P_Key 0x7fff"},
       {"class: gpu", "class: gpus", "did you mean 'gpu'"},
       {"100Gbit", "99Gbit", "a link's rate"},
-      {"name: red,", "name: red, mtu: 4096,", "IPoIB, which is not on"},
+      {"name: red,", "name: red, mtu: 4096,", "IPoIB is not turned on"},
       {"'gpu[3-4]'", to_string(tree.node("gpu3 mlx5_0").guid), "is the GUID of the node"}};
   for (const auto& [from, to, message] : cases) {
     const std::string text = tenants_with(from, to);
@@ -229,7 +229,7 @@ TEST_F(Partitions, DamagedBindingsAreRefused) {
   const auto error_for = [](const std::string& bytes) {
     return error_of([&] { parse_bindings("b.json", bytes); });
   };
-  EXPECT_THAT(error_for(text.substr(0, text.size() / 2)), HasSubstr("mend or restore this file"));
+  EXPECT_THAT(error_for(text.substr(0, text.size() / 2)), HasSubstr("repair this bindings file"));
   EXPECT_THAT(error_for(""), HasSubstr("b.json"));
   EXPECT_THAT(error_for(std::string(text).replace(text.find("/1"), 2, "/2")),
               HasSubstr("ibwarden.bindings/1"));
@@ -337,15 +337,15 @@ TEST_F(Partitions, CheckFindsEveryKindOfDrift) {
   EXPECT_EQ(drift_after([&](Snapshot& s) {
               testing::give_keys(s, host, keys({0x8010, 0x8020, 0x30, 0x7fff}));
             }),
-            "gpu3 is a full member of 0x0010 (blue), and by the files no member");
+            "gpu3 is a full member of 0x0010 (blue), but should not be a member");
   EXPECT_THAT(drift_after([&](Snapshot& s) {
                 s.partitions.value()[host] = keys({0x8020, 0x30, 0x7fff, 0xffff});
               }),
-              HasSubstr("a full member of 0x7fff (default), and by the files a limited member"));
+              HasSubstr("a full member of 0x7fff (default), but should be a limited member"));
   EXPECT_THAT(drift_after([&](Snapshot& s) {
                 s.partitions.value()[filter].push_back(PartitionKey{0x8010});
               }),
-              HasSubstr("the switch takes the host for"));
+              HasSubstr("P_Key table says that the host is"));
   EXPECT_THAT(drift_after([&](Snapshot& s) {
                 s.partitions.value()[{filter.node, kManagementPort}] = keys({0xffff});
               }),

@@ -116,7 +116,8 @@ TEST_F(Paths, ASlowCableBetweenSwitchesDoesNotHideALimit) {
   tree.slow("leaf003/12", "1xSDR");
   const Report report = with_master_on(rules(40, 60, "rate-limit: 12\n"));
   EXPECT_EQ(testing::findings_of(report, "qos.path-drift").size(), 1U);
-  EXPECT_THAT(report.not_checked, Contains(Field(&NotChecked::what, HasSubstr("a level limits"))));
+  EXPECT_THAT(report.not_checked,
+              Contains(Field(&NotChecked::what, HasSubstr("a qos-level limits"))));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct File {
 
 struct Files {
   File options;
-  std::optional<File> policy;  // absent if there is no such file, as is the next
+  std::optional<File> policy;  // this and `partitions` are absent if there is no file
   std::optional<File> partitions;
   Surprises surprises;               // about finding them
   Startup startup;                   // of the OpenSM that runs on them, if that is known
@@ -40,7 +40,7 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides 
 // unread. This adds a missing_file surprise for each such file.
 void note_unread_copies(Files& files);
 
-// All that decides what OpenSM does about QoS.
+// Everything that decides what OpenSM does about QoS.
 struct Config {
   Options options;
   std::optional<PolicyFile> policy;  // parsed even while QoS is off, when OpenSM never opens it

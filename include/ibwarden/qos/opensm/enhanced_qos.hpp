@@ -16,7 +16,7 @@ namespace ibwarden::qos::opensm {
 
 struct RateLimit {
   ServiceLevel sl{};
-  std::uint64_t megabits = 0;  // a second; 0 is no limit
+  std::uint64_t megabits = 0;  // per second; 0 is no limit
 };
 
 struct RateRule {
@@ -30,9 +30,9 @@ struct RateRule {
 
 struct EnhancedQos {
   std::vector<RateRule> rules;
-  std::vector<Problem> faults;            // against the manual's syntax
-  std::vector<Problem> doubts;            // on which the manual is silent
-  std::vector<FilePlace> other_sections;  // that it does not describe, and that were passed over
+  std::vector<Problem> faults;            // lines that break the manual's syntax
+  std::vector<Problem> doubts;            // lines whose effect the manual does not give
+  std::vector<FilePlace> other_sections;  // not in the manual, and so skipped
 };
 
 // `bytes` are the file's own, undecoded. Never throws.

@@ -12,7 +12,7 @@
 // From partitions.conf to the P_Key table of each port.
 namespace ibwarden::qos::opensm {
 
-// All that the file can know a port by. The port need not be on the fabric.
+// Everything by which partitions.conf can refer to a port. The port need not be on the fabric.
 struct PortIdentity {
   Guid guid{};
   NodeType type = NodeType::adapter;
@@ -32,7 +32,7 @@ class KeyTables {
  public:
   explicit KeyTables(const Partitions& partitions);
 
-  // The one that decides the port's membership, or null.
+  // The grant that decides the port's membership, or null.
   const Grant* grant_in(const Partition& partition, const PortIdentity& port) const;
   PortKeys keys_of(const PortIdentity& port, bool allow_both = false) const;
   // Every GUID that the file names, in order.

@@ -19,7 +19,7 @@ class Memberships {
 
   // The ports that a path can end at: cabled adapters' and routers', and each switch's port 0.
   const std::vector<PortRef>& endpoints() const { return endpoints_; }
-  // Of a group that names a port which the subnet lacks. OpenSM then discards the policy file.
+  // Set if a group names a port that the subnet lacks. OpenSM then discards the policy file.
   const std::optional<Problem>& bad_name() const { return bad_name_; }
 
   bool in_group(std::size_t group, PortRef port) const;

@@ -103,7 +103,7 @@ bool is_installed_path(std::string_view path);
 std::string default_path(std::string_view name, const std::string& opensm_conf,
                          const Startup& startup);
 
-// To upstream OpenSM, or to NVIDIA's.
+// Whether upstream OpenSM or NVIDIA's OpenSM knows the key.
 bool is_known_key(std::string_view key);
 // qos_sl2vl, qos_ca_max_vls and the like, with NVIDIA's qos_sw2sw_*.
 bool is_table_key(std::string_view key);
@@ -135,7 +135,7 @@ struct SlOwner {
 // "the routing engine lash chooses paths' SLs itself, to avoid deadlock".
 std::string to_string(const SlOwner& owner);
 
-// Of several, the one that leaves least to opensm.conf.
+// If several engines are listed, this gives the one that overrides the most of opensm.conf.
 std::optional<SlOwner> sl_owner(const Options& options);
 
 // As opensm.conf spells them: "0,1,2,..." and "0:64,1:192".

@@ -36,9 +36,9 @@ struct Partition {
   ServiceLevel sl{};       // SL0 while QoS is off, whatever the file says
   ServiceLevel written_sl{};
   bool ipoib = false;
-  // IPoIB's, if it has the usual scope.
+  // IPoIB's broadcast group, if it has the usual scope.
   std::optional<BroadcastGroup> broadcast;
-  // Of its multicast groups, IPoIB's broadcast group included. No policy overrides them.
+  // The SLs of its multicast groups, IPoIB's broadcast group included. No policy overrides them.
   std::vector<ServiceLevel> multicast_sls;
   std::vector<Grant> grants;
   std::set<std::string> extras;  // such as "mgid" and "Q_Key", which are not modelled further
@@ -50,7 +50,7 @@ struct Partitions {
   // After any error OpenSM drops the file, and makes every port a full member of the default.
   std::optional<Problem> rejection;
   Surprises surprises;
-  bool from_a_file = false;  // that OpenSM takes
+  bool from_a_file = false;  // a file exists, and OpenSM accepts it
 
   const Partition* find(std::uint16_t pkey) const;
   const Partition* find(std::string_view name) const;

@@ -14,7 +14,7 @@ struct PortFacts {
   // The lower VLCap of the link's two ends, as a count. OpenSM never gives a management port more
   // lanes than it runs, so there it is OperationalVLs.
   unsigned link_vls = 8;
-  unsigned high_capacity = 8;  // in entries, as is the next
+  unsigned high_capacity = 8;  // both capacities are in entries
   unsigned low_capacity = 8;
   bool faces_switch = true;
   bool maps_sls = true;    // the port, or its switch, has the SL-mapping capability
@@ -25,13 +25,13 @@ struct PortFacts {
   auto operator<=>(const PortFacts&) const = default;
 };
 
-// What is absent, OpenSM leaves as it finds it. With QoS off that is every table.
+// An absent member is a setting that OpenSM does not change. With QoS off, every table is absent.
 struct PortProgram {
   std::optional<std::uint8_t> operational_vls;  // a count
   std::optional<SlToVl> sl_to_vl;
   // A management port's map for inputs other than 0 comes from the qos_swe_ table.
   std::optional<SlToVl> sl_to_vl_from_cables;
-  std::optional<ArbitrationTable> high;  // as long as the port's capacity, as is the next
+  std::optional<ArbitrationTable> high;  // both tables have the port's capacity
   std::optional<ArbitrationTable> low;
   std::optional<std::uint8_t> high_limit;
   std::optional<std::uint8_t> head_of_queue_lifetime;

@@ -21,8 +21,8 @@ std::map<std::string, std::string> values_in_force(const Snapshot& snapshot);
 std::optional<std::uint8_t> running_lane_code(const Options& options, const Fabric& fabric);
 
 // Gives `max_op_vls` and `qos`, where the options omit them, the values that the snapshot shows.
-// What it does not show has NVIDIA's default if the file is NVIDIA's. `snapshot` may be null. A
-// value that was filled in before is kept.
+// If the snapshot does not show a value and the file is for NVIDIA's OpenSM, NVIDIA's default is
+// used. `snapshot` may be null. A value that was filled in before is kept.
 void fill_in_omitted_keys(Options& options, const Snapshot* snapshot);
 void fill_in_omitted_keys(Config& config, const Snapshot* snapshot);
 
