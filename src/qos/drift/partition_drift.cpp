@@ -12,6 +12,16 @@
 namespace ibwarden::qos::drift {
 namespace {
 
+// Even the default partition alone keeps hosts apart, if they are limited members of it.
+bool keeps_hosts_apart(const opensm::Partitions& partitions) {
+  if (partitions.all.size() > 1) return true;
+  const opensm::KeyTables tables(partitions);
+  const auto is_limited = [&](Guid port) {
+    return !tables.grant_in(partitions.all.front(), {port})->full;
+  };
+  return is_limited(Guid{}) || std::ranges::any_of(tables.named_ports(), is_limited);
+}
+
 class PartitionComparer {
  public:
   explicit PartitionComparer(Comparison& with)
@@ -27,7 +37,7 @@ class PartitionComparer {
   void run() {
     const auto master = master_of(snapshot_);
     for (const PortRef port : member_ports(fabric_)) {
-      if (!fabric_.port(port).settings) continue;  // a gap says so
+      if (!fabric_.port(port).settings) continue;  // the snapshot has a gap for it
       const opensm::PortKeys wanted = tables_.keys_of(opensm::identity_of(fabric_, port, master));
       const bool is_right = compare_own_table(port, wanted);
       const auto peer = fabric_.port(port).peer;
@@ -37,6 +47,7 @@ class PartitionComparer {
     compare_links_between_switches();
     report_tables();
     report_enforcement();
+    report_absent_members();
     report_extent();
   }
 
@@ -60,7 +71,8 @@ class PartitionComparer {
     return changes.empty();
   }
 
-  // OpenSM copies a host's keys to its switch port, so that is told only where the host is right.
+  // OpenSM copies a host's keys to its switch port, so a wrong table there is reported only if the
+  // host's own table is right.
   void compare_switch_port(PortRef port, const opensm::PortKeys& wanted, bool host_is_right) {
     const auto& settings = fabric_.port(port).settings;
     if (!settings) return;
@@ -100,8 +112,9 @@ class PartitionComparer {
 
   void report_tables() {
     const auto difference = [&](KeyChange change) {
-      return fmt::format("{} of {}, and by the files {}", standing_of(change.from),
-                         names_.of(change.partition()), standing_of(change.to));
+      return fmt::format(
+          "{} of {}, but {}", standing_of(change.from), names_.of(change.partition()),
+          change.to ? "should be " + standing_of(change.to) : "should not be a member");
     };
     const auto hosts = [&](const std::vector<PortRef>& ports) {
       return tenants::shortened(port_names_.of(ports));
@@ -113,13 +126,13 @@ class PartitionComparer {
     }
     for (const auto& [change, ports] : wrong_filters_) {
       add(ports, definition_of(change.partition()),
-          fmt::format("at {}, the switch takes the host for {}", with_.extent(ports),
-                      difference(change)));
+          fmt::format("at {}, the switch's P_Key table says that the host is {}",
+                      with_.extent(ports), difference(change)));
     }
     for (const auto& [firsts, ports] : wrong_firsts_) {
       add(ports, definition_of(firsts.second),
-          fmt::format("on {}, the key at index 0 is that of {}, and by the files that of {}",
-                      hosts(ports), names_.of(firsts.first), names_.of(firsts.second)));
+          fmt::format("on {}, the P_Key at index 0 is {}, but should be {}", hosts(ports),
+                      names_.of(firsts.first), names_.of(firsts.second)));
     }
   }
 
@@ -139,11 +152,27 @@ class PartitionComparer {
           .add(rules::partition_unenforced, with_.places(unable_),
                fmt::format("{} have no P_Key table, so cannot enforce partitions",
                            with_.extent(unable_)))
-          .fix = "cable tenants' hosts to switches that can";
+          .fix = "connect the tenants' hosts to switches that can enforce partitions";
     }
     if (!snapshot_.origin.forgets_settings()) return;
     with_.report.not_checked.push_back(
         {"whether switches enforce partitions", "ibsim does not show it"});
+  }
+
+  void report_absent_members() {
+    std::set<Guid> present;
+    for (const Node& node : fabric_.nodes()) {
+      for (const Port& port : node.ports) present.insert(port.guid);
+    }
+    std::vector<std::string> absent;
+    for (const Guid guid : tables_.named_ports()) {
+      if (!present.contains(guid)) absent.push_back(to_string(guid));
+    }
+    if (absent.empty()) return;
+    with_.report.not_checked.push_back(
+        {fmt::format("the P_Keys of {} that the partitions list",
+                     text::counted(absent.size(), "port")),
+         "not on the fabric: " + tenants::shortened(text::join(absent, ","))});
   }
 
   void report_extent() {
@@ -155,7 +184,7 @@ class PartitionComparer {
                                              text::counted(partitions_.all.size(), "partition")));
     }
     if (unread_.empty() || !report.complete) return;
-    if (!has_tenants()) {
+    if (!keeps_hosts_apart(partitions_)) {
       return report.not_checked.push_back(
           {"the P_Keys of " + with_.extent(unread_), "they were not read"});
     }
@@ -163,7 +192,9 @@ class PartitionComparer {
     report
         .add(rules::scan_incomplete, with_.places(unread_),
              fmt::format("the P_Key tables of {} are not known", with_.extent(unread_)))
-        .fix = "check the live fabric; if the ports offer no table, they cannot be kept apart";
+        .fix =
+        "check the live fabric; if these ports have no P_Key table, partitions cannot keep them "
+        "apart";
   }
 
   Comparison& with_;
@@ -176,8 +207,8 @@ class PartitionComparer {
   tenants::PortNames port_names_;
   std::size_t compared_ = 0;
   std::vector<PortRef> unread_;
-  std::vector<PortRef> unable_;  // to enforce
-  // Each is by what the ports have, and what they should.
+  std::vector<PortRef> unable_;  // switch ports that cannot enforce partitions
+  // Each of these groups the ports by the value that they have and the value that they should have.
   ByCause<KeyChange, std::vector<PortRef>> wrong_keys_;
   ByCause<KeyChange, std::vector<PortRef>> wrong_filters_;
   ByCause<std::pair<unsigned, unsigned>, std::vector<PortRef>> wrong_firsts_;
@@ -208,21 +239,21 @@ void compare_partitions(Comparison& with) {
   if (const auto& members = with.intent.members) {
     report_claimants(*members, report);
     if (with.intent.trusts_names) {
-      report.not_checked.push_back(
-          {"that hosts give their own names",
-           "some are not bound yet, as 'qos emit' and 'qos apply' bind them"});
+      report.not_checked.push_back({"whether each host's node description is really its own name",
+                                    "some host names are not bound to GUIDs yet; 'qos emit --from' "
+                                    "and 'qos apply' bind them"});
     }
   }
   if (with.snapshot.partitions) PartitionComparer(with).run();
   if (const auto& master = with.intent.masters_files) compare_partition_files(with, *master);
   if (with.snapshot.partitions) return;
   report.not_checked.push_back({"the ports' partitions", "the snapshot has no P_Key tables"});
-  if (!with.intent.members) return;
+  if (!with.intent.members && !keeps_hosts_apart(with.intent.config.partitions)) return;
   report.complete = false;
   report
       .add(rules::scan_incomplete, {},
-           "the policy has partitions, and the snapshot has no P_Key tables")
-      .fix = "save one that does with 'ibwarden qos check -o FILE'";
+           "the files define partitions, but the snapshot has no P_Key tables to compare them with")
+      .fix = "save a snapshot that has them with 'ibwarden qos check -o FILE'";
 }
 
 }  // namespace ibwarden::qos::drift

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "ibwarden/os/input.hpp"
@@ -24,25 +25,25 @@ std::optional<File> named_file(const Setting<std::string>& name, bool usual, Sur
   if (path.empty()) return std::nullopt;
   if (!path.starts_with('/')) {
     if (is_missing(path)) path = std::filesystem::path(name.where.file).replace_filename(path);
-    surprises.push_back(
-        {Oddity::relative_path, name.where, name.key,
-         fmt::format("OpenSM looks for {} in the folder that it was started in; here it is taken "
-                     "to be {}",
-                     name.value, std::filesystem::absolute(path).string()),
-         "give the whole path"});
+    surprises.push_back({Oddity::relative_path, name.where, name.key,
+                         fmt::format("OpenSM looks for {} in the folder that it was started in; "
+                                     "ibwarden assumes that this means {}",
+                                     name.value, std::filesystem::absolute(path).string()),
+                         "write the absolute path"});
   }
   if (!is_missing(path)) return file_at(path);
   if (!usual) {
-    surprises.push_back({Oddity::missing_file, name.where, name.key,
-                         fmt::format("{} names {}, which does not exist on this machine; OpenSM "
-                                     "would run on without it",
-                                     name.key, path),
-                         "mend the path, or run this on the manager's host"});
+    surprises.push_back(
+        {Oddity::missing_file, name.where, name.key,
+         fmt::format(
+             "{} names {}, which does not exist on this machine; OpenSM would run on without it",
+             name.key, path),
+         "correct the path, or run this on the manager's host"});
   }
   return std::nullopt;
 }
 
-// In a copy of a site's folder, it lies beside opensm.conf.
+// If the file is not at its path, this looks beside opensm.conf, as in a copy of a site's folder.
 std::optional<File> enhanced_qos_file(const Setting<std::string>& name, Surprises& surprises) {
   if (!name.value.starts_with('/') || !is_missing(name.value)) {
     return named_file(name, false, surprises);
@@ -53,7 +54,7 @@ std::optional<File> enhanced_qos_file(const Setting<std::string>& name, Surprise
   surprises.push_back({Oddity::missing_file, name.where, name.key,
                        fmt::format("{} names {}, which does not exist on this machine{}", name.key,
                                    name.value, has_copy ? "; " + copy + " was read instead" : ""),
-                       "mend the path, or run this on the manager's host"});
+                       "correct the path, or run this on the manager's host"});
   return has_copy ? std::optional(file_at(copy)) : std::nullopt;
 }
 
@@ -85,6 +86,28 @@ Files read_files(const std::string& opensm_conf, const FileOverrides& overrides,
                          : named_file(partitions, usual_partitions, files.surprises);
   files.enhanced_qos = enhanced_qos_file(options.enhanced_qos_policy_file, files.surprises);
   return files;
+}
+
+void note_unread_copies(Files& files) {
+  const Options options = parse_options(files.options.name, files.options.bytes, files.startup);
+  const auto look_for_copy = [&](const Setting<std::string>& path, const char* option) {
+    const std::filesystem::path copy =
+        std::filesystem::path(files.options.name)
+            .replace_filename(std::filesystem::path(path.value).filename());
+    std::error_code unreadable;
+    if (!std::filesystem::is_regular_file(copy, unreadable)) return;
+    if (std::ranges::count(files.surprises, path.key, &Surprise::key) != 0) return;
+    files.surprises.push_back(
+        {Oddity::missing_file, path.where, path.key,
+         fmt::format("{} was not read, because OpenSM would look for {}, which does not exist on "
+                     "this machine",
+                     copy.string(), path.value),
+         fmt::format(
+             "if it is a copy of the manager's file, give it with {}; otherwise set {} to its path",
+             option, path.key)});
+  };
+  if (!files.policy) look_for_copy(options.qos_policy_file, "--policy-file");
+  if (!files.partitions) look_for_copy(options.partition_config_file, "--partitions-file");
 }
 
 Config parse_config(const Files& files) {

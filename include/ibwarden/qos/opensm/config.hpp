@@ -18,7 +18,7 @@ struct File {
 
 struct Files {
   File options;
-  std::optional<File> policy;  // absent if there is no such file, as is the next
+  std::optional<File> policy;  // this and `partitions` are absent if there is no file
   std::optional<File> partitions;
   Surprises surprises;               // about finding them
   Startup startup;                   // of the OpenSM that runs on them, if that is known
@@ -36,7 +36,11 @@ struct FileOverrides {
 Files read_files(const std::string& opensm_conf, const FileOverrides& overrides = {},
                  const Startup& startup = {});
 
-// All that decides what OpenSM does about QoS.
+// In a copy of a site's folder, opensm.conf still points to /etc/opensm, and the files beside it go
+// unread. This adds a missing_file surprise for each such file.
+void note_unread_copies(Files& files);
+
+// Everything that decides what OpenSM does about QoS.
 struct Config {
   Options options;
   std::optional<PolicyFile> policy;  // parsed even while QoS is off, when OpenSM never opens it
