@@ -15,27 +15,29 @@ namespace {
 
 unsigned mtu_bytes(ibv_mtu code) { return 128U << static_cast<unsigned>(code); }
 
+// Old versions of rdma-core cannot query the whole table at once. Some of them fail on an entry
+// that is not in use, and the others give zeros.
+std::vector<unsigned> gids_in_use(ibv_context* context, unsigned port, int table_size) {
+  std::vector<unsigned> indexes;
+  for (int index = 0; index < table_size; ++index) {
+    ibv_gid gid{};
+    if (ibv_query_gid(context, port, index, &gid) != 0) continue;
+    if (gid.global.subnet_prefix != 0 || gid.global.interface_id != 0) indexes.push_back(index);
+  }
+  return indexes;
+}
+
 VerbsPorts query_ports(ibv_device* handle) {
   const auto close = [](ibv_context* open) { ibv_close_device(open); };
   const std::unique_ptr<ibv_context, decltype(close)> context(ibv_open_device(handle), close);
   ibv_device_attr device{};
   if (!context || ibv_query_device(context.get(), &device) != 0) return {};
   VerbsPorts ports;
-  std::size_t most_gids = 0;
   for (unsigned port = 1; port <= device.phys_port_cnt; ++port) {
     ibv_port_attr attributes{};
     if (ibv_query_port(context.get(), port, &attributes) != 0) continue;
-    ports[PortNumber(port)] = {mtu_bytes(attributes.active_mtu), mtu_bytes(attributes.max_mtu)};
-    most_gids += attributes.gid_tbl_len;
-  }
-  std::vector<ibv_gid_entry> gids(most_gids);
-  const ssize_t count = ibv_query_gid_table(context.get(), gids.data(), gids.size(), 0);
-  if (count < 0) return ports;
-  for (auto& [port, facts] : ports) {
-    facts.gid_indexes = std::vector<unsigned>();
-    for (const ibv_gid_entry& gid : std::span(gids.data(), count)) {
-      if (gid.port_num == number(port)) facts.gid_indexes->push_back(gid.gid_index);
-    }
+    ports[PortNumber(port)] = {mtu_bytes(attributes.active_mtu), mtu_bytes(attributes.max_mtu),
+                               gids_in_use(context.get(), port, attributes.gid_tbl_len)};
   }
   return ports;
 }

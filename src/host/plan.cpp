@@ -1,5 +1,7 @@
 #include "plan.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "ibwarden/text/strings.hpp"
 #include "texts.hpp"
 

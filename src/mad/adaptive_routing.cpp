@@ -2,8 +2,8 @@
 
 #include "fields.hpp"
 
-// The layout is that of ib_ar_info_t, in ib_types.h of NVIDIA's OpenSM. docs/hardware.md says what
-// that source leaves open.
+// The layout is that of ib_ar_info_t, in ib_types.h of NVIDIA's OpenSM. docs/reference/hardware.md
+// says what that source leaves open.
 namespace ibwarden::mad {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "ibwarden/mad/recorder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -34,11 +34,6 @@ void run_writer(const Writer& writer, Output::Sink sink) {
 
 }  // namespace
 
-void Output::vprint(fmt::string_view format, fmt::format_args args) {
-  fmt::vformat_to(std::back_inserter(buffer_), format, args);
-  if (buffer_.size() >= kBufferSize) flush();
-}
-
 void Output::flush() {
   sink_(buffer_);
   buffer_.clear();

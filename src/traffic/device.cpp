@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <endian.h>
-#include <net/if.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -19,7 +18,11 @@
 namespace ibwarden::traffic {
 namespace {
 
-Gid gid_of(const ibv_gid_entry& entry) { return std::to_array(entry.gid.raw); }
+struct GidEntry {
+  unsigned index = 0;
+  Gid gid;
+  GidAttributes attributes;
+};
 
 bool is_ipv4(const Gid& gid) { return to_string(gid).starts_with("::ffff:"); }
 
@@ -101,36 +104,38 @@ unsigned open_port(const DeviceChoice& choice, Device::Verbs& verbs) {
   return first;
 }
 
-std::vector<ibv_gid_entry> gids_of(const Device::Verbs& verbs, unsigned port) {
+std::vector<GidEntry> gids_of(const Device::Verbs& verbs, const PortInfo& port) {
   constexpr int kAddressable = 256;  // an address handle holds the index in a byte
-  std::vector<ibv_gid_entry> entries;
+  std::vector<GidEntry> entries;
   for (int index = 0; index < std::min(verbs.port.gid_tbl_len, kAddressable); ++index) {
-    ibv_gid_entry entry{};
-    if (ibv_query_gid_ex(verbs.context, port, index, &entry, 0) == 0 && gid_of(entry) != Gid{}) {
-      entries.push_back(entry);
-    }
+    ibv_gid gid{};
+    if (ibv_query_gid(verbs.context, port.port, index, &gid) != 0) continue;
+    if (std::to_array(gid.raw) == Gid{}) continue;
+    entries.push_back({static_cast<unsigned>(index), std::to_array(gid.raw),
+                       gid_attributes_in_sysfs(port, index)});
   }
   return entries;
 }
 
 // RoCE v2 over IPv4 is the usual one; link-local addresses cross no router and often no switch.
-int likelihood(const ibv_gid_entry& entry) {
-  const bool link_local = entry.gid.raw[0] == 0xfe;
-  return (entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? 4 : 0) + (is_ipv4(gid_of(entry)) ? 2 : 0) +
+int likelihood(const GidEntry& entry) {
+  const bool link_local = entry.gid[0] == 0xfe;
+  return (entry.attributes.is_roce_v2 ? 4 : 0) + (is_ipv4(entry.gid) ? 2 : 0) +
          (link_local ? 0 : 1);
 }
 
-ibv_gid_entry choose_gid(const Device::Verbs& verbs, const PortInfo& port,
-                         std::optional<unsigned> index) {
-  const std::vector<ibv_gid_entry> entries = gids_of(verbs, port.port);
-  const auto chosen = index ? std::ranges::find(entries, *index, &ibv_gid_entry::gid_index)
+GidEntry choose_gid(const Device::Verbs& verbs, const PortInfo& port,
+                    std::optional<unsigned> index) {
+  const std::vector<GidEntry> entries = gids_of(verbs, port);
+  const auto chosen = index ? std::ranges::find(entries, *index, &GidEntry::index)
                             : std::ranges::max_element(entries, {}, likelihood);
   if (chosen != entries.end()) return *chosen;
   std::vector<std::string> known;
   known.reserve(entries.size());
-  for (const ibv_gid_entry& entry : entries) {
-    known.push_back(fmt::format("{} ({}{})", entry.gid_index, to_string(gid_of(entry)),
-                                entry.gid_type == IBV_GID_TYPE_ROCE_V1 ? ", RoCE v1" : ""));
+  for (const GidEntry& entry : entries) {
+    const bool is_roce_v1 = port.ethernet && !entry.attributes.is_roce_v2;
+    known.push_back(
+        fmt::format("{} ({}{})", entry.index, to_string(entry.gid), is_roce_v1 ? ", RoCE v1" : ""));
   }
   throw Error(fmt::format("{} port {} has no GID{}", port.device, port.port,
                           index ? fmt::format(" at index {}", *index) : ""),
@@ -218,11 +223,10 @@ Device::Device(const DeviceChoice& choice) : verbs_(std::make_unique<Verbs>()) {
   info_.lid = Lid{verbs.port.lid};
   info_.mtu = 128U << verbs.port.active_mtu;
   if (info_.ethernet || choice.gid_index || (verbs.port.flags & IBV_QPF_GRH_REQUIRED) != 0) {
-    const ibv_gid_entry entry = choose_gid(verbs, info_, choice.gid_index);
-    info_.gid_index = entry.gid_index;
-    info_.gid = gid_of(entry);
-    std::array<char, IF_NAMESIZE> name{};
-    if (if_indextoname(entry.ndev_ifindex, name.data()) != nullptr) verbs.interface = name.data();
+    const GidEntry entry = choose_gid(verbs, info_, choice.gid_index);
+    info_.gid_index = entry.index;
+    info_.gid = entry.gid;
+    verbs.interface = entry.attributes.interface;
   }
   if (choice.pkey_index >= std::max<unsigned>(verbs.port.pkey_tbl_len, 1)) {
     throw Error(fmt::format("{} has no P_Key index {}", info_.device, choice.pkey_index),

@@ -55,6 +55,14 @@ cpu_set_t allowed_cpus() {
 
 }  // namespace
 
+GidAttributes gid_attributes_in_sysfs(const PortInfo& port, unsigned index,
+                                      const std::string& sysfs) {
+  const auto attribute = [&](std::string_view name) {
+    return first_line(fmt::format("{}gid_attrs/{}/{}", folder_of(port, sysfs), name, index));
+  };
+  return {attribute("types") == "RoCE v2", attribute("ndevs")};
+}
+
 std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& interface,
                                     const std::string& sysfs) {
   if (port.ethernet) {

@@ -8,6 +8,14 @@
 // What sysfs says of an adapter. Whatever it lacks is left out, and is never an error.
 namespace ibwarden::traffic {
 
+struct GidAttributes {
+  bool is_roce_v2 = false;
+  std::string interface;  // empty on InfiniBand
+};
+
+// Verbs give these only from rdma-core 32 on.
+GidAttributes gid_attributes_in_sysfs(const PortInfo& port, unsigned index,
+                                      const std::string& sysfs = "/sys");
 std::optional<double> rate_in_sysfs(const PortInfo& port, const std::string& interface,
                                     const std::string& sysfs = "/sys");
 // If the interface is a bond, or a VLAN on one.

@@ -9,7 +9,7 @@
 
 namespace ibwarden::audit {
 
-// Both are lists, as docs/names.md has them.
+// Both are lists, as docs/reference/names.md has them.
 struct JobLists {
   std::string hosts;
   std::optional<std::string> to;  // without it, the hosts talk among themselves

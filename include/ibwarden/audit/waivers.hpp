@@ -14,7 +14,7 @@ namespace ibwarden::audit {
 struct Waiver {
   FilePlace where;
   std::string rule;  // a rule, or a family such as "link"; empty for all
-  std::string node;  // as docs/names.md has it; empty for anywhere
+  std::string node;  // as docs/reference/names.md has it; empty for anywhere
   std::optional<PortNumber> port;
   std::string reason;
   std::chrono::sys_days last_day;  // in UTC

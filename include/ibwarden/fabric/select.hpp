@@ -10,7 +10,8 @@
 #include "ibwarden/fabric/lids.hpp"
 #include "ibwarden/fabric/names.hpp"
 
-// What a user's words mean in a fabric, in any option or file. docs/names.md has the spellings.
+// What a user's words mean in a fabric, in any option or file. docs/reference/names.md has the
+// spellings.
 namespace ibwarden {
 
 // A node, and its port or LID if the words name one.

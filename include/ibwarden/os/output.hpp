@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -22,15 +23,14 @@ class Output {
 
   template <typename... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
-    vprint(format, fmt::make_format_args(args...));
+    fmt::format_to(std::back_inserter(buffer_), format, std::forward<Args>(args)...);
+    if (buffer_.size() >= kBufferSize) flush();
   }
 
   void flush();
 
  private:
   static constexpr std::size_t kBufferSize = 1 << 16;
-
-  void vprint(fmt::string_view format, fmt::format_args args);
 
   Sink sink_;
   std::string buffer_;

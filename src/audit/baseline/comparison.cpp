@@ -43,9 +43,9 @@ class FaultIndex {
     for (const PortPlace* end : fault.ends()) {
       const bool is_host =
           is_one_of(rule, {rules::topology_missing_adapter, rules::job_missing_host});
-      const auto id = is_host ? std::nullopt : finder_.node(*end);
       Key& key = keys.emplace_back(Key{{rule, end->node}, end->port});
-      if (id) key.subject.second = *id;
+      if (is_host) continue;
+      if (const auto id = finder_.node(*end)) key.subject.second = *id;
     }
     if (!keys.empty()) return keys;
     for (const Place& line : fault.places) {

@@ -50,7 +50,7 @@ constexpr std::array<ThresholdEntry, 15> kThresholdEntries = {{
      "the temperature of a cable's module, in degrees Celsius"},
 }};
 
-const ThresholdEntry& threshold_named(std::string name) {
+ThresholdEntry threshold_named(std::string name) {
   std::ranges::replace(name, '_', '-');
   const auto* found = std::ranges::find(kThresholdEntries, name, &ThresholdEntry::name);
   if (found != kThresholdEntries.end()) return *found;
@@ -71,7 +71,7 @@ void set_threshold(Thresholds& thresholds, std::string_view assignment) {
     throw Error(fmt::format("'{}' does not set a threshold", assignment),
                 "write NAME=VALUE, such as ber=1e-14");
   }
-  const ThresholdEntry& entry = threshold_named(text::lower(text::trim(sides[0])));
+  const ThresholdEntry entry = threshold_named(text::lower(text::trim(sides[0])));
   const std::string_view digits = text::trim(sides[1]);
   double value = 0;
   const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), value);

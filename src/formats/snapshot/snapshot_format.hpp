@@ -7,7 +7,7 @@
 #include "ibwarden/text/fields.hpp"
 #include "ibwarden/text/json_writer.hpp"
 
-// docs/formats.md describes the format. Within a version, members may only be added.
+// docs/reference/formats.md describes the format. Within a version, members may only be added.
 namespace ibwarden::formats {
 
 inline constexpr std::string_view kSnapshotSchema = "ibwarden.snapshot/1";

@@ -1,5 +1,7 @@
 // The layout is described in assets/fabric.js. It is made of arrays, and of numbers that stand for
 // repeated values, because a large fabric has tens of thousands of ports.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>

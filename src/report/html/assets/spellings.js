@@ -1,4 +1,4 @@
-// What words mean in a fabric: the spellings of docs/names.md, as Resolver in fabric/select.cpp
+// What words mean in a fabric: the spellings of docs/reference/names.md, as Resolver in fabric/select.cpp
 // reads them. A test compares the two. The words are in lower case, with single blanks.
 
 const MOST_NAMES_OF_LIST = 16384;
