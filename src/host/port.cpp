@@ -84,8 +84,7 @@ std::optional<std::string> parse_interface_name(std::string_view content) {
 std::vector<Gid> read_gids(const Folder& port, const VerbsPort* verbs) {
   std::vector<Gid> gids;
   const Folder table = port / "gids";
-  const bool knows_used = verbs != nullptr && verbs->gid_indexes;
-  for (const unsigned index : knows_used ? *verbs->gid_indexes : table.numbers()) {
+  for (const unsigned index : verbs != nullptr ? verbs->gid_indexes : table.numbers()) {
     const std::string entry = std::to_string(index);
     const auto address = table.parsed(entry, parse_gid);
     if (!address || address->empty()) continue;

@@ -10,7 +10,7 @@ namespace ibwarden::host {
 struct VerbsPort {
   unsigned mtu = 0;
   unsigned max_mtu = 0;
-  std::optional<std::vector<unsigned>> gid_indexes;
+  std::vector<unsigned> gid_indexes;
 };
 
 using VerbsPorts = std::map<PortNumber, VerbsPort>;

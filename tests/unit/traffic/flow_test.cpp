@@ -55,6 +55,22 @@ TEST(Pattern, StaleAndShiftedPayloadsDiffer) {
   EXPECT_THROW(check_pattern(std::span(bytes).subspan(1024), 7), Fault);
 }
 
+TEST(Sysfs, GivesTheTypeAndInterfaceOfAGid) {
+  const os::ScratchFolder sysfs;
+  const std::string folder = sysfs / "class/infiniband/mlx5_0/ports/1/gid_attrs/";
+  for (const char* name : {"types", "ndevs"}) std::filesystem::create_directories(folder + name);
+  os::replace_file(folder + "types/2", "IB/RoCE v1\n");
+  os::replace_file(folder + "types/3", "RoCE v2\n");
+  os::replace_file(folder + "ndevs/3", "eth2\n");
+  const auto gid = [&](unsigned at) {
+    return gid_attributes_in_sysfs({"mlx5_0"}, at, sysfs.path());
+  };
+  EXPECT_FALSE(gid(2).is_roce_v2);
+  EXPECT_EQ(gid(2).interface, "");
+  EXPECT_TRUE(gid(3).is_roce_v2);
+  EXPECT_EQ(gid(3).interface, "eth2");
+}
+
 TEST(Sysfs, GivesRatesAfterLineCodingAndCountersInBytes) {
   const os::ScratchFolder sysfs;
   const std::string folder = sysfs / "class/infiniband/mlx5_0/ports/1/";
