@@ -65,7 +65,8 @@ TEST(PolicyReader, ReportsEveryProblemAtOnceInOrder) {
             "p.yaml:2:34: unknown key 'prioirty' in a class; did you mean 'priority'?\n"
             "p.yaml:3:19: SL1 is repeated: 'a' on line 2 has it too; only one class can have it, "
             "so change one or merge the two\n"
-            "p.yaml:3:29: the shares add up to 110%, over 100%; take 10 points away\n"
+            "p.yaml:3:29: the shares add up to 110%, over 100%; lower the shares by 10 percentage "
+            "points in all\n"
             "p.yaml:4:15: mtu is '1500'; write 256, 512, 1024, 2048 or 4096");
 }
 
