@@ -11,6 +11,7 @@ Suggests: ibsim, infiniband-diags, opensm, perftest, python3
 # RHEL 8's rpm can unpack this, whatever the default is where the package is built.
 %define _binary_payload w6.xzdio
 %define _build_id_links none
+%define __os_install_post %{nil}
 %global __requires_exclude_from ^/usr/share/
 %global __provides_exclude_from ^/usr/lib/ibwarden/
 

@@ -28,7 +28,8 @@ def steps_in(page: str) -> list[Step]:
     steps = []
     for block in re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         for entry in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-            command, output = re.split(r"(?<!\\)\n", entry, maxsplit=1)
+            end = r"(?<=\nEND)\n" if "<<'END'\n" in entry else r"(?<!\\)\n"
+            command, output = re.split(end, entry, maxsplit=1)
             stated = re.search(r" +# exit status (\d+)$", command)
             steps.append(Step(re.sub(r" +# .*", "", command), int(stated[1]) if stated else 0,
                               output))
