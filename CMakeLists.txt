@@ -30,6 +30,11 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(utfcpp INTERFACE IMPORTED)
 target_include_directories(utfcpp INTERFACE ${UTFCPP_INCLUDE_DIR})
 
+# CMake's own FindBoost is deprecated, and not every package of Boost's headers has a replacement.
+find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)
+add_library(Boost::headers INTERFACE IMPORTED)
+target_include_directories(Boost::headers INTERFACE ${BOOST_INCLUDE_DIR})
+
 ibwarden_add_subdirectories(src)
 enable_testing()
 if(IBWARDEN_TESTS)

@@ -20,7 +20,9 @@ install(FILES man/ibwarden-policy.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES ${generated}/ibwarden DESTINATION ${data}/bash-completion/completions)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY examples monitoring policies schemas DESTINATION ${data}/ibwarden)
+install(DIRECTORY examples monitoring policies schemas DESTINATION ${data}/ibwarden
+        PATTERN start EXCLUDE)
+install(PROGRAMS examples/site/start DESTINATION ${data}/ibwarden/examples/site)
 install(PROGRAMS scripts/hardware-check DESTINATION ${data}/ibwarden/scripts)
 install(DIRECTORY scripts/lib/hardware_check DESTINATION ${data}/ibwarden/scripts/lib
         PATTERN __pycache__ EXCLUDE)

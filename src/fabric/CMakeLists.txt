@@ -1,2 +1,1 @@
-find_package(Boost REQUIRED)
 ibwarden_part(fabric USES text LIBRARIES $<BUILD_INTERFACE:Boost::headers>)

@@ -1,3 +1,2 @@
-find_package(Boost REQUIRED)
 ibwarden_part(monitor USES rollout audit formats report
               LIBRARIES Boost::headers SQLiteCpp Threads::Threads)

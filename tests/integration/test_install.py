@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rig.product import BUILD, ROOT, run
+from rig.product import BUILD, PATH, ROOT, run
 
 
 def succeeds(*words, **options):
@@ -52,6 +52,8 @@ def test_it_does_the_main_job_away_from_the_checkout(way, request, tmp_path):
     succeeds(program, "qos", "emit", policy, "--from", "fabric.json", "-o", "qos", cwd=tmp_path)
     succeeds(program, "lab", "fabric.json", "--opensm-conf", "qos/opensm.conf", "--",
              program, "qos", "check", policy, cwd=tmp_path)
+    succeeds(data / "examples/site/start", stdin=b"ibwarden qos check site.yaml",
+             env={"PATH": f"{prefix}/bin:{PATH}"})
     for pattern in ("man/man1/ibwarden-qos-check.1*", "man/man5/ibwarden-policy.5*",
                     "man/man7/ibwarden-rules.7*", "bash-completion/completions/ibwarden",
                     "zsh/*/_ibwarden", "ibwarden/schemas/report.schema.json"):

@@ -7,6 +7,7 @@
 #include <infiniband/umad.h>
 
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <string>

@@ -10,6 +10,7 @@
 #include <infiniband/umad.h>
 
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <stdexcept>
 #include <string>

@@ -235,8 +235,7 @@ TEST(Job, WithoutTablesEveryShortestWayIsJudgedAndTheReportSaysSo) {
     EXPECT_EQ(the_finding(report, "link.degraded").hurts, "gpu1");
     // Half goes each way, and one of them carries 25 Gb/s.
     EXPECT_EQ(the_finding(report, "link.degraded").bits_per_second_left, 75e9);
-    EXPECT_THAT(report.not_checked,
-                Contains(Field(&NotChecked::why, HasSubstr("shortest path"))));
+    EXPECT_THAT(report.not_checked, Contains(Field(&NotChecked::why, HasSubstr("shortest path"))));
     EXPECT_EQ(job_on(fabric, "gpu[3-8]").exit_status(), 0);
     EXPECT_EQ(
         the_finding(job_on(fabric.cut("leaf1/3").cut("leaf1/4"), "gpu1,gpu3"), "route.unreachable")
