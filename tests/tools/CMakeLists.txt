@@ -41,4 +41,6 @@ if(NOT IBWARDEN_SANITIZE)
     set_target_properties(${tool} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   endforeach()
   target_link_libraries(fake_dcb PRIVATE mnl)
+  # glibc 2.41 declares that poll() only writes its array, so g++ warns when our poll() reads it.
+  target_compile_options(strict_umad PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
