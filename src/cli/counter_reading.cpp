@@ -44,8 +44,8 @@ Snapshot take_first_sample(const Arguments& arguments) {
 
 Options counter_options() {
   static const std::string threshold_help =
-      "Change the limit at which a reading becomes a warning. The defaults are: " +
-      text::join(audit::describe_thresholds(), "; ");
+      "Change the limit at which a reading becomes a warning.\nThe defaults are:\n" +
+      text::join(audit::describe_thresholds(), ";\n");
   const Options own = {
       {"--sample", "TIME", "Read the counters twice, TIME apart, and judge their rates"},
       {"--baseline", "SNAPSHOT",

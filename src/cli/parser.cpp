@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "ibwarden/report/provenance.hpp"
 #include "ibwarden/text/strings.hpp"
+#include "reporting.hpp"
 
 namespace ibwarden::cli {
 namespace {
@@ -61,21 +61,19 @@ void check_values(const Option& option, const Arguments& arguments, const std::s
   }
 }
 
-// The last value of an option usually wins, which lets a wrapper's defaults be overridden. But
-// these options name what is checked, and a command must not pass without having looked at all of
-// that.
-void refuse_ignored_input(const Option& option, const Arguments& arguments) {
+// The last value of an option wins, which lets a wrapper's defaults be overridden. But these
+// options name what is checked, so the user is told of a value that is not looked at.
+void note_ignored_input(const Option& option, const Arguments& arguments) {
   constexpr std::array<std::string_view, 8> kSubjects = {
       "--from",      "--plan",     "--policy", "--opensm-conf",
       "--reexamine", "--hostfile", "--hosts",  "--to"};
   if (option.repeatable || std::ranges::count(kSubjects, option.key()) == 0) return;
   const std::vector<std::string>& given = arguments.all(option.key());
-  const auto differing = std::ranges::adjacent_find(given, std::not_equal_to());
-  if (differing == given.end()) return;
-  throw Error(fmt::format("{} takes one value, but was given both '{}' and '{}'", option.key(),
-                          *differing, *std::next(differing)),
-              option.value == "LIST" ? "join the lists with a comma"
-                                     : "give only one, or run the command once for each");
+  for (const std::string& value : given) {
+    if (value == given.back()) continue;
+    log(fmt::format("{} takes one value, so '{}' is not checked; only '{}' is", option.key(), value,
+                    given.back()));
+  }
 }
 
 // A key is the word after its option, or the end of the option's own word. It is hidden even if it
@@ -140,7 +138,7 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     }
     arguments.set(option.key(), std::move(given), option.default_value);
     check_values(option, arguments, see_help);
-    refuse_ignored_input(option, arguments);
+    note_ignored_input(option, arguments);
   }
   arguments.command_line = command_line_of(command, arguments, words);
   return arguments;

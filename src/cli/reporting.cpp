@@ -68,9 +68,11 @@ void plan_delivery(const Command& command, Arguments& arguments, Delivery& plan)
   if (plan.file) {
     if (plan.file->empty()) throw arguments.invalid("--report-file", "the name of a file");
     if (format != "html" && format != "json" && !for_programs && !is_sheet) {
-      throw Error(fmt::format("--report-file needs a format for {}", *plan.file),
-                  "give --format html, json, junit or prometheus, or end the name in .html, "
-                  ".json, .xml or .prom");
+      throw Error(
+          fmt::format("--report-file needs a format for {}", *plan.file),
+          fmt::format("give --format html, json, junit or prometheus, or end the name in .html, "
+                      ".json, .xml{}",
+                      command.reports_in_csv ? ", .prom or .csv" : " or .prom"));
     }
     if (!plan.file->starts_with("/dev/")) {
       const os::StagedFile trial(*plan.file, "");
@@ -114,7 +116,7 @@ void write_page(os::Output& out, const Report& report, const Snapshot* snapshot,
 Option report_file_option() {
   return {"--report-file", "FILE",
           "Write the report to this file, replacing it atomically; the ending .html, .json, .xml "
-          "or .prom chooses the format"};
+          "or .prom chooses the format, and so does .csv for audit"};
 }
 
 Options report_options() {

@@ -129,9 +129,9 @@ class ProofWriter {
           .severity = Severity::warning;
     }
     if (!blocked.empty()) {
-      report_.not_checked.push_back(
-          {count_of(blocked),
-           "every test of these ports goes through a faulty port; mend that port, and run again"});
+      report_.not_checked.push_back({count_of(blocked),
+                                     "every test of these ports goes through a faulty port; repair "
+                                     "that port, and run again"});
     }
     if (!lost.empty())
       report_.not_checked.push_back({count_of(lost), "their tests need hosts that were absent"});
@@ -186,7 +186,7 @@ class ProofWriter {
                })) {
       report_
           .add(rules::verify_not_saturated, {},
-               "these hosts cannot contend any of the ports, so only tables were read")
+               "these hosts cannot overload any of the ports, so only tables were read")
           .fix = "list more hosts, which share a partition";
     }
   }

@@ -295,7 +295,8 @@ void add_spoilers(const Subject& subject, Report& report) {
          {&rules::qos_disabled, &rules::qos_dropped, &rules::qos_starved, &rules::qos_folded,
           &rules::qos_truncated, &rules::qos_wrapped, &rules::qos_routing_engine,
           &rules::qos_policy_rejected, &rules::qos_share_missed, &rules::qos_share_uncertain,
-          &rules::qos_credits_short, &rules::qos_high_limit_unreliable, &rules::qos_rate_limit}) {
+          &rules::qos_credits_short, &rules::qos_high_limit_unreliable, &rules::qos_rate_limit,
+          &rules::qos_wait_too_long, &rules::qos_few_turns}) {
       if (finding.rule == rule->name) report.findings.push_back(finding);
     }
   }

@@ -6,7 +6,7 @@ namespace ibwarden::rollout {
 namespace {
 
 std::string change_words(qos::KeyChange change) {
-  if (!change.to) return "lose it";
+  if (!change.to) return "leave the partition";
   return fmt::format("{} {} members", change.from ? "become" : "join as",
                      is_full_member(*change.to) ? "full" : "limited");
 }

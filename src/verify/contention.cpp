@@ -83,8 +83,8 @@ Report suggestion(const Fabric& fabric, PortRef port, const std::vector<Outputs>
   }
   const std::string receiving = exact_address(fabric, receiver);
   const std::string node = fabric.node(port.node).name();
-  report.headlines = {fmt::format("These hosts contend {} port {} ({}):", node, port.port,
-                                  text::format_bit_rate(capacity_of(fabric, port))),
+  report.headlines = {fmt::format("The traffic of these hosts competes at {} port {} ({}):", node,
+                                  port.port, text::format_bit_rate(capacity_of(fabric, port))),
                       "  " + options + "--receiver " + receiving};
   report.summary = {{"node", node},
                     {"port", number(port.port)},

@@ -29,7 +29,7 @@ void require_route(const Snapshot& snapshot, PortRef from, PortRef to) {
   }
   throw Error(fmt::format("the route from {} to {} ends at {}", fabric.node(from.node).name(),
                           fabric.node(to.node).name(), fabric.node(route.stop.node).name()),
-              "'ibwarden trace' shows why; mend that first, or choose other hosts");
+              "'ibwarden trace' shows why; repair that first, or choose other hosts");
 }
 
 class ModelTestbed : public Testbed {

@@ -50,7 +50,7 @@ def test_what_was_asked_for_but_is_not_in_the_file_is_named():
 
 def test_a_second_file_does_not_silently_replace_the_first():
     result = ibwarden("discover", "--from", "/dev/null", "--from", DUMP)
-    assert result.status == 2 and "--from takes one value" in result.err
+    assert result.status == 0 and "'/dev/null' is not checked" in result.err
 
 
 def test_a_failed_run_says_that_the_page_is_an_older_one(tmp_path):

@@ -11,7 +11,8 @@ inline constexpr Rule scan_incomplete = {
     "fabric, a node did not answer: it is rebooting, its firmware is stuck, its link is down or "
     "losing packets, or it requires an M_Key. In a file, the dump was cut short, the tool that "
     "made it timed out, or the file holds more than one dump.",
-    "look at the nodes named, and scan again; give the M_Key with -y if the subnet has one"};
+    "check that a subnet manager runs and that any nodes named here are up, and scan again; give "
+    "the M_Key with -y if the subnet has one"};
 }  // namespace rules
 
 // {"switches", "adapters", "routers", "links", "rates"}, with the commonest rate first.

@@ -11,7 +11,7 @@ inline constexpr Rule verify_wrong_table = {
     "A port's QoS tables differ from the policy. Traffic did not show the fault, because no flows "
     "could be made to compete at the port, or the port's test was inconclusive, or the flows "
     "entered the switch by input ports whose tables are right.",
-    "see what is wrong with 'ibwarden qos check', and mend it with 'ibwarden qos apply'"};
+    "run 'ibwarden qos check', which says what is wrong and how to repair it"};
 
 inline constexpr Rule verify_unread_table = {
     "verify.unread-table", Severity::warning,
@@ -69,7 +69,7 @@ inline constexpr Rule perf_not_measured = {
     "A port was not shown to reach its rate, and no slow adapter or link explains that. Either its "
     "adapter may not talk to any other in the list, its tests were disturbed, or adaptive routing "
     "kept the scan from directing flows through the port.",
-    "mend the cause that the finding gives, and scan again"};
+    "remove the cause that the finding gives, and scan again"};
 
 inline constexpr std::array kFleetRules = {
     verify_wrong_table, verify_unread_table, verify_no_partner, verify_slow_adapter,

@@ -32,7 +32,7 @@ inline constexpr Rule host_too_few_ports = {
     "Fewer ports are active at their rate than --expect asks for. Those that are down or slow have "
     "findings of their own. A missing one has usually fallen off the PCIe bus, or its driver has "
     "failed to start it.",
-    "mend the ports that are down or slow; for a missing one, read lspci and dmesg"};
+    "repair the ports that are down or slow; for a missing one, read lspci and dmesg"};
 
 inline constexpr Rule host_no_manager = {
     "host.no-manager", Severity::error,

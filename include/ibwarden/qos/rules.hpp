@@ -73,13 +73,13 @@ inline constexpr Rule qos_policy_rejected{
     "After any error in qos-policy.conf, OpenSM discards the whole file and runs on, so no rule "
     "applies. The usual causes are CRLF line ends, no default level, and a comment on the last "
     "line with no newline after it.",
-    "mend the file, and send OpenSM a SIGHUP"};
+    "correct the file, and send OpenSM a SIGHUP"};
 
 inline constexpr Rule qos_partitions_rejected{
     "qos.partitions-rejected", Severity::error,
     "After an error in partitions.conf, OpenSM discards the file, and makes every port a full "
     "member of the default partition.",
-    "mend the file, and send OpenSM a SIGHUP"};
+    "correct the file, and send OpenSM a SIGHUP"};
 
 inline constexpr Rule qos_unreachable_rule{
     "qos.unreachable-rule", Severity::warning,
@@ -104,7 +104,7 @@ inline constexpr Rule qos_enhanced_file{
     "NVIDIA's OpenSM takes rate limits for each SL from enhanced_qos_policy_file. According to its "
     "manual, the behaviour is undefined if that file has a syntax error. An empty or malformed "
     "file is reported to make the manager hang.",
-    "mend the file before OpenSM reads it again, or set enhanced_qos_policy_file to (null)"};
+    "correct the file before OpenSM reads it again, or set enhanced_qos_policy_file to (null)"};
 
 inline constexpr Rule qos_rate_limit{
     "qos.rate-limit", Severity::info,
@@ -132,6 +132,21 @@ inline constexpr Rule qos_share_missed{
     "table has few entries and each entry sends whole packets, so very unequal shares may not fit.",
     "use multiples of 5%, or fewer classes; if the ports have larger tables, give a snapshot of "
     "them with --from"};
+
+inline constexpr Rule qos_wait_too_long{
+    "qos.wait-too-long", Severity::warning,
+    "At a single busy port, a packet of this class may wait for the other lanes for longer than "
+    "the policy allows for its whole round trip. This is only information if the link rate had to "
+    "be assumed. A shorter wait does not prove that the bound is kept; 'ibwarden verify' measures "
+    "the round trip.",
+    "give the class high priority, use simpler shares, or raise its max_latency"};
+
+inline constexpr Rule qos_few_turns{
+    "qos.few-turns", Severity::info,
+    "With 'high_table: false', high-priority classes usually get every other entry of the low "
+    "table. Shares that need more than half of the entries take them from those classes, which "
+    "then wait longer and get less of a busy link. 'ibwarden qos predict' shows the effect.",
+    "use simpler shares, such as multiples of 10%"};
 
 inline constexpr Rule qos_share_uncertain{
     "qos.share-uncertain", Severity::info,
@@ -195,32 +210,16 @@ inline constexpr Rule qos_ipoib_match{
     "add 'rdma-cm' to the matches of the class that those services belong in; if the whole "
     "partition is meant, write {pkey: 0x7fff}"};
 
-inline constexpr std::array kQosRules = {qos_ipoib_match,
-                                         qos_disabled,
-                                         qos_dropped,
-                                         qos_folded,
-                                         qos_starved,
-                                         qos_truncated,
-                                         qos_wrapped,
-                                         qos_misread,
-                                         qos_unknown_key,
-                                         qos_missing_file,
-                                         qos_policy_rejected,
-                                         qos_partitions_rejected,
-                                         qos_unreachable_rule,
-                                         qos_routing_engine,
-                                         qos_enhanced_file,
-                                         qos_rate_limit,
-                                         qos_partition_sl,
-                                         qos_needs_environment,
-                                         qos_share_missed,
-                                         qos_share_uncertain,
-                                         qos_high_limit,
-                                         qos_high_limit_unreliable,
-                                         qos_zero_weight,
-                                         qos_implied,
-                                         qos_credits_unsettable,
-                                         qos_credits_short,
-                                         qos_mtu_conflict};
+inline constexpr std::array kQosRules = {
+    qos_ipoib_match,      qos_disabled,        qos_dropped,
+    qos_folded,           qos_starved,         qos_truncated,
+    qos_wrapped,          qos_misread,         qos_unknown_key,
+    qos_missing_file,     qos_policy_rejected, qos_partitions_rejected,
+    qos_unreachable_rule, qos_routing_engine,  qos_enhanced_file,
+    qos_rate_limit,       qos_partition_sl,    qos_needs_environment,
+    qos_share_missed,     qos_share_uncertain, qos_wait_too_long,
+    qos_few_turns,        qos_high_limit,      qos_high_limit_unreliable,
+    qos_zero_weight,      qos_implied,         qos_credits_unsettable,
+    qos_credits_short,    qos_mtu_conflict};
 
 }  // namespace ibwarden::rules

@@ -53,7 +53,7 @@ inline constexpr Rule verify_unfelt_flaw = {
     "policy, but the test's traffic did not prove a fault. The tables matter only where a queue "
     "forms. Other traffic may form a queue at that port, and will then not be treated as the "
     "policy says.",
-    "see what is wrong with 'ibwarden qos check', or take a new snapshot if the port was mended"};
+    "see what is wrong with 'ibwarden qos check', or take a new snapshot if the port was repaired"};
 
 inline constexpr Rule verify_some_ways = {
     "verify.some-ways", Severity::warning,
@@ -76,7 +76,8 @@ inline constexpr Rule verify_latency = {
     "On a saturated link, a class's 64-byte reads took longer than its bound, or a high-priority "
     "class waited as long as the bulk traffic did. Usually the class shares a lane or queue with "
     "the bulk traffic, or its lane is not in the high-priority table.",
-    "give the class a lane of its own with high priority ('ibwarden qos check' shows what it has)"};
+    "give the class a lane of its own with high priority ('ibwarden qos check' shows what it has); "
+    "if it has both, raise its latency bound"};
 
 inline constexpr Rule verify_no_traffic = {
     "verify.no-traffic", Severity::error,
@@ -123,7 +124,7 @@ inline constexpr Rule verify_uncertain = {
 inline constexpr Rule verify_interrupted = {
     "verify.interrupted", Severity::warning,
     "The run stopped before its last phase, because an agent died or hung, or a QP failed.",
-    "mend the cause, and run again"};
+    "remove the cause, and run again"};
 
 inline constexpr Rule verify_scope = {
     "verify.scope", Severity::info,

@@ -109,10 +109,11 @@ void list_missing_fec(const Snapshot& snapshot, const Options& options, Report& 
   };
   if (std::ranges::any_of(*snapshot.counters, corrects) &&
       std::ranges::none_of(*snapshot.counters, was_read)) {
-    list_as_not_checked(report, unread::fec_counters,
-                        options.baseline != nullptr
-                            ? "no port returned them"
-                            : "only --sample and -o read them, and only from ports that have them");
+    list_as_not_checked(
+        report, unread::fec_counters,
+        options.baseline != nullptr
+            ? "no port returned them"
+            : "either no port has them, or they were not read; --sample and -o read them");
   }
 }
 

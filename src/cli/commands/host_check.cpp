@@ -125,7 +125,7 @@ Command host_check_command() {
           "With --expect, a missing port is found too. --format line prints one line that can be a "
           "node's drain reason.\n\n"
           "With --policy it also compares MTUs and the settings of the policy's roce section, and "
-          "gives the command that mends each mismatch. That may need root. It changes no "
+          "gives the command that corrects each mismatch. That may need root. It changes no "
           "setting.\n\n"
           "With --hosts or --hostfile it runs on each host, merges the findings, and names the "
           "hosts that differ from the rest, and the ports whose errors stand out. The policy is "

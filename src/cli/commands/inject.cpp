@@ -29,7 +29,8 @@ Command inject_command() {
               "Works only inside 'ibwarden lab', and never touches a real fabric.\n\n"
               "unplug and plug take a port. power-off and power-on take switches or hosts. These "
               "four commands return when OpenSM has finished its next sweep.\n\n"
-              "reset-qos takes a switch, a host or one port, and maps every SL to VL0 there "
+              "reset-qos takes a switch, a host or one port, and resets its QoS tables so that "
+              "every SL uses VL0, "
               "without telling OpenSM. errors adds symbol errors to a port. stop-manager kills the "
               "OpenSM on a host, and start-manager starts it again.",
           .examples = {"ibwarden inject unplug leaf001/5", "ibwarden inject reset-qos spine002",

@@ -100,7 +100,8 @@ void write_zsh_case(os::Output& out, const Command& command) {
     for (const std::string_view name : text::split(option.names, ',')) {
       add(fmt::format("{}{}{}[{}]{}", option.repeatable ? "*" : "", name,
                       option.is_flag() || !name.starts_with("--") ? "" : "=",
-                      zsh_escaped(option.help), option.is_flag() ? "" : zsh_offer(option)));
+                      zsh_escaped(option.help.substr(0, option.help.find('\n'))),
+                      option.is_flag() ? "" : zsh_offer(option)));
     }
   }
   if (command.run != nullptr) return out.write(" ;;\n");

@@ -186,7 +186,7 @@ class PathCheck {
     if (!unseen.empty()) {
       with_.report.not_checked.push_back(
           {text::join(unseen, "; "),
-           "the SA was not asked about these; 'qos check --full' sends more queries"});
+           "the SA was asked about only some of these; 'qos check --full' sends more queries"});
     }
     with_.report.not_checked.push_back(
         {"whether the SA has an extra rule that applies only to a particular pair of hosts, to "

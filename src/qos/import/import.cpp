@@ -204,7 +204,7 @@ Imported import_policy(const opensm::Config& config, const Fabric* fabric) {
   body += credits_yaml(config.options, result);
   body +=
       "# These are the tables as OpenSM reads them. To have tables compiled from the classes,\n"
-      "# give the classes shares and remove this section.\n" +
+      "# see that they have shares, and remove this section.\n" +
       tables_yaml(config.options);
   result.policy = fmt::format(
       "# Imported from {}.\n# Emit it with --base, to keep that file's other settings.\n",

@@ -67,4 +67,8 @@ class PortFindings {
   ByCause<std::tuple<const Rule*, Severity, std::string, std::string>, Gathered> gathered_;
 };
 
+// How long a policy's classes wait at one kind of port.
+void lint_waits(const Subject& subject, const PortProfile& profile, const PortService& service,
+                PortFindings& findings);
+
 }  // namespace ibwarden::qos

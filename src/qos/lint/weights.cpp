@@ -132,7 +132,9 @@ void lint_arbitration(const Subject& subject, Report& report) {
     if (!fills_tables) find_cut_entries(port, findings);
     find_unbounded_priority(port, findings);
     find_uncertain_weights(port, findings);
-    if (subject.policy) find_missed_shares(*subject.policy, port, findings);
+    if (!subject.policy) continue;
+    find_missed_shares(*subject.policy, port, findings);
+    if (!profile.is_aggregation_link) lint_waits(subject, profile, *service, findings);
   }
   findings.report_to(report);
   lint_switch_firmware(subject, report);

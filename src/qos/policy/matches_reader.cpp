@@ -84,9 +84,12 @@ void apply_service(const yaml::Field& field, bool has_destination, Match& match)
         "write {service: srp, destination: GROUP}, with GROUP in 'port_groups'");
   } else if (match.service.empty()) {
     known.insert(known.end(), kProgramsWithoutSa.begin(), kProgramsWithoutSa.end());
-    field.problems().add(field.place(), fmt::format("'{}' is not a service known here", *name),
-                         name->starts_with("0x") ? fmt::format("write {{service_id: {}}}", *name)
-                                                 : yaml::suggestion(*name, known));
+    const auto meant = text::nearest(*name, known);
+    std::string remedy = fmt::format(
+        "{}for any other service, give its RDMA-CM port as {{port: N}}; the known names are {}",
+        meant ? fmt::format("did you mean '{}'? Otherwise, ", *meant) : "", text::listed(known));
+    if (name->starts_with("0x")) remedy = fmt::format("write {{service_id: {}}}", *name);
+    field.problems().add(field.place(), fmt::format("'{}' is not a known service", *name), remedy);
   }
 }
 

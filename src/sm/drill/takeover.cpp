@@ -23,7 +23,7 @@ void add_moments_of_takeover(const Stage& stage, const Fabric& fabric, PortRef m
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, *stage.discovering)});
   } else if (stage.readiness && !stage.handed_over) {
     timeline.moments.push_back({who + " is discovering", on_timeline(stage, stage.readiness->since),
-                                "by then; this state was too brief for the polling to see it"});
+                                "at some earlier time; this state was too brief to be timed"});
   }
   add_moments_of_readiness(stage, stage, who, true, timeline);
 }

@@ -98,6 +98,30 @@ TEST(LowTable, SharesThatNeedMoreEntriesTakeThemFromHighPriority) {
   EXPECT_EQ(std::ranges::count(subject.emitted->compiled.arbiter.low, VirtualLane{3},
                                &ArbitrationEntry::lane),
             2);
+  EXPECT_THAT(lint(subject).findings,
+              ::testing::Contains(
+                  ::testing::Field(&Finding::message, HasSubstr("only 2 of the low table's 8"))));
+  EXPECT_THAT(
+      lint(drafted(four_classes(kNoHighTable))).findings,
+      Not(::testing::Contains(::testing::Field(&Finding::rule, rules::qos_few_turns.name))));
+}
+
+TEST(LowTable, AWaitLongerThanTheLatencyBoundIsAWarningIfTheRateIsKnown) {
+  const auto severity = [](const char* bound, const char* more) -> std::optional<Severity> {
+    const Policy policy = parse_policy("p", fmt::format(R"(classes:
+  - {{name: a, sl: 0, share: 100%}}
+  - {{name: b, sl: 1, priority: high, max_latency: {}}}
+{}{})",
+                                                        bound, kNoHighTable, more));
+    for (const Finding& finding : lint(drafted(policy)).findings) {
+      if (finding.rule == rules::qos_wait_too_long.name) return finding.severity;
+    }
+    return std::nullopt;
+  };
+  // One packet of 4,096 bytes takes 328 ns at 100 Gb/s.
+  EXPECT_EQ(severity("300ns", "credits: {link_rate: 100Gbit}\n"), Severity::warning);
+  EXPECT_EQ(severity("300ns", ""), Severity::info);
+  EXPECT_EQ(severity("2us", "credits: {link_rate: 100Gbit}\n"), std::nullopt);
 }
 
 TEST(LowTable, TheLargestTableIsFilledAndTheSmallerOnesAreNoWarning) {

@@ -31,7 +31,7 @@ TEST_F(PartitionRollout, ThePlanSaysWhoGainsAndLosesAndChangesNothing) {
   using ::testing::ElementsAre;
   EXPECT_THAT(plan.tables.back().rows,
               ElementsAre(ElementsAre("0x0010 (blue)", "join as full members", "node00007"),
-                          ElementsAre("0x0010 (blue)", "lose it", "node00005")));
+                          ElementsAre("0x0010 (blue)", "leave the partition", "node00005")));
   EXPECT_TRUE(is_blue("node00005"));
   EXPECT_FALSE(std::filesystem::exists(scratch / "site.bindings.json"));
 }

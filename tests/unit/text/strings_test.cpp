@@ -14,6 +14,7 @@ TEST(Strings, WhatATerminalWouldActOnIsEscaped) {
 
 TEST(Strings, OnlyANearWordIsSuggested) {
   EXPECT_EQ(nearest("shaer", {"name", "share", "sl"}), "share");
+  EXPECT_EQ(nearest("mip", {"srp", "mpi"}), "mpi");
   EXPECT_EQ(nearest("SHARE", {"name", "share"}), "share");
   EXPECT_EQ(nearest("bandwidth", {"name", "share"}), std::nullopt);
 }
