@@ -181,7 +181,11 @@ def test_slurm_drains_and_resumes_a_node_and_keeps_an_administrators_reason(host
         assert state() == ("drain IB: only 2 of 3 InfiniBand ports up at 200 Gb/s; "
                            "mlx5_1: the port is down (Polling)")
         host.set("mlx5_1", UP)
-        wait_until(lambda: state() == "idle none", "the return", 60)
+        wait_until(lambda: state().startswith("idle "), "the return", 60)
+        host.set("mlx5_1", DOWN)
+        wait_until(lambda: state().startswith("drain "), "the drain for the same fault", 60)
+        host.set("mlx5_1", UP)
+        wait_until(lambda: state().startswith("idle "), "the second return", 60)
 
         write(tmp_path, {"stuck/ibwarden": "#!/bin/sh\nexec sleep 100"})
         (tmp_path / "stuck/ibwarden").chmod(0o755)

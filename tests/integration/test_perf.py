@@ -48,6 +48,8 @@ def test_flags_and_columns_are_those_of_the_real_perftest(test, flags):
     with server(port, *perftest):
         their_names, their_row = table(run(*perftest, "127.0.0.1", env=NULL_DEVICE).out)
     names, row = table(pair(test, *flags).out)
+    # Newer versions of perftest call the same unit MiB.
+    their_names = [name.replace("MiB/", "MB/") for name in their_names]
     assert (names, row[:2], len(row)) == (their_names, their_row[:2], len(their_row))
 
 
