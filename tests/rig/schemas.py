@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import jsonschema  # type: ignore[import]
+import jsonschema
 
 SCHEMAS = Path(__file__).resolve().parents[2] / "schemas"
 

@@ -158,8 +158,9 @@ class TrafficCheck:
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
-    for ask in (lambda: None, process.terminate, process.kill):
-        ask()
+    for ask in (None, process.terminate, process.kill):
+        if ask:
+            ask()
         try:
             process.wait(3)
             return
