@@ -5,6 +5,7 @@
 
 #include <limits>
 #include <sstream>
+#include <tuple>
 
 namespace ibwarden::monitor {
 namespace {
@@ -58,7 +59,7 @@ HttpConnection::HttpConnection(boost::asio::io_context& context, HttpHandler han
 
 void HttpConnection::drop() {
   boost::system::error_code ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   deadline_.cancel();
   body_.clear();
 }
@@ -103,7 +104,8 @@ void HttpConnection::send_more() {
         self->unsent_.consume(sent);
         if (boost::asio::buffer_size(self->unsent_) > 0) return self->send_more();
         self->body_.clear();
-        self->socket_.shutdown(boost::asio::socket_base::shutdown_send, error);
+        if (self->socket_.shutdown(boost::asio::socket_base::shutdown_send, error))
+          return self->drop();
         self->drop_after(self->limits_.idle_asking);
         self->await_hang_up();
       });

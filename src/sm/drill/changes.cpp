@@ -143,12 +143,7 @@ void Changes::add_structure(Report& report) const {
   if (!harmful.nodes_unseen.empty() || !harmful.links_unseen.empty()) report.complete = false;
 }
 
-void Changes::add_routes(bool allow_reroute, Report& report) const {
-  struct Destination {
-    Lid lid;
-    PortRef was;
-    PortRef is;
-  };
+std::vector<Changes::Destination> Changes::destinations_kept() const {
   std::vector<Destination> destinations;
   for (const PortRef port : addressed_ports(before_.fabric)) {
     const Port& held = before_.fabric.port(port);
@@ -162,7 +157,11 @@ void Changes::add_routes(bool allow_reroute, Report& report) const {
       destinations.push_back({static_cast<Lid>(number(held.lid) + path), port, *same});
     }
   }
+  return destinations;
+}
 
+void Changes::add_routes(bool allow_reroute, Report& report) const {
+  const std::vector<Destination> destinations = destinations_kept();
   Places rerouted;
   std::size_t entries = 0;
   std::map<PortRef, NodeId> cut_off;  // a destination, and a switch that has lost it

@@ -21,6 +21,14 @@ class Changes {
   void add_findings(bool allow_reroute, Report& report) const;
 
  private:
+  struct Destination {
+    Lid lid;
+    PortRef was;
+    PortRef is;
+  };
+
+  // The LIDs that belong to the same port before and after, leaving out the old master's host.
+  std::vector<Destination> destinations_kept() const;
   std::optional<PortRef> now(PortRef port) const;
   bool is_excused(PortRef port_now) const;
   bool has_lost_masters_link() const;
