@@ -29,6 +29,7 @@ verify::Record record_of(const Case& drawn) try {
 verify::Record without_tables(verify::Record record) {
   for (verify::Path& path : record.paths) {
     for (verify::Hop& hop : path.there) hop.flaw.clear();
+    for (verify::Hop& hop : path.back) hop.flaw.clear();
     if (path.spread) path.spread->flawed_there = path.spread->flawed_back = {};
   }
   return record;
