@@ -1,6 +1,7 @@
 #include "ibwarden/lab/simulation.hpp"
 
 #include <csignal>
+#include <cstdlib>
 
 #include "control.hpp"
 #include "faults.hpp"
@@ -20,6 +21,12 @@ int run_on_twin(const Twin& twin, const std::vector<ManagerPlan>& managers,
   const Control control(folder.path());
 
   Environment environment = ibsim.client_environment();
+  // Unless it is told a node, ibsim's library warns in every program about the node that it chose.
+  // A SIM_HOST from an outer lab would name a node of another fabric.
+  if (std::getenv("SIM_HOST") == nullptr || std::getenv(kLabVariable) != nullptr) {
+    const PortRef local = twin.snapshot.origin.local_port.value();
+    environment.emplace_back("SIM_HOST", ibsim_label(fabric.node(local.node)));
+  }
   environment.emplace_back(kLabVariable, folder.path());
   if (const auto master = running.empty() ? std::nullopt : running.front().pid()) {
     environment.emplace_back("IBWARDEN_LAB_SM_PID", std::to_string(*master));

@@ -6,7 +6,6 @@ import pytest
 
 from rig.manual import Step, differences, steps_in
 from rig.product import BUILD, PATH, ROOT, rule_names
-from rig.sysfs import Host
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
@@ -19,12 +18,7 @@ def name_of(page):
 @pytest.fixture
 def environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    return {**os.environ, "HOME": str(home), "TZ": "UTC", "PATH": f"{BUILD}:{ROOT}/scripts:{PATH}"}
-
-
-def save_a_host(folder):
-    """The copy of /sys that the guide to hosts shows: one of four adapters is in a narrow slot."""
-    Host(folder, adapters=4).set("mlx5_2", {"device/current_link_width": 8})
+    return {**os.environ, "HOME": str(home), "TZ": "UTC", "PATH": f"{BUILD}:{PATH}"}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_in(page.read_text())],
@@ -33,8 +27,7 @@ def test_a_page_shows_what_happens(page, environment, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     steps = steps_in(page.read_text())
     if page in GUIDES:
-        save_a_host(tmp_path / "gpu07")
-        steps[:0] = [Step("examples/site/start", 0, ""), Step(f"ln -s {tmp_path}/gpu07 .", 0, "")]
+        steps.insert(0, Step("examples/site/start", 0, ""))
     found = differences(steps, tmp_path, environment)
     assert not found, "\n".join(found)
 

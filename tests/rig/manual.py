@@ -13,7 +13,6 @@ from typing import Mapping
 
 MARK = "@@ exit status"
 OPENS_A_SHELL = re.compile(r"(-- bash|/start)$")
-LIBRARY_NOISE = re.compile(r"^ibwarn: .* sim_connect: .*\n", re.MULTILINE)
 VARIES = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\dZ?)?|\d{8}T\d{6}Z|\b\d+(\.\d+)? m?s\b")
 
 
@@ -44,7 +43,7 @@ def typed(commands: list[str], folder: Path, environment: Mapping[str, str]) -> 
         script += f"\necho {MARK} $?\n"
     printed = subprocess.run(["bash"], input=script, cwd=folder, env=environment, text=True,
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300).stdout
-    answers = re.findall(rf"(.*?){MARK} (\d+)\n", LIBRARY_NOISE.sub("", printed), re.DOTALL)
+    answers = re.findall(rf"(.*?){MARK} (\d+)\n", printed, re.DOTALL)
     assert len(answers) == len(commands), f"the shell ended early:\n{printed}"
     return [Step(command, int(status), output)
             for command, (output, status) in zip(commands, answers)]
