@@ -4,6 +4,14 @@
 #include "ibwarden/text/strings.hpp"
 
 namespace ibwarden::host {
+namespace {
+
+// A device's ports are checked one after another, and the device is to be named once.
+void add_subject(std::vector<std::string>& subjects, const std::string& subject) {
+  if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
+}
+
+}  // namespace
 
 Finding& Findings::add(const Rule& rule, Place place, const std::string& message,
                        std::string_view fix) {
@@ -19,14 +27,12 @@ Finding& Findings::add(const Rule& rule, Place place, const std::string& message
 
 void Findings::not_checked(const std::string& what, const std::string& subject,
                            const std::string& why) {
-  std::vector<std::string>& subjects = gaps_[{what, why}];
-  if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
+  add_subject(gaps_[{what, why}], subject);
 }
 
 void Findings::lack_evidence(const std::string& what, const std::string& subject,
                              const std::string& why) {
-  std::vector<std::string>& subjects = lacking_[{what, why}];
-  if (subjects.empty() || subjects.back() != subject) subjects.push_back(subject);
+  add_subject(lacking_[{what, why}], subject);
 }
 
 void Findings::finish() {

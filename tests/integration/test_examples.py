@@ -65,10 +65,10 @@ def site(tmp_path_factory):
                        "PATH": f"{folder}/bin:{BUILD}:{PATH}"}
         subprocess.run(["sh", "-ec", """
             ibwarden discover --routes --qos --counters --partitions -o fabric.json
-            for name in old.json new.json before.json yesterday.json; do cp fabric.json $name; done
+            for name in old.json new.json yesterday.json; do cp fabric.json $name; done
             ibwarden discover --format csv -o plan.csv
-            ibnetdiscover | tee topology.txt >ibnetdiscover.txt
-            dump_fts | tee tables.txt >dump_fts.txt
+            ibnetdiscover >ibnetdiscover.txt
+            dump_fts >dump_fts.txt
             cp examples/waivers.csv .
             ibwarden qos emit site.yaml -o qos
             for name in sm1 sm2; do cp qos/opensm.conf qos/opensm-$name.conf; done

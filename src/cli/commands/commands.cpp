@@ -1,5 +1,8 @@
 #include "commands.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace ibwarden::cli {
 
 std::vector<Job> all_jobs() {
@@ -64,9 +67,7 @@ std::vector<Job> all_jobs() {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  for (const Job& job : all_jobs()) {
-    commands.insert(commands.end(), job.commands.begin(), job.commands.end());
-  }
+  for (Job& job : all_jobs()) std::ranges::move(job.commands, std::back_inserter(commands));
   return commands;
 }
 
